@@ -1,0 +1,35 @@
+"""Side-by-side timing, and Markdown tables of the results."""
+
+import gc
+import math
+import time
+
+
+def best_time(work, budget=1.0, most=5):
+    """The shortest of up to ``most`` runs, stopping once ``budget`` seconds are spent; and the result."""
+    times = []
+    while len(times) < most and sum(times) < budget:
+        result = None  # frees the last run's result before the clock starts
+        gc.collect()
+        start = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+def geometric_mean(values):
+    return math.exp(sum(map(math.log, values)) / len(values))
+
+
+def seconds(value):
+    return f"{value:.3g} s" if value >= 0.9995 else f"{value * 1e3:.3g} ms"
+
+
+def header(title, *columns):
+    print(f"\n### {title}\n")
+    row(*columns)
+    row(*["---"] * len(columns))
+
+
+def row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)

@@ -1,0 +1,1 @@
+"""Cumulants and the Gaussian limit."""

@@ -1,0 +1,1 @@
+"""Reading numbers exactly, the lattice, `Encoding` and the named families."""

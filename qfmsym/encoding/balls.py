@@ -1,0 +1,55 @@
+"""Numerical values of exact and inexact constants, with their uncertainty."""
+
+from fractions import Fraction
+from functools import lru_cache
+from typing import NamedTuple
+
+import sympy
+from sympy.core.evalf import PrecisionExhausted
+
+from qfmsym.encoding.floats import Inexact
+from qfmsym.encoding.numbers import Number
+from qfmsym.errors import QfmsymError, shown
+
+BITS = 320
+
+
+class Ball(NamedTuple):
+    """A number within ``radius`` of ``value``; ``grain`` is as for `Inexact`."""
+
+    value: Fraction
+    radius: Fraction = Fraction(0)
+    grain: Fraction = Fraction(0)
+
+
+@lru_cache(maxsize=4096)
+def approximate(constant: Number, bits: int = BITS) -> Fraction:
+    """``constant`` to a relative precision of ``bits``."""
+    if isinstance(constant, Inexact):
+        return constant.value
+    if not isinstance(constant, sympy.Expr):
+        return Fraction(constant)
+    try:
+        value = constant.evalf(bits // 3 + 2, maxn=4 * bits, strict=True).as_real_imag()[0]
+    except PrecisionExhausted:
+        value = None
+    if value is None or not value.is_Number:
+        raise QfmsymError(f"Cannot evaluate {shown(constant)}, or tell it from zero. Simplify it first.")
+    exact = sympy.Rational(value)
+    return Fraction(exact.p, exact.q)
+
+
+def ball(constant: Number) -> Ball:
+    """``constant``, with the uncertainty of the floats in it carried through to first order."""
+    if isinstance(constant, Inexact):
+        return Ball(constant.value, constant.radius, constant.grain)
+    value = approximate(constant)
+    if not isinstance(constant, sympy.Expr):
+        return Ball(value)
+    radius, grains = abs(value) / 2**BITS, []
+    for atom in constant.atoms(Inexact):
+        moved = Inexact(atom.value + atom.radius, atom.radius, atom.grain, atom.text)
+        error = abs(approximate(constant.xreplace({atom: moved})) - value)
+        radius += error
+        grains.append(error * atom.grain / atom.radius)
+    return Ball(value, radius, max(grains, default=Fraction(0)))

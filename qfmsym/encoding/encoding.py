@@ -1,0 +1,183 @@
+"""The `Encoding` class."""
+
+import math
+import operator
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NoReturn
+
+import gmpy2
+import sympy
+
+from qfmsym.encoding import display
+from qfmsym.encoding.layers import Factor, Layer, Points, Progression, given_points, normalized
+from qfmsym.encoding.numbers import Point, Reader, Reading, Size, as_list, public, read_size
+from qfmsym.encoding.product import Product, product_of
+from qfmsym.errors import Cost, QfmsymError, magnitude, shown
+from qfmsym.integers import printable
+from qfmsym.typesetting import Typeset, held_power
+
+
+class Encoding(Typeset):
+    """``layers`` repetitions of a gate exp(−i x H), given by the eigenvalues of H.
+
+    An eigenvalue is any real Python, NumPy or SymPy number, or a symbolic expression. For several features
+    it is a tuple with one entry for each. Layer l = 0, 1, … is scaled by ``growth**l``.
+
+    >>> enc = Encoding([0, 0.5, 2], layers=3)
+    >>> enc
+    Encoding({0, 1/2, 2} × 3 layers; read 0.5 as 1/2)
+    >>> enc.total, enc.basis
+    (729, (1/2,))
+    """
+
+    layers: tuple[Layer, ...]
+    features: int
+    _readings: tuple[Reading, ...]
+
+    def __init__(self, eigenvalues: Iterable[Any], layers: Any = 1, growth: Any = 1) -> None:
+        reader = Reader()
+        factor: Factor
+        if isinstance(eigenvalues, range) and eigenvalues:
+            start, step = eigenvalues.start, eigenvalues.step
+            factor = Progression((start,), (step,), (eigenvalues[-1] - start) // step + 1)
+        else:
+            factor = Points(tuple(reader.points(as_list(eigenvalues, "eigenvalue"), "eigenvalue")))
+        self.__dict__.update(repeated([factor], layers, growth, reader).__dict__)
+
+    @classmethod
+    def from_layers(cls, layers: Iterable[Layer], features: int, readings: Iterable[Reading]) -> "Encoding":
+        self = cls.__new__(cls)
+        self.__dict__.update(layers=normalized(layers), features=features)
+        self.__dict__.update(_readings=tuple(dict.fromkeys(readings)))
+        return self
+
+    @cached_property
+    def product(self) -> Product:
+        """The normal form that every result is read from."""
+        return product_of(self.layers, self.features)
+
+    @property
+    def depth(self) -> Size:
+        """The number of layers."""
+        return sum(layer.count for layer in self.layers)
+
+    @property
+    def total(self) -> Size:
+        """Σ r_ω = Π d_l², the number of index pairs."""
+        factors = self.product.total_factors
+        if not self.product.is_numeric:
+            return sympy.Mul(*(held_power(base, exponent) for base, exponent in factors.items()))
+        bits = sum(math.log2(base) * magnitude(exponent) for base, exponent in factors.items())
+        Cost(bits).require("The total", "Results divided by it need no total: pass normalized=True.")
+        return printable(math.prod(gmpy2.mpz(base) ** exponent for base, exponent in factors.items()))
+
+    @property
+    def basis(self) -> tuple[Any, ...]:
+        """A basis of the lattice of frequencies. For integer eigenvalues it is (g,), their gcd."""
+        return tuple(map(self.product.lattice.frequency, self.product.generators))
+
+    @property
+    def rank(self) -> int:
+        """The number of independent frequencies."""
+        return len(self.product.generators)
+
+    @property
+    def readings(self) -> tuple[Reading, ...]:
+        """Each float that was given, and the number that it stands for, relations included."""
+        rewrite = self.product.lattice.relations.rewrite
+        return tuple(Reading(given, public(rewrite(value))) for given, value in self._readings)
+
+    @property
+    def free_symbols(self) -> set[sympy.Symbol]:
+        values = [layer.count for layer in self.layers]
+        for factor in (factor for layer in self.layers for factor in layer.factors):
+            values += [factor.length, factor.copies, factor.growth, *(v for p in given_points(factor) for v in p)]
+        return {symbol for value in values if isinstance(value, sympy.Expr) for symbol in value.free_symbols}
+
+    def subs(self, *substitutions: Any) -> "Encoding":
+        """The encoding with values for its symbols. The arguments are those of SymPy's ``subs``.
+
+        >>> a, L = sympy.symbols("a L")
+        >>> Encoding([0, 1, a], L).subs({a: 4, L: 2})
+        Encoding({0, 1, 4} × 2 layers)
+        """
+        reader = Reader()
+        given = [substitutions] if len(substitutions) == 2 else substitutions[0]
+        pairs = given.items() if isinstance(given, Mapping) else given
+        values = [(old, reader.number(new, f"value for {old}")) for old, new in pairs]
+
+        def number(value: Any, role: str = "eigenvalue") -> Any:
+            return reader.number(value.subs(values), role) if isinstance(value, sympy.Expr) else value
+
+        def substituted(factor: Factor) -> Factor:
+            if isinstance(factor, Progression):
+                factor = replace(factor, length=read_size(number(factor.length), "d", 1))
+            factor = factor.map(lambda point: tuple(map(number, point)))
+            copies = read_size(number(factor.copies), "qubits", 1)
+            return replace(factor, copies=copies, growth=number(factor.growth, "growth"))
+
+        layers = [
+            Layer(layer.map(substituted).factors, read_size(number(layer.count), "layers", 0))
+            for layer in self.layers
+        ]
+        return Encoding.from_layers(layers, self.features, self._readings + reader.readings)
+
+    def eigenvalues(self, layer: int = 0) -> list[Any]:
+        """All eigenvalues of a layer, counted from 0, with the first gate as the most significant index."""
+        factors = self._layer_at(layer).factors
+        if not all(isinstance(size, int) for factor in factors for size in (factor.length, factor.copies)):
+            raise QfmsymError("Eigenvalues can be listed only for a numeric dimension. Use subs() first.")
+        bits = sum(math.log2(factor.length) * magnitude(factor.copies) for factor in factors)
+        Cost(200 * 2 ** min(bits, 200)).require("Listing these eigenvalues", "Read enc.layers, which is factored.")
+        points: list[Point] = [(0,) * self.features]
+        for factor in factors:
+            added = factor.points
+            for _ in range(factor.copies):
+                points = [tuple(map(operator.add, a, b)) for a in points for b in added]
+        return [tuple(map(public, point)) if self.features > 1 else public(point[0]) for point in points]
+
+    def _layer_at(self, index: int) -> Layer:
+        remaining = index
+        for layer in self.layers if isinstance(index, int) and index >= 0 else ():
+            if not isinstance(layer.count, int) and remaining:
+                raise QfmsymError("Layers cannot be counted past a symbolic number of them. Use subs() first.")
+            if not remaining or remaining < layer.count:
+                return layer
+            remaining -= layer.count
+        raise QfmsymError(f"The layer must be at least 0 and below {self.depth}; got {shown(index)}.")
+
+    @cached_property
+    def _key(self) -> Hashable:
+        return self.features, tuple(layer.key() for layer in self.layers)
+
+    def __eq__(self, other: object) -> bool:
+        return self._key == other._key if isinstance(other, Encoding) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __setattr__(self, name: str, value: Any) -> NoReturn:
+        raise AttributeError("An Encoding is immutable. Build a new one with stack, tensor, scale or subs.")
+
+    def __repr__(self) -> str:
+        return f"Encoding({display.text(self.layers, self.readings if self._readings else ())})"
+
+    def latex(self, short: bool) -> str:
+        return display.latex(self.layers, self.readings if self._readings else (), short)
+
+
+def repeated(factors: list[Factor], layers: Any, growth: Any, reader: Reader) -> Encoding:
+    """The encoding that repeats one layer of ``factors``."""
+    count, growth = read_size(layers, "layers", 0), reader.number(growth, "growth")
+    if growth != 1:
+        factors = [replace(factor, growth=growth) for factor in factors]
+    features = len(given_points(factors[0])[0])
+    return Encoding.from_layers([Layer(tuple(factors), count)], features, reader.readings)
+
+
+def require_encoding(value: Any) -> Encoding:
+    if not isinstance(value, Encoding):
+        raise QfmsymError(f"An Encoding is needed; got {shown(value)}. Wrap eigenvalues in qf.Encoding(...).")
+    return value

@@ -1,0 +1,163 @@
+"""The lattice: every difference of eigenvalues as an integer vector over a small basis."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
+
+import sympy
+
+from qfmsym.encoding.balls import approximate
+from qfmsym.encoding.coincidences import dependent_floats
+from qfmsym.encoding.floats import Inexact
+from qfmsym.encoding.numbers import Number, Point, public, simplest
+from qfmsym.encoding.relations import Combination, dependent_terms
+
+Vector: TypeAlias = tuple[int, ...]
+Term: TypeAlias = "tuple[sympy.Expr, sympy.Expr]"
+"""A constant times a symbolic factor. Either may be 1."""
+
+_ONE: Term = (sympy.S.One, sympy.S.One)
+
+
+def _split(number: Number) -> dict[Term, Any]:
+    """``number`` as a sum of rational multiples of terms."""
+    if not isinstance(number, sympy.Expr):
+        return {_ONE: number}
+    parts: dict[Term, Any] = defaultdict(int)
+    for summand in sympy.Add.make_args(number if number.is_Atom else number.expand()):
+        share, rest = summand.as_coeff_Mul(rational=True)
+        symbols = rest.free_symbols
+        constant, symbolic = rest.as_independent(*symbols, as_Add=False) if symbols else (rest, sympy.S.One)
+        if not constant.is_extended_real and number.is_number:  # real only as a whole, like Cardano's roots
+            return {(number, sympy.S.One): 1}
+        parts[constant, symbolic] += simplest(share)
+    return parts
+
+
+@dataclass(frozen=True)
+class Relations:
+    """The constants and symbolic factors that are rational combinations of others."""
+
+    dependent: dict[sympy.Expr, Combination]
+
+    @classmethod
+    def among(cls, numbers: Iterable[dict[Term, Any]], rationals: Iterable[Any]) -> "Relations":
+        terms = {term for number in numbers for term in number}
+        constants = {constant for constant, _ in terms} | {sympy.S.One}
+        inexact = {constant for constant in constants if constant.has(Inexact)}
+        dependent = dependent_terms(constants - inexact) | dependent_terms({symbolic for _, symbolic in terms})
+        if inexact:
+            exact = sorted(constants - inexact - set(dependent), key=sympy.default_sort_key)
+            dependent |= dependent_floats(inexact, exact, map(Fraction, rationals))
+        return cls(dependent)
+
+    def reduce(self, parts: dict[Term, Any]) -> dict[Term, Any]:
+        """The same sum over independent terms only."""
+        reduced: dict[Term, Any] = defaultdict(int)
+        for (constant, symbolic), share in parts.items():
+            for new_constant, a in self.dependent.get(constant, {constant: 1}).items():
+                for new_symbolic, b in self.dependent.get(symbolic, {symbolic: 1}).items():
+                    reduced[new_constant, new_symbolic] += share * a * b
+        return {term: share for term, share in reduced.items() if share}
+
+    def rewrite(self, number: Number) -> sympy.Expr:
+        """``number`` in terms of independent constants and symbols."""
+        return sympy.Add(*(c * s * share for (c, s), share in self.reduce(_split(number)).items()))
+
+
+class Axis(NamedTuple):
+    """A basis element, ``scale`` times a term, in one feature. A constant one is positive."""
+
+    feature: int
+    term: Term
+    scale: Any
+
+    @property
+    def unit(self) -> sympy.Expr:
+        return sympy.sympify(self.scale, strict=True) * self.term[0] * self.term[1]
+
+    @property
+    def is_rational(self) -> bool:
+        return self.term == _ONE
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """Axes, ordered by feature, such that each frequency is one integer vector over them."""
+
+    features: int
+    axes: tuple[Axis, ...]
+    relations: Relations
+
+    @cached_property
+    def units(self) -> tuple[sympy.Expr, ...]:
+        return tuple(axis.unit for axis in self.axes)
+
+    def axes_of(self, feature: int) -> list[int]:
+        return [i for i, axis in enumerate(self.axes) if axis.feature == feature]
+
+    def is_numeric(self, feature: int) -> bool:
+        return all(self.axes[i].term[1] is sympy.S.One for i in self.axes_of(feature))
+
+    def point(self, vector: Sequence[Any]) -> tuple[sympy.Expr, ...]:
+        """The value of ``vector`` in each feature."""
+        return tuple(
+            sympy.Add(*(vector[i] * self.units[i] for i in self.axes_of(feature) if vector[i] != 0))
+            for feature in range(self.features)
+        )
+
+    def frequency(self, vector: Sequence[Any]) -> Any:
+        """The same as users see it: whole numbers as ``int``, and no tuple for a single feature."""
+        values = tuple(map(public, self.point(vector)))
+        return values if self.features > 1 else values[0]
+
+    def coordinates(self, feature: int, number: Number) -> list[Any] | None:
+        """The rational coordinates of ``number`` on a feature's axes, or ``None`` if it has other terms."""
+        parts = self.relations.reduce(_split(number))
+        axes = [self.axes[i] for i in self.axes_of(feature)]
+        coordinates = [simplest(Fraction(parts.pop(axis.term, 0), axis.scale)) for axis in axes]
+        return None if parts else coordinates
+
+
+def _common_scale(shares: Iterable[Any]) -> Any:
+    """The largest rational of which all ``shares`` are whole multiples."""
+    shares = set(shares)
+    numerator = math.gcd(*(share.numerator for share in shares))
+    return simplest(Fraction(numerator, math.lcm(*(share.denominator for share in shares))))
+
+
+def span(groups: Sequence[Sequence[Point]], features: int) -> tuple[Lattice, list[list[Vector]]]:
+    """The lattice of the differences within each group, and each point's vector from its group's first.
+
+    >>> lattice, vectors = span([[(1,), (4,)], [(0,), (6 + sympy.sqrt(8),)]], features=1)
+    >>> lattice.units, vectors
+    ((3, 2*sqrt(2)), [[(0, 0), (1, 0)], [(0, 0), (2, 1)]])
+    """
+    numbers = {number for group in groups for point in group for number in point}
+    parts = {number: _split(number) for number in numbers if isinstance(number, sympy.Expr)}
+    relations = Relations.among(parts.values(), numbers.difference(parts)) if parts else Relations({})
+    parts = {number: relations.reduce(split) for number, split in parts.items()}
+    terms = {term for split in parts.values() for term in split} - {_ONE}
+    firsts, start = [], 0
+    for group in groups:
+        firsts += [start] * len(group)
+        start += len(group)
+
+    axes, columns = [], []
+    for feature in range(features):
+        values = [point[feature] for group in groups for point in group]
+        splits = [parts.get(value, {_ONE: value}) for value in values] if parts else []
+        for term in [_ONE, *sorted(terms, key=lambda term: sympy.default_sort_key(term[::-1]))]:
+            shares = [split.get(term, 0) for split in splits] if parts else values
+            shares = [share - shares[first] for share, first in zip(shares, firsts)]
+            if scale := _common_scale(shares):
+                scale = scale if term is _ONE or approximate(term[0]) > 0 else -scale
+                axes.append(Axis(feature, term, scale))
+                columns.append([share // scale if share else 0 for share in shares])
+    vectors = list(zip(*columns)) if columns else [()] * len(firsts)
+    starts = [*dict.fromkeys(firsts), len(firsts)]
+    return Lattice(features, tuple(axes), relations), [vectors[a:b] for a, b in zip(starts, starts[1:])]

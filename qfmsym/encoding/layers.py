@@ -1,0 +1,143 @@
+"""Layers and their factors, with the numbers as they were given."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import TypeAlias
+
+import sympy
+
+from qfmsym.encoding.numbers import Number, Point, Size, simplest
+from qfmsym.errors import Cost, magnitude
+
+
+@dataclass(frozen=True)
+class Points:
+    """A gate with these eigenvalues, on ``copies`` registers side by side.
+
+    In repetition l = 0, 1, … of its layer the gate is scaled by ``growth**l``.
+    """
+
+    points: tuple[Point, ...]
+    copies: Size = 1
+    growth: Number = 1
+
+    @property
+    def length(self) -> Size:
+        return len(self.points)
+
+    def map(self, change: Callable[[Point], Point]) -> "Points":
+        return replace(self, points=tuple(map(change, self.points)))
+
+
+@dataclass(frozen=True)
+class Progression:
+    """The same for the eigenvalues ``start + k·step``, with k = 0 … ``length`` − 1."""
+
+    start: Point
+    step: Point
+    length: Size
+    copies: Size = 1
+    growth: Number = 1
+
+    def at(self, k: Size) -> Point:
+        return tuple(simplest(start + k * step) for start, step in zip(self.start, self.step))
+
+    @property
+    def points(self) -> tuple[Point, ...]:
+        return tuple(map(self.at, range(self.length)))
+
+    def map(self, change: Callable[[Point], Point]) -> "Progression":
+        return replace(self, start=change(self.start), step=change(self.step))
+
+
+Factor: TypeAlias = Points | Progression
+
+
+def given_points(factor: Factor) -> tuple[Point, ...]:
+    """The points that define ``factor``, without listing a progression."""
+    return factor.points if isinstance(factor, Points) else (factor.start, factor.step)
+
+
+def rotation(weight: Point, copies: Size = 1, growth: Number = 1) -> Progression:
+    """The gate exp(−i·weight·x·Z/2)."""
+    half = tuple(simplest(w * Fraction(1, 2)) for w in weight)
+    return Progression(half, tuple(-w for w in weight), 2, copies, growth)
+
+
+def scaled(factor: Factor, by: Point) -> Factor:
+    return factor.map(lambda point: tuple(simplest(value * b) for value, b in zip(point, by)))
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Gates that act side by side, repeated ``count`` times."""
+
+    factors: tuple[Factor, ...]
+    count: Size = 1
+
+    @property
+    def grows(self) -> bool:
+        return any(factor.growth != 1 for factor in self.factors)
+
+    def map(self, change: Callable[[Factor], Factor]) -> "Layer":
+        return Layer(tuple(map(change, self.factors)), self.count)
+
+    def key(self) -> Hashable:
+        """Equal for layers that differ only in how each gate's eigenvalues are listed."""
+
+        def eigenvalues(factor: Factor) -> Hashable:
+            if isinstance(factor, Progression) and not (isinstance(factor.length, int) and factor.length < 10**5):
+                return factor.start, factor.step, factor.length
+            return frozenset(Counter(factor.points).items())
+
+        return self.count, tuple((eigenvalues(f), f.copies, f.growth) for f in self.factors)
+
+
+def require_powers(base: Number, count: int, numbers: int = 1) -> None:
+    """Refuse to write out ``numbers`` values for each of ``count`` powers of ``base`` if they are too many."""
+    share = simplest(base.as_coeff_Mul(rational=True)[0]) if isinstance(base, sympy.Expr) else base
+    bits = (abs(share.numerator) * share.denominator - 1).bit_length()
+    size = magnitude(count)
+    # Each value is held a few times over on its way to the lattice.
+    Cost(numbers * size * (2000 + size * bits / 2)).require(
+        "Writing out every power of the growth", "Use fewer layers or qubits, or a symbol for the layers."
+    )
+
+
+def _written_out(layer: Layer) -> Iterator[Layer]:
+    """A growing layer as its separate repetitions, once their number is known."""
+    if not layer.grows or not isinstance(layer.count, int):
+        yield layer
+        return
+    numbers = sum(len(given_points(factor)) for factor in layer.factors)
+    for growth in {factor.growth for factor in layer.factors}:
+        require_powers(growth, layer.count, numbers)
+    factors = [replace(factor, growth=1) for factor in layer.factors]
+    for _ in range(layer.count):
+        yield Layer(tuple(factors))
+        factors = [scaled(f, (g.growth,) * len(given_points(f)[0])) for f, g in zip(factors, layer.factors)]
+
+
+def _side_by_side(factors: Iterable[Factor]) -> tuple[Factor, ...]:
+    merged: list[Factor] = []
+    for factor in factors:
+        if merged and replace(merged[-1], copies=factor.copies) == factor:
+            factor = replace(factor, copies=merged.pop().copies + factor.copies)
+        merged.append(factor)
+    return tuple(merged)
+
+
+def normalized(layers: Iterable[Layer]) -> tuple[Layer, ...]:
+    """``layers`` with growth written out, and with equal neighbours stored once."""
+    merged: list[Layer] = []
+    for given in layers:
+        for layer in _written_out(given):
+            if len(layer.factors) > 1:
+                layer = Layer(_side_by_side(layer.factors), layer.count)
+            if merged and merged[-1].factors == layer.factors and not layer.grows:
+                layer = Layer(layer.factors, merged.pop().count + layer.count)
+            if layer.count != 0:
+                merged.append(layer)
+    return tuple(merged)

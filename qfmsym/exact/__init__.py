@@ -1,0 +1,1 @@
+"""Generating functions, kernels, recurrences and exact profiles."""

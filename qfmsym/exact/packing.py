@@ -1,0 +1,72 @@
+"""Lattice vectors packed into single integers, so that one engine serves every rank."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import mul
+
+import numpy as np
+
+from qfmsym.encoding.encoding import Encoding, require_encoding
+from qfmsym.encoding.lattice import Vector
+from qfmsym.encoding.product import Multiset, Run, free_sizes
+from qfmsym.errors import QfmsymError
+from qfmsym.exact.expansion.blocks import nearest_divmod
+from qfmsym.exact.expansion.poly import Keys, Poly, key_array
+
+
+def _extent(shape: Run | Multiset) -> list[int]:
+    if isinstance(shape, Run):
+        return [abs(c) * (shape.length - 1) for c in shape.step]
+    return [max(column) - min(column) for column in zip(*shape.vectors)]
+
+
+@dataclass(frozen=True)
+class Packing:
+    """A mixed-radix code with signed digits, the first axis most significant. It keeps sums and order."""
+
+    reach: tuple[int, ...]  # the largest coordinate of a frequency on each axis
+    strides: tuple[int, ...]
+
+    def key(self, vector: Sequence[int]) -> int:
+        return sum(map(mul, vector, self.strides))
+
+    def holds(self, vector: Sequence[int]) -> bool:
+        return all(abs(c) <= reach for c, reach in zip(vector, self.reach))
+
+    def columns(self, keys: Keys) -> list[np.ndarray]:
+        """The coordinates of ``keys``, one array for each axis."""
+        rest, columns = key_array(keys, self.key(self.reach)), []
+        for stride, reach in zip(self.strides, self.reach):
+            column, rest = nearest_divmod(rest, stride)
+            columns.append(key_array(column, reach))
+        return columns
+
+    def vector(self, key: int) -> Vector:
+        return tuple(int(column[0]) for column in self.columns(range(key, key + 1)))
+
+
+def packed(encoding: Encoding) -> tuple[Packing, list[Poly]]:
+    """The packing for an encoding's frequencies, and its polynomials in one variable."""
+    product = require_encoding(encoding).product
+    if not product.is_numeric:
+        names = ", ".join(sorted(map(str, free_sizes(product))))
+        raise QfmsymError(
+            f"Frequencies can be listed only for numeric sizes, and this encoding has {names}. "
+            "Use redundancy_at for a formula, or give values with encoding.subs(...)."
+        )
+    reach = [0] * len(product.lattice.axes)
+    for power in product.merged:
+        reach = [r + power.count * extent for r, extent in zip(reach, _extent(power.shape))]
+    strides, stride = [], 1
+    for r in reversed(reach):
+        strides.append(stride)
+        stride *= 2 * r + 1
+    packing = Packing(tuple(reach), tuple(reversed(strides)))
+    polys = []
+    for shape, count, _, _ in product.merged:
+        if isinstance(shape, Run):
+            polys.append(Poly.run(packing.key(shape.step), shape.length, count))
+        else:
+            keys = next(zip(*shape.vectors)) if len(reach) == 1 else tuple(map(packing.key, shape.vectors))
+            polys.append(Poly(keys, shape.weights, count))
+    return packing, polys

@@ -1,0 +1,206 @@
+"""The frequencies of an encoding, held as packed integers and spelled out on demand."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property, cmp_to_key
+from itertools import product
+from typing import Any
+
+import numpy as np
+import sympy
+
+from qfmsym.encoding.encoding import Encoding
+from qfmsym.encoding.lattice import Lattice, Vector
+from qfmsym.encoding.numbers import public
+from qfmsym.errors import MAX_BYTES, read_max_bytes
+from qfmsym.exact import lookup, ordering
+from qfmsym.exact.expansion import engine
+from qfmsym.exact.expansion.poly import Keys, key_array
+from qfmsym.exact.packing import Packing, packed
+from qfmsym.integers import printable_bits
+from qfmsym.typesetting import Typeset, as_latex, as_text, listed
+
+_CHUNK = 1 << 14
+
+
+class Spectrum(Typeset, Sequence[Any]):
+    """A read-only sequence of frequencies in ascending order. It equals the list of them."""
+
+    def __init__(self, lattice: Lattice, packing: Packing, keys: Keys) -> None:
+        self._lattice, self._packing, self._keys = lattice, packing, keys
+
+    @cached_property
+    def _columns(self) -> list[np.ndarray]:
+        return self._packing.columns(self._keys)
+
+    @cached_property
+    def order(self) -> np.ndarray | None:
+        """The positions of the keys in ascending order of frequency, or ``None`` if they are in it."""
+        lattice = self._lattice
+        if any(ordering.is_ordered_by_value(lattice, feature) for feature in range(lattice.features)):
+            return ordering.ascending(lattice, self._columns)
+        return None
+
+    @cached_property
+    def _whole_step(self) -> int | None:
+        """The frequency of key 1, when all frequencies are plain integers."""
+        lattice = self._lattice
+        if lattice.features == 1 and len(lattice.axes) == 1 and lattice.units[0].is_Integer:
+            return int(lattice.units[0])
+        return None
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = range(len(self))[index]
+        return list(self._spelled(chosen)) if isinstance(index, slice) else next(self._spelled([chosen]))
+
+    def __iter__(self) -> Iterator[Any]:
+        step, keys = self._whole_step, self._keys
+        if step and isinstance(keys, range) and (step * keys.stop).bit_length() < printable_bits():
+            return iter(range(keys.start * step, keys.stop * step, keys.step * step))
+        return self._spelled(range(len(self)))
+
+    def _spelled(self, places: Sequence[int]) -> Iterator[Any]:
+        lattice, keys = self._lattice, self._keys
+        for start in range(0, len(places), _CHUNK):
+            positions = key_array(places[start : start + _CHUNK], len(self))
+            positions = positions if self.order is None else self.order[positions]
+            if isinstance(keys, range):
+                chunk = key_array(positions, keys.stop) * keys.step + keys.start
+            else:
+                chunk = keys[positions]
+            columns = self._packing.columns(chunk)
+            values = [_values(lattice, feature, columns, len(chunk)) for feature in range(lattice.features)]
+            yield from zip(*values) if lattice.features > 1 else values[0]
+
+    def positions(self, omega: Any) -> list[int]:
+        """The positions of the keys that ``omega`` names: none, one, or several that a float cannot tell apart."""
+        if type(omega) is int and self._whole_step:
+            key, remainder = divmod(omega, self._whole_step)
+            return [] if remainder else self._position_of(key)
+        lattice = self._lattice
+        queries = list(enumerate(lookup.read_frequency(omega, lattice.features)))
+        located = [[lookup.locate(lattice, feature, query)] for feature, query in queries]
+        return self._present(located) or self._present(
+            [self._near(*q) if lookup.needs_listing(lattice, *q) else known for known, q in zip(located, queries)]
+        )
+
+    def _position_of(self, key: int) -> list[int]:
+        keys = self._keys
+        if isinstance(keys, range):
+            return [keys.index(key)] if key in keys else []
+        at = bisect_left(keys, key)
+        return [at] if at < len(keys) and keys[at] == key else []
+
+    def _present(self, choices: Sequence[Sequence[Vector | None]]) -> list[int]:
+        vectors = (sum(parts, ()) for parts in product(*([v for v in c if v is not None] for c in choices)))
+        return [at for v in vectors if self._packing.holds(v) for at in self._position_of(self._packing.key(v))]
+
+    @cached_property
+    def _sorted_values(self) -> dict[int, tuple[ordering.RoughValues, np.ndarray]]:
+        found = {}
+        for feature in range(self._lattice.features):
+            if ordering.is_ordered_by_value(self._lattice, feature):
+                rough = ordering.rough_values(self._lattice, feature, self._columns)
+                order = np.argsort(rough.values)
+                found[feature] = rough._replace(values=rough.values[order], error=rough.error.max()), order
+        return found
+
+    def _near(self, feature: int, query: lookup.Query) -> list[Vector | None]:
+        """The coordinates in the spectrum that one feature of a query matches."""
+        lattice, (rough, order) = self._lattice, self._sorted_values[feature]
+        axes = lattice.axes_of(feature)
+        slack = lookup.tolerance(lattice, feature, query, [self._packing.reach[i] for i in axes]) / rough.scale
+        target = query.ball.value / rough.scale
+        if abs(target) - slack > float(rough.values[-1] + rough.error):
+            return []
+        width = float(slack) + 2 * rough.error
+        low, high = np.searchsorted(rough.values, [float(target) - width, float(target) + width])
+        vectors = set(zip(*(self._columns[i][order[low:high]].tolist() for i in axes)))
+        return [vector for vector in sorted(vectors) if lookup.matches(lattice, feature, query, vector)]
+
+    def frequency_at(self, position: int) -> Any:
+        return self._lattice.frequency(self._packing.vector(int(self._keys[position])))
+
+    def __contains__(self, omega: object) -> bool:
+        return lookup.is_frequency(omega, self._lattice.features) and bool(self.positions(omega))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Sequence):
+            return NotImplemented
+        return len(self) == len(other) and all(a == b for a, b in zip(self, other))
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+    def to_numpy(self) -> np.ndarray:
+        """The frequencies as integers if all are whole, otherwise as floats, and as objects if symbolic.
+
+        Several features give one column each.
+        """
+        lattice = self._lattice
+        if not all(map(lattice.is_numeric, range(lattice.features))):
+            return np.array(list(self), dtype=object)
+        columns = self._columns if self.order is None else [column[self.order] for column in self._columns]
+        arrays = [_array(lattice, feature, columns, len(self)) for feature in range(lattice.features)]
+        return np.stack(arrays, axis=1) if lattice.features > 1 else arrays[0]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.asarray(self.to_numpy(), dtype=dtype)
+
+    def __repr__(self) -> str:
+        return f"Spectrum([{listed(self, lambda omega: as_text(omega, 20), '…', 9)}], size={len(self)})"
+
+    def latex(self, short: bool) -> str:
+        items = self if short else list(self)
+        body = listed(items, lambda omega: as_latex(omega, 20 if short else None), r"\ldots", 15 if short else len(self))
+        return rf"\Omega = \left\{{{body}\right\}},\quad |\Omega| = {len(self)}"
+
+
+def _values(lattice: Lattice, feature: int, columns: Sequence[np.ndarray], size: int) -> list[Any]:
+    """One feature of some frequencies, as users see it."""
+    axes = lattice.axes_of(feature)
+    if not axes:
+        return [0] * size
+    if len(axes) == 1 and lattice.axes[axes[0]].is_rational:
+        scale = lattice.axes[axes[0]].scale
+        numbers = [c * scale for c in columns[axes[0]].tolist()]
+        plain = isinstance(scale, int) and max(map(abs, numbers)).bit_length() < printable_bits()
+        return numbers if plain else list(map(public, numbers))
+    # Sorting the distinct terms once, as Add would, spares sorting those of every sum.
+    terms = [(c * lattice.units[i], i, c) for i in axes for c in set(columns[i].tolist()) if c]
+    canonical = cmp_to_key(sympy.Basic.compare)
+    terms.sort(key=lambda term: (not term[0].is_Number, canonical(term[0])))
+    place = {(i, c): k for k, (_, i, c) in enumerate(terms)}
+
+    @cache
+    def spelled(vector: Vector) -> Any:
+        summands = [terms[k][0] for k in sorted(place[i, c] for i, c in zip(axes, vector) if c)]
+        return sympy.Add(*summands, evaluate=False) if len(summands) > 1 else public(sum(summands))
+
+    return list(map(spelled, zip(*(columns[i].tolist() for i in axes))))
+
+
+def _array(lattice: Lattice, feature: int, columns: Sequence[np.ndarray], size: int) -> np.ndarray:
+    axes = lattice.axes_of(feature)
+    if not axes:
+        return np.zeros(size, np.int64)
+    column, unit = columns[axes[0]], lattice.units[axes[0]]
+    if len(axes) == 1 and unit.is_Rational:
+        whole = key_array(column, int(column.max()) * unit.p) * int(unit.p)
+        return whole if unit.q == 1 else (whole.astype(object) / int(unit.q)).astype(float)
+    rough = ordering.rough_values(lattice, feature, columns)
+    return rough.values * float(rough.scale)
+
+
+def spectrum(encoding: Encoding, max_bytes: float = MAX_BYTES) -> Spectrum:
+    """The frequencies Ω of Eq. 6 in ascending order, found without counting.
+
+    >>> from qfmsym import Encoding
+    >>> spectrum(Encoding([0, 1, 4]))
+    Spectrum([-4, -3, -1, 0, 1, 3, 4], size=7)
+    """
+    packing, polys = packed(encoding)
+    return Spectrum(encoding.product.lattice, packing, engine.frequencies(polys, read_max_bytes(max_bytes)))

@@ -1,0 +1,60 @@
+"""Integers too long for Python's int-to-text limit."""
+
+import sys
+from decimal import Decimal
+
+import gmpy2
+
+
+class LongInt(int):
+    """An ``int`` that prints whatever its length.
+
+    >>> len(str(LongInt(10**5000))), f"{LongInt(10**5000):.1e}"
+    (5001, '1.0e+5000')
+    """
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return digits(self)
+
+    def __format__(self, spec: str) -> str:
+        if spec.endswith(tuple("boxX")):
+            return super().__format__(spec)
+        return format(Decimal(digits(self)), spec.removesuffix("d"))
+
+
+def printable_bits() -> int:
+    """The bit length up to which Python prints every plain ``int``."""
+    return int((sys.get_int_max_str_digits() or sys.int_info.default_max_str_digits) * 3.3219)
+
+
+def printable(value: int) -> int:
+    """``value`` as a plain ``int``, or as a `LongInt` where that would not print."""
+    return LongInt(value) if value.bit_length() > printable_bits() else int(value)
+
+
+def digits(value: int) -> str:
+    """All decimal digits of ``value``."""
+    return str(gmpy2.mpz(value))
+
+
+def leading_digits(value: int, limit: int) -> tuple[str, int | None]:
+    """``(digits, None)``, or a truncated mantissa and its power of ten when there are over ``limit``.
+
+    >>> leading_digits(123, 8), leading_digits(-(2**100), 8)
+    (('123', None), ('-1.26765', 30))
+    """
+    # Dividing first avoids converting megabytes of digits only to drop them.
+    dropped = max(0, int(abs(value).bit_length() * 0.30102999) - limit - 8)
+    text = digits(abs(value) // gmpy2.mpz(10) ** dropped)
+    sign = "-" if value < 0 else ""
+    if len(text) <= limit:
+        return sign + text, None
+    return f"{sign}{text[0]}.{text[1:6]}", dropped + len(text) - 1
+
+
+def abridged(value: int, limit: int = 24) -> str:
+    """``value`` in full, or like ``1.26765…e30`` when it has over ``limit`` digits."""
+    mantissa, exponent = leading_digits(value, limit)
+    return mantissa if exponent is None else f"{mantissa}…e{exponent}"

@@ -1,0 +1,178 @@
+"""Printing that is safe for long integers and for users' symbol names, and powers that stay unevaluated."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import sympy
+from sympy.printing.latex import LatexPrinter, greek_letters_set, latex_escape
+from sympy.printing.precedence import PRECEDENCE
+from sympy.printing.pretty.pretty_symbology import greek_unicode
+from sympy.printing.str import StrPrinter
+
+from qfmsym.errors import MAX_BYTES, magnitude
+from qfmsym.integers import abridged, digits, leading_digits, printable_bits
+
+_NAME_COMMANDS = {*greek_letters_set, *map(str.title, greek_letters_set), "ell", "varepsilon", "varphi"}
+_NAME_COMMANDS |= {"bar", "hat", "tilde", "vec", "mathbf", "mathcal", "mathrm", "prime", "vartheta"}
+_GREEK = {letter: name for name, letter in greek_unicode.items()} | {"λ": "lambda", "Λ": "Lambda"}
+
+
+def _is_safe_name(name: str) -> bool:
+    """Whether a symbol's name is harmless LaTeX, such as ``a_1`` or ``\\bar{\\lambda}_{k}``."""
+    if not set(re.findall(r"\\([A-Za-z]*)", name)) <= _NAME_COMMANDS:
+        return False
+    flat, groups = re.subn(r"\{[\w\\,]+\}", "x", name)
+    return bool(re.fullmatch(r"[A-Za-z0-9\\]+([_^][A-Za-z0-9\\]+)*'*", flat)) and (groups == 0 or name.isascii())
+
+
+class _Latex(LatexPrinter):
+    def _print_Symbol(self, expr: sympy.Symbol, style: str = "plain") -> str:
+        name = _GREEK.get(expr.name[:1], expr.name[:1]) + expr.name[1:]
+        if _is_safe_name(name):
+            return str(self._deal_with_super_sub(name, style=style))
+        return rf"\text{{{latex_escape(expr.name)}}}"
+
+
+class _Digits(sympy.AtomicExpr):
+    """Stands in for a long integer while an expression is printed."""
+
+    is_commutative = True
+
+    def __new__(cls, plain: str, typeset: str) -> "_Digits":
+        self = super().__new__(cls)
+        self.plain, self.typeset = plain, typeset
+        return self
+
+    def _hashable_content(self) -> tuple[str]:
+        return (self.plain,)
+
+    def _sympystr(self, printer: StrPrinter) -> str:
+        return str(self.plain)
+
+    def _latex(self, printer: LatexPrinter) -> str:
+        return str(self.typeset)
+
+
+def _integer_text(value: int, limit: int | None) -> str:
+    return digits(value) if limit is None else abridged(value, limit)
+
+
+def _integer_latex(value: int, limit: int | None) -> str:
+    mantissa, exponent = (digits(value), None) if limit is None else leading_digits(value, limit)
+    return mantissa if exponent is None else rf"{mantissa}\ldots\times 10^{{{exponent}}}"
+
+
+def _without_long_integers(value: Any, limit: int | None) -> sympy.Basic:
+    expr = sympy.sympify(value, strict=True)
+    bits = printable_bits() if limit is None else 3.33 * limit
+
+    def stand_in(n: int) -> sympy.Expr:
+        if n.bit_length() <= bits:
+            return sympy.Integer(n)
+        return sympy.sign(n) * _Digits(_integer_text(abs(n), limit), _integer_latex(abs(n), limit))
+
+    long = [r for r in expr.atoms(sympy.Rational) if max(abs(r.p), r.q).bit_length() > bits]
+    return expr.xreplace({r: stand_in(r.p) / stand_in(r.q) for r in long})
+
+
+def as_text(value: Any, limit: int | None = None) -> str:
+    """A number, an expression or a tuple of them as plain text, with integers cut to ``limit`` digits."""
+    if isinstance(value, int):
+        return _integer_text(value, limit)
+    if isinstance(value, tuple):
+        return f"({', '.join(as_text(part, limit) for part in value)})"
+    return str(StrPrinter().doprint(_without_long_integers(value, limit)))
+
+
+def as_latex(value: Any, limit: int | None = None) -> str:
+    """The same in LaTeX, for math mode."""
+    if isinstance(value, int):
+        return _integer_latex(value, limit)
+    if isinstance(value, tuple):
+        return rf"\left({', '.join(as_latex(part, limit) for part in value)}\right)"
+    return str(_Latex().doprint(_without_long_integers(value, limit)))
+
+
+def excerpt(size: int, limit: int) -> list[int | None]:
+    """At most about ``limit`` positions from the start, middle and end; ``None`` marks a gap.
+
+    >>> excerpt(101, 7)
+    [0, 1, None, 49, 50, 51, None, 99, 100]
+    """
+    if size <= limit + 2:
+        return list(range(size))
+    edge, middle = limit // 3, size // 2
+    reach = (limit - 2 * edge) // 2
+    return [*range(edge), None, *range(middle - reach, middle + reach + 1), None, *range(size - edge, size)]
+
+
+def listed(items: Sequence[Any], show: Callable[[Any], str], gap: str, limit: int = 12, by: str = ", ") -> str:
+    """``items`` joined, with the middle left out when there are over ``limit``."""
+    if len(items) <= limit:
+        return by.join(map(show, items))
+    head = [show(items[i]) for i in range(limit // 2)]
+    return by.join([*head, gap, show(items[-2]), show(items[-1])])
+
+
+class Typeset:
+    """A result that typesets itself, through SymPy's printing protocol and in Jupyter."""
+
+    def latex(self, short: bool) -> str:
+        """Math-mode LaTeX: complete, or shortened to fit a screen."""
+        raise NotImplementedError
+
+    def _latex(self, printer: LatexPrinter) -> str:
+        return self.latex(short=False)
+
+    def _repr_latex_(self) -> str:
+        return rf"$\displaystyle {self.latex(short=True)}$"
+
+
+class Unfolds:
+    """Lets ``sympy.lambdify`` and ``evalf`` see through a named object."""
+
+    def numerical_form(self) -> sympy.Expr:
+        """The same value in standard functions."""
+        raise NotImplementedError
+
+    def _pythoncode(self, printer: StrPrinter) -> str:
+        return f"({printer._print(self.numerical_form())})"
+
+    _numpycode = _mpmathcode = _lambdacode = _pythoncode
+
+    def _eval_evalf(self, prec: int) -> sympy.Expr | None:
+        return self.numerical_form()._evalf(prec) if self.is_number else None  # type: ignore[attr-defined]
+
+
+class HeldPower(Unfolds, sympy.Function):
+    """``base**exponent`` for whole numbers, kept as a power because its value is long."""
+
+    is_positive = is_integer = True
+    precedence = PRECEDENCE["Pow"]
+
+    def numerical_form(self) -> sympy.Expr:
+        return sympy.Pow(*self.args, evaluate=False)
+
+    def doit(self, **hints: Any) -> sympy.Expr:
+        base, exponent = self.args
+        return base**exponent if _power_bits(base, exponent) < MAX_BYTES / 100 else self
+
+    def _sympystr(self, printer: StrPrinter) -> str:
+        return str(printer._print(self.numerical_form()))
+
+    def _latex(self, printer: LatexPrinter, exp: str | None = None) -> str:
+        power = printer._print(self.numerical_form())
+        return str(power) if exp is None else rf"\left({power}\right)^{{{exp}}}"
+
+
+def _power_bits(base: sympy.Integer, exponent: sympy.Integer) -> float:
+    return int(base - 1).bit_length() * magnitude(int(exponent))
+
+
+def held_power(base: Any, exponent: Any) -> sympy.Expr:
+    """``base**exponent``, left as a power when it is a whole number of more than about 40 digits."""
+    base, exponent = sympy.sympify((base, exponent), strict=True)
+    if base.is_Integer and exponent.is_Integer and exponent > 1 and _power_bits(base, exponent) > 132:
+        return HeldPower(base, exponent)
+    return base**exponent
