@@ -1,11 +1,13 @@
 """The exact engine against python-flint and SymPy. Every result is compared with the peer's."""
 
 import multiprocessing
+import os
 import random
 import resource
 import sys
 
 import cases
+import flint
 import flint_peer
 import sympy
 from timing import best_time, geometric_mean, header, row, seconds
@@ -14,11 +16,13 @@ import qfmsym as qf
 
 
 def fastest_flint(gates, finish):
-    timed = (
-        (*best_time(lambda spelling=spelling: finish(spelling(gates))), name)
-        for name, spelling in flint_peer.spellings(gates).items()
-    )
-    return min(timed, key=lambda entry: entry[0])
+    def timed():
+        # qfmsym's FFT uses threads, so FLINT is also tried with all of them.
+        for flint.ctx.threads in {1, os.cpu_count()}:
+            for name, spelling in flint_peer.spellings(gates).items():
+                yield *best_time(lambda spelling=spelling: finish(spelling(gates)), budget=0.5), name
+
+    return min(timed(), key=lambda entry: entry[0])
 
 
 def full_profiles(seed):
@@ -42,7 +46,7 @@ def against_sympy():
     def expanded(eigenvalues, layers):
         sympy.core.cache.clear_cache()
         f = sum(z**k for k in eigenvalues)
-        # Expanding one layer first and raising that is far slower, and so is expanding the bare product.
+        # The fastest spelling found: one side is expanded once, and mirrored.
         one_side = sympy.expand(f**layers)
         terms = sympy.expand(one_side * one_side.subs(z, 1 / z)).as_coefficients_dict()
         return [int(terms[power]) for power in sorted(terms, key=lambda power: power.as_coeff_exponent(z)[1])]

@@ -1,3 +1,6 @@
+from .asymptotics.gaussian import edgeworth as edgeworth
+from .asymptotics.gaussian import laplace as laplace
+from .asymptotics.unknown_lattice import AssumedGcd as AssumedGcd
 from .encoding.combine import per_feature as per_feature
 from .encoding.combine import scale as scale
 from .encoding.combine import stack as stack
@@ -23,3 +26,7 @@ from .exact.profile import redundancy as redundancy
 from .exact.recurrence import recurrence as recurrence
 from .exact.spectrum import Spectrum as Spectrum
 from .exact.spectrum import spectrum as spectrum
+from .render.latex import latex as latex
+from .render.plots import plot as plot
+from .render.tables import to_csv as to_csv
+from .render.tables import to_json as to_json

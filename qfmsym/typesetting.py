@@ -47,6 +47,9 @@ class _Digits(sympy.AtomicExpr):
     def _hashable_content(self) -> tuple[str]:
         return (self.plain,)
 
+    def sort_key(self, order: Any = None) -> Any:
+        return sympy.Integer(2).sort_key(order)  # in front of the symbols, like any number
+
     def _sympystr(self, printer: StrPrinter) -> str:
         return str(self.plain)
 

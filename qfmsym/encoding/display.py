@@ -9,7 +9,7 @@ import sympy
 from qfmsym.encoding.floats import Inexact
 from qfmsym.encoding.layers import Factor, Layer, Progression
 from qfmsym.encoding.numbers import Point, Reading
-from qfmsym.typesetting import as_latex, as_text, listed
+from qfmsym.typesetting import as_latex, as_text, excerpt, listed
 
 _DIGITS = 20
 
@@ -65,7 +65,8 @@ def _cut(line: str) -> str:
     return line if len(line) <= 160 else f"{line[:120]} … {line[-36:]}"
 
 
-def latex(layers: Sequence[Layer], readings: Sequence[Reading], short: bool) -> str:
+def latex_rows(layers: Sequence[Layer], readings: Sequence[Reading], short: bool) -> list[tuple[str, str]]:
+    """A label and a formula for each run of layers, and for the floats."""
     limit = 8 if short else sys.maxsize
 
     def show(value: Any) -> str:
@@ -80,15 +81,15 @@ def latex(layers: Sequence[Layer], readings: Sequence[Reading], short: bool) -> 
         eigenvalues = _eigenvalues(factor, show, r"\ldots", limit)
         return rf"{growth}\left\{{{eigenvalues}\right\}}{copies}"
 
-    def run(layer: Layer) -> str:
+    def run(layer: Layer) -> tuple[str, str]:
         gates = listed(layer.factors, gate, r"\cdots", 6 if short else limit, r" \otimes ")
-        return rf"{show(layer.count)} \text{{ layer{'s' * (layer.count != 1)}:}} & {gates}"
+        return rf"{show(layer.count)} \text{{ layer{'s' * (layer.count != 1)}:}}", gates
 
     changed, unrelated = _notable(readings)
-    rows = [listed(layers, run, r"& \vdots", limit, r" \\ ") or r"\text{no layers} &"]
+    rows = [("", r"\vdots") if i is None else run(layers[i]) for i in excerpt(len(layers), limit)]
     if changed:
-        lines = listed(changed, lambda r: rf"& {given(r)} \to {show(r.value)}", r"& \vdots", limit, r" \\ ")
-        rows.append(rf"\text{{floats read:}} {lines}")
+        read = listed(changed, lambda r: rf"{given(r)} \to {show(r.value)}", r"\ldots", 4 if short else limit, r",\ ")
+        rows.append((r"\text{floats read:}", read))
     if unrelated:
-        rows.append(r"\text{unrelated floats:} & " + listed(unrelated, given, r"\ldots", 4 if short else limit))
-    return r"\begin{array}{rl} " + r" \\ ".join(rows) + r" \end{array}"
+        rows.append((r"\text{unrelated floats:}", listed(unrelated, given, r"\ldots", 4 if short else limit)))
+    return rows or [(r"\text{no layers}", "")]

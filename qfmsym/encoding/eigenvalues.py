@@ -88,7 +88,7 @@ def _roots(irreducible: flint.fmpz_poly, named: bool) -> list[Number]:
         return [simplest(root) for root in polynomial.real_roots()]
     with flint.ctx.workprec(_ROOT_BITS + 16):
         middles = [root.real.mid().man_exp() for root, _ in irreducible.complex_roots()]
-    roots = []
+    roots: list[Number] = []
     for mantissa, exponent in middles:
         size = abs(int(mantissa)) * Fraction(2) ** int(exponent)
         radius = size / 2**_ROOT_BITS
@@ -121,5 +121,5 @@ def float_eigenvalues(matrix: np.ndarray, epsilon: float, reader: Reader) -> lis
     values = np.linalg.eigvalsh(matrix.astype(complex) if matrix.imag.any() else matrix.real.astype(float))
     # The entries' own errors, which mostly cancel, and the solver's.
     error = (4 * epsilon + np.finfo(float).eps * (16 + len(values))) * abs(values).max()
-    floats = map(Float.of, values.tolist())
-    return [reader.rounded(value._replace(bits=24) if epsilon > 1e-10 else value, Fraction(error)) for value in floats]
+    floats = [Float.of(value)._replace(bits=24 if epsilon > 1e-10 else 53) for value in values.tolist()]
+    return reader.floats(floats, Fraction(error))

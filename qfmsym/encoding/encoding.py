@@ -16,7 +16,7 @@ from qfmsym.encoding.numbers import Point, Reader, Reading, Size, as_list, publi
 from qfmsym.encoding.product import Product, product_of
 from qfmsym.errors import Cost, QfmsymError, magnitude, shown
 from qfmsym.integers import printable
-from qfmsym.typesetting import Typeset, held_power
+from qfmsym.typesetting import Typeset
 
 
 class Encoding(Typeset):
@@ -68,7 +68,7 @@ class Encoding(Typeset):
         """Σ r_ω = Π d_l², the number of index pairs."""
         factors = self.product.total_factors
         if not self.product.is_numeric:
-            return sympy.Mul(*(held_power(base, exponent) for base, exponent in factors.items()))
+            return self.product.total
         bits = sum(math.log2(base) * magnitude(exponent) for base, exponent in factors.items())
         Cost(bits).require("The total", "Results divided by it need no total: pass normalized=True.")
         return printable(math.prod(gmpy2.mpz(base) ** exponent for base, exponent in factors.items()))
@@ -86,8 +86,8 @@ class Encoding(Typeset):
     @property
     def readings(self) -> tuple[Reading, ...]:
         """Each float that was given, and the number that it stands for, relations included."""
-        rewrite = self.product.lattice.relations.rewrite
-        return tuple(Reading(given, public(rewrite(value))) for given, value in self._readings)
+        found = ((given, self.product.lattice.relations.rewrite(value)) for given, value in self._readings)
+        return tuple(dict.fromkeys(Reading(given, public(value)) for given, value in found))
 
     @property
     def free_symbols(self) -> set[sympy.Symbol]:
@@ -119,8 +119,7 @@ class Encoding(Typeset):
             return replace(factor, copies=copies, growth=number(factor.growth, "growth"))
 
         layers = [
-            Layer(layer.map(substituted).factors, read_size(number(layer.count), "layers", 0))
-            for layer in self.layers
+            Layer(layer.map(substituted).factors, read_size(number(layer.count), "layers", 0)) for layer in self.layers
         ]
         return Encoding.from_layers(layers, self.features, self._readings + reader.readings)
 
@@ -162,10 +161,14 @@ class Encoding(Typeset):
         raise AttributeError("An Encoding is immutable. Build a new one with stack, tensor, scale or subs.")
 
     def __repr__(self) -> str:
-        return f"Encoding({display.text(self.layers, self.readings if self._readings else ())})"
+        return f"Encoding({display.text(self.layers, self.readings)})"
+
+    def latex_rows(self, short: bool) -> list[tuple[str, str]]:
+        return display.latex_rows(self.layers, self.readings, short)
 
     def latex(self, short: bool) -> str:
-        return display.latex(self.layers, self.readings if self._readings else (), short)
+        rows = r" \\ ".join(" & ".join(row) for row in self.latex_rows(short))
+        return rf"\begin{{array}}{{rl}} {rows} \end{{array}}"
 
 
 def repeated(factors: list[Factor], layers: Any, growth: Any, reader: Reader) -> Encoding:

@@ -106,8 +106,10 @@ def _lowest_bit(value: Fraction) -> Fraction:
     return Fraction(value.numerator & -value.numerator, value.denominator)
 
 
-def read_float(number: Float, radius: Fraction = Fraction(0)) -> Fraction | sympy.Expr:
+def read_float(number: Float, radius: Fraction = Fraction(0), share: float = 1) -> Fraction | sympy.Expr:
     """The rational that ``number`` stands for, or an `Inexact`. ``radius`` is its error, if over rounding.
+
+    A rational that is only within ``radius`` may take ``share`` of the usual digits.
 
     >>> read_float(Float.of(0.1 + 0.2)), read_float(Float.of(1 / 3)), read_float(Float.of(2**0.5))
     (Fraction(3, 10), Fraction(1, 3), 1.4142135623730951)
@@ -119,7 +121,7 @@ def read_float(number: Float, radius: Fraction = Fraction(0)) -> Fraction | symp
         return value
     simple = _simple_rational(value, number.rounding, round(_half_digits(value, number.rounding)))
     if simple is None and radius > number.rounding:
-        simple = _simple_rational(value, radius, int(_half_digits(value, radius)))
+        simple = _simple_rational(value, radius, int(share * _half_digits(value, radius)))
     if simple is not None:
         return simple
     if size / _lowest_bit(value) < 1 << number.bits // 4:  # short in binary, like 2.0**70
@@ -132,6 +134,16 @@ def read_float(number: Float, radius: Fraction = Fraction(0)) -> Fraction | symp
     return inexact if value > 0 else -inexact
 
 
+def read_floats(numbers: Sequence[Float], radius: Fraction) -> list[Fraction | sympy.Expr]:
+    """Floats with a common error. Among irrational ones a near miss is likelier chance, so it must be shorter."""
+    values = []
+    for number in numbers:
+        values.append(read_float(number, radius))
+        if not isinstance(values[-1], Fraction):
+            return [read_float(number, radius, share=0.5) for number in numbers]
+    return values
+
+
 def shared_radius(numbers: Sequence[Float]) -> Fraction:
     """The error of floats that were computed together, as by ``linspace`` or an eigensolver.
 
@@ -141,7 +153,7 @@ def shared_radius(numbers: Sequence[Float]) -> Fraction:
     if len(numbers) < 2:
         return Fraction(0)
     finest = max(numbers, key=lambda number: number.bits)
-    scale = min(max(abs(number.value) for number in numbers), 1000)
+    scale = min(max(abs(number.value) for number in numbers), Fraction(1000))
     units = max(ROUNDING_UNITS, min(len(numbers), 1 << finest.bits // 6))
     radius = units * finest.epsilon * scale
     unclear = radius * (1 << finest.bits // 3)

@@ -71,9 +71,9 @@ def _eigenvalues(matrix: np.ndarray, reader: Reader) -> list[Number]:
             return float_eigenvalues(matrix, epsilon, reader)
         matrix = (matrix + matrix.conj().T) / 2
     entries = _exact_entries(matrix, reader)
-    if any(isinstance(part, sympy.Expr) and part.has(Inexact) for parts in entries.values() for part in parts):
-        if not sympy.Tuple(*entries.values()).free_symbols and any(row != column for row, column in entries):
-            return _eigenvalues(matrix.astype(complex), reader)
+    irrational = sympy.Tuple(*{part for parts in entries.values() for part in parts if isinstance(part, sympy.Expr)})
+    if irrational.has(Inexact) and not irrational.free_symbols and any(row != column for row, column in entries):
+        return _eigenvalues(matrix.astype(complex), reader)
     for (row, column), (real, imaginary) in entries.items():
         other_real, other_imaginary = entries.get((column, row), (0, 0))
         if any(gap != 0 and sympy.simplify(gap) != 0 for gap in (real - other_real, imaginary + other_imaginary)):

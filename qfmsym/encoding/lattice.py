@@ -1,5 +1,6 @@
 """The lattice: every difference of eigenvalues as an integer vector over a small basis."""
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -160,4 +161,4 @@ def span(groups: Sequence[Sequence[Point]], features: int) -> tuple[Lattice, lis
                 columns.append([share // scale if share else 0 for share in shares])
     vectors = list(zip(*columns)) if columns else [()] * len(firsts)
     starts = [*dict.fromkeys(firsts), len(firsts)]
-    return Lattice(features, tuple(axes), relations), [vectors[a:b] for a, b in zip(starts, starts[1:])]
+    return Lattice(features, tuple(axes), relations), [vectors[a:b] for a, b in itertools.pairwise(starts)]

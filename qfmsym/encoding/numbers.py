@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import sympy
 
-from qfmsym.encoding.floats import Float, read_float, shared_radius
+from qfmsym.encoding.floats import Float, read_floats, shared_radius
 from qfmsym.encoding.text import parse
 from qfmsym.errors import QfmsymError, shown
 from qfmsym.integers import printable
@@ -125,16 +125,16 @@ class Reader:
         return tuple(self._readings)
 
     def number(self, value: Any, role: str) -> Number:
-        return value if type(value) is int else self._exact(classify(value, role), Fraction(0))
+        return value if type(value) is int else self.numbers([value], role)[0]
 
     def numbers(self, values: list[Any], role: str) -> list[Number]:
         """Numbers that were given together, and so share their rounding errors."""
         if set(map(type, values)) == {int}:
             return values
         classified = [classify(value, role) for value in values]
-        radius = shared_radius([value for value in classified if isinstance(value, Float)])
-        known = {value: self._exact(value, radius) for value in dict.fromkeys(classified)}
-        return [known[value] for value in classified]
+        floats = [value for value in classified if isinstance(value, Float)]
+        read = iter(self.floats(floats, shared_radius(floats)))
+        return [next(read) if isinstance(value, Float) else self._without_floats(value) for value in classified]
 
     def points(self, values: list[Any], role: str) -> list[Point]:
         """Numbers, or tuples with one number for each feature."""
@@ -148,17 +148,14 @@ class Reader:
                 )
         return list(zip(*(self.numbers(list(column), role) for column in zip(*rows))))
 
-    def rounded(self, number: Float, radius: Fraction) -> Number:
-        value = simplest(read_float(number, radius))
-        self._readings[Reading(number.text, value)] = None
-        return value
+    def floats(self, numbers: list[Float], radius: Fraction) -> list[Number]:
+        values = list(map(simplest, read_floats(numbers, radius)))
+        self._readings |= dict.fromkeys(Reading(number.text, value) for number, value in zip(numbers, values))
+        return values
 
-    def _exact(self, value: "Number | Float", radius: Fraction) -> Number:
-        if isinstance(value, Float):
-            return self.rounded(value, radius)
+    def _without_floats(self, value: Number) -> Number:
         if isinstance(value, sympy.Expr):
-            floats = sorted(value.atoms(sympy.Float))
-            value = value.xreplace({f: sympy.S(self.rounded(Float.of(f), Fraction(0))) for f in floats})
+            value = value.xreplace({f: sympy.S(self.number(f, "number")) for f in sorted(value.atoms(sympy.Float))})
         return simplest(value)
 
 

@@ -1,5 +1,6 @@
 """The normal form of an encoding: F(z) = Π (f(z) f(1/z))^count over distinct polynomials f on one lattice."""
 
+import itertools
 import math
 import operator
 from collections import Counter
@@ -14,6 +15,7 @@ import sympy
 from qfmsym.encoding.lattice import Lattice, Vector, span
 from qfmsym.encoding.layers import Layer, Points
 from qfmsym.encoding.numbers import Number, Size
+from qfmsym.typesetting import held_power
 
 
 class Run(NamedTuple):
@@ -47,10 +49,10 @@ class Multiset(NamedTuple):
 
 
 class Power(NamedTuple):
-    """(f(z) f(1/z))^count. With a ``growth``, the product of ``depth`` of these, each scaled by it."""
+    """(f(z) f(1/z))^repeats. With a ``growth``, the product of ``depth`` of these, each scaled by it."""
 
     shape: Run | Multiset
-    count: Size
+    repeats: Size
     growth: Number = 1
     depth: Size = 1
 
@@ -69,16 +71,21 @@ class Product:
     @property
     def is_numeric(self) -> bool:
         """Whether all sizes are numbers. The lattice may still have symbols in its basis."""
-        sizes = [size for p in self.powers for size in (p.shape.dimension, p.count, p.depth)]
+        sizes = [size for p in self.powers for size in (p.shape.dimension, p.repeats, p.depth)]
         return all(isinstance(size, int) for size in (*sizes, *(s for pair in self.constants for s in pair)))
 
     @property
     def total_factors(self) -> dict[Size, Size]:
         """Σ r_ω as a mapping from bases to exponents."""
         factors: dict[Size, Size] = {}
-        for base, exponent in (*self.constants, *((p.shape.dimension, 2 * p.count * p.depth) for p in self.powers)):
+        for base, exponent in (*self.constants, *((p.shape.dimension, 2 * p.repeats * p.depth) for p in self.powers)):
             factors[base] = factors.get(base, 0) + exponent
         return factors
+
+    @property
+    def total(self) -> sympy.Expr:
+        """Σ r_ω, left as powers where it is long."""
+        return sympy.Mul(*(held_power(base, exponent) for base, exponent in self.total_factors.items()))
 
     @cached_property
     def merged(self) -> tuple[Power, ...]:
@@ -89,7 +96,7 @@ class Product:
             shape = power.shape
             if isinstance(shape, Run) and power.growth in (1, shape.length):
                 length = shape.length if power.growth == 1 else shape.length**power.depth
-                runs.setdefault((shape.step, power.count), []).append(length)
+                runs.setdefault((shape.step, power.repeats), []).append(length)
             else:
                 others.append(power)
         for step, count in sorted(runs, key=lambda key: key[0]):
@@ -133,7 +140,7 @@ def _shape(vectors: Sequence[Vector]) -> tuple[Run | Multiset | None, int]:
     weights = tuple([counts[vector] // content for vector in ordered])
     exponents = _from_lowest(ordered)
     step = exponents[1]
-    if max(weights) == 1 and all(tuple(map(operator.sub, b, a)) == step for a, b in zip(ordered, ordered[1:])):
+    if max(weights) == 1 and all(tuple(map(operator.sub, b, a)) == step for a, b in itertools.pairwise(ordered)):
         return Run(step, len(ordered)), content
     return Multiset(exponents, weights), content
 

@@ -38,7 +38,7 @@ def redundancy_at(encoding: Encoding, omega: Any, max_bytes: float = MAX_BYTES) 
     """
     product, max_bytes = require_encoding(encoding).product, read_max_bytes(max_bytes)
     queries = lookup.read_frequency(omega, encoding.features)
-    symbols = {symbol for query in queries if not query.is_numeric for symbol in query.number.free_symbols}
+    symbols = {symbol for query in queries for symbol in getattr(query.number, "free_symbols", ())}
     if product.is_numeric and (not symbols or symbols <= encoding.free_symbols):
         return _count(encoding, omega, queries, max_bytes)
     formula = _product_of_runs(encoding, queries)
@@ -64,7 +64,7 @@ def _count(encoding: Encoding, omega: Any, queries: Sequence[lookup.Query], max_
 def _product_of_runs(encoding: Encoding, queries: Sequence[lookup.Query]) -> sympy.Expr | None:
     """The closed form, if the encoding is runs in independent directions."""
     product = encoding.product
-    runs = [(p.shape, p.count) for p in product.merged if isinstance(p.shape, Run) and p.growth == 1]
+    runs = [(p.shape, p.repeats) for p in product.merged if isinstance(p.shape, Run) and p.growth == 1]
     if len(runs) < len(product.merged) or len(runs) > encoding.rank:
         return None
     found = coordinates(encoding, queries)

@@ -15,7 +15,8 @@ def coordinates(encoding: Encoding, queries: Sequence[lookup.Query]) -> list[sym
 
     The coordinates need not be whole, and a feature with no axis is not looked at: see `on_lattice`.
     """
-    lattice, found = encoding.product.lattice, []
+    lattice = encoding.product.lattice
+    found: list[sympy.Expr] = []
     for feature, query in enumerate(queries):
         axes, number = lattice.axes_of(feature), sympy.S(query.number)
         located = lookup.locate(lattice, feature, query)

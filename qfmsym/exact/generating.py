@@ -66,7 +66,7 @@ def generating_function(encoding: Encoding, z: Any = None) -> sympy.Expr:
         def term(vector: Vector, times: Any) -> sympy.Expr:
             return monomial(variables, [times * exponent for exponent in exponents(vector)])
 
-        shape, count = power.shape, power.count
+        shape, count = power.shape, power.repeats
         if isinstance(shape, Run) and not (isinstance(shape.length, int) and shape.length <= _SHORT_RUN):
             step, d = shape
             if term(step, 1) == 1:
@@ -101,7 +101,7 @@ def kernel_in(encoding: Encoding, angles: Sequence[sympy.Expr], exponents: Expon
         def angle(vector: Vector) -> sympy.Expr:
             return sympy.Add(*map(operator.mul, exponents(vector), angles))
 
-        shape, count = power.shape, power.count
+        shape, count = power.shape, power.repeats
         if isinstance(shape, Multiset):
             return held_power(_squared_modulus(shape, angle), count)
         if shape.length == 2:
@@ -116,10 +116,11 @@ def kernel_in(encoding: Encoding, angles: Sequence[sympy.Expr], exponents: Expon
     for power in _display_powers(encoding.product):
         turned = [(a, e) for a, e in zip(angles, exponents(power.shape.generators[0])) if e != 0]
         if isinstance(power.shape, Run) and power.shape.length == 2 and power.growth == 1 and len(turned) == 1:
-            rotations.setdefault((power.count, turned[0][0]), []).append(turned[0][1])
+            rotations.setdefault((power.repeats, turned[0][0]), []).append(turned[0][1])
         else:
             factors.append(_over_layers(power, exponents, factor, taken))
     for (count, angle), weights in rotations.items():
+        weights.sort(key=sympy.default_sort_key)
         factors += [held_power(4, len(weights) * count), CosineProduct(*weights, angle) ** (2 * count)]
     return constant_factor(encoding.product) * sympy.Mul(*factors)
 

@@ -35,7 +35,7 @@ def read_frequency(omega: Any, features: int) -> list[Query]:
         form = "a single number" if features == 1 else f"a tuple of {features} numbers, one for each feature"
         raise QfmsymError(f"A frequency of this encoding is {form}; got {shown(omega)}.")
     values = [classify(part, "frequency") for part in parts]
-    numbers = [Reader().rounded(v, Fraction(0)) if isinstance(v, Float) else Reader().number(v, "") for v in values]
+    numbers = [Reader().floats([v], Fraction(0))[0] if isinstance(v, Float) else Reader().number(v, "") for v in values]
     return [Query(number, v if isinstance(v, Float) else None) for number, v in zip(numbers, values)]
 
 

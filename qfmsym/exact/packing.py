@@ -8,7 +8,7 @@ import numpy as np
 
 from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.encoding.lattice import Vector
-from qfmsym.encoding.product import Multiset, Run, free_sizes
+from qfmsym.encoding.product import Multiset, Product, Run, free_sizes
 from qfmsym.errors import QfmsymError
 from qfmsym.exact.expansion.blocks import nearest_divmod
 from qfmsym.exact.expansion.poly import Keys, Poly, key_array
@@ -47,7 +47,10 @@ class Packing:
 
 def packed(encoding: Encoding) -> tuple[Packing, list[Poly]]:
     """The packing for an encoding's frequencies, and its polynomials in one variable."""
-    product = require_encoding(encoding).product
+    return pack(require_encoding(encoding).product)
+
+
+def pack(product: Product) -> tuple[Packing, list[Poly]]:
     if not product.is_numeric:
         names = ", ".join(sorted(map(str, free_sizes(product))))
         raise QfmsymError(
@@ -56,7 +59,7 @@ def packed(encoding: Encoding) -> tuple[Packing, list[Poly]]:
         )
     reach = [0] * len(product.lattice.axes)
     for power in product.merged:
-        reach = [r + power.count * extent for r, extent in zip(reach, _extent(power.shape))]
+        reach = [r + power.repeats * extent for r, extent in zip(reach, _extent(power.shape))]
     strides, stride = [], 1
     for r in reversed(reach):
         strides.append(stride)

@@ -85,7 +85,7 @@ class Profile(Typeset, Mapping[Any, int]):
         return self._counts[positions[0]] if positions else 0
 
     def get(self, omega: Any, default: Any = None) -> Any:
-        return self[omega] if omega in self else default
+        return self[omega] if omega in self._spectrum else default
 
     def __contains__(self, omega: object) -> bool:
         return omega in self._spectrum

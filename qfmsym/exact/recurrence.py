@@ -110,11 +110,12 @@ def recurrence(encoding: Encoding, omega: Any = None) -> sympy.Eq:
     _require_size(bases)
     operators = _sparsest(_operators(bases, units))
     multipliers: dict[Any, list[sympy.Expr]] = defaultdict(list)
+    start = omega + _position(min(operators[None].monoms()), units)  # so that the first term is r(ω)
     for key, polynomial in operators.items():
         for monomial, c in polynomial.terms():
-            factor = omega - _position(monomial, units) if key is None else -key
+            factor = start - _position(monomial, units) if key is None else -key
             multipliers[monomial].append(sympy.Rational(int(c.p), int(c.q)) * factor)
-    terms = [(sympy.Add(*multipliers[m]), r(omega - _position(m, units))) for m in sorted(multipliers)]
+    terms = [(sympy.Add(*multipliers[m]), r(start - _position(m, units))) for m in sorted(multipliers)]
     sign = -1 if terms[0][0].coeff(omega).is_negative else 1
     right = sympy.Add(*((-sign * multiplier) * value for multiplier, value in terms[1:]))
     return sympy.Eq((sign * terms[0][0]) * terms[0][1], right, evaluate=False)

@@ -155,7 +155,9 @@ class Spectrum(Typeset, Sequence[Any]):
 
     def latex(self, short: bool) -> str:
         items = self if short else list(self)
-        body = listed(items, lambda omega: as_latex(omega, 20 if short else None), r"\ldots", 15 if short else len(self))
+        body = listed(
+            items, lambda omega: as_latex(omega, 20 if short else None), r"\ldots", 15 if short else len(self)
+        )
         return rf"\Omega = \left\{{{body}\right\}},\quad |\Omega| = {len(self)}"
 
 

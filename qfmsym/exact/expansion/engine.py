@@ -107,9 +107,9 @@ def expand(polys: Sequence[Poly], constants: Constants, max_bytes: float, progre
         half, done = _joined_half(half, counts), done + share
         parts.append(keys)
     if bits > (limit := printable_bits()) - 1:
-        for i, count in enumerate(half):
-            if count.bit_length() > limit:
-                half[i] = LongInt(count)
+        for i in reversed(range(len(half))):  # longest first, so each copy fits where the last original was
+            if (half[i].bit_length() > limit) != isinstance(half[i], LongInt):
+                half[i] = printable(half[i])
     progress(1.0)
     names = " and ".join(dict.fromkeys(route.name for route in chosen))
     return Expansion(_joined_keys(blocks, parts), symmetric(half), names or "a single frequency")

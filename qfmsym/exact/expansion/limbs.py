@@ -5,17 +5,20 @@ convolution along both axes. The digits are short enough that every sum rounds t
 product is verified: no sum may be far from an integer, and the coefficients must add up to the exact total.
 """
 
-import math
-from collections.abc import Callable, Iterator
-from itertools import repeat
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
+from numpy import fft
 
-from qfmsym.exact.expansion.poly import Progress
+from qfmsym.exact.expansion.circle import Circle, fast_length
+from qfmsym.exact.expansion.poly import Progress, portion
 
 _CACHED = 1 << 16  # complex numbers that are transformed at a time
+_MAX_THREADS = 4
 
 
 class PrecisionLost(ArithmeticError):
@@ -43,7 +46,7 @@ def _column_spans(rows: int, columns: int) -> Iterator[slice]:
 
 def _carried(sums: np.ndarray, width: int, out: np.ndarray) -> None:
     """Write the digits of the non-negative numbers Σ sums[k]·2^(k·width) to ``out``."""
-    for lower, row in zip(sums, sums[1 : len(out)]):
+    for lower, row in pairwise(sums):
         row += lower >> width
     np.bitwise_and(sums[: len(out)], (1 << width) - 1, out=out, casting="unsafe")
 
@@ -75,8 +78,8 @@ class Table(NamedTuple):
         """The coefficients as Python integers, a piece at a time."""
         for span in _column_spans(*self.digits.shape):
             words = self.digits[:, span] if self.width == 16 else _repacked(self.digits[:, span], self.width)
-            packed = np.ascontiguousarray(words.T, dtype="<u2").view(f"V{2 * len(words)}")
-            yield list(map(int.from_bytes, packed.ravel().tolist(), repeat("little")))
+            packed = np.ascontiguousarray(words[::-1].T, dtype=">u2").view(f"V{2 * len(words)}")
+            yield list(map(int.from_bytes, packed.ravel().tolist()))
 
     def halves(self) -> tuple["Table", "Table", "Table", int]:
         """Tables low, high and low + high, and the shift for which this is low + (high << shift)."""
@@ -102,89 +105,99 @@ def _repacked(digits: np.ndarray, width: int) -> np.ndarray:
     return words
 
 
-def _digit_spectrum(table: Table, size: int, columns: int) -> np.ndarray:
+def _for_each(work: Callable[[slice], None], spans: Iterable[slice], progress: Progress) -> None:
+    """``work`` on every span, shared between threads when there are enough; NumPy releases the lock."""
+    pending = list(spans)
+    threads = min(os.cpu_count() or 1, _MAX_THREADS, len(pending) // 2)
+    with ThreadPoolExecutor(max(1, threads)) as pool:
+        for done, _ in enumerate((pool.map if threads > 1 else map)(work, pending), 1):
+            progress(done / len(pending))
+
+
+def _digit_spectrum(table: Table, size: int, columns: int, progress: Progress) -> np.ndarray:
     """The transform along the digits, in an array with room for ``columns`` coefficients."""
-    rows, width = len(table.digits), table.width
+    rows, spare = len(table.digits), 16 - table.width
     spectrum = np.zeros((size // 2 + 1, columns), complex)
-    for span in _column_spans(size, table.length):
-        digits = table.digits[:, span]
+
+    def transform(span: slice) -> None:
         # Digits centred on 0 make the sums, and so the rounding errors, far smaller.
-        large = digits >> (width - 1)
-        padded = np.zeros((size, digits.shape[1]))
-        padded[:rows] = (digits << (16 - width)).view(np.int16) >> (16 - width)
-        padded[1 : rows + 1] += large
+        centred = (table.digits[:, span] << spare).view(np.int16) >> spare
+        padded = np.zeros((size, centred.shape[1]))
+        padded[:rows] = centred
+        padded[1 : rows + 1] += centred < 0
         spectrum[:, span] = fft.rfft(padded, axis=0)
+
+    _for_each(transform, _column_spans(size, table.length), progress)
     return spectrum
 
 
-def _rounded(spectrum: np.ndarray, size: int, width: int, total: int, progress: Progress) -> np.ndarray:
+def _rounded(spectrum: np.ndarray, size: int, width: int, total: int, progress: Progress) -> Table:
     """The inverse of `_digit_spectrum`, for coefficients up to ``total``."""
     digits = np.empty((min(size, _rows_for(total, width)), spectrum.shape[1]), np.uint16)
-    for span in _column_spans(size, spectrum.shape[1]):
+
+    def transform(span: slice) -> None:
         sums = fft.irfft(spectrum[:, span], size, axis=0)
         whole = np.rint(sums)
         sums -= whole
         if max(sums.max(), -sums.min()) > 0.2 or max(whole.max(), -whole.min()) > 2**50:
             raise PrecisionLost
         _carried(whole.astype(np.int64), width, digits[:, span])
-        progress(0.7 + 0.3 * span.stop / spectrum.shape[1])
-    return digits
+
+    _for_each(transform, _column_spans(size, spectrum.shape[1]), progress)
+    return Table.of_digits(digits, width)
 
 
 def _transform_size(a: Table, b: Table) -> int:
     """The rows of a product. A table whose top digit is over half full gains one when it is centred."""
     rows = [len(t.digits) + int(t.digits[-1].max() >> (t.width - 1)) for t in (a, b)]
-    return int(fft.next_fast_len(max(sum(rows), 2 + max(rows)), real=True))
+    return fast_length(max(sum(rows), 2 + max(rows)))
 
 
-def _each_row(
-    spectrum: np.ndarray, length: int, change: Callable[[slice], np.ndarray], progress: Progress
-) -> None:
-    for span in _spans(len(spectrum), max(2, _CACHED // length)):
-        spectrum[span] = change(span)[:, : spectrum.shape[1]]
-        progress(0.1 + 0.6 * span.stop / len(spectrum))
+def _row_spans(spectrum: np.ndarray) -> Iterator[slice]:
+    return _spans(len(spectrum), max(1, _CACHED // spectrum.shape[1]))
 
 
 def multiply(a: Table, b: Table, progress: Progress) -> Table:
     """The product a·b."""
     size, columns = _transform_size(a, b), a.length + b.length - 1
-    length = fft.next_fast_len(columns)
-    spectrum = _digit_spectrum(a, size, columns)
-    other = None if a is b else _digit_spectrum(b, size, b.length)
+    circle = Circle(columns)
+    spectrum = _digit_spectrum(a, size, columns, portion(progress, 0, 0.1))
+    other = None if a is b else _digit_spectrum(b, size, b.length, portion(progress, 0.1, 0.2))
 
-    def convolved(span: slice) -> np.ndarray:
-        values = fft.fft(spectrum[span], length)
-        values *= values if other is None else fft.fft(other[span], length)
-        return np.asarray(fft.ifft(values, overwrite_x=True))
+    def convolve(span: slice) -> None:
+        values = circle.values(spectrum[span, : a.length])
+        values *= values if other is None else circle.values(other[span])
+        spectrum[span] = circle.coefficients(values)[:, :columns]
 
-    _each_row(spectrum, length, convolved, progress)
-    product = Table.of_digits(_rounded(spectrum, size, a.width, a.total * b.total, progress), a.width)
+    _for_each(convolve, _row_spans(spectrum), portion(progress, 0.2, 0.7))
+    other = None
+    product = _rounded(spectrum, size, a.width, a.total * b.total, portion(progress, 0.7, 1))
     if product.total != a.total * b.total:
         raise PrecisionLost
     return product
 
 
 def correlate(a: Table, progress: Progress) -> Table:
-    """The coefficients of z⁰, z¹, z², … in a(z)·a(1/z)."""
-    size, length = _transform_size(a, a), fft.next_fast_len(a.length)
-    spectrum = _digit_spectrum(a, size, a.length)
-    # Modulo z^length − i the product is r[k] − i·r[length − k], from which the symmetry gives back r.
-    # That takes three transforms of this length, where a plain product takes three of twice the length.
-    twist = np.exp(0.5j * math.pi / length * np.arange(length))
-    untwist = twist.conj()
+    """The coefficients r[0], r[1], … of z⁰, z¹, … in a(z)·a(1/z)."""
+    size = _transform_size(a, a)
+    spectrum = _digit_spectrum(a, size, a.length, portion(progress, 0, 0.15))
+    # Modulo z^n + i the product is r[k] + i·r[n − k], from which its symmetry gives back r.
+    # That takes three transforms of length n, where a plain product takes three of length 2n.
+    circle = Circle(a.length, turn=0.25)
 
-    def correlated(span: slice) -> np.ndarray:
+    def convolve(span: slice) -> None:
         rows = spectrum[span]
-        values = fft.fft(rows * twist[: a.length], length, overwrite_x=True)
-        values *= fft.ifft(rows * untwist[: a.length], length, norm="forward", overwrite_x=True)
-        values = fft.ifft(values, overwrite_x=True)
-        values *= untwist
-        values[:, 1:] += 1j * values[:, :0:-1]
-        values[:, 1:] *= 0.5
-        return np.asarray(values)
+        values = circle.values(rows)
+        mirrored = circle.values(np.conjugate(rows, out=rows))
+        values *= np.conjugate(mirrored, out=mirrored)
+        folded = circle.coefficients(values)
+        rows[:, 0] = folded[:, 0]
+        np.multiply(folded[:, : -a.length : -1], -1j, out=rows[:, 1:])
+        rows[:, 1:] += folded[:, 1 : a.length]
+        rows[:, 1:] *= 0.5
 
-    _each_row(spectrum, length, correlated, progress)
-    half = Table.of_digits(_rounded(spectrum, size, a.width, a.total**2, progress), a.width)
+    _for_each(convolve, _row_spans(spectrum), portion(progress, 0.15, 0.7))
+    half = _rounded(spectrum, size, a.width, a.total**2, portion(progress, 0.7, 1))
     if 2 * half.total - Table.of_digits(half.digits[:, :1], a.width).total != a.total**2:
         raise PrecisionLost
     return half

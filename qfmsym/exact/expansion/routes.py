@@ -15,6 +15,7 @@ import numpy as np
 from qfmsym.errors import Cost, magnitude
 from qfmsym.exact.expansion import limbs, runs, sparse, stream, support, tree, words
 from qfmsym.exact.expansion.poly import Keys, Poly, Progress, both_sides, one_sided_bits, top
+from qfmsym.integers import LongInt, printable_bits
 
 _LARGE_RESULT = 80e6  # bytes; above this a route may use only a small multiple of its result
 _LARGE_MULTIPLE = 2.7
@@ -55,9 +56,12 @@ def _stream_cost(polys: Sequence[Poly], length: int, bits: float) -> Cost:
     else:
         near = ([j for j, _ in base[1:] if j < length] for base in stream.bases(polys))
         lags = [(len(taps), taps[-1]) for taps in near if taps]
-    taps, window = sum(count for count, _ in lags), sum(magnitude(lag) + 64 for _, lag in lags)
-    each = 100 + 0.035 * bits + taps * (110 + 0.02 * bits)
-    return _cost((window + 64) * (64 + bits / 8) + 2000 * taps, 10_000 + 3000 * taps + magnitude(length) * each)
+    taps, window = (sum(count for count, _ in lags), sum(magnitude(lag) + 64 * (1 + count) for count, lag in lags))
+    each = 100 + 0.035 * bits + taps * (110 + 0.017 * bits)
+    return _cost(
+        min(window + 64, (2 * taps + 2) * magnitude(length)) * (64 + bits / 8) + 2000 * taps,
+        10_000 + 3000 * taps + magnitude(length) * each,
+    )
 
 
 def _tree_cost(polys: Sequence[Poly], correlated: float) -> Cost:
@@ -66,7 +70,7 @@ def _tree_cost(polys: Sequence[Poly], correlated: float) -> Cost:
     digits = length * (bits / max(4, limbs.safe_width(top(polys) + 1)) + 1.5)
     distinct = 0.5 + 0.5 * sum(poly.repeats % 2 * math.log2(poly.dimension) for poly in polys) / bits
     products = math.log2(1 + bits / 64) + sum(words.passes(poly) for poly in polys) / 64
-    time = digits * 35 * (distinct + correlated) + 150 * length + 150_000 * (1 + products) + 800 * bits
+    time = digits * 27 * (distinct + correlated) + 150 * length + 150_000 * (1 + products) + 800 * bits
     return _cost(digits * (22 if correlated == 1 else 15) + 200 * length + min(200 * digits, 1e7), time)
 
 
@@ -99,7 +103,7 @@ def _by_words(polys: Sequence[Poly], progress: Progress) -> tuple[Keys, list[int
 
 def _chunks(values: Iterator[Any], length: int, cost: Cost) -> Iterator[Iterator[Any]]:
     """The first ``length`` values in pieces, between which Python can notice Ctrl-C."""
-    step = 1 + int(length * 0.02 / cost.seconds)
+    step = 1 + int(length * 0.005 / cost.seconds)
     return (islice(values, min(step, length - start)) for start in range(0, length, step))
 
 
@@ -107,7 +111,8 @@ def _by_stream(polys: Sequence[Poly], cost: Cost, progress: Progress) -> tuple[K
     half: list[int] = []
     length = top(polys) + 1
     for chunk in _chunks(stream.coefficients(polys, length), length, cost):
-        half += map(int, chunk)
+        # Long counts get their final type at once, which spares a second copy.
+        half += map(LongInt if half and half[-1].bit_length() > printable_bits() else int, chunk)
         progress(len(half) / length)
     return _dense(half)
 

@@ -9,7 +9,7 @@ their product. A run is (1 − z^(step·length)) / (1 − z^step), two terms wha
 """
 
 import math
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, count, repeat, tee
 from operator import add, itemgetter, mul, sub
@@ -61,25 +61,28 @@ def coefficients(polys: Sequence[Poly], length: int) -> _Stream:
     The loop is wired from iterators, so that no Python code runs for a coefficient.
     """
     first = math.prod(mpz(p.weights[0] * p.weights[-1]) ** p.repeats for p in polys if p.weights) * mpz(1)
-    derivative: list[_Stream] = []
+    by_multiplier: dict[int, list[_Stream]] = defaultdict(list)
     quotients = []
     for ((_, leading), *terms), exponent in bases(polys).items():
         if terms := [(j, c) for j, c in terms if j < length]:
-            push, delayed = _delays([j for j, _ in terms] * 2)
-            derivative += [map(mul, repeat(mpz(exponent * j * c)), u) for (j, c), u in zip(terms, delayed)]
-            quotients.append((push, leading, [c for _, c in terms], delayed[len(terms) :]))
-    if not derivative:
+            lags, sign = [j for j, _ in terms], -1 if terms[0][1] < 0 else 1
+            push, delayed = _delays(lags)
+            # Summing by parts, Σ j·t_j = Σ gap·(tail sum of t): the tails are needed for U anyway, and
+            # equal gaps share one multiplication.
+            tail = None
+            for (j, c), before, u in reversed(list(zip(terms, [0, *lags], delayed))):
+                term = u if abs(c) == 1 else map(mul, repeat(mpz(c)), u)
+                tail, copy = tee(term if tail is None else map(add, tail, term))
+                by_multiplier[sign * exponent * (j - before)].append(copy)
+            quotients.append((push, leading, sub if sign > 0 else add, tail))
+    if not quotients:
         return chain([first], repeat(mpz(0)))
-    total = _sum(derivative)
+    total = _sum([map(mul, repeat(mpz(multiplier)), _sum(tails)) for multiplier, tails in by_multiplier.items()])
     next(total)  # n = 0 reads 0 = 0
     values, *copies = tee(chain([first], map(divexact, total, count(1))), len(quotients) + 1)
     updates = []
-    for (push, leading, weights, delayed), value in zip(quotients, copies):
-        if weights == [-1]:
-            quotient = map(add, value, delayed[0])
-        else:
-            earlier = [u if c == 1 else map(mul, repeat(mpz(c)), u) for c, u in zip(weights, delayed)]
-            quotient = map(sub, value, _sum(earlier))
+    for (push, leading, combine, tail), value in zip(quotients, copies):
+        quotient = map(combine, value, tail or ())
         updates.append(map(push, quotient if leading == 1 else map(divexact, quotient, repeat(mpz(leading)))))
     # zip pulls in order, so each U[n] is pushed before F[n + 1] is asked for.
     return map(itemgetter(0), zip(values, *updates))

@@ -1,0 +1,43 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint bench lab notebooks check-notebooks
+
+demo: $(VENV)/.core
+	@mkdir -p build/demo
+	$(BIN)/qfmsym profile --family arithmetic 5 --layers 4 --plot build/demo/profile.png --latex build/demo/profile.tex
+	$(BIN)/qfmsym profile --family arithmetic 16 --layers 1000
+
+test: $(VENV)/.dev
+	$(BIN)/pytest -n auto
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.core
+	$(BIN)/python benchmarks/exact.py $(SEED)
+
+lab: $(VENV)/.notebook
+	$(BIN)/jupyter lab notebooks
+
+check-notebooks: $(VENV)/.dev
+	PATH="$(abspath $(BIN)):$$PATH" pytest -n auto --nbmake notebooks
+
+# Runs the notebooks again and stores their outputs.
+notebooks: $(VENV)/.dev
+	PATH="$(abspath $(BIN)):$$PATH" pytest --nbmake --overwrite notebooks
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.core: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/.dev $(VENV)/.notebook: $(VENV)/.%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	@touch $@ $(VENV)/.core

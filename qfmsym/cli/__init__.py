@@ -1,0 +1,33 @@
+"""The ``qfmsym`` command. It parses, calls and prints; SymPy loads only once a command runs."""
+
+import sys
+
+import typer
+
+from qfmsym.cli import profile
+from qfmsym.errors import QfmsymError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+# Unknown options reach the command as values, which is how -3 and -sqrt(2) get through.
+_TAKES_NUMBERS = {"ignore_unknown_options": True}
+app.command(context_settings=_TAKES_NUMBERS)(profile.profile)
+
+
+@app.callback()
+def _overview() -> None:
+    """Exact frequency redundancies of quantum Fourier models.
+
+    Example: qfmsym profile 0 1 4 6 --layers 20
+    """
+
+
+def main() -> None:
+    try:
+        app()
+    except QfmsymError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except MemoryError:
+        print("Error: this machine ran out of memory. Use a smaller encoding.", file=sys.stderr)
+        sys.exit(2)

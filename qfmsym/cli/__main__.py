@@ -1,0 +1,3 @@
+from qfmsym.cli import main
+
+main()

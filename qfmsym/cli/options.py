@@ -1,0 +1,65 @@
+"""The options that describe an encoding, shared by the commands."""
+
+import re
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import qfmsym as qf
+from qfmsym.errors import QfmsymError, shown
+
+if TYPE_CHECKING:
+    from qfmsym.encoding.encoding import Encoding
+
+FAMILIES = ("arithmetic", "hamming", "binary", "ternary")
+
+Values = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="VALUES...",
+        help="Eigenvalues, such as -3, 1/2, 0.25, 'sqrt(2)' or a symbol; '(0,1)' for several features.",
+        show_default=False,
+    ),
+]
+Pauli = Annotated[bool, typer.Option("--pauli", help="The values are weights of Pauli rotations.")]
+Family = Annotated[
+    str | None, typer.Option(metavar="NAME", help=f"One of {', '.join(FAMILIES)}. The value is then d, or the qubits.")
+]
+Layers = Annotated[str, typer.Option(metavar="L", help="The number of layers.")]
+Growth = Annotated[str, typer.Option(metavar="G", help="Layer l = 0, 1, ... is scaled by G^l.")]
+
+
+def _split(values: list[str]) -> list[str]:
+    """The values one by one, however they were separated."""
+    for value in values:
+        # -L and the like are far more often a mistyped option than a negated symbol.
+        if re.fullmatch(r"--[A-Za-z].*|-[Ldhlnop](=?\d+)?", value):
+            raise QfmsymError(f"There is no option {shown(value)}. See --help.")
+    pieces = [value.strip(",; ") for value in values if value.strip(",; ")]
+    outside_brackets = r"(?![^()]*\))"
+    if len(pieces) == 1:
+        text = pieces[0].strip("[]{}")
+        if re.search(rf"[,;]{outside_brackets}", text):
+            return [part for part in re.split(rf"\s*[,;]\s*{outside_brackets}", text) if part]
+        return [text] if re.search(r"[-+*/^(,]\s|\s[*/^]", text) else text.split()
+    for piece in pieces:
+        if "," in piece and not piece.startswith("("):
+            raise QfmsymError(f"{shown(piece)} is ambiguous. Write decimals with a point, and tuples in brackets.")
+    return [piece.strip("[]{}") for piece in pieces]
+
+
+def read_encoding(values: list[str] | None, pauli: bool, family: str | None, layers: str, growth: str) -> "Encoding":
+    from qfmsym.encoding.text import parse
+
+    numbers: list[Any] = [parse(value) for value in _split(values or [])]
+    repeats = {"layers": parse(layers), "growth": parse(growth)}
+    if family is None:
+        if not numbers:
+            raise QfmsymError("No values were given. Try: qfmsym profile 0 1 4 6 --layers 3")
+        return qf.pauli(numbers, **repeats) if pauli else qf.Encoding(numbers, **repeats)
+    if family.lower() not in FAMILIES:
+        raise QfmsymError(f"--family must be one of {', '.join(FAMILIES)}; got {shown(family)}.")
+    if pauli or len(numbers) != 1:
+        raise QfmsymError(f"--family takes one value, its size, and no --pauli. Try: --family {family} 4")
+    encoding: Encoding = getattr(qf, family.lower())(numbers[0], **repeats)
+    return encoding

@@ -1,0 +1,83 @@
+"""Files that are written whole or not at all, and a progress bar on standard error."""
+
+import io
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from qfmsym.errors import QfmsymError
+
+_QUIET_SECONDS = 0.5
+_PLOT_FORMATS = (".png", ".pdf", ".svg")
+
+
+def require_writable(*paths: Path | None) -> None:
+    """Refuse, before any work, a file that could not be written after it."""
+    given = [path for path in paths if path is not None]
+    for path in given:
+        if path.is_dir() or not path.parent.is_dir():
+            cause = "it is a folder" if path.is_dir() else f"the folder {path.parent} does not exist"
+            raise QfmsymError(f"Cannot write {path}: {cause}.")
+    if len({path.resolve() for path in given}) < len(given):
+        raise QfmsymError(f"Two outputs would overwrite each other in {given[0]}. Give each its own file.")
+
+
+def require_plot_format(path: Path | None) -> None:
+    if path is not None and path.suffix.lower() not in _PLOT_FORMATS:
+        raise QfmsymError(f"A plot's file name must end in one of {', '.join(_PLOT_FORMATS)}; got {path}.")
+
+
+def plot_bytes(path: Path, draw: Callable[[Any], object]) -> bytes:
+    from matplotlib.figure import Figure
+
+    figure, buffer = Figure(figsize=(6.4, 3.8), layout="constrained"), io.BytesIO()
+    draw(figure.add_subplot())
+    figure.savefig(buffer, format=path.suffix[1:].lower(), dpi=160)
+    return buffer.getvalue()
+
+
+def write_files(contents: Mapping[Path, bytes]) -> None:
+    """Write each file beside its target, and only then move them all into place."""
+    targets = {path: path.resolve() for path in contents}
+    drafts = {path: target.with_name(f".{target.name}.{os.getpid()}") for path, target in targets.items()}
+    try:
+        for path, content in contents.items():
+            drafts[path].write_bytes(content)
+        for path in contents:
+            drafts[path].replace(targets[path])
+            print(f"Wrote {path}", file=sys.stderr)
+    except OSError as error:
+        raise QfmsymError(f"Cannot write {path}: {error.strerror}.") from None
+    finally:
+        for draft in filter(os.path.exists, drafts.values()):
+            draft.unlink()
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
+    """A reporter that shows a bar once the work has taken a while; with no terminal, a line now and then."""
+    start, bar, next_line = time.monotonic(), None, 0.0
+
+    def report(fraction: float) -> None:
+        nonlocal bar, next_line
+        if time.monotonic() - start < _QUIET_SECONDS:
+            return
+        if not sys.stderr.isatty():
+            if fraction >= next_line:
+                print(f"{description}: {fraction:.0%}", file=sys.stderr, flush=True)
+                next_line = fraction + 0.1
+            return
+        if bar is None:
+            from rich.console import Console
+            from rich.progress import Progress
+
+            bar = cleanup.enter_context(Progress(console=Console(stderr=True), transient=True, redirect_stdout=False))
+            bar.add_task(description, total=1)
+        bar.update(bar.task_ids[0], completed=fraction)
+
+    with ExitStack() as cleanup:
+        yield report

@@ -1,0 +1,61 @@
+"""``qfmsym profile``."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import qfmsym as qf
+from qfmsym.cli import options, output
+from qfmsym.errors import MAX_BYTES, QfmsymError
+
+
+def profile(
+    values: options.Values = None,
+    pauli: options.Pauli = False,
+    family: options.Family = None,
+    layers: options.Layers = "1",
+    growth: options.Growth = "1",
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with integers as strings.")] = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    latex: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a LaTeX document.")] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a plot: .png, .pdf or .svg.")] = None,
+    log: Annotated[bool, typer.Option("--log", help="Plot on a logarithmic axis.")] = False,
+    max_bytes: Annotated[float, typer.Option(metavar="N", help="The memory limit, such as 8e9.")] = MAX_BYTES,
+) -> None:
+    """Print the exact redundancy of every frequency.
+
+    \b
+    Examples:
+      qfmsym profile 0 1 4 6 --layers 20 --json
+      qfmsym profile -1 1/2 'sqrt(2)' --layers 2
+      qfmsym profile --pauli 1 3 9 --plot ternary.png
+      qfmsym profile --family arithmetic 5 --layers 4 --latex profile.tex
+    """
+    from qfmsym.render import plots, tables
+
+    if as_json and as_csv:
+        raise QfmsymError("--json and --csv both go to standard output. Choose one.")
+    output.require_writable(latex, plot)
+    output.require_plot_format(plot)
+    encoding = options.read_encoding(values, pauli, family, layers, growth)
+    with output.progress_bar("Expanding") as report:
+        result = qf.redundancy(encoding, max_bytes, report)
+    files = {}
+    if latex:
+        files[latex] = qf.latex(result, document=True).encode()
+    if plot:
+        gaussian = plots.gaussian_width(encoding) is not None
+        files[plot] = output.plot_bytes(plot, lambda ax: qf.plot(result, ax, gaussian=gaussian, log=log))
+    output.write_files(files)
+    if not (as_json or as_csv):
+        sys.stdout.writelines(tables.text_lines(result))
+        return
+    if as_csv and encoding.readings:
+        print(repr(encoding), file=sys.stderr)
+    with output.progress_bar("Writing") as report:
+        for done, line in enumerate((tables.json_lines if as_json else tables.csv_lines)(result)):
+            sys.stdout.write(line)
+            if done % 256 == 0 and not sys.stdout.isatty():
+                report(done / len(result))

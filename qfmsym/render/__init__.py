@@ -1,0 +1,1 @@
+"""LaTeX documents, plots and tables."""

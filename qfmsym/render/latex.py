@@ -1,0 +1,78 @@
+"""LaTeX for any result, as a formula or as a document that compiles."""
+
+from collections.abc import Iterator
+from functools import singledispatch
+from typing import Any
+
+import sympy
+
+from qfmsym.encoding.encoding import Encoding
+from qfmsym.errors import QfmsymError, shown
+from qfmsym.exact.generating import generating_function
+from qfmsym.exact.profile import Profile
+from qfmsym.render.line_breaking import display, flowing
+from qfmsym.typesetting import Typeset, as_latex
+
+_PREAMBLE = r"""\documentclass{article}
+\usepackage[margin=2.5cm]{geometry}
+\usepackage{amsmath,amssymb,array,longtable}
+\allowdisplaybreaks
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{0.6em}
+\begin{document}
+"""
+_MAX_FACTORS = 12
+
+
+def _formula(result: Any) -> str:
+    if isinstance(result, Typeset):
+        return result.latex(short=False)
+    try:
+        return as_latex(result)
+    except (sympy.SympifyError, AttributeError):
+        raise QfmsymError(f"latex takes a qfmsym result, a number or a SymPy object; got {shown(result)}.") from None
+
+
+@singledispatch
+def body(result: Any) -> Iterator[str]:
+    """The paragraphs of a document about ``result``."""
+    formula = _formula(result)
+    yield display(result) if isinstance(result, sympy.Basic) else flowing(formula)
+
+
+@body.register
+def _(result: Encoding) -> Iterator[str]:
+    for label, formula in result.latex_rows(short=False):
+        yield flowing(rf"{label}\ {formula}")
+
+
+@body.register
+def _(result: Profile) -> Iterator[str]:
+    encoding = result.encoding
+    yield r"\section*{Frequency redundancies}"
+    yield "The encoding has these eigenvalues."
+    yield from body(encoding)
+    if sum(len(power.shape.generators) for power in encoding.product.merged) <= _MAX_FACTORS:
+        yield r"The redundancy $r_\omega$ is the coefficient of $z^\omega$ in"
+        yield display(generating_function(encoding), "F(z) =")
+    yield flowing(rf"|\Omega| = {len(result)},\quad \sum_\omega r_\omega = {as_latex(result.total)}")
+    long = result.total > 10**40 or not all(isinstance(omega, int) for omega in result)
+    columns = r"*{2}{>{\raggedleft\arraybackslash}p{0.46\linewidth}}" if long else "rr"
+    rows = (" & ".join(flowing(as_latex(value), paragraph=False) for value in row) + r" \\" for row in result.items())
+    head = [rf"\begin{{longtable}}{{{columns}}}", r"$\omega$ & $r_\omega$ \\ \hline\endhead"]
+    yield "\n".join([*head, *rows, r"\end{longtable}"])
+
+
+def latex(result: Any, document: bool = False) -> str:
+    r"""Math-mode LaTeX for a result, a number or a SymPy expression, with every digit.
+
+    ``document=True`` gives a whole file for pdflatex, with long formulas and numbers broken across lines.
+
+    >>> from qfmsym import arithmetic, kernel
+    >>> print(latex(kernel(arithmetic(5, 4))))
+    D_{5}^{8}\left(\theta\right)
+    """
+    if not document:
+        return _formula(result)
+    text = "\n\n".join(body(result))
+    return f"{_PREAMBLE}\n{text}\n\n\\end{{document}}\n"

@@ -1,0 +1,136 @@
+"""Plots of results."""
+
+import math
+from functools import singledispatch
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import sympy
+
+from qfmsym.asymptotics.gaussian import GaussianLimit
+from qfmsym.asymptotics.walk import walk_of
+from qfmsym.encoding.encoding import Encoding
+from qfmsym.errors import QfmsymError, shown
+from qfmsym.exact.profile import Profile, redundancy
+from qfmsym.exact.spectrum import Spectrum
+from qfmsym.typesetting import as_text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MAX_MARKERS = 300
+_MAX_POINTS = 20_000
+_VISIBLE = 1e-5  # of the peak; a linear axis shows nothing below it
+
+
+def plot(result: Any, ax: "Axes | None" = None, **options: Any) -> "Axes":
+    """Draw an encoding's profile, a `Profile` or a `Spectrum`, and return the Axes.
+
+    A profile takes ``gaussian=True`` to add Eq. 38, ``log=True`` for an axis that shows the tails, and
+    ``label=`` for the legend. Two features give a map.
+    """
+    if not isinstance(result, Encoding) and draw.dispatch(type(result)) is draw.dispatch(object):
+        raise QfmsymError(f"plot takes an Encoding, a Profile or a Spectrum; got {shown(result)}.")
+    if isinstance(result, Encoding):  # before a figure exists that an error would leave behind
+        result = redundancy(result)
+    if ax is None:
+        from matplotlib import pyplot
+
+        _, ax = pyplot.subplots(figsize=(6.4, 3.8), layout="constrained")
+    draw(result, ax, **options)
+    return ax
+
+
+@singledispatch
+def draw(result: Any, ax: "Axes", **options: Any) -> None:
+    raise NotImplementedError
+
+
+def _positions(spectrum: Spectrum, ax: "Axes") -> np.ndarray:
+    """The frequencies as floats. Symbolic ones are spaced evenly, with their names on the axis."""
+    frequencies = spectrum.to_numpy()
+    if frequencies.ndim == 2 and frequencies.shape[1] > 2:
+        raise QfmsymError(f"A plot shows one or two features; got {frequencies.shape[1]}. Plot them one at a time.")
+    ax.set_xlabel(r"frequency $\omega$" if frequencies.ndim == 1 else r"frequency $\omega_1$")
+    try:
+        return frequencies.astype(float)
+    except (TypeError, OverflowError):
+        if frequencies.ndim == 2:
+            raise QfmsymError("A map of two features needs numeric frequencies. Use subs() first.") from None
+    places = list(range(0, len(spectrum), 1 + len(spectrum) // 25))
+    labels = [as_text(spectrum[i], 8) for i in places]
+    ax.set_xticks(places, labels, rotation=60, ha="right", parse_math=False)
+    return np.arange(len(spectrum))
+
+
+@draw.register(Spectrum)
+def _(result: Spectrum, ax: "Axes", label: str | None = None) -> None:
+    positions = _positions(result, ax)
+    if positions.ndim == 2:
+        ax.scatter(positions[:, 0], positions[:, 1], s=12, label=label)
+        ax.set_ylabel(r"frequency $\omega_2$")
+    else:
+        ax.plot(positions, np.zeros(len(positions)), "|", markersize=30, label=label)
+        ax.set_yticks([])
+
+
+def gaussian_width(encoding: Encoding) -> tuple[float, float] | None:
+    """The lattice step and the standard deviation of the frequency, if it has a one-dimensional Gaussian."""
+    if encoding.features > 1 or encoding.rank != 1 or not sympy.S(encoding.basis[0]).is_number:
+        return None
+    step, walk = abs(sympy.S(encoding.basis[0])), walk_of(encoding)
+    share, factor = GaussianLimit(walk, 0).covariance[0][0]
+    unit = encoding.product.lattice.point((walk.basis or [()])[0])[0]
+    width = float(abs(unit) * sympy.sqrt(sympy.N(share * factor)))
+    return (float(step), width) if width < 1e300 else None
+
+
+def _thinned(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The lowest and highest point of each stretch, which draw the same picture as all of them."""
+    stretch = len(x) // _MAX_POINTS
+    if stretch < 2:
+        return x, y
+    starts = np.arange(0, len(x) - stretch + 1, stretch)
+    table = y[: len(starts) * stretch].reshape(-1, stretch)
+    kept = np.unique(np.concatenate([starts + table.argmin(1), starts + table.argmax(1), [len(x) - 1]]))
+    return x[kept], y[kept]
+
+
+def heights(profile: Profile, log: bool) -> np.ndarray:
+    """r_ω/total, or its log10, which does not underflow in the tails."""
+    if log:
+        return np.array(list(map(math.log10, profile.values()))) - math.log10(profile.total)
+    return profile.to_numpy()[1]
+
+
+@draw.register(Profile)
+def _(result: Profile, ax: "Axes", gaussian: bool = False, log: bool = False, label: str | None = None) -> None:
+    x, y = _positions(result.spectrum, ax), heights(result, log)
+    quantity = r"$\log_{10}\,(r_\omega\,/\,\mathrm{total})$" if log else r"$r_\omega\,/\,\mathrm{total}$"
+    limit = gaussian_width(result.encoding) if gaussian else None
+    if gaussian and limit is None:
+        raise QfmsymError("The Gaussian is drawn for numeric frequencies on one lattice step. Use gaussian=False.")
+    if x.ndim == 2:
+        side = max(1.0, 170 / max(len(np.unique(column)) for column in x.T))
+        ax.figure.colorbar(ax.scatter(x[:, 0], x[:, 1], c=y, marker="s", s=min(side, 30) ** 2), ax=ax, label=quantity)
+        ax.set_ylabel(r"frequency $\omega_2$")
+        return
+    if not log and len(x) > _MAX_MARKERS:
+        first, *_, last = [*np.flatnonzero(y >= _VISIBLE * y.max())] * 2
+        if last - first > 20:
+            x, y = x[first : last + 1], y[first : last + 1]
+    x, y = _thinned(x, y)
+    few = len(x) <= _MAX_MARKERS
+    (points,) = ax.plot(x, y, "o" if few else ".", markersize=4 if few else 1.5, label=label or "exact", zorder=3)
+    if few and not log:
+        ax.vlines(x, 0, y, color=points.get_color(), linewidth=0.8, alpha=0.6)
+    if limit:
+        step, width = limit
+        grid = np.linspace(x[0], x[-1], 601)
+        logs = math.log(step / width / math.sqrt(2 * math.pi)) - (grid / width) ** 2 / 2
+        ax.plot(grid, logs / math.log(10) if log else np.exp(logs), linewidth=1.3, label="Gaussian", zorder=4)
+    if not log:
+        ax.set_ylim(0, max(ax.dataLim.y1 * 1.06, 0))
+    ax.set_ylabel(quantity)
+    if limit or label:
+        ax.legend(frameon=False)

@@ -1,0 +1,20 @@
+import subprocess
+import sys
+
+import qfmsym as qf
+
+
+def modules_after(code):
+    script = f"import sys\n{code}\nprint(*sys.modules)"
+    return set(
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    )
+
+
+def test_every_public_name_loads_and_is_documented():
+    assert all(getattr(qf, name).__doc__ for name in qf.__all__)
+
+
+def test_heavy_libraries_load_only_when_needed():
+    assert not modules_after("import qfmsym, qfmsym.cli") & {"sympy", "numpy", "matplotlib"}
+    assert not modules_after("import qfmsym as qf; qf.redundancy(qf.hamming(2))") & {"scipy.fft", "matplotlib"}
