@@ -10,7 +10,7 @@ def random_marks(rng, count, below):
 
 
 def profile_cases(seed):
-    """Three cases of each kind, from about 0.05 s to 10 s in FLINT. ``seed`` draws the random ones."""
+    """Three cases of each kind, on which FLINT takes about 0.1 s, 0.6 s and 3 s. ``seed`` draws the random ones."""
     rng = random.Random(seed)
 
     def distinct(layers, count, below):
@@ -21,34 +21,34 @@ def profile_cases(seed):
 
     return {
         "deep and narrow": {
-            "one qubit, L=20000": pauli([1], 20000),
             "{0,1,4,6}, L=2000": [([0, 1, 4, 6], 2000)],
-            "arithmetic d=16, L=1000": [(range(16), 1000)],
+            "one qubit, L=30000": pauli([1], 30000),
+            "arithmetic d=16, L=5000": [(range(16), 5000)],
         },
         "wide": {
             "arithmetic d=256, L=100": [(range(256), 100)],
-            "arithmetic d=4096, L=40": [(range(4096), 40)],
-            "arithmetic d=100000, L=3": [(range(100000), 3)],
+            "arithmetic d=100000, L=4": [(range(100000), 4)],
+            "arithmetic d=4096, L=80": [(range(4096), 80)],
         },
         "Pauli": {
-            "weights 1,2,5, L=1000": pauli([1, 2, 5], 1000),
-            "ternary, 5 qubits, L=200": pauli([1, 3, 9, 27, 81], 200),
-            "10 random weights below 50, L=60": pauli(rng.sample(range(1, 50), 10), 60),
+            "weights 1,2,5, L=1500": pauli([1, 2, 5], 1500),
+            "10 random weights below 50, L=150": pauli(rng.sample(range(1, 50), 10), 150),
+            "ternary, 5 qubits, L=1000": pauli([1, 3, 9, 27, 81], 1000),
         },
         "random": {
             "16 below 100, L=150": [(random_marks(rng, 16, 100), 150)],
-            "8 below 40, L=1000": [(random_marks(rng, 8, 40), 1000)],
-            "64 below 5000, L=25": [(random_marks(rng, 64, 5000), 25)],
+            "64 below 5000, L=35": [(random_marks(rng, 64, 5000), 35)],
+            "8 below 40, L=3000": [(random_marks(rng, 8, 40), 3000)],
         },
         "mixed layers": {
             "{0,1,3} ×700, {0,2,7,11} ×500": [([0, 1, 3], 700), ([0, 2, 7, 11], 500)],
-            "d=8 ×900, d=5 ×600, {0,3} ×1500": [(range(8), 900), (range(5), 600), ([0, 3], 1500)],
-            "5 random of 6 below 30, ×150 each": [(random_marks(rng, 6, 30), 150) for _ in range(5)],
+            "5 random of 6 below 30, ×250 each": [(random_marks(rng, 6, 30), 250) for _ in range(5)],
+            "d=8 ×2700, d=5 ×1800, {0,3} ×4500": [(range(8), 2700), (range(5), 1800), ([0, 3], 4500)],
         },
         "distinct layers": {
-            "300 of 4 below 100": distinct(300, 4, 100),
-            "800 of 8 below 64": distinct(800, 8, 64),
-            "500 Pauli weights 1…500": pauli(range(1, 501), 1),
+            "250 of 4 below 100": distinct(250, 4, 100),
+            "400 Pauli weights 1…400": pauli(range(1, 401), 1),
+            "900 of 8 below 100": distinct(900, 8, 100),
         },
     }
 

@@ -16,13 +16,16 @@ import qfmsym as qf
 
 
 def fastest_flint(gates, finish):
-    def timed():
-        # qfmsym's FFT uses threads, so FLINT is also tried with all of them.
-        for flint.ctx.threads in {1, os.cpu_count()}:
-            for name, spelling in flint_peer.spellings(gates).items():
-                yield *best_time(lambda spelling=spelling: finish(spelling(gates)), budget=0.5), name
+    """The time, result and name of FLINT's best spelling."""
+    spellings = flint_peer.spellings(gates)
 
-    return min(timed(), key=lambda entry: entry[0])
+    def timed(name, threads):
+        flint.ctx.threads = threads
+        return *best_time(lambda: finish(spellings[name](gates)), budget=2), name
+
+    best = min((timed(name, 1) for name in spellings), key=lambda entry: entry[0])
+    # qfmsym's FFT uses threads, so FLINT may too.
+    return min(best, timed(best[2], os.cpu_count()), key=lambda entry: entry[0])
 
 
 def full_profiles(seed):
@@ -30,7 +33,7 @@ def full_profiles(seed):
     ratios = []
     for kind, named in cases.profile_cases(seed).items():
         for name, gates in named.items():
-            ours, counts = best_time(lambda gates=gates: cases.counts(gates))
+            ours, counts = best_time(lambda gates=gates: cases.counts(gates), budget=2)
             theirs, expected, spelling = fastest_flint(gates, flint_peer.integers)
             assert counts == [count for count in expected if count], name
             ratios.append(theirs / ours)
@@ -46,7 +49,7 @@ def against_sympy():
     def expanded(eigenvalues, layers):
         sympy.core.cache.clear_cache()
         f = sum(z**k for k in eigenvalues)
-        # The fastest spelling found: one side is expanded once, and mirrored.
+        # Expanding one side and mirroring it takes about half the time of expanding the whole.
         one_side = sympy.expand(f**layers)
         terms = sympy.expand(one_side * one_side.subs(z, 1 / z)).as_coefficients_dict()
         return [int(terms[power]) for power in sorted(terms, key=lambda power: power.as_coeff_exponent(z)[1])]

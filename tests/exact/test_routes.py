@@ -12,7 +12,7 @@ from qfmsym.exact.expansion import limbs, routes, tree
 from qfmsym.exact.expansion.blocks import split
 from qfmsym.exact.packing import packed
 
-PROFILE_ROUTES = {"word-sized adds", "recurrence", "FFT product tree", "FFT product tree in parts", "sparse products"}
+PROFILE_ROUTES = {"shifted adds", "recurrence", "FFT product tree", "FFT product tree in parts", "sparse products"}
 
 
 def polys_of(gates):
@@ -62,7 +62,7 @@ def test_long_counts_against_flint(seed):
         return [0, 1, *rng.choices(range(-9, 15), k=rng.randint(1, 6))]
 
     gates = [(gate(), rng.randint(1, 30)) for _ in range(rng.randint(1, 4))]
-    assert check_all_routes(gates, by_flint(gates)) >= PROFILE_ROUTES - {"word-sized adds"}
+    assert check_all_routes(gates, by_flint(gates)) == PROFILE_ROUTES
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_the_finite_sum(d, layers):
 
 @pytest.mark.parametrize("error", [0.3, 1.0], ids=["off an integer", "onto the wrong integer"])
 def test_a_faulty_transform_is_caught_and_redone(monkeypatch, error):
-    gates, irfft, calls = [([0, 1, 5], 200)], limbs.fft.irfft, []
+    gates, irfft, calls = [([0, 1, 5], 400)], limbs.fft.irfft, []
 
     def faulty(*args, **options):
         sums = irfft(*args, **options)

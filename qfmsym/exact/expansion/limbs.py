@@ -1,4 +1,4 @@
-"""Exact products of big-integer polynomials by floating-point FFT.
+"""Exact products of palindromic big-integer polynomials by floating-point FFT.
 
 A polynomial is a table: row k holds digit k of every coefficient, in base 2^width. A product is then a
 convolution along both axes. The digits are short enough that every sum rounds to the right integer, and each
@@ -8,6 +8,7 @@ product is verified: no sum may be far from an integer, and the coefficients mus
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -30,18 +31,14 @@ def safe_width(length: int) -> int:
     return min(16, (51 - length.bit_length()) // 2)
 
 
-def _rows_for(total: int, width: int) -> int:
-    # The spare bit lets the top digit take a carry when the digits are centred.
-    return total.bit_length() // width + 1
-
-
 def _spans(size: int, step: int) -> Iterator[slice]:
     return (slice(start, min(size, start + step)) for start in range(0, size, step))
 
 
 def _column_spans(rows: int, columns: int) -> Iterator[slice]:
     # Carries go row by row, so a tall table still needs enough columns to amortise each call.
-    return _spans(columns, max(2 * _CACHED // rows, min(512, 1 + columns // 32)))
+    # An odd number keeps the rows from competing for the same cache lines.
+    return _spans(columns, max(2 * _CACHED // rows, min(400, columns // 32)) | 1)
 
 
 def _carried(sums: np.ndarray, width: int, out: np.ndarray) -> None:
@@ -52,72 +49,82 @@ def _carried(sums: np.ndarray, width: int, out: np.ndarray) -> None:
 
 
 class Table(NamedTuple):
-    """A polynomial with non-negative coefficients that sum to ``total``."""
+    """A palindrome of odd length, up to its middle. The whole has non-negative coefficients that sum to ``total``."""
 
     digits: np.ndarray
     width: int
     total: int
 
     @classmethod
-    def of_words(cls, words: np.ndarray, width: int, total: int) -> "Table":
-        shifts = np.arange(_rows_for(total, width), dtype=np.uint64)[:, None] * np.uint64(width)
-        return cls(((words >> shifts) & np.uint64((1 << width) - 1)).astype(np.uint16), width, total)
+    def of_words(cls, words: np.ndarray, word_width: int, width: int) -> "Table":
+        """From rows of words of weight 2^(k·word_width), which may still have to carry."""
+        words = np.pad(words, ((0, 62 // word_width), (0, 0)))
+        _carried(words, word_width, words)
+        return cls.of_digits(_regrouped(words, word_width, width), width)
 
     @classmethod
     def of_digits(cls, digits: np.ndarray, width: int) -> "Table":
+        row_sums = (2 * digits.sum(axis=1, dtype=np.int64) - digits[:, -1]).tolist()
+        while len(row_sums) > 1 and not row_sums[-1]:
+            row_sums.pop()
         total = 0
-        for row_sum in digits.sum(axis=1, dtype=np.int64)[::-1].tolist():
+        for row_sum in reversed(row_sums):
             total = (total << width) + row_sum
-        return cls(digits, width, total)
+        return cls(digits[: len(row_sums)], width, total)
 
     @property
     def length(self) -> int:
         return int(self.digits.shape[1])
 
+    @property
+    def centred_rows(self) -> int:
+        """A top digit that is over half full spills into another row when the digits are centred."""
+        return len(self.digits) + int(self.digits[-1].max() >> (self.width - 1))
+
     def integers(self) -> Iterator[list[int]]:
         """The coefficients as Python integers, a piece at a time."""
         for span in _column_spans(*self.digits.shape):
-            words = self.digits[:, span] if self.width == 16 else _repacked(self.digits[:, span], self.width)
+            words = self.digits[:, span] if self.width == 16 else _regrouped(self.digits[:, span], self.width, 16)
             packed = np.ascontiguousarray(words[::-1].T, dtype=">u2").view(f"V{2 * len(words)}")
             yield list(map(int.from_bytes, packed.ravel().tolist()))
 
-    def halves(self) -> tuple["Table", "Table", "Table", int]:
-        """Tables low, high and low + high, and the shift for which this is low + (high << shift)."""
-        cut = len(self.digits) // 2
-        both = np.empty((len(self.digits) - cut + 1, self.length), np.uint16)
+    def parts(self, cut: int) -> Iterator["Table"]:
+        """The digits below row ``cut``, those from it on, and the sum of both."""
+        low, high = self.digits[:cut], self.digits[cut:]
+        yield Table.of_digits(low, self.width)
+        yield Table.of_digits(high, self.width)
+        both = np.empty((max(cut, len(high)) + 1, self.length), np.uint16)
         for span in _column_spans(*both.shape):
             sums = np.zeros_like(both[:, span], dtype=np.int64)
-            sums[:-1] = self.digits[cut:, span]
-            sums[:cut] += self.digits[:cut, span]
+            sums[: len(high)] = high[:, span]
+            sums[:cut] += low[:, span]
             _carried(sums, self.width, both[:, span])
-        low, high = (Table.of_digits(part, self.width) for part in (self.digits[:cut], self.digits[cut:]))
-        return low, high, Table.of_digits(both, self.width), cut * self.width
+        yield Table.of_digits(both, self.width)
 
 
-def _repacked(digits: np.ndarray, width: int) -> np.ndarray:
-    """The same numbers in base 2¹⁶."""
-    words = np.zeros((len(digits) * width // 16 + 2, digits.shape[1]), np.uint16)
-    for k, row in enumerate(digits):
-        word, offset = divmod(k * width, 16)
-        words[word] |= row << offset
-        if offset + width > 16:
-            words[word + 1] |= row >> (16 - offset)
-    return words
+def _regrouped(digits: np.ndarray, old: int, new: int) -> np.ndarray:
+    """Numbers with digits of ``old`` bits, as digits of ``new`` bits, which is at most 16."""
+    result = np.zeros((-(-len(digits) * old // new), digits.shape[1]), np.uint16)
+    for k, row in enumerate(result):
+        for j in range(k * new // old, min(len(digits), ((k + 1) * new - 1) // old + 1)):
+            shift = j * old - k * new
+            row |= (digits[j] << shift if shift > 0 else digits[j] >> -shift).astype(np.uint16)
+    result &= (1 << new) - 1
+    return result
 
 
 def _for_each(work: Callable[[slice], None], spans: Iterable[slice], progress: Progress) -> None:
     """``work`` on every span, shared between threads when there are enough; NumPy releases the lock."""
     pending = list(spans)
     threads = min(os.cpu_count() or 1, _MAX_THREADS, len(pending) // 2)
-    with ThreadPoolExecutor(max(1, threads)) as pool:
-        for done, _ in enumerate((pool.map if threads > 1 else map)(work, pending), 1):
+    with ThreadPoolExecutor(threads) if threads > 1 else nullcontext() as pool:
+        for done, _ in enumerate((pool.map if pool else map)(work, pending), 1):
             progress(done / len(pending))
 
 
-def _digit_spectrum(table: Table, size: int, columns: int, progress: Progress) -> np.ndarray:
-    """The transform along the digits, in an array with room for ``columns`` coefficients."""
+def _transform_digits(table: Table, size: int, out: np.ndarray, progress: Progress) -> None:
+    """Write the transform along the digits, of length ``size``, to ``out``."""
     rows, spare = len(table.digits), 16 - table.width
-    spectrum = np.zeros((size // 2 + 1, columns), complex)
 
     def transform(span: slice) -> None:
         # Digits centred on 0 make the sums, and so the rounding errors, far smaller.
@@ -125,79 +132,62 @@ def _digit_spectrum(table: Table, size: int, columns: int, progress: Progress) -
         padded = np.zeros((size, centred.shape[1]))
         padded[:rows] = centred
         padded[1 : rows + 1] += centred < 0
-        spectrum[:, span] = fft.rfft(padded, axis=0)
+        fft.rfft(padded, axis=0, out=out[:, span])
 
     _for_each(transform, _column_spans(size, table.length), progress)
-    return spectrum
 
 
-def _rounded(spectrum: np.ndarray, size: int, width: int, total: int, progress: Progress) -> Table:
-    """The inverse of `_digit_spectrum`, for coefficients up to ``total``."""
-    digits = np.empty((min(size, _rows_for(total, width)), spectrum.shape[1]), np.uint16)
+def rounded(sums: np.ndarray) -> np.ndarray:
+    """``sums`` as integers, if all are close to one. It overwrites them."""
+    whole = np.rint(sums)
+    sums -= whole
+    if max(sums.max(), -sums.min()) > 0.2 or max(whole.max(), -whole.min()) > 2**50:
+        raise PrecisionLost
+    return whole.astype(np.int64)
+
+
+def _restore_digits(spectrum: np.ndarray, size: int, width: int, rows: int, progress: Progress) -> Table:
+    digits = np.empty((rows, spectrum.shape[1]), np.uint16)
 
     def transform(span: slice) -> None:
-        sums = fft.irfft(spectrum[:, span], size, axis=0)
-        whole = np.rint(sums)
-        sums -= whole
-        if max(sums.max(), -sums.min()) > 0.2 or max(whole.max(), -whole.min()) > 2**50:
-            raise PrecisionLost
-        _carried(whole.astype(np.int64), width, digits[:, span])
+        sums = rounded(fft.irfft(spectrum[:, span], size, axis=0))
+        if rows > size:  # the last carries need room
+            sums = np.pad(sums, ((0, rows - size), (0, 0)))
+        _carried(sums, width, digits[:, span])
 
     _for_each(transform, _column_spans(size, spectrum.shape[1]), progress)
     return Table.of_digits(digits, width)
 
 
-def _transform_size(a: Table, b: Table) -> int:
-    """The rows of a product. A table whose top digit is over half full gains one when it is centred."""
-    rows = [len(t.digits) + int(t.digits[-1].max() >> (t.width - 1)) for t in (a, b)]
-    return fast_length(max(sum(rows), 2 + max(rows)))
-
-
-def _row_spans(spectrum: np.ndarray) -> Iterator[slice]:
-    return _spans(len(spectrum), max(1, _CACHED // spectrum.shape[1]))
-
-
 def multiply(a: Table, b: Table, progress: Progress) -> Table:
     """The product a·b."""
-    size, columns = _transform_size(a, b), a.length + b.length - 1
-    circle = Circle(columns)
-    spectrum = _digit_spectrum(a, size, columns, portion(progress, 0, 0.1))
-    other = None if a is b else _digit_spectrum(b, size, b.length, portion(progress, 0.1, 0.2))
-
-    def convolve(span: slice) -> None:
-        values = circle.values(spectrum[span, : a.length])
-        values *= values if other is None else circle.values(other[span])
-        spectrum[span] = circle.coefficients(values)[:, :columns]
-
-    _for_each(convolve, _row_spans(spectrum), portion(progress, 0.2, 0.7))
-    other = None
-    product = _rounded(spectrum, size, a.width, a.total * b.total, portion(progress, 0.7, 1))
-    if product.total != a.total * b.total:
-        raise PrecisionLost
-    return product
-
-
-def correlate(a: Table, progress: Progress) -> Table:
-    """The coefficients r[0], r[1], … of z⁰, z¹, … in a(z)·a(1/z)."""
-    size = _transform_size(a, a)
-    spectrum = _digit_spectrum(a, size, a.length, portion(progress, 0, 0.15))
-    # Modulo z^n + i the product is r[k] + i·r[n − k], from which its symmetry gives back r.
-    # That takes three transforms of length n, where a plain product takes three of length 2n.
-    circle = Circle(a.length, turn=0.25)
+    size = fast_length(max(a.centred_rows + b.centred_rows - 1, len(a.digits) + 1, len(b.digits) + 1))
+    middle = a.length + b.length - 2
+    # The factors share one array, and the product replaces them row by row.
+    spectrum = np.empty((size // 2 + 1, middle + 2 | 1), complex)[:, : middle + 2]
+    _transform_digits(a, size, spectrum[:, : a.length], portion(progress, 0, 0.1))
+    if b is not a:
+        _transform_digits(b, size, spectrum[:, a.length :], portion(progress, 0.1, 0.2))
+    # Modulo z^n + i the product c is c[k] − i·c[n + k], and c[n + k] = c[overlap − k] by symmetry.
+    # So transforms half as long as the product determine it.
+    circle = Circle(middle + 1)
+    overlap = max(-1, 2 * middle - circle.length)
 
     def convolve(span: slice) -> None:
         rows = spectrum[span]
-        values = circle.values(rows)
-        mirrored = circle.values(np.conjugate(rows, out=rows))
-        values *= np.conjugate(mirrored, out=mirrored)
+        values = circle.values(rows[:, : a.length])
+        values *= values if b is a else circle.values(rows[:, a.length :])
         folded = circle.coefficients(values)
-        rows[:, 0] = folded[:, 0]
-        np.multiply(folded[:, : -a.length : -1], -1j, out=rows[:, 1:])
-        rows[:, 1:] += folded[:, 1 : a.length]
-        rows[:, 1:] *= 0.5
+        rows[:, overlap + 1 : middle + 1] = folded[:, overlap + 1 : middle + 1]
+        mixed, folded = rows[:, : overlap + 1], folded[:, : overlap + 1]
+        np.multiply(folded[:, ::-1], 1j, out=mixed)
+        mixed += folded
+        mixed *= 0.5
 
-    _for_each(convolve, _row_spans(spectrum), portion(progress, 0.15, 0.7))
-    half = _rounded(spectrum, size, a.width, a.total**2, portion(progress, 0.7, 1))
-    if 2 * half.total - Table.of_digits(half.digits[:, :1], a.width).total != a.total**2:
+    _for_each(convolve, _spans(len(spectrum), max(1, _CACHED // circle.length)), portion(progress, 0.2, 0.7))
+    total = a.total * b.total
+    rows = total.bit_length() // a.width + 1
+    product = _restore_digits(spectrum[:, :-1], size, a.width, rows, portion(progress, 0.7, 1))
+    if product.total != total:
         raise PrecisionLost
-    return half
+    return product

@@ -7,14 +7,14 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import compress, islice
+from itertools import chain, compress, islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from qfmsym.errors import Cost, magnitude
-from qfmsym.exact.expansion import limbs, runs, sparse, stream, support, tree, words
-from qfmsym.exact.expansion.poly import Keys, Poly, Progress, both_sides, one_sided_bits, top
+from qfmsym.exact.expansion import adds, limbs, runs, sparse, stream, support, tree
+from qfmsym.exact.expansion.poly import Keys, Poly, Progress, one_sided_bits, top
 from qfmsym.integers import LongInt, printable_bits
 
 _LARGE_RESULT = 80e6  # bytes; above this a route may use only a small multiple of its result
@@ -56,22 +56,21 @@ def _stream_cost(polys: Sequence[Poly], length: int, bits: float) -> Cost:
     else:
         near = ([j for j, _ in base[1:] if j < length] for base in stream.bases(polys))
         lags = [(len(taps), taps[-1]) for taps in near if taps]
-    taps, window = (sum(count for count, _ in lags), sum(magnitude(lag) + 64 * (1 + count) for count, lag in lags))
-    each = 100 + 0.035 * bits + taps * (110 + 0.017 * bits)
-    return _cost(
-        min(window + 64, (2 * taps + 2) * magnitude(length)) * (64 + bits / 8) + 2000 * taps,
-        10_000 + 3000 * taps + magnitude(length) * each,
-    )
+    taps, window = (sum(count for count, _ in lags), sum(magnitude(lag) + count for count, lag in lags))
+    each = 80 + 0.035 * bits + taps * (80 + 0.017 * bits)
+    return _cost((window + 8) * (64 + bits / 8) + 5000 * taps, 60_000 + 25_000 * taps + magnitude(length) * each)
 
 
-def _tree_cost(polys: Sequence[Poly], correlated: float) -> Cost:
-    """``correlated`` is the work of the last step, against that of a plain correlation."""
+def _tree_cost(polys: Sequence[Poly], last: float) -> Cost:
+    """``last`` is the work of the last product, against that of a plain one."""
     length, bits = magnitude(top(polys) + 1), one_sided_bits(polys)
-    digits = length * (bits / max(4, limbs.safe_width(top(polys) + 1)) + 1.5)
-    distinct = 0.5 + 0.5 * sum(poly.repeats % 2 * math.log2(poly.dimension) for poly in polys) / bits
-    products = math.log2(1 + bits / 64) + sum(words.passes(poly) for poly in polys) / 64
-    time = digits * 27 * (distinct + correlated) + 150 * length + 150_000 * (1 + products) + 800 * bits
-    return _cost(digits * (22 if correlated == 1 else 15) + 200 * length + min(200 * digits, 1e7), time)
+    digits = length * (bits / max(4, limbs.safe_width(top(polys) + 1)) + 0.5)
+    odd = sum(poly.repeats % 2 * math.log2(poly.dimension) for poly in polys) / bits
+    # A square takes two transforms, other products three; distinct factors also make every level costly.
+    work = 0.3 + 0.7 * odd + last * (1.1 if odd else 0.7)
+    products = math.log2(1 + bits / 100) + sum(magnitude(adds.passes(poly)) for poly in polys) / 40
+    time = digits * 38 * work + 130 * length + 200_000 * (1 + products) + 800 * bits
+    return _cost(digits * (22 if last == 1 else 15) + 150 * length + min(200 * digits, 1e7), time)
 
 
 def _sparse_cost(polys: Sequence[Poly], two_sided: bool, bits: float) -> Cost:
@@ -97,8 +96,11 @@ def _dense(half: list[int]) -> tuple[Keys, list[int]]:
     return np.concatenate([present, -present[-2::-1]]), list(compress(half, half))
 
 
-def _by_words(polys: Sequence[Poly], progress: Progress) -> tuple[Keys, list[int]]:
-    return _dense(words.product(both_sides(polys), top(polys) + 1).tolist())
+def _by_adds(polys: Sequence[Poly], width: int, progress: Progress) -> tuple[Keys, list[int]]:
+    words = adds.half_product(polys, width, progress)
+    if len(words) == 1:
+        return _dense(words[0].tolist())
+    return _dense(list(chain.from_iterable(limbs.Table.of_words(words, width, 16).integers())))
 
 
 def _chunks(values: Iterator[Any], length: int, cost: Cost) -> Iterator[Iterator[Any]]:
@@ -136,10 +138,10 @@ def profile_routes(polys: Sequence[Poly]) -> Iterator[Route]:
         held = result + 24 * length * dense
         return Route(name, Cost(held + working.bytes, working.seconds), run)
 
-    if bits - math.log2(max(poly.dimension / max(poly.weights or [1]) for poly in polys)) < 63.9:
-        passes = sum(2 * words.passes(poly) * poly.repeats for poly in polys)
-        working = _cost(24 * length, passes * (1500 + 0.3 * length) + 25 * length)
-        yield route("word-sized adds", working, partial(_by_words, polys))
+    if width := adds.word_width(polys):
+        passes, rows = sum(2 * adds.passes(poly) * magnitude(poly.repeats) for poly in polys), bits // width + 1
+        time = passes * (1500 + 0.17 * length * (0.6 + rows / 3)) + length * (25 if rows == 1 else 130 + 15 * rows)
+        yield route("shifted adds", _cost(28 * (rows + 1) * length, time + 20_000), partial(_by_adds, polys, width))
     working = _stream_cost(polys, reach + 1, _MEAN_FILL * bits)
     working = Cost(working.bytes, working.seconds + length * (70 + 0.06 * bits) * 1e-9)
     yield route("recurrence", working, partial(_by_stream, polys, working))

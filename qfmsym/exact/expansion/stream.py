@@ -9,10 +9,10 @@ their product. A run is (1 − z^(step·length)) / (1 − z^step), two terms wha
 """
 
 import math
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, count, repeat, tee
-from operator import add, itemgetter, mul, sub
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain, repeat
+from typing import Any
 
 from gmpy2 import divexact, mpz
 
@@ -20,8 +20,6 @@ from qfmsym.exact.expansion.poly import Poly, both_sides
 
 Base = tuple[tuple[int, int], ...]
 """A polynomial as its (exponent, coefficient) pairs."""
-
-_Stream = Iterator[mpz]
 
 
 def bases(polys: Sequence[Poly]) -> dict[Base, int]:
@@ -41,48 +39,50 @@ def bases(polys: Sequence[Poly]) -> dict[Base, int]:
     return {base: exponent for base, exponent in found.items() if exponent}
 
 
-def _sum(streams: list[_Stream]) -> _Stream:
-    while len(streams) > 1:
-        half = len(streams) // 2
-        streams = [map(add, a, b) for a, b in zip(streams[:half], streams[half:])] + streams[2 * half :]
-    return streams[0]
+def _loop(polys: Sequence[Poly], length: int, first: mpz) -> tuple[list[str], dict[str, Any]]:
+    """The statements for one coefficient, and the values of the names in them."""
+    names: dict[str, Any] = {}
+    reads, writes = [], []
+    by_multiplier: dict[int, list[str]] = defaultdict(list)
+
+    def named(value: Any) -> str:
+        names[name := f"c{len(names)}"] = value
+        return name
+
+    for i, (((_, leading), *terms), exponent) in enumerate(bases(polys).items()):
+        if not (terms := [(j, c) for j, c in terms if j < length]):
+            continue
+        size, sign = terms[-1][0], -1 if terms[0][1] < 0 else 1
+        ring = named([divexact(first, leading), *repeat(mpz(0), size - 1)])  # U[n] is kept at n % size
+        reads.append(f"at{i} = n % {size}")
+        # Summing by parts, Σ j·t_j = Σ gap·(tail sum of t): the tails are needed for U anyway, and equal
+        # gaps share one multiplication.
+        tail = ""
+        for (j, c), (before, _) in reversed(list(zip(terms, [(0, 0), *terms]))):
+            term = f"{ring}[at{i} - {j}]" + (f" * {named(mpz(c))}" if abs(c) != 1 else "")
+            reads.append(f"t{i}_{j} = {term}" + (f" + {tail}" if tail else ""))
+            by_multiplier[sign * exponent * (j - before)].append(tail := f"t{i}_{j}")
+        quotient = f"value {'-' if sign > 0 else '+'} {tail}"
+        writes.append(f"{ring}[at{i}] = " + (f"divexact({quotient}, {named(leading)})" if leading != 1 else quotient))
+    products = [f"{named(mpz(multiplier))} * {_sum(tails)}" for multiplier, tails in by_multiplier.items()]
+    return [*reads, f"value = divexact({_sum(products or ['0'])}, n)", *writes, "yield value"], names
 
 
-def _delays(lags: Sequence[int]) -> tuple[Callable[[mpz], None], list[_Stream]]:
-    """A function that takes a sequence's next value, and the sequence as it was each of ``lags`` ago."""
-    queue: deque[mpz] = deque()
-    copies = tee(map(deque.popleft, repeat(queue)), len(lags))
-    return queue.append, [chain(repeat(mpz(0), lag), copy) for lag, copy in zip(lags, copies)]
+def _sum(terms: list[str]) -> str:
+    """Balanced, since the compiler recurses on a long chain."""
+    half = len(terms) // 2
+    return f"({_sum(terms[:half])} + {_sum(terms[half:])})" if half else terms[0]
 
 
-def coefficients(polys: Sequence[Poly], length: int) -> _Stream:
-    """F[0], F[1], …, valid for the first ``length``. Only the values that are still needed are kept.
+def coefficients(polys: Sequence[Poly], length: int) -> Iterator[mpz]:
+    """F[0], …, F[length − 1]. Only the values that are still needed are kept.
 
-    The loop is wired from iterators, so that no Python code runs for a coefficient.
+    The loop is written out for these polynomials and compiled, as the interpreter's own work for each term
+    would otherwise rival the arithmetic. Its text holds only names made here and integer lags.
     """
     first = math.prod(mpz(p.weights[0] * p.weights[-1]) ** p.repeats for p in polys if p.weights) * mpz(1)
-    by_multiplier: dict[int, list[_Stream]] = defaultdict(list)
-    quotients = []
-    for ((_, leading), *terms), exponent in bases(polys).items():
-        if terms := [(j, c) for j, c in terms if j < length]:
-            lags, sign = [j for j, _ in terms], -1 if terms[0][1] < 0 else 1
-            push, delayed = _delays(lags)
-            # Summing by parts, Σ j·t_j = Σ gap·(tail sum of t): the tails are needed for U anyway, and
-            # equal gaps share one multiplication.
-            tail = None
-            for (j, c), before, u in reversed(list(zip(terms, [0, *lags], delayed))):
-                term = u if abs(c) == 1 else map(mul, repeat(mpz(c)), u)
-                tail, copy = tee(term if tail is None else map(add, tail, term))
-                by_multiplier[sign * exponent * (j - before)].append(copy)
-            quotients.append((push, leading, sub if sign > 0 else add, tail))
-    if not quotients:
-        return chain([first], repeat(mpz(0)))
-    total = _sum([map(mul, repeat(mpz(multiplier)), _sum(tails)) for multiplier, tails in by_multiplier.items()])
-    next(total)  # n = 0 reads 0 = 0
-    values, *copies = tee(chain([first], map(divexact, total, count(1))), len(quotients) + 1)
-    updates = []
-    for (push, leading, combine, tail), value in zip(quotients, copies):
-        quotient = map(combine, value, tail or ())
-        updates.append(map(push, quotient if leading == 1 else map(divexact, quotient, repeat(mpz(leading)))))
-    # zip pulls in order, so each U[n] is pushed before F[n + 1] is asked for.
-    return map(itemgetter(0), zip(values, *updates))
+    statements, names = _loop(polys, length, first)
+    source = f"def loop(steps, divexact, {', '.join(names)}):\n for n in steps:\n  " + "\n  ".join(statements)
+    scope: dict[str, Any] = {}
+    exec(source, scope)
+    return chain([first], scope["loop"](range(1, length), divexact, *names.values()))
