@@ -1,5 +1,10 @@
+from .asymptotics.derive import derive as derive
+from .asymptotics.enclosure import enclose as enclose
 from .asymptotics.gaussian import edgeworth as edgeworth
 from .asymptotics.gaussian import laplace as laplace
+from .asymptotics.saddle import saddle_point as saddle_point
+from .asymptotics.saddle_functions import SaddlePoint as SaddlePoint
+from .asymptotics.saddle_functions import TiltedCumulant as TiltedCumulant
 from .asymptotics.unknown_lattice import AssumedGcd as AssumedGcd
 from .encoding.combine import per_feature as per_feature
 from .encoding.combine import scale as scale
@@ -26,6 +31,11 @@ from .exact.profile import redundancy as redundancy
 from .exact.recurrence import recurrence as recurrence
 from .exact.spectrum import Spectrum as Spectrum
 from .exact.spectrum import spectrum as spectrum
+from .papers.figures import paper_figure as paper_figure
+from .proof.derivation import Derivation as Derivation
+from .proof.identities import check_identity as check_identity
+from .proof.lambdify import lambdify as lambdify
+from .proof.verdict import Verdict as Verdict
 from .render.latex import latex as latex
 from .render.plots import plot as plot
 from .render.tables import to_csv as to_csv

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import sympy
@@ -31,7 +32,39 @@ class _Latex(LatexPrinter):
         name = _GREEK.get(expr.name[:1], expr.name[:1]) + expr.name[1:]
         if _is_safe_name(name):
             return str(self._deal_with_super_sub(name, style=style))
-        return rf"\text{{{latex_escape(expr.name)}}}"
+        return escaped(expr.name)
+
+    def _print_exp(self, expr: sympy.exp, exp: str | None = None) -> str:
+        if not _is_tall_exponential(expr):
+            return str(self._print_ExpBase(expr, exp))
+        return rf"\exp\left({self._print(expr.exp)}\right)" + (f"^{{{exp}}}" if exp else "")
+
+    def _print_Mul(self, expr: sympy.Mul) -> str:
+        # As papers write it, a large exponential follows its prefactor and stays out of the fraction.
+        tall, others = sympy.sift(expr.args, _is_tall_exponential, binary=True)
+        prefactor = sympy.Mul(*others)
+        if len(tall) != 1 or sympy.denom(prefactor) == 1 or prefactor.is_Add:
+            return str(super()._print_Mul(expr))
+        return f"{self._print(prefactor)} {self._print(tall[0])}"
+
+    def _print_Integral(self, expr: sympy.Integral) -> str:
+        constant, integrand = expr.function.as_independent(*expr.free_symbols, *expr.variables, as_Add=False)
+        if sympy.denom(constant) == 1 or not constant.is_positive:
+            return str(super()._print_Integral(expr))
+        return f"{self._print(constant)} {super()._print_Integral(sympy.Integral(integrand, *expr.limits))}"
+
+
+def _is_tall_exponential(expr: sympy.Expr) -> bool:
+    return isinstance(expr, sympy.exp) and (expr.exp.is_Add or sympy.denom(expr.exp) != 1)
+
+
+def escaped(text: str) -> str:
+    """``text`` as literal text inside a formula."""
+    return rf"\text{{{latex_escape(text)}}}"
+
+
+def markdown_escaped(text: str) -> str:
+    return re.sub(r"[^\w\s.,:;=/()+-]|_", lambda match: f"&#{ord(match[0])};", " ".join(text.split()))
 
 
 class _Digits(sympy.AtomicExpr):
@@ -79,12 +112,29 @@ def _without_long_integers(value: Any, limit: int | None) -> sympy.Basic:
     return expr.xreplace({r: stand_in(r.p) / stand_in(r.q) for r in long})
 
 
+def _is_long_sum(value: Any) -> bool:
+    return isinstance(value, sympy.Add) and len(value.args) > 2 and value.is_number
+
+
+@lru_cache(maxsize=4096)
+def _signed_term(show: Callable[[Any, int | None], str], term: sympy.Expr, limit: int | None) -> str:
+    return f" - {show(-term, limit)}" if term.could_extract_minus_sign() else f" + {show(term, limit)}"
+
+
+def _by_terms(show: Callable[[Any, int | None], str], value: sympy.Add, limit: int | None) -> str:
+    """A sum of constants in its stored order. The frequencies of a profile share their terms, so this is fast."""
+    text = "".join(_signed_term(show, term, limit) for term in value.args)
+    return text[3:] if text[1] == "+" else f"-{text[3:]}"
+
+
 def as_text(value: Any, limit: int | None = None) -> str:
     """A number, an expression or a tuple of them as plain text, with integers cut to ``limit`` digits."""
     if isinstance(value, int):
         return _integer_text(value, limit)
     if isinstance(value, tuple):
         return f"({', '.join(as_text(part, limit) for part in value)})"
+    if _is_long_sum(value):
+        return _by_terms(as_text, value, limit)
     return str(StrPrinter().doprint(_without_long_integers(value, limit)))
 
 
@@ -94,6 +144,8 @@ def as_latex(value: Any, limit: int | None = None) -> str:
         return _integer_latex(value, limit)
     if isinstance(value, tuple):
         return rf"\left({', '.join(as_latex(part, limit) for part in value)}\right)"
+    if _is_long_sum(value):
+        return _by_terms(as_latex, value, limit)
     return str(_Latex().doprint(_without_long_integers(value, limit)))
 
 
@@ -132,7 +184,7 @@ class Typeset:
         return rf"$\displaystyle {self.latex(short=True)}$"
 
 
-class Unfolds:
+class Unfolds(sympy.Expr):
     """Lets ``sympy.lambdify`` and ``evalf`` see through a named object."""
 
     def numerical_form(self) -> sympy.Expr:
@@ -145,7 +197,7 @@ class Unfolds:
     _numpycode = _mpmathcode = _lambdacode = _pythoncode
 
     def _eval_evalf(self, prec: int) -> sympy.Expr | None:
-        return self.numerical_form()._evalf(prec) if self.is_number else None  # type: ignore[attr-defined]
+        return self.numerical_form()._evalf(prec) if self.is_number else None
 
 
 class HeldPower(Unfolds, sympy.Function):

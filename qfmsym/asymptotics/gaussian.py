@@ -61,7 +61,7 @@ class GaussianLimit:
         return [[entry(i, j) for j in range(rank)] for i in range(rank)]
 
     @cached_property
-    def _inverse(self) -> tuple[list[list[Scaled]], Scaled]:
+    def inverse(self) -> tuple[list[list[Scaled]], Scaled]:
         """The precision matrix, and the determinant of the covariance."""
         if self.walk.rank == 1:
             share, factor = self.covariance[0][0]
@@ -71,11 +71,11 @@ class GaussianLimit:
         return precision, _scaled(matrix.domain.to_sympy(matrix.det()).factor())
 
     def _drift(self, position: list[sympy.Expr]) -> list[Scaled]:
-        rows = self._inverse[0]
+        rows = self.inverse[0]
         return [_scaled(sympy.Add(*(sympy.Mul(a, b, x) for (a, b), x in zip(row, position)))) for row in rows]
 
     def density(self, position: list[sympy.Expr]) -> sympy.Expr:
-        share, factor = self._inverse[1]
+        share, factor = self.inverse[1]
         exponent = sympy.Add(*(sympy.Mul(-a / 2, b, x) for (a, b), x in zip(self._drift(position), position)))
         rank = self.walk.rank
         return sympy.exp(exponent) / (sympy.sqrt(share * 2**rank) * sympy.sqrt(sympy.pi**rank * factor))
@@ -88,7 +88,7 @@ class GaussianLimit:
             {tuple(map(int, index)): (as_rational(c), sympy.S.One) for index, c in part.terms()}
             for part in times(moments, exp_series(spread))
         ]
-        return corrections(self.logs, amplitude, self._inverse[0], self._drift(position), fixed_frequency)
+        return corrections(self.logs, amplitude, self.inverse[0], self._drift(position), fixed_frequency)
 
 
 def _approximation(encoding: Encoding, omega: Any, order: Any, normalized: bool, fixed_frequency: bool) -> sympy.Expr:

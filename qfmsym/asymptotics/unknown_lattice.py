@@ -1,15 +1,18 @@
 """The factor g of a formula whose eigenvalues are symbols, so that their lattice is not known."""
 
+from functools import reduce
 from typing import Any
 
+import numpy as np
 import sympy
+from flint import fmpq
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.encoding.numbers import Reader
 from qfmsym.errors import QfmsymError
 from qfmsym.exact.coordinates import where
+from qfmsym.proof.evaluation import Evaluator, Value, as_sympy, real_ball
 
 
 class AssumedGcd(sympy.Function):
@@ -39,7 +42,22 @@ class AssumedGcd(sympy.Function):
                 "Substitute them in the encoding, and ask for the formula again."
             )
         step = abs(sympy.S(basis[0]))
-        return where(sympy.Eq(sympy.Mod(Reader().number(omega, "frequency") / step, 1), 0), step)
+        if omega.is_number:
+            return step * int(Encoding([0, step, omega]).basis in ((step,), (-step,)))
+        return where(sympy.Eq(sympy.Mod(omega, step), 0), step)
+
+    @staticmethod
+    def float_value(omega: Any, *differences: Any) -> Any:
+        if any((value != np.floor(value)).any() for value in (omega, *differences)):
+            return np.float64(np.nan)
+        step = reduce(np.gcd, (value.astype(np.int64) for value in differences))
+        return np.where(omega == np.rint(omega / step) * step, step, np.where(step, 0, np.nan))
+
+    @classmethod
+    def ball_value(cls, *values: Value) -> Value:
+        # Floats arrive as exact binary fractions, and are read again as floats.
+        numbers = [as_sympy(v) if isinstance(v, fmpq) and v.q < 2**20 else float(real_ball(v)) for v in values]
+        return Evaluator({})(cls(*numbers))
 
     def doit(self, **hints: Any) -> sympy.Expr:
         return sympy.S.One

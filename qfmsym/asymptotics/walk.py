@@ -45,7 +45,7 @@ class Place(NamedTuple):
     factor: sympy.Expr
 
 
-def _reduced(basis: Sequence[Vector], vector: Sequence[Any], whole: bool) -> tuple[list[Any], list[Any]]:
+def reduced(basis: Sequence[Vector], vector: Sequence[Any], whole: bool) -> tuple[list[Any], list[Any]]:
     """Multiples of an echelon basis, whole or not, and what they leave of ``vector``."""
     multiples, rest = [], list(vector)
     for row in basis:
@@ -61,7 +61,7 @@ def _basis_of(powers: Sequence[Power]) -> list[Vector]:
 
 
 def _off_lattice(powers: Sequence[Power], basis: Sequence[Vector]) -> list[Power]:
-    return [p for p in powers if any(any(_reduced(basis, v, whole=True)[1]) for v in p.shape.generators)]
+    return [p for p in powers if any(any(reduced(basis, v, whole=True)[1]) for v in p.shape.generators)]
 
 
 def _fixed_powers(encoding: Encoding) -> list[Power]:
@@ -114,8 +114,8 @@ class Walk:
         keys, counts, _ = engine.expand(polys, (), MAX_BYTES, lambda _: None)
         total, members = sum(counts), defaultdict(list)
         for vector, count in zip(zip(*(column.tolist() for column in packing.columns(keys))), counts):
-            offset = tuple(_reduced(self.basis, vector, whole=True)[1])
-            members[offset].append((tuple(_reduced(self.basis, vector, whole=False)[0]), Fraction(count, total)))
+            offset = tuple(reduced(self.basis, vector, whole=True)[1])
+            members[offset].append((tuple(reduced(self.basis, vector, whole=False)[0]), Fraction(count, total)))
         return [Coset(offset, *map(list, zip(*members[offset]))) for offset in sorted(members)]
 
     def place(self, omega: Any) -> Place:
@@ -134,12 +134,12 @@ class Walk:
             return Place([sympy.S.Zero] * self.rank, [], sympy.S.One)
         cases = []
         for coset in self.cosets:
-            multiples, rest = _reduced(self.basis, [c - o for c, o in zip(found, coset.offset)], whole=False)
+            multiples, rest = reduced(self.basis, [c - o for c, o in zip(found, coset.offset)], whole=False)
             whole = on_lattice(encoding, queries, list(map(sympy.S, multiples)))
             condition = sympy.And(whole, *(sympy.Eq(sympy.expand(r), 0) for r in rest))
             if condition != sympy.false:
                 cases.append((coset, condition))
-        return Place(list(map(sympy.S, _reduced(self.basis, found, whole=False)[0])), cases, sympy.S.One)
+        return Place(list(map(sympy.S, reduced(self.basis, found, whole=False)[0])), cases, sympy.S.One)
 
 
 def _encoded_features(encoding: Encoding) -> list[int]:
@@ -166,6 +166,9 @@ def walk_of(encoding: Encoding) -> Walk:
             "Layers scaled by a growth have no Gaussian limit: the last few always carry most of the variance. "
             "Give the layers a value and use redundancy_at, or use growth=1."
         )
+    counts = sympy.Tuple(*(power.repeats for power in product.powers)).free_symbols
+    if encoding.rank > 1 and counts & sympy.Tuple(*lattice.units).free_symbols:
+        raise QfmsymError("Eigenvalues that grow with the number of layers have no Gaussian limit. Use another symbol.")
     features = _encoded_features(encoding)
     if not all(map(lattice.is_numeric, features)) and encoding.rank > len(features):
         if len(features) > 1:
@@ -179,5 +182,5 @@ def walk_of(encoding: Encoding) -> Walk:
     growing = [power for power in product.powers if power not in fixed]
     basis = _basis_of(growing)
     if basis != [(1,)]:
-        growing = [_moved(power, lambda v: tuple(_reduced(basis, v, whole=True)[0])) for power in growing]
+        growing = [_moved(power, lambda v: tuple(reduced(basis, v, whole=True)[0])) for power in growing]
     return Walk(encoding, tuple(growing), tuple(fixed), basis, len(basis))

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from qfmsym.cli import profile
+from qfmsym.cli import derive, profile
 from qfmsym.errors import QfmsymError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -12,6 +12,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 # Unknown options reach the command as values, which is how -3 and -sqrt(2) get through.
 _TAKES_NUMBERS = {"ignore_unknown_options": True}
 app.command(context_settings=_TAKES_NUMBERS)(profile.profile)
+app.command(context_settings=_TAKES_NUMBERS)(derive.derive)
 
 
 @app.callback()

@@ -1,6 +1,7 @@
 """The options that describe an encoding, shared by the commands."""
 
 import re
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -27,14 +28,18 @@ Family = Annotated[
 ]
 Layers = Annotated[str, typer.Option(metavar="L", help="The number of layers.")]
 Growth = Annotated[str, typer.Option(metavar="G", help="Layer l = 0, 1, ... is scaled by G^l.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, with long integers as strings.")]
+Latex = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a LaTeX document.")]
+Plot = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a plot: .png, .pdf or .svg.")]
 
 
 def _split(values: list[str]) -> list[str]:
     """The values one by one, however they were separated."""
     for value in values:
         # -L and the like are far more often a mistyped option than a negated symbol.
-        if re.fullmatch(r"--[A-Za-z].*|-[Ldhlnop](=?\d+)?", value):
-            raise QfmsymError(f"There is no option {shown(value)}. See --help.")
+        if re.fullmatch(r"--[A-Za-z].*|-[A-Za-z](=?\d+)?", value) and value[1:] not in values:
+            hint = "" if value[1] == "-" else f" A negated symbol goes in brackets: '({value})'."
+            raise QfmsymError(f"There is no option {shown(value)}. See --help.{hint}")
     pieces = [value.strip(",; ") for value in values if value.strip(",; ")]
     outside_brackets = r"(?![^()]*\))"
     if len(pieces) == 1:

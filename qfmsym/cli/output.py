@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+import qfmsym as qf
 from qfmsym.errors import QfmsymError
 
 _QUIET_SECONDS = 0.5
@@ -31,16 +32,19 @@ def require_plot_format(path: Path | None) -> None:
         raise QfmsymError(f"A plot's file name must end in one of {', '.join(_PLOT_FORMATS)}; got {path}.")
 
 
-def plot_bytes(path: Path, draw: Callable[[Any], object]) -> bytes:
-    from matplotlib.figure import Figure
+def write_results(result: Any, latex: Path | None, plot: Path | None, **plot_options: Any) -> None:
+    contents = {latex: qf.latex(result, document=True).encode()} if latex else {}
+    if plot:
+        from matplotlib.figure import Figure
 
-    figure, buffer = Figure(figsize=(6.4, 3.8), layout="constrained"), io.BytesIO()
-    draw(figure.add_subplot())
-    figure.savefig(buffer, format=path.suffix[1:].lower(), dpi=160)
-    return buffer.getvalue()
+        figure, buffer = Figure(figsize=(6.4, 3.8), layout="constrained"), io.BytesIO()
+        qf.plot(result, figure.add_subplot(), **plot_options)
+        figure.savefig(buffer, format=plot.suffix[1:].lower(), dpi=160)
+        contents[plot] = buffer.getvalue()
+    _write_files(contents)
 
 
-def write_files(contents: Mapping[Path, bytes]) -> None:
+def _write_files(contents: Mapping[Path, bytes]) -> None:
     """Write each file beside its target, and only then move them all into place."""
     targets = {path: path.resolve() for path in contents}
     drafts = {path: target.with_name(f".{target.name}.{os.getpid()}") for path, target in targets.items()}

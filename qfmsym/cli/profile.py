@@ -1,7 +1,6 @@
 """``qfmsym profile``."""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -17,10 +16,10 @@ def profile(
     family: options.Family = None,
     layers: options.Layers = "1",
     growth: options.Growth = "1",
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with integers as strings.")] = False,
+    as_json: options.Json = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
-    latex: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a LaTeX document.")] = None,
-    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a plot: .png, .pdf or .svg.")] = None,
+    latex: options.Latex = None,
+    plot: options.Plot = None,
     log: Annotated[bool, typer.Option("--log", help="Plot on a logarithmic axis.")] = False,
     max_bytes: Annotated[float, typer.Option(metavar="N", help="The memory limit, such as 8e9.")] = MAX_BYTES,
 ) -> None:
@@ -37,18 +36,16 @@ def profile(
 
     if as_json and as_csv:
         raise QfmsymError("--json and --csv both go to standard output. Choose one.")
+    if log and not plot:
+        raise QfmsymError("--log sets the axis of a plot. Add --plot FILE.")
     output.require_writable(latex, plot)
     output.require_plot_format(plot)
     encoding = options.read_encoding(values, pauli, family, layers, growth)
+    if not encoding.product.is_numeric:
+        raise QfmsymError("A profile needs numbers for its size and --layers. For formulas, use qfmsym derive.")
     with output.progress_bar("Expanding") as report:
         result = qf.redundancy(encoding, max_bytes, report)
-    files = {}
-    if latex:
-        files[latex] = qf.latex(result, document=True).encode()
-    if plot:
-        gaussian = plots.gaussian_width(encoding) is not None
-        files[plot] = output.plot_bytes(plot, lambda ax: qf.plot(result, ax, gaussian=gaussian, log=log))
-    output.write_files(files)
+    output.write_results(result, latex, plot, gaussian=bool(plot and plots.gaussian_width(encoding)), log=log)
     if not (as_json or as_csv):
         sys.stdout.writelines(tables.text_lines(result))
         return

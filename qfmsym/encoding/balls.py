@@ -4,6 +4,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
+import flint
 import sympy
 from sympy.core.evalf import PrecisionExhausted
 
@@ -22,6 +23,18 @@ class Ball(NamedTuple):
     grain: Fraction = Fraction(0)
 
 
+@lru_cache(maxsize=64)
+def real_roots(coefficients: tuple[int, ...], bits: int) -> list[Fraction]:
+    """The real roots of a polynomial with no repeated root, ascending, to a relative precision of ``bits``."""
+    with flint.ctx.workprec(bits + 16):
+        roots = [
+            root.real.mid().man_exp()
+            for root, _ in flint.fmpz_poly(list(coefficients)).complex_roots()
+            if root.imag == 0
+        ]
+    return sorted(int(mantissa) * Fraction(2) ** int(exponent) for mantissa, exponent in roots)
+
+
 @lru_cache(maxsize=4096)
 def approximate(constant: Number, bits: int = BITS) -> Fraction:
     """``constant`` to a relative precision of ``bits``."""
@@ -29,6 +42,8 @@ def approximate(constant: Number, bits: int = BITS) -> Fraction:
         return constant.value
     if not isinstance(constant, sympy.Expr):
         return Fraction(constant)
+    if isinstance(constant, sympy.CRootOf) and constant.is_real:  # SymPy's own refinement is very slow
+        return real_roots(tuple(map(int, constant.poly.all_coeffs()[::-1])), bits)[constant.index]
     try:
         value = constant.evalf(bits // 3 + 2, maxn=4 * bits, strict=True).as_real_imag()[0]
     except PrecisionExhausted:

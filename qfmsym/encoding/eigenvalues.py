@@ -9,6 +9,7 @@ import sympy
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from qfmsym.encoding.balls import real_roots
 from qfmsym.encoding.floats import Float, Inexact
 from qfmsym.encoding.numbers import Number, Reader, simplest
 from qfmsym.errors import Cost, QfmsymError
@@ -77,8 +78,9 @@ def _rational_eigenvalues(entries: Entries, size: int, name_roots: bool) -> list
             matrix[i + size, j + size], matrix[i + size, j], matrix[i, j + size] = real, imaginary, -imaginary
     values = []
     for factor, multiplicity in matrix.charpoly().numer().factor()[1]:
-        values += _roots(factor, name_roots) * (multiplicity // repeats)
-    return sorted(values, key=float)
+        order = real_roots(tuple(map(int, factor.coeffs())), _ROOT_BITS)
+        values += list(zip(order, _roots(factor, name_roots))) * (multiplicity // repeats)
+    return [root for _, root in sorted(values, key=lambda pair: pair[0])]
 
 
 def _roots(irreducible: flint.fmpz_poly, named: bool) -> list[Number]:
@@ -86,13 +88,10 @@ def _roots(irreducible: flint.fmpz_poly, named: bool) -> list[Number]:
     if irreducible.degree() <= 2 or named:
         polynomial = sympy.Poly([int(c) for c in reversed(irreducible.coeffs())], sympy.Symbol("x"))
         return [simplest(root) for root in polynomial.real_roots()]
-    with flint.ctx.workprec(_ROOT_BITS + 16):
-        middles = [root.real.mid().man_exp() for root, _ in irreducible.complex_roots()]
     roots: list[Number] = []
-    for mantissa, exponent in middles:
-        size = abs(int(mantissa)) * Fraction(2) ** int(exponent)
-        radius = size / 2**_ROOT_BITS
-        roots.append((1 if mantissa > 0 else -1) * Inexact(size, radius, radius, str(float(size))))
+    for root in real_roots(tuple(map(int, irreducible.coeffs())), _ROOT_BITS):
+        radius = abs(root) / 2**_ROOT_BITS
+        roots.append((1 if root > 0 else -1) * Inexact(abs(root), radius, radius, str(float(abs(root)))))
     return roots
 
 

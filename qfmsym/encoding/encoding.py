@@ -5,6 +5,7 @@ import operator
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
+from numbers import Integral
 from typing import Any, NoReturn
 
 import gmpy2
@@ -12,7 +13,7 @@ import sympy
 
 from qfmsym.encoding import display
 from qfmsym.encoding.layers import Factor, Layer, Points, Progression, given_points, normalized
-from qfmsym.encoding.numbers import Point, Reader, Reading, Size, as_list, public, read_size
+from qfmsym.encoding.numbers import Point, Reader, Reading, Size, as_list, is_tuple, public, read_size
 from qfmsym.encoding.product import Product, product_of
 from qfmsym.errors import Cost, QfmsymError, magnitude, shown
 from qfmsym.integers import printable
@@ -96,7 +97,7 @@ class Encoding(Typeset):
             values += [factor.length, factor.copies, factor.growth, *(v for p in given_points(factor) for v in p)]
         return {symbol for value in values if isinstance(value, sympy.Expr) for symbol in value.free_symbols}
 
-    def subs(self, *substitutions: Any) -> "Encoding":
+    def subs(self, *substitutions: Any, simultaneous: bool = False) -> "Encoding":
         """The encoding with values for its symbols. The arguments are those of SymPy's ``subs``.
 
         >>> a, L = sympy.symbols("a L")
@@ -104,12 +105,21 @@ class Encoding(Typeset):
         Encoding({0, 1, 4} × 2 layers)
         """
         reader = Reader()
-        given = [substitutions] if len(substitutions) == 2 else substitutions[0]
-        pairs = given.items() if isinstance(given, Mapping) else given
-        values = [(old, reader.number(new, f"value for {old}")) for old, new in pairs]
+        given = substitutions[0] if len(substitutions) == 1 else [substitutions]
+        pairs = list(given.items() if isinstance(given, Mapping) else given if isinstance(given, Iterable) else [given])
+        if not all(is_tuple(pair) and len(pair) == 2 for pair in pairs):
+            raise QfmsymError(f"subs takes a symbol and its value, or a dict of them; got {shown(substitutions)}.")
+        names = {symbol.name: symbol for symbol in self.free_symbols}
+        values = [(names.get(old, old), reader.number(new, f"value for {old}")) for old, new in pairs]
+        if not all(isinstance(old, sympy.Basic) for old, _ in values):
+            raise QfmsymError(f"Only the symbols {sorted(names)} can be given values; got {shown(substitutions)}.")
 
         def number(value: Any, role: str = "eigenvalue") -> Any:
-            return reader.number(value.subs(values), role) if isinstance(value, sympy.Expr) else value
+            return (
+                reader.number(value.subs(values, simultaneous=simultaneous), role)
+                if isinstance(value, sympy.Expr)
+                else value
+            )
 
         def substituted(factor: Factor) -> Factor:
             if isinstance(factor, Progression):
@@ -138,8 +148,8 @@ class Encoding(Typeset):
         return [tuple(map(public, point)) if self.features > 1 else public(point[0]) for point in points]
 
     def _layer_at(self, index: int) -> Layer:
-        remaining = index
-        for layer in self.layers if isinstance(index, int) and index >= 0 else ():
+        remaining, is_valid = index, isinstance(index, Integral) and index >= 0
+        for layer in self.layers[: None if is_valid else 0]:
             if not isinstance(layer.count, int) and remaining:
                 raise QfmsymError("Layers cannot be counted past a symbolic number of them. Use subs() first.")
             if not remaining or remaining < layer.count:

@@ -39,7 +39,8 @@ def _square_array(given: Any) -> np.ndarray:
         given = given.toarray()
     # As objects, Python's integers stay exact beside floats and beyond 64 bits.
     matrix = np.asarray(given, dtype=object if isinstance(given, list | tuple | sympy.MatrixBase) else None)
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not matrix.size:
+    is_square = matrix.ndim == 2 and matrix.shape[0] == matrix.shape[1] > 0
+    if not is_square or (isinstance(matrix[0, 0], str) and not matrix[0, 0].strip("IXYZ")):
         raise QfmsymError(
             "A Hamiltonian is a non-empty square matrix, or a Pauli sum like {'XX': 1, 'ZI': 0.5}; "
             f"got {shown(given)}, of shape {matrix.shape}."

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
 import sympy
@@ -104,6 +105,23 @@ class Lattice:
     def is_numeric(self, feature: int) -> bool:
         return all(self.axes[i].term[1] is sympy.S.One for i in self.axes_of(feature))
 
+    @cached_property
+    def separated(self) -> "tuple[Lattice, list[tuple[int, sympy.Expr]]]":
+        """The same axes with a feature for each pair (feature, symbolic factor), and those pairs."""
+        pairs = [(feature, sympy.S.One) for feature in range(self.features)]
+        pairs = sorted(
+            dict.fromkeys([*pairs, *((axis.feature, axis.term[1]) for axis in self.axes)]), key=itemgetter(0)
+        )
+        axes = (Axis(pairs.index((a.feature, a.term[1])), (a.term[0], sympy.S.One), a.scale) for a in self.axes)
+        return Lattice(len(pairs), tuple(axes), self.relations), pairs
+
+    def by_symbolic_factor(self, number: Number) -> dict[sympy.Expr, Number]:
+        """``number`` as a sum of symbolic factors, each with its constant multiple."""
+        multiples: dict[sympy.Expr, Any] = defaultdict(int)
+        for (constant, symbolic), share in self.relations.reduce(_split(number)).items():
+            multiples[symbolic] += share * constant
+        return {symbolic: simplest(multiple) for symbolic, multiple in multiples.items()}
+
     def point(self, vector: Sequence[Any]) -> tuple[sympy.Expr, ...]:
         """The value of ``vector`` in each feature."""
         return tuple(
@@ -131,6 +149,10 @@ def _common_scale(shares: Iterable[Any]) -> Any:
     return simplest(Fraction(numerator, math.lcm(*(share.denominator for share in shares))))
 
 
+def _by_symbolic_factor(term: Term) -> tuple[Any, ...]:
+    return term[1] != 1, *map(sympy.default_sort_key, term[::-1])
+
+
 def span(groups: Sequence[Sequence[Point]], features: int) -> tuple[Lattice, list[list[Vector]]]:
     """The lattice of the differences within each group, and each point's vector from its group's first.
 
@@ -152,7 +174,7 @@ def span(groups: Sequence[Sequence[Point]], features: int) -> tuple[Lattice, lis
     for feature in range(features):
         values = [point[feature] for group in groups for point in group]
         splits = [parts.get(value, {_ONE: value}) for value in values] if parts else []
-        for term in [_ONE, *sorted(terms, key=lambda term: sympy.default_sort_key(term[::-1]))]:
+        for term in [_ONE, *sorted(terms, key=_by_symbolic_factor)]:
             shares = [split.get(term, 0) for split in splits] if parts else values
             shares = [share - shares[first] for share, first in zip(shares, firsts)]
             if scale := _common_scale(shares):

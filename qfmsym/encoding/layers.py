@@ -9,7 +9,9 @@ from typing import TypeAlias
 import sympy
 
 from qfmsym.encoding.numbers import Number, Point, Size, simplest
-from qfmsym.errors import Cost, magnitude
+from qfmsym.errors import TooLarge, shown
+
+MAX_POWERS = 10_000
 
 
 @dataclass(frozen=True)
@@ -99,11 +101,11 @@ def require_powers(base: Number, count: int, numbers: int = 1) -> None:
     """Refuse to write out ``numbers`` values for each of ``count`` powers of ``base`` if they are too many."""
     share = simplest(base.as_coeff_Mul(rational=True)[0]) if isinstance(base, sympy.Expr) else base
     bits = (abs(share.numerator) * share.denominator - 1).bit_length()
-    size = magnitude(count)
-    # Each value is held a few times over on its way to the lattice.
-    Cost(numbers * size * (2000 + size * bits / 2)).require(
-        "Writing out every power of the growth", "Use fewer layers or qubits, or a symbol for the layers."
-    )
+    if count > MAX_POWERS or count * bits > MAX_POWERS or count * numbers > 100 * MAX_POWERS:
+        raise TooLarge(
+            f"Growing layers and weights are written out, up to {MAX_POWERS} of them and {MAX_POWERS} bits each; got "
+            f"{shown(count)} powers of {shown(base)}. Use fewer layers or qubits, or a symbol for their number."
+        )
 
 
 def _written_out(layer: Layer) -> Iterator[Layer]:

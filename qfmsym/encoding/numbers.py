@@ -164,6 +164,8 @@ def read_size(value: Any, name: str, least: int) -> Size:
     if isinstance(value, sympy.Expr) and value.free_symbols:
         if value.is_integer is not False and not (value - least).is_negative:
             return Reader().number(value, name)
+    elif isinstance(value, bool):
+        pass
     elif isinstance(value, numbers.Rational) or (isinstance(value, numbers.Real) and math.isfinite(value)):
         size = Reader().number(value, name)
         if isinstance(size, int) and size >= least:

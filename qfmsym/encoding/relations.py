@@ -45,7 +45,8 @@ def vanishes(expr: sympy.Expr) -> bool:
     terms = sympy.Add.make_args(expr)
     if expr.is_number and all(term.is_algebraic for term in terms):
         bits = 2000 + 16 * _height(terms)
-        values = [approximate(term, bits) for term in terms]
+        shares = (term.as_coeff_Mul(rational=True) for term in terms)
+        values = [Fraction(share.p, share.q) * approximate(rest, bits) for share, rest in shares]
         return abs(sum(values)) <= max(map(abs, values)) / 2 ** (bits - 32)
     if sympy.simplify(sympy.expand_log(expr, factor=True)) == 0:
         return True

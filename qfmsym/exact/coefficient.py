@@ -6,16 +6,18 @@ from typing import Any
 import sympy
 
 from qfmsym.encoding.encoding import Encoding, require_encoding
+from qfmsym.encoding.lattice import Vector
 from qfmsym.encoding.product import Run
-from qfmsym.errors import MAX_BYTES, read_max_bytes
+from qfmsym.errors import MAX_BYTES, QfmsymError, TooLarge, read_max_bytes, shown
 from qfmsym.exact import lookup
 from qfmsym.exact.closed_forms import run_redundancy
-from qfmsym.exact.coordinates import coordinates, on_lattice, where
+from qfmsym.exact.coordinates import coordinates, on_lattice, shares_symbols, where
 from qfmsym.exact.expansion import engine
 from qfmsym.exact.generating import constant_factor
 from qfmsym.exact.integral import cauchy_integral
 from qfmsym.exact.packing import packed
 from qfmsym.exact.profile import redundancy
+from qfmsym.exact.spectrum import spectrum
 
 _MAX_TABLE = 101
 
@@ -38,27 +40,37 @@ def redundancy_at(encoding: Encoding, omega: Any, max_bytes: float = MAX_BYTES) 
     """
     product, max_bytes = require_encoding(encoding).product, read_max_bytes(max_bytes)
     queries = lookup.read_frequency(omega, encoding.features)
-    symbols = {symbol for query in queries for symbol in getattr(query.number, "free_symbols", ())}
-    if product.is_numeric and (not symbols or symbols <= encoding.free_symbols):
-        return _count(encoding, omega, queries, max_bytes)
-    formula = _product_of_runs(encoding, queries)
+    if product.is_numeric and not lookup.is_variable(encoding, queries):
+        return _count(encoding, omega, max_bytes)
+    formula = None if shares_symbols(product) else _product_of_runs(encoding, queries)
     if formula is None and product.is_numeric:
         formula = _table(encoding, queries)
     return cauchy_integral(encoding, omega) if formula is None else formula
 
 
-def _count(encoding: Encoding, omega: Any, queries: Sequence[lookup.Query], max_bytes: float) -> int:
-    lattice = encoding.product.lattice
-    located = [lookup.locate(lattice, feature, query) for feature, query in enumerate(queries)]
-    count = 0
-    if None not in located:
-        vector = [c for part in located for c in part or ()]
-        packing, polys = packed(encoding)
-        if packing.holds(vector):
-            count = engine.coefficient(polys, encoding.product.constants, packing.key(vector), max_bytes)
-    if not count and any(lookup.needs_listing(lattice, feature, q) for feature, q in enumerate(queries)):
-        return redundancy(encoding, max_bytes)[omega]
-    return count
+def listed_vector(encoding: Encoding, omega: Any, max_bytes: float) -> Vector | None:
+    """The lattice vector of a numeric frequency, or ``None`` if it is plainly not in the spectrum."""
+    lattice, queries = encoding.product.lattice, lookup.read_frequency(omega, encoding.features)
+    vector = lookup.vector_of(lattice, queries)
+    if vector is not None or not lookup.needs_listing(lattice, queries):
+        return vector
+    try:
+        frequencies = spectrum(encoding, max_bytes)
+    except TooLarge:
+        raise TooLarge(
+            f"{shown(omega)} is no simple sum of this encoding's independent frequencies, and the spectrum is too "
+            "large to search for it. Write it exactly, in terms of encoding.basis."
+        ) from None
+    if len(found := frequencies.positions(omega)) > 1:
+        raise QfmsymError(f"{shown(omega)} is within rounding of {len(found)} frequencies. Write it exactly.")
+    return frequencies.vector_at(found[0]) if found else None
+
+
+def _count(encoding: Encoding, omega: Any, max_bytes: float) -> int:
+    vector, (packing, polys) = listed_vector(encoding, omega, max_bytes), packed(encoding)
+    if vector is None or not packing.holds(vector):
+        return 0
+    return engine.coefficient(polys, encoding.product.constants, packing.key(vector), max_bytes)
 
 
 def _product_of_runs(encoding: Encoding, queries: Sequence[lookup.Query]) -> sympy.Expr | None:
@@ -67,7 +79,10 @@ def _product_of_runs(encoding: Encoding, queries: Sequence[lookup.Query]) -> sym
     runs = [(p.shape, p.repeats) for p in product.merged if isinstance(p.shape, Run) and p.growth == 1]
     if len(runs) < len(product.merged) or len(runs) > encoding.rank:
         return None
-    found = coordinates(encoding, queries)
+    try:
+        found = coordinates(encoding, queries)
+    except QfmsymError:  # ω is not written over the basis, which a table of cases does not need
+        return None
     if found is None:
         return sympy.S.Zero
     steps = sympy.Matrix(len(found), len(runs), lambda i, j: runs[j][0].step[i])

@@ -5,9 +5,18 @@ from collections.abc import Sequence
 import sympy
 
 from qfmsym.encoding.encoding import Encoding
+from qfmsym.encoding.lattice import Lattice
+from qfmsym.encoding.product import Product, free_sizes
 from qfmsym.errors import QfmsymError
 from qfmsym.exact import lookup
 from qfmsym.typesetting import as_text
+
+
+def shares_symbols(product: Product) -> bool:
+    """Whether a size appears in a basis of several elements, which are then not independent: it is a whole number."""
+    lattice, sizes = product.lattice, free_sizes(product)
+    several = (axes for axes in map(lattice.axes_of, range(lattice.features)) if len(axes) > 1)
+    return any(lattice.units[i].free_symbols & sizes for axes in several for i in axes)
 
 
 def coordinates(encoding: Encoding, queries: Sequence[lookup.Query]) -> list[sympy.Expr] | None:
@@ -19,41 +28,47 @@ def coordinates(encoding: Encoding, queries: Sequence[lookup.Query]) -> list[sym
     found: list[sympy.Expr] = []
     for feature, query in enumerate(queries):
         axes, number = lattice.axes_of(feature), sympy.S(query.number)
-        located = lookup.locate(lattice, feature, query)
-        if located is not None:
-            found += map(sympy.Integer, located)
-        elif len(axes) <= 1 and query.is_numeric and lattice.is_numeric(feature):
-            return None
-        elif len(axes) <= 1:
-            found += [number / lattice.units[i] for i in axes]
-        elif (linear := _linear_coordinates(encoding, feature, query)) is None:
-            return None
+        if len(axes) > 1:
+            located = _linear_coordinates(lattice, feature, query)
+        elif query.symbols or not lattice.is_numeric(feature):
+            located = [number / lattice.units[i] for i in axes]
         else:
-            found += linear
+            located = _located(lattice, feature, query)
+        if located is None:
+            return None
+        found += located
     return found
 
 
-def _linear_coordinates(encoding: Encoding, feature: int, query: lookup.Query) -> list[sympy.Expr] | None:
-    """Coordinates for a frequency like m + n·√2, which is linear in symbols of its own."""
-    lattice, number = encoding.product.lattice, sympy.S(query.number)
-    units = [lattice.units[i] for i in lattice.axes_of(feature)]
-    own = sorted(number.free_symbols - sympy.Tuple(*units).free_symbols, key=str)
-    if not own and not lookup.needs_search(lattice, feature, query):
-        return None
-    if not own and lattice.coordinates(feature, query.number) is not None and query.given is None:
-        return None
-    found = [sympy.S.Zero] * len(units)
-    for summand in sympy.Add.make_args(number.expand()):
-        fixed, multiple = summand.as_independent(*own, as_Add=False) if own else (summand, sympy.S.One)
+def _located(lattice: Lattice, feature: int, query: lookup.Query) -> list[sympy.Expr] | None:
+    queries = [query if each == feature else lookup.Query(0, None) for each in range(lattice.features)]
+    vector = lookup.vector_of(lattice, queries)
+    if vector is None and lookup.needs_listing(lattice, queries):
+        raise _not_over_the_basis(lattice, feature, query)
+    return None if vector is None else [sympy.Integer(vector[i]) for i in lattice.axes_of(feature)]
+
+
+def _linear_coordinates(lattice: Lattice, feature: int, query: lookup.Query) -> list[sympy.Expr] | None:
+    """Coordinates on several axes, also for a frequency like m + n·√2 that is linear in symbols of its own."""
+    own = query.symbols - sympy.Tuple(*lattice.units).free_symbols
+    if not own:
+        return _located(lattice, feature, query)
+    found = [sympy.S.Zero] * len(lattice.axes_of(feature))
+    for summand in sympy.Add.make_args(sympy.S(query.number).expand()):
+        fixed, multiple = summand.as_independent(*own, as_Add=False)
         part = lattice.coordinates(feature, fixed)
-        if part is None or not own or not multiple.is_integer:
-            raise QfmsymError(
-                f"This encoding has the independent frequencies {', '.join(as_text(u, 20) for u in units[:6])}, "
-                f"so a formula needs ω as their sum with whole numbers, or symbols declared integer, as "
-                f"multiples; got {as_text(number, 20)}."
-            )
+        if part is None or not multiple.is_integer:
+            raise _not_over_the_basis(lattice, feature, query)
         found = [total + multiple * c for total, c in zip(found, part)]
     return found
+
+
+def _not_over_the_basis(lattice: Lattice, feature: int, query: lookup.Query) -> QfmsymError:
+    units = ", ".join(as_text(lattice.units[i], 20) for i in lattice.axes_of(feature)[:6])
+    return QfmsymError(
+        f"This encoding has the independent frequencies {units}, so a formula needs ω as their sum with whole "
+        f"numbers, or symbols declared integer, as multiples; got {as_text(sympy.S(query.number), 20)}."
+    )
 
 
 def is_whole(value: sympy.Expr) -> sympy.logic.boolalg.Boolean:

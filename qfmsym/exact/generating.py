@@ -80,7 +80,7 @@ def generating_function(encoding: Encoding, z: Any = None) -> sympy.Expr:
     return constant_factor(product) * sympy.Mul(*factors)
 
 
-def _squared_modulus(shape: Multiset, angle: Callable[[Vector], sympy.Expr]) -> sympy.Expr:
+def squared_modulus(shape: Multiset, angle: Callable[[Vector], sympy.Expr]) -> sympy.Expr:
     """|f(e^{iθ})|²: a cosine sum as in Eq. 56 while that is short, else real part² + imaginary part²."""
     terms = _terms(shape)
     if len(terms) > _MAX_COSINES:
@@ -103,7 +103,7 @@ def kernel_in(encoding: Encoding, angles: Sequence[sympy.Expr], exponents: Expon
 
         shape, count = power.shape, power.repeats
         if isinstance(shape, Multiset):
-            return held_power(_squared_modulus(shape, angle), count)
+            return held_power(squared_modulus(shape, angle), count)
         if shape.length == 2:
             return held_power(4, count) * sympy.cos(angle(shape.step) / 2) ** (2 * count)
         if count == 1:

@@ -1,15 +1,21 @@
 """Cauchy's integral for r_ω (Eq. 17)."""
 
+import math
+import operator
 from typing import Any
 
 import sympy
 
 from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.encoding.lattice import Vector
-from qfmsym.exact.coordinates import coordinates, on_lattice, require_fixed_lattice, where
+from qfmsym.encoding.product import free_sizes
+from qfmsym.errors import QfmsymError
+from qfmsym.exact.coordinates import coordinates, on_lattice, require_fixed_lattice, shares_symbols, where
 from qfmsym.exact.generating import kernel_in
 from qfmsym.exact.lookup import read_frequency
 from qfmsym.exact.variables import fresh_symbols
+from qfmsym.proof.integrals import closed_form
+from qfmsym.proof.normal_form import OutOfReach
 
 
 def cauchy_integral(encoding: Encoding, omega: Any) -> sympy.Expr:
@@ -25,46 +31,54 @@ def cauchy_integral(encoding: Encoding, omega: Any) -> sympy.Expr:
     """
     queries = read_frequency(omega, require_encoding(encoding).features)
     require_fixed_lattice(encoding)
-    found = coordinates(encoding, queries)
-    if found is None:
+    lattice = encoding.product.lattice
+    # Each angle turns by whole numbers: a weighted sum of the coordinates.
+    if shares_symbols(encoding.product):
+        weights, denominator = _whole_units(encoding)
+        rows, turns = [weights], [denominator * sympy.S(queries[0].number)]
+    elif (found := coordinates(encoding, queries)) is None:
         return sympy.S.Zero
-    # On a rational axis the numerator stays, so that integer eigenvalues give Eq. 17 as printed.
-    kept = [axis.scale.numerator if axis.is_rational else 1 for axis in encoding.product.lattice.axes]
+    else:
+        # On a rational axis the numerator stays, so that integer eigenvalues give Eq. 17 as printed.
+        kept = [axis.scale.numerator if axis.is_rational else 1 for axis in lattice.axes]
+        rows, turns = sympy.diag(*kept).tolist(), [k * c for k, c in zip(kept, found)]
 
     def exponents(vector: Vector) -> list[sympy.Expr]:
-        return [sympy.S(k) * c for k, c in zip(kept, vector)]
+        return [sympy.Add(*map(operator.mul, row, vector)) for row in rows]
 
-    turns = [k * c for k, c in zip(kept, found)]
-    taken = encoding.free_symbols | sympy.Tuple(*found).free_symbols
-    angles = fresh_symbols("theta", max(1, len(kept)), taken, real=True)
+    taken = encoding.free_symbols | sympy.Tuple(*turns).free_symbols
+    angles = fresh_symbols("theta", max(1, len(rows)), taken, real=True)
     wave = sympy.cos(sympy.Add(*(turn * angle for turn, angle in zip(turns, angles))))
     integrand = kernel_in(encoding, angles, exponents) * wave / (2 * sympy.pi) ** len(angles)
     integral = FourierIntegral(integrand, *((angle, -sympy.pi, sympy.pi) for angle in angles))
     return where(on_lattice(encoding, queries, turns), integral)
 
 
+def _whole_units(encoding: Encoding) -> tuple[list[sympy.Expr], int]:
+    """A basis that is made of the sizes, times the least number that makes it whole; and that number."""
+    lattice = encoding.product.lattice
+    denominator = math.lcm(*(axis.scale.denominator for axis in lattice.axes))
+    whole = {size: sympy.Dummy(integer=True, positive=True) for size in free_sizes(encoding.product)}
+    units = [denominator * unit for unit in lattice.units]
+    if lattice.features > 1 or not all(unit.xreplace(whole).is_integer for unit in units):
+        raise QfmsymError(
+            "A size also appears in the eigenvalues, so which of them are related depends on its value. A formula "
+            "then needs one feature and rational eigenvalues; otherwise give the size a value."
+        )
+    return units, denominator
+
+
 class FourierIntegral(sympy.Integral):
     """An integral of a trigonometric polynomial over whole periods.
 
-    Once every other symbol has a value, ``doit`` reads off the constant term, where SymPy would search for
+    Once every other symbol has a value, ``doit`` integrates term by term, where SymPy would search for
     an antiderivative for minutes.
     """
 
     def doit(self, **hints: Any) -> sympy.Expr:
         if self.free_symbols:
             return self
-        angles = self.variables
-        # Half angles appear in the kernels, so each variable stands for e^{iθ/2}.
-        phases = [sympy.Dummy() for _ in angles]
-        polynomial = self.function.doit().rewrite(sympy.exp)
-        polynomial = polynomial.replace(
-            lambda e: isinstance(e, sympy.exp) and e.has(*angles),
-            lambda e: sympy.Mul(*(p ** (2 * e.exp.diff(a) / sympy.I) for p, a in zip(phases, angles))),
-        )
-        scale, polynomial = polynomial.as_independent(*phases, as_Add=False)
-        if not polynomial.is_rational_function(*phases):
-            return super().doit(**hints)
-        value = sympy.field(phases, sympy.QQ_I if polynomial.has(sympy.I) else sympy.QQ)[0].from_expr(polynomial)
-        ((exponents, leading),) = value.denom.terms()
-        constant = value.field.domain.to_sympy(value.numer.get(exponents, 0 * leading) / leading)
-        return scale * constant * (2 * sympy.pi) ** len(angles)
+        try:
+            return closed_form(self.xreplace({f: sympy.Rational(str(f)) for f in self.atoms(sympy.Float)})).expand()
+        except OutOfReach:
+            return self

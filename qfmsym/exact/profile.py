@@ -77,7 +77,8 @@ class Profile(Typeset, Mapping[Any, int]):
     def __getitem__(self, omega: Any) -> int:
         positions = self._spectrum.positions(omega)
         if len({self._counts[i] for i in positions}) > 1:
-            found = ", ".join(as_text(self._spectrum.frequency_at(i), 20) for i in positions[:3])
+            frequency = self._encoding.product.lattice.frequency
+            found = ", ".join(as_text(frequency(self._spectrum.vector_at(i)), 20) for i in positions[:3])
             raise QfmsymError(
                 f"{shown(omega)} is within rounding of {len(positions)} frequencies with different counts, "
                 f"such as {found}. Look it up with a key of the profile."

@@ -105,6 +105,7 @@ def recurrence(encoding: Encoding, omega: Any = None) -> sympy.Eq:
     if not product.powers:
         return sympy.Eq(omega * r(omega), 0, evaluate=False)
     long_runs = [p.shape for p in product.merged if isinstance(p.shape, Run) and not isinstance(p.shape.length, int)]
+    long_runs = list(dict.fromkeys(long_runs))
     units = [*lattice.units, *(run.length * lattice.point(run.step)[0] for run in long_runs)]
     bases = _bases(product.merged, len(lattice.axes), long_runs)
     _require_size(bases)

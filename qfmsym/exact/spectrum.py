@@ -12,7 +12,7 @@ import sympy
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.lattice import Lattice, Vector
 from qfmsym.encoding.numbers import public
-from qfmsym.errors import MAX_BYTES, read_max_bytes
+from qfmsym.errors import MAX_BYTES, QfmsymError, read_max_bytes, shown
 from qfmsym.exact import lookup, ordering
 from qfmsym.exact.expansion import engine
 from qfmsym.exact.expansion.poly import Keys, key_array
@@ -80,12 +80,24 @@ class Spectrum(Typeset, Sequence[Any]):
         if type(omega) is int and self._whole_step:
             key, remainder = divmod(omega, self._whole_step)
             return [] if remainder else self._position_of(key)
-        lattice = self._lattice
-        queries = list(enumerate(lookup.read_frequency(omega, lattice.features)))
-        located = [[lookup.locate(lattice, feature, query)] for feature, query in queries]
+        parts = lookup.parts_of(self._lattice, lookup.read_frequency(omega, self._lattice.features))
+        if parts is None:
+            return []
+        located = [[part.locate(by_chance=False)] for part in parts]
         return self._present(located) or self._present(
-            [self._near(*q) if lookup.needs_listing(lattice, *q) else known for known, q in zip(located, queries)]
+            [self._near(part) if part.needs_listing else known for known, part in zip(located, parts)]
         )
+
+    def index(self, value: Any, start: int = 0, stop: int | None = None) -> int:
+        found = self.positions(value) if value in self else []
+        places = found if self.order is None else np.flatnonzero(np.isin(self.order, found)).tolist()
+        for place in sorted(places):
+            if place in range(len(self))[start:stop]:
+                return int(place)
+        raise QfmsymError(f"{shown(value)} is not in the spectrum.")
+
+    def count(self, value: Any) -> int:
+        return int(value in self)
 
     def _position_of(self, key: int) -> list[int]:
         keys = self._keys
@@ -100,29 +112,28 @@ class Spectrum(Typeset, Sequence[Any]):
 
     @cached_property
     def _sorted_values(self) -> dict[int, tuple[ordering.RoughValues, np.ndarray]]:
-        found = {}
-        for feature in range(self._lattice.features):
-            if ordering.is_ordered_by_value(self._lattice, feature):
-                rough = ordering.rough_values(self._lattice, feature, self._columns)
+        found, (lattice, _) = {}, self._lattice.separated
+        for feature in range(lattice.features):
+            if ordering.is_ordered_by_value(lattice, feature):
+                rough = ordering.rough_values(lattice, feature, self._columns)
                 order = np.argsort(rough.values)
                 found[feature] = rough._replace(values=rough.values[order], error=rough.error.max()), order
         return found
 
-    def _near(self, feature: int, query: lookup.Query) -> list[Vector | None]:
-        """The coordinates in the spectrum that one feature of a query matches."""
-        lattice, (rough, order) = self._lattice, self._sorted_values[feature]
-        axes = lattice.axes_of(feature)
-        slack = lookup.tolerance(lattice, feature, query, [self._packing.reach[i] for i in axes]) / rough.scale
-        target = query.ball.value / rough.scale
+    def _near(self, part: lookup.Part) -> list[Vector | None]:
+        """The coordinates in the spectrum that a part of a frequency matches."""
+        axes, (rough, order) = part.lattice.axes_of(part.feature), self._sorted_values[part.feature]
+        slack = part.tolerance([self._packing.reach[i] for i in axes]) / rough.scale
+        target = part.query.ball.value / rough.scale
         if abs(target) - slack > float(rough.values[-1] + rough.error):
             return []
         width = float(slack) + 2 * rough.error
         low, high = np.searchsorted(rough.values, [float(target) - width, float(target) + width])
         vectors = set(zip(*(self._columns[i][order[low:high]].tolist() for i in axes)))
-        return [vector for vector in sorted(vectors) if lookup.matches(lattice, feature, query, vector)]
+        return [vector for vector in sorted(vectors) if part.matches(vector)]
 
-    def frequency_at(self, position: int) -> Any:
-        return self._lattice.frequency(self._packing.vector(int(self._keys[position])))
+    def vector_at(self, position: int) -> Vector:
+        return self._packing.vector(int(self._keys[position]))
 
     def __contains__(self, omega: object) -> bool:
         return lookup.is_frequency(omega, self._lattice.features) and bool(self.positions(omega))
@@ -144,7 +155,10 @@ class Spectrum(Typeset, Sequence[Any]):
         if not all(map(lattice.is_numeric, range(lattice.features))):
             return np.array(list(self), dtype=object)
         columns = self._columns if self.order is None else [column[self.order] for column in self._columns]
-        arrays = [_array(lattice, feature, columns, len(self)) for feature in range(lattice.features)]
+        try:
+            arrays = [_array(lattice, feature, columns, len(self)) for feature in range(lattice.features)]
+        except OverflowError:  # too large for floats
+            return np.array(list(self), dtype=object)
         return np.stack(arrays, axis=1) if lattice.features > 1 else arrays[0]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:

@@ -1,22 +1,26 @@
 """LaTeX for any result, as a formula or as a document that compiles."""
 
+import re
 from collections.abc import Iterator
 from functools import singledispatch
 from typing import Any
 
 import sympy
+from sympy.printing.latex import latex_escape
 
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.errors import QfmsymError, shown
 from qfmsym.exact.generating import generating_function
 from qfmsym.exact.profile import Profile
-from qfmsym.render.line_breaking import display, flowing
+from qfmsym.line_breaking import display, flowing
+from qfmsym.proof.derivation import Derivation
 from qfmsym.typesetting import Typeset, as_latex
 
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2.5cm]{geometry}
 \usepackage{amsmath,amssymb,array,longtable}
 \allowdisplaybreaks
+\setlength{\emergencystretch}{3em}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.6em}
 \begin{document}
@@ -61,6 +65,25 @@ def _(result: Profile) -> Iterator[str]:
     rows = (" & ".join(flowing(as_latex(value), paragraph=False) for value in row) + r" \\" for row in result.items())
     head = [rf"\begin{{longtable}}{{{columns}}}", r"$\omega$ & $r_\omega$ \\ \hline\endhead"]
     yield "\n".join([*head, *rows, r"\end{longtable}"])
+
+
+@body.register
+def _(result: Derivation) -> Iterator[str]:
+    def prose(text: str) -> str:
+        return re.sub(r"\$([^$]*)\$", lambda match: flowing(match[1], paragraph=False), text)
+
+    yield rf"\section*{{{result.title}}}"
+    yield rf"{{\raggedright {prose(result.introduction)}\par}}"
+    for number, step in enumerate(result, 1):
+        formulas = "\n".join(map(display, step.formulas))
+        verdict = rf"{{\small\textsc{{{step.verdict.status}:}} {latex_escape(step.verdict.summary)}.}}"
+        yield f"\\subsection*{{{number}. {step.title}}}\n{step.reason}\n{formulas}\n\\nopagebreak{verdict}"
+    yield "\\subsection*{Measured error}\n" + result.conclusion
+    header, *rows = (" & ".join(row) + r" \\" for row in result.table)
+    columns = "r" * len(result.table[0])
+    yield "\n".join(
+        [rf"\begin{{longtable}}{{{columns}}}", header + r" \hline\noalign{\smallskip}", *rows, r"\end{longtable}"]
+    )
 
 
 def latex(result: Any, document: bool = False) -> str:

@@ -1,36 +1,48 @@
 """Plots of results."""
 
 import math
+from collections.abc import Callable
 from functools import singledispatch
 from typing import TYPE_CHECKING, Any
 
+import mpmath
 import numpy as np
 import sympy
 
-from qfmsym.asymptotics.gaussian import GaussianLimit
+from qfmsym.asymptotics.derive import AsymptoticDerivation
+from qfmsym.asymptotics.gaussian import GaussianLimit, edgeworth, laplace
+from qfmsym.asymptotics.measurement import TOLERANCE
+from qfmsym.asymptotics.saddle import saddle_point
 from qfmsym.asymptotics.walk import walk_of
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.errors import QfmsymError, shown
 from qfmsym.exact.profile import Profile, redundancy
 from qfmsym.exact.spectrum import Spectrum
+from qfmsym.proof.lambdify import lambdify
 from qfmsym.typesetting import as_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_APPROXIMATIONS: list[tuple[str, Callable[..., sympy.Expr], int, str]] = [
+    ("Gaussian", laplace, 0, "-"),
+    ("Edgeworth, order 1", edgeworth, 1, "--"),
+    ("saddle point", saddle_point, 0, ":"),
+]
 _MAX_MARKERS = 300
 _MAX_POINTS = 20_000
 _VISIBLE = 1e-5  # of the peak; a linear axis shows nothing below it
 
 
 def plot(result: Any, ax: "Axes | None" = None, **options: Any) -> "Axes":
-    """Draw an encoding's profile, a `Profile` or a `Spectrum`, and return the Axes.
+    """Draw an encoding's profile, a `Profile`, a `Spectrum` or a derivation's errors, and return the Axes.
 
-    A profile takes ``gaussian=True`` to add Eq. 38, ``log=True`` for an axis that shows the tails, and
+    A profile takes ``gaussian=True`` to add Eq. 38, ``approximations=True`` to add Laplace, Edgeworth and the
+    saddle point, ``log=True`` for an axis that shows the tails, ``joined=True`` for lines in place of stems, and
     ``label=`` for the legend. Two features give a map.
     """
     if not isinstance(result, Encoding) and draw.dispatch(type(result)) is draw.dispatch(object):
-        raise QfmsymError(f"plot takes an Encoding, a Profile or a Spectrum; got {shown(result)}.")
+        raise QfmsymError(f"plot takes an Encoding, a Profile, a Spectrum or a derivation; got {shown(result)}.")
     if isinstance(result, Encoding):  # before a figure exists that an error would leave behind
         result = redundancy(result)
     if ax is None:
@@ -103,13 +115,45 @@ def heights(profile: Profile, log: bool) -> np.ndarray:
     return profile.to_numpy()[1]
 
 
+def _draw_approximations(profile: Profile, ax: "Axes", reach: float, log: bool) -> None:
+    """Each formula at up to 151 of the frequencies within ``reach`` of 0."""
+    inside = np.flatnonzero(abs(profile.spectrum.to_numpy().astype(float)) <= reach)
+    frequencies = [
+        profile.spectrum[i] for i in np.unique(inside[np.linspace(0, len(inside) - 1, 151).astype(int)]).tolist()
+    ]
+    omega = sympy.Dummy(real=True)
+    for name, formula, order, style in _APPROXIMATIONS:
+        values = lambdify(omega, formula(profile.encoding, omega, order, normalized=True), "mpmath")(frequencies)
+        # A truncated series may turn negative in the tails, where it has no logarithm.
+        y = [(float(mpmath.log10(value)) if value > 0 else math.nan) if log else float(value) for value in values]
+        ax.plot(list(map(float, frequencies)), y, style, linewidth=1.3, label=name, zorder=4)
+
+
+@draw.register(AsymptoticDerivation)
+def _(result: AsymptoticDerivation, ax: "Axes") -> None:
+    for order, errors in enumerate(zip(*result.errors.values())):
+        label = f"order {order}" if order else "leading term"
+        ax.loglog(list(map(float, result.errors)), np.abs(errors), "o-", markersize=4, label=label)
+    ax.axhline(TOLERANCE, color="grey", linestyle=":", linewidth=1, label="1%")
+    ax.set(xlabel="depth $L$", ylabel=r"relative error at $\omega = 0$")
+    ax.legend(frameon=False)
+
+
 @draw.register(Profile)
-def _(result: Profile, ax: "Axes", gaussian: bool = False, log: bool = False, label: str | None = None) -> None:
+def _(
+    result: Profile,
+    ax: "Axes",
+    gaussian: bool = False,
+    approximations: bool = False,
+    log: bool = False,
+    joined: bool = False,
+    label: str | None = None,
+) -> None:
     x, y = _positions(result.spectrum, ax), heights(result, log)
     quantity = r"$\log_{10}\,(r_\omega\,/\,\mathrm{total})$" if log else r"$r_\omega\,/\,\mathrm{total}$"
-    limit = gaussian_width(result.encoding) if gaussian else None
-    if gaussian and limit is None:
-        raise QfmsymError("The Gaussian is drawn for numeric frequencies on one lattice step. Use gaussian=False.")
+    limit = gaussian_width(result.encoding) if gaussian or approximations else None
+    if (gaussian or approximations) and limit is None:
+        raise QfmsymError("Approximations are drawn only for numeric frequencies that are multiples of one step.")
     if x.ndim == 2:
         side = max(1.0, 170 / max(len(np.unique(column)) for column in x.T))
         ax.figure.colorbar(ax.scatter(x[:, 0], x[:, 1], c=y, marker="s", s=min(side, 30) ** 2), ax=ax, label=quantity)
@@ -121,10 +165,14 @@ def _(result: Profile, ax: "Axes", gaussian: bool = False, log: bool = False, la
             x, y = x[first : last + 1], y[first : last + 1]
     x, y = _thinned(x, y)
     few = len(x) <= _MAX_MARKERS
-    (points,) = ax.plot(x, y, "o" if few else ".", markersize=4 if few else 1.5, label=label or "exact", zorder=3)
-    if few and not log:
+    (points,) = ax.plot(
+        x, y, ("o" if few else ".") + "-" * joined, markersize=4 if few else 1.5, label=label or "exact", zorder=3
+    )
+    if few and not (log or joined):
         ax.vlines(x, 0, y, color=points.get_color(), linewidth=0.8, alpha=0.6)
-    if limit:
+    if approximations:
+        _draw_approximations(result, ax, x[-1], log)
+    elif limit:
         step, width = limit
         grid = np.linspace(x[0], x[-1], 601)
         logs = math.log(step / width / math.sqrt(2 * math.pi)) - (grid / width) ** 2 / 2

@@ -4,14 +4,17 @@ import csv
 import io
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import mpmath
 
 from qfmsym.errors import QfmsymError, shown
 from qfmsym.exact.profile import Profile
 from qfmsym.integers import digits
-from qfmsym.typesetting import as_text
+from qfmsym.typesetting import as_latex, as_text
+
+if TYPE_CHECKING:
+    from qfmsym.asymptotics.derive import AsymptoticDerivation
 
 _TABLE_ROWS = 201
 _TABLE_EXCERPT = 21
@@ -75,6 +78,23 @@ def text_lines(profile: Profile) -> Iterator[str]:
 
 def _share(count: int, total: int) -> str:
     return str(mpmath.nstr(mpmath.mpf(count) / total, 6))  # a float would underflow in the tails
+
+
+def derivation_record(derivation: "AsymptoticDerivation") -> dict[str, Any]:
+    """A derivation as plain data, for JSON."""
+    steps = [
+        {
+            "title": step.title,
+            "reason": step.reason,
+            "formulas": list(map(as_text, step.formulas)),
+            "latex": list(map(as_latex, step.formulas)),
+            "status": step.verdict.status,
+            "method": step.verdict.method,
+        }
+        for step in derivation
+    ]
+    errors = {digits(depth): row for depth, row in derivation.errors.items()}
+    return {"steps": steps, "errors": errors, "depth": derivation.depth, "conclusion": derivation.conclusion}
 
 
 def to_csv(profile: Profile) -> str:

@@ -155,3 +155,31 @@ def test_progress_rises_to_one():
         assert qf.redundancy(qf.Encoding(*gates[0]), progress=seen.append) == by_flint(gates)
         assert len(seen) > 3 and seen[-1] == 1
         assert np.diff(seen).min() > -1e-9
+
+
+def test_floats_beside_symbols():
+    a = sympy.Symbol("a")
+    for encoding, omega, count in [
+        (qf.pauli([a, np.pi], 2), 2 * np.pi, 6),
+        (qf.pauli([a, sqrt(2), 1]), a + np.sqrt(2) - 1, 1),
+        (qf.pauli([a, np.sqrt(2)]), sqrt(2), 2),
+        (qf.pauli([np.pi * a, 2 * np.pi * a]), 3 * np.pi * a, 1),
+        (qf.pauli([a, 1]), a**2, 0),
+    ]:
+        assert qf.redundancy(encoding)[omega] == qf.redundancy_at(encoding, omega) == count
+
+
+def test_computed_floats_find_the_centre_and_whole_ones_are_exact():
+    profile = qf.redundancy(qf.pauli([0.1, 0.2, 0.3]))
+    assert [profile[omega] for omega in np.arange(-0.6, 0.61, 0.1)] == list(profile.values())
+    assert (profile[0.1 + 0.2 - 0.3], profile[1e-20]) == (10, 0)
+    assert (profile.spectrum.index(0.1), profile.spectrum.count(0.1)) == (7, 1)
+    assert 1e15 not in qf.redundancy(qf.Encoding([0, 10**15 + 1]))
+
+
+def test_one_count_of_a_spectrum_too_large_to_list():
+    roots = qf.pauli([sqrt(2), sqrt(3), sqrt(5)], 2000)
+    assert qf.redundancy_at(roots, 1) == qf.redundancy_at(roots, sqrt(7)) == 0
+    assert qf.redundancy_at(roots, sqrt(5 + sqrt(24))) == math.comb(4000, 1999) ** 2 * math.comb(4000, 2000)
+    weights = np.random.default_rng(0).normal(size=20)
+    assert qf.redundancy_at(qf.pauli(weights), weights[0] - weights[7]) == 2**18

@@ -126,18 +126,28 @@ def frequencies(polys: Sequence[Poly], max_bytes: float) -> Keys:
     return _joined_keys(blocks, [route.run() for route in chosen])
 
 
-def coefficient(polys: Sequence[Poly], constants: Constants, key: int, max_bytes: float) -> int:
-    """The count at one frequency."""
+def plan_coefficient(polys: Sequence[Poly], key: int, max_bytes: float) -> list[routes.Route] | None:
+    """Routes whose results multiply to the count at one frequency, or ``None`` if it is plainly 0."""
     chosen = []
     for block in reversed(split(polys)):
         _, rest = nearest_divmod(key, block.scale)
         own, key = block.folded(key - rest), rest
         if own is None or abs(own) > top(block.polys):
-            return 0
+            return None
         chosen.append(routes.cheapest(routes.coefficient_routes(block.polys, abs(own)), max_bytes))
-    if key:
+    return None if key else chosen
+
+
+def coefficient_cost(polys: Sequence[Poly], key: int, max_bytes: float) -> Cost:
+    return _together(plan_coefficient(polys, key, max_bytes) or [], 0)
+
+
+def coefficient(polys: Sequence[Poly], constants: Constants, key: int, max_bytes: float) -> int:
+    """The count at one frequency."""
+    chosen = plan_coefficient(polys, key, max_bytes)
+    if chosen is None:
         return 0
     _together(chosen, _constant_bits(constants)).require(
-        "This count", f"Use laplace for an approximation, {_RAISE}", max_bytes
+        "This count", f"Use enclose for its leading digits, laplace for a formula, {_RAISE}", max_bytes
     )
     return printable(math.prod((mpz(route.run()) for route in chosen), start=_constant(constants)))

@@ -14,7 +14,7 @@ import numpy as np
 
 from qfmsym.errors import Cost, magnitude
 from qfmsym.exact.expansion import adds, limbs, runs, sparse, stream, support, tree
-from qfmsym.exact.expansion.poly import Keys, Poly, Progress, one_sided_bits, top
+from qfmsym.exact.expansion.poly import Keys, Poly, Progress, both_sides, one_sided_bits, top
 from qfmsym.integers import LongInt, printable_bits
 
 _LARGE_RESULT = 80e6  # bytes; above this a route may use only a small multiple of its result
@@ -160,13 +160,17 @@ def _last_of_stream(polys: Sequence[Poly], length: int, cost: Cost) -> int:
     return int(last[0])
 
 
+def _least_step(polys: Sequence[Poly]) -> int:
+    return min(side.exponents[1] for side in both_sides(polys))
+
+
 def coefficient_routes(polys: Sequence[Poly], key: int) -> Iterator[Route]:
     """Each route returns the count at ``key``, which is from 0 to the top frequency."""
     length, bits = top(polys) - key + 1, 2 * one_sided_bits(polys)
     # Near the edge the counts are short, however many layers there are.
     extremes = sum(math.log2(p.weights[0] * p.weights[-1]) * magnitude(p.repeats) for p in polys if p.weights)
     growth = math.log2(sum(2 * poly.dimension * poly.repeats for poly in polys))
-    own_bits = min(bits, extremes + magnitude(length) * growth)
+    own_bits = min(bits, extremes + magnitude(length // _least_step(polys) + 1) * growth)
     if len(polys) == 1 and polys[0].weights is None:
         d, repeats = polys[0].terms, polys[0].repeats
         terms = 1 if d == 2 else magnitude(length // d + 1)

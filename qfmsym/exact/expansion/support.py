@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-from gmpy2 import mpz
+from gmpy2 import f_mod_2exp, mpz
 
 from qfmsym.exact.expansion.poly import Keys, Poly, both_sides, top
+
+_MAX_DISTANCE = 10**9
 
 
 def _smeared(bits: mpz, step: int, length: int) -> mpz:
@@ -43,3 +45,18 @@ def frequencies(polys: Sequence[Poly]) -> Keys:
     keys = np.flatnonzero(flags)
     keys -= reach
     return keys
+
+
+def is_sum_of_steps(polys: Sequence[Poly], distance: int) -> bool:
+    """Whether the frequency ``distance`` below the top may appear, given any number of layers."""
+    steps = sorted(
+        {step for side in both_sides(polys) for step in (side.exponents[1:] if side.weights else side.exponents[1:2])}
+    )
+    # Past the product of the least and the greatest step, every multiple of their gcd is a sum of them.
+    if distance > min(steps[0] * steps[-1], _MAX_DISTANCE):
+        return True
+    bits = mpz(1)
+    for step in steps:
+        if step <= distance and not bits.bit_test(step):
+            bits = f_mod_2exp(_smeared(bits, step, distance // step + 1), distance + 1)
+    return bool(bits.bit_test(distance))

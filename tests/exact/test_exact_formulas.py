@@ -171,3 +171,37 @@ def test_recurrence_holds_everywhere(encoding):
 @pytest.mark.parametrize("encoding", [qf.arithmetic(300, L), qf.arithmetic(d, L), qf.binary(6, 9)])
 def test_an_arithmetic_recurrence_has_three_earlier_terms(encoding):
     assert len(qf.recurrence(encoding).rhs.args) == 3
+
+
+def test_a_recurrence_with_a_symbolic_length_twice():
+    encoding = qf.pauli([1, -1], L, growth=2)
+    equation, counts = qf.recurrence(encoding, omega).subs(L, 2), by_flint([(range(4), 2)])
+    for frequency in range(-8, 14):
+        assert (equation.lhs - equation.rhs).subs(omega, frequency).replace(
+            sympy.Function("r"), lambda w: sympy.S(counts.get(w, 0))
+        ) == 0
+
+
+@pytest.mark.parametrize(
+    "encoding",
+    [qf.arithmetic(d, 2, growth=d), qf.stack(qf.binary(d), qf.pauli([2**d])), qf.pauli([half, 2 * d + 1], d)],
+    ids=repr,
+)
+def test_a_size_in_the_eigenvalues_is_a_whole_number(encoding):
+    concrete = encoding.subs(d, 3)
+    counts = convolved([concrete.eigenvalues(i) for i in range(concrete.depth)])
+    for frequency in (0, 1, d + 1):
+        assert qf.redundancy_at(encoding, frequency).subs(d, 3).doit() == counts[sympy.S(frequency).subs(d, 3)]
+
+
+def test_a_long_finite_sum_adds_up():
+    formula = qf.redundancy_at(qf.arithmetic(5, L), 0).subs(L, 200)
+    assert formula.doit() == by_flint([(range(5), 200)])[0]
+    assert float(formula) == pytest.approx(float(formula.doit()))
+
+
+def test_a_plain_frequency_on_an_irrational_lattice():
+    plain = sympy.Symbol("omega")
+    formula = qf.redundancy_at(qf.pauli([1, sqrt(2)]), plain)
+    assert [formula.subs(plain, w) for w in (0, sqrt(2), 1 - sqrt(2), 2)] == [4, 2, 1, 0]
+    assert qf.cauchy_integral(qf.Encoding([0, 1, 4], 3), plain).subs(plain, 3.0).doit() == by_flint([([0, 1, 4], 3)])[3]

@@ -61,7 +61,8 @@ def _pieces(expr: sympy.Basic) -> list[str]:
     if isinstance(expr, sympy.Piecewise):
         return [piece for value, case in expr.args for piece in (*_pieces(value), _condition(case), _NEWLINE)]
     if expr.is_Add:
-        signed = [(term.could_extract_minus_sign(), term) for term in expr.as_ordered_terms()]
+        terms = expr.as_ordered_terms("rev-lex" if expr.getO() else None)
+        signed = [(term.could_extract_minus_sign(), term) for term in sorted(terms, key=lambda t: t.is_Order)]
         return [
             piece
             for i, (minus, term) in enumerate(signed)
@@ -79,8 +80,12 @@ def _pieces(expr: sympy.Basic) -> list[str]:
         return _after(r"\exp", _enclosed(expr.exp))
     if isinstance(expr, sympy.Sum | sympy.Integral | sympy.Product):
         marker = sympy.Symbol("MARKER")
+        constant, body = sympy.S.One, expr.function
+        if isinstance(expr, sympy.Integral):
+            constant, body = body.as_independent(*body.free_symbols, as_Add=False)
         opening, closing = as_latex(expr.func(marker, *expr.limits)).split("MARKER")
-        return _after(opening, _before(_enclosed(expr.function), closing))
+        opening = opening if constant == 1 else f"{as_latex(constant)} {opening}"
+        return _after(opening, _before(_enclosed(body, body.is_Add), closing))
     return re.findall(r".{1,50}", whole) if expr.is_Integer else [whole]
 
 
@@ -125,3 +130,8 @@ def display(expr: sympy.Basic, lead: str = "") -> str:
     if len(lines) == 1:
         return f"\\[\n{lines[0]}\n\\]"
     return "\\begin{align*}\n& " + " \\\\\n& \\quad {} ".join(lines) + "\n\\end{align*}"
+
+
+def markdown_display(expr: sympy.Basic) -> str:
+    """The same for a Markdown cell."""
+    return "$$\\begin{aligned} & " + r" \\ & \quad {} ".join(broken(expr)) + " \\end{aligned}$$"

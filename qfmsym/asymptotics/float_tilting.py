@@ -1,0 +1,80 @@
+"""K(t), its derivatives and the saddle on float arrays, as `tilting` has them in balls. NaN means "use those"."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from qfmsym.asymptotics.series import log_series
+from qfmsym.asymptotics.tilting import Gate, Listed
+
+_MAX_LENGTH = 600
+_MAX_STEPS = 40
+
+
+def listed(gates: Sequence[Gate]) -> list[Listed] | None:
+    """The gates with their eigenvalues in a column and centred, unless those are too many or differ by point."""
+    found = []
+    for gate in gates:
+        if any(np.ndim(part) for part in ((*gate.values, *gate.weights) if isinstance(gate, Listed) else gate[1:])):
+            return None
+        if isinstance(gate, Listed):
+            values, weights = np.array(gate.values), np.array(gate.weights)
+        elif 2 <= gate.length <= _MAX_LENGTH and gate.length % 1 == 0:
+            values, weights = np.arange(gate.length) * gate.step, np.ones(int(gate.length))
+        else:
+            return None
+        weights = weights / weights.sum()
+        found.append(Listed(gate.repeats, values - weights @ values, weights))
+    return found
+
+
+def derivatives(gates: Sequence[Listed], t: Any, orders: Sequence[int]) -> list[Any]:
+    """The derivatives of K of these ``orders``, which are at least 1."""
+    found: list[Any] = [0.0] * len(orders)
+    size = abs(np.atleast_1d(t))
+    for repeats, values, weights in gates:
+        for signed in (np.asarray(values), -np.asarray(values)):
+            # Measured from the likeliest value, so that the moments keep their digits near the edge.
+            gaps = signed - signed.max()
+            powers = gaps ** np.arange(max(orders) + 1)[:, None]
+            sums = (powers * weights) @ np.exp(np.multiply.outer(gaps, size))
+            logs = log_series([sums[n] / (sums[0] * math.factorial(n)) for n in range(len(sums))])
+            logs[1] = logs[1] + signed.max()
+            found = [total + repeats * math.factorial(n) * logs[n] for total, n in zip(found, orders)]
+    return [
+        (value * np.sign(t) if n % 2 else value).reshape(np.shape(t) or np.shape(value))
+        for value, n in zip(found, orders)
+    ]
+
+
+def logarithm(gates: Sequence[Listed], t: Any) -> Any:
+    """K(t), as log(C² − S²) for the means C of cosh and S of sinh, in a form that keeps its digits at small t."""
+    total = 0.0
+    for repeats, values, weights in gates:
+        angles = np.multiply.outer(np.atleast_1d(t), values)
+        near = abs(angles).max(axis=1) < 1
+        c, s = 2 * np.sinh(angles / 2) ** 2 @ weights, np.sinh(angles) @ weights
+        far = np.log(np.exp(angles) @ weights) + np.log(np.exp(-angles) @ weights)
+        total = total + repeats * np.where(near, np.log1p(c * (2 + c) - s * s), np.where(far < np.inf, far, np.nan))
+    return total
+
+
+def saddle(gates: Sequence[Listed], omega: Any) -> Any:
+    edge = sum(gate.repeats * np.ptp(gate.values) for gate in gates)
+    room = np.atleast_1d(edge - abs(omega))
+    # Outside the spectrum there is no saddle, and too near a high edge floats cannot place it.
+    usable = room > 1e-5 * edge
+    room, t = np.where(usable, room, edge), np.zeros(room.shape)
+    low, high = t, t + np.inf
+    for _ in range(_MAX_STEPS):
+        mean, variance = derivatives(gates, t, (1, 2))
+        miss = edge - room - mean
+        if (settled := abs(miss) <= 1e-14 * edge).all():
+            break
+        low, high = np.where(miss > 0, t, low), np.where(miss < 0, t, high)
+        step = t + np.log1p(miss / room) * (edge - mean) / variance
+        t = np.where(settled, t, np.where((low < step) & (step < high), step, np.fmin((low + high) / 2, 2 * low + 1)))
+    trusted = usable & settled & (1e-14 * edge < 1e-5 * np.sqrt(variance))
+    return np.where(trusted, t * np.sign(omega), np.nan)

@@ -1,0 +1,1 @@
+"""Verdicts, derivations, checking identities, and evaluating formulas. Nothing here knows any physics."""

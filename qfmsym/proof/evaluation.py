@@ -1,0 +1,339 @@
+"""Evaluating a SymPy expression with no error: in exact rationals while possible, and then in balls.
+
+A named object takes part through a method ``ball_value(*arguments)``, or through its `Unfolds` form.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Mapping
+from functools import lru_cache, reduce
+from typing import Any, TypeAlias
+
+import gmpy2
+import sympy
+from flint import acb, arb, ctx, fmpq
+
+from qfmsym.proof.integrals import Diverges, closed_form
+from qfmsym.proof.normal_form import NOT_FINITE, OutOfReach
+from qfmsym.typesetting import Unfolds
+
+Value: TypeAlias = "fmpq | acb"
+
+MAX_TERMS = 200_000
+_MAX_EXACT_BITS = 200_000
+MEROMORPHIC = {"exp", "sin", "cos", "tan", "cot", "sec", "csc", "sinc", "erf", "erfc", "gamma"}
+MEROMORPHIC |= {"sinh", "cosh", "tanh", "coth", "sech", "csch"}
+_NEGATIVE_ON_CUT: dict[str, Callable[[Any], Any]] = {"log": lambda x: x, "acosh": lambda x: x - 1}
+_NEGATIVE_ON_CUT |= dict.fromkeys(("asin", "acos", "atanh"), lambda x: 1 - x * x)
+_NEGATIVE_ON_CUT |= dict.fromkeys(("atan", "asinh"), lambda x: 1 + x * x)
+_NEGATIVE_ON_CUT |= dict.fromkeys(("conjugate", "arg"), lambda x: None)
+_CONSTANTS = {
+    sympy.pi: arb.pi,
+    sympy.E: arb.const_e,
+    sympy.EulerGamma: arb.const_euler,
+    sympy.Catalan: arb.const_catalan,
+    sympy.GoldenRatio: lambda: (1 + arb(5).sqrt()) / 2,
+    sympy.I: lambda: acb(0, 1),
+}
+_COMPARISONS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt}
+_COMPARISONS[">="] = operator.ge
+
+
+class Undefined(Exception):
+    """The expression has no value here."""
+
+
+class Imprecise(Exception):
+    """The working precision does not settle something."""
+
+
+def standard_name(expr: sympy.Basic) -> str:
+    """The name of the SymPy class of ``expr``. A user's own function has none, whatever it is called."""
+    return type(expr).__name__ if (type(expr).__module__ or "").startswith("sympy.") else ""
+
+
+def exact(value: Any) -> fmpq:
+    return fmpq(int(value.numerator), int(value.denominator))
+
+
+def as_sympy(value: Value, digits: int = 30) -> sympy.Expr:
+    if isinstance(value, fmpq):
+        return sympy.Rational(int(value.p), int(value.q))
+    real, imaginary = (
+        sympy.S.Zero if part.contains(0) else sympy.Float(part.str(digits, radius=False), digits)
+        for part in (value.real, value.imag)
+    )
+    return real + sympy.I * imaginary
+
+
+def real_ball(value: Value) -> arb:
+    ball = acb(value)
+    if not ball.is_finite():
+        raise Imprecise
+    if not ball.imag.contains(0):
+        raise Undefined
+    return ball.real
+
+
+def _is_whole(value: Value) -> bool:
+    return isinstance(value, fmpq) and value.q == 1
+
+
+def _power(base: Value, exponent: Value) -> Value:
+    if base == 0 and exponent != 0:
+        if not acb(exponent).real > 0:
+            raise Undefined
+        return fmpq(0)
+    if isinstance(base, fmpq) and _is_whole(exponent):
+        if abs(base) == 1:
+            return base ** int(exponent.p % 2)
+        if base.height_bits() * abs(int(exponent.p)) <= _MAX_EXACT_BITS:
+            return base ** int(exponent.p)
+    return acb(base) ** acb(exponent)
+
+
+def _binomial(n: Value, k: Value) -> Value:
+    if _is_whole(k) and k < 0:
+        return fmpq(0)
+    if _is_whole(n) and _is_whole(k):
+        if n < 0:
+            return (-1) ** int(k.p % 2) * _binomial(k - n - 1, k)
+        if k > n:
+            return fmpq(0)
+        if (fewer := int(min(k, n - k).p)) * int(n.p).bit_length() <= _MAX_EXACT_BITS:
+            return fmpq(int(gmpy2.comb(int(n.p), fewer)))
+    elif _is_whole(k) and k < 1000:
+        return math.prod(((n - i) / (i + 1) for i in range(int(k.p))), start=fmpq(1))
+    elif _is_whole(n) and n < 0:
+        raise Undefined
+    return acb(n + 1).gamma() * acb(k + 1).rgamma() * acb(n - k + 1).rgamma()
+
+
+def _factorial(n: Value) -> Value:
+    if _is_whole(n) and n < 0:
+        raise Undefined
+    return fmpq(math.factorial(int(n.p))) if _is_whole(n) and n < 10_000 else acb(n + 1).gamma()
+
+
+@lru_cache(maxsize=1024)
+def _unfolded(expr: Unfolds) -> sympy.Expr:
+    return expr.numerical_form()
+
+
+class Evaluator:
+    """The values of expressions at one point, at FLINT's working precision.
+
+    Two numbers that agree to half of that precision count as equal in a condition or a floor. For a point
+    given in floats, ``slack`` is the relative distance at which they do. With ``analytic``, as inside an
+    integral, a function that may have a cut or a kink gives no finite value.
+    """
+
+    def __init__(self, values: Mapping[sympy.Basic, Value], slack: float = 0, analytic: bool = False) -> None:
+        self._point, self._known = values, dict(values)
+        self._slack, self._analytic = slack, analytic
+
+    def __call__(self, expr: sympy.Basic) -> Any:
+        if (value := self._known.get(expr)) is None:
+            try:
+                value = self._known[expr] = self._computed(expr)
+            except ZeroDivisionError:
+                raise Undefined from None
+        return value
+
+    def _at(self, symbol: sympy.Symbol, value: Value, analytic: bool = False) -> "Evaluator":
+        return Evaluator({**self._point, symbol: value}, self._slack, analytic or self._analytic)
+
+    def _computed(self, expr: sympy.Basic) -> Any:
+        if expr.is_Add or expr.is_Mul:
+            return reduce(operator.add if expr.is_Add else operator.mul, map(self, expr.args))
+        if expr.is_Rational or expr.is_Float:
+            return exact(sympy.Rational(expr))
+        if expr.is_Pow:
+            base, exponent = map(self, expr.args)
+            return _power(base, exponent) if _is_whole(exponent) else self._branched(_power(base, exponent), base)
+        if expr in _CONSTANTS:
+            return acb(_CONSTANTS[expr]())
+        if hasattr(expr, "ball_value"):
+            return expr.ball_value(*map(self, expr.args))
+        if isinstance(expr, Unfolds):
+            return self(_unfolded(expr))
+        if expr in NOT_FINITE:
+            raise Undefined
+        name = standard_name(expr)
+        if isinstance(expr, sympy.Integral):
+            return self._integral(expr)
+        if name in MEROMORPHIC:
+            return getattr(acb(self(expr.args[0])), name)()
+        if name in _NEGATIVE_ON_CUT:
+            argument = self(expr.args[0])
+            if name == "log" and argument == 0:
+                raise Undefined
+            value = acb(getattr(acb(argument), name)())
+            return self._branched(value, _NEGATIVE_ON_CUT[name](argument))
+        if name in ("binomial", "factorial"):
+            return (_binomial if name == "binomial" else _factorial)(*map(self, expr.args))
+        if isinstance(expr, sympy.Sum | sympy.Product):
+            return self._folded(expr.function, expr.limits, add=isinstance(expr, sympy.Sum))
+        return self._by_cases(expr, name)
+
+    def _branched(self, value: Value, argument: "Value | None") -> Value:
+        """``value``, unless it must be analytic and ``argument`` may touch the negative axis."""
+        if not self._analytic or isinstance(argument, fmpq):
+            return value
+        return value if argument is not None and (argument.real > 0 or not argument.imag.contains(0)) else acb("nan")
+
+    def _by_cases(self, expr: sympy.Basic, name: str) -> Any:
+        if name == "Piecewise":
+            for value, condition in expr.args:
+                if self(condition):
+                    return self(value)
+            raise Undefined
+        if name in ("BooleanTrue", "BooleanFalse"):
+            return bool(expr)
+        if name in ("And", "Or", "Not"):
+            truths = map(self, expr.args)
+            return all(truths) if name == "And" else any(truths) == (name == "Or")
+        if expr.is_Relational:
+            return _COMPARISONS[expr.rel_op](self._sign(self(expr.lhs), self(expr.rhs), expr.rel_op in ("==", "!=")), 0)
+        if name not in _BY_CASES:
+            raise OutOfReach(f"{type(expr).__name__} cannot be evaluated")
+        return _BY_CASES[name](self, *map(self, expr.args))
+
+    def _sign(self, a: Value, b: Value, any_sign: bool = False) -> int:
+        """The sign of a − b. With ``any_sign`` it matters only whether they differ."""
+        if isinstance(a, fmpq) and isinstance(b, fmpq) and (not self._slack or (a.q == 1 and b.q == 1)):
+            return (a > b) - (a < b)
+        gap, size = acb(a - b), abs(acb(a)) + abs(acb(b))
+        if abs(gap) <= self._slack * size or (gap.contains(0) and gap.rad() < (size + 1) * arb(2) ** (-ctx.prec // 2)):
+            return 0
+        if gap.contains(0) or (self._analytic and gap.real.contains(0)):
+            raise Imprecise
+        if any_sign:
+            return 1
+        return 1 if (gap.real if self._analytic else real_ball(gap)) > 0 else -1
+
+    def floor(self, value: Value) -> fmpq:
+        if _is_whole(value):
+            return value
+        half_up = value + fmpq(1, 2)
+        nearest = fmpq(half_up.floor() if isinstance(value, fmpq) else _midpoint_floor(half_up))
+        if not isinstance(value, fmpq) and not value.rad() < 0.25:
+            raise Imprecise
+        return nearest - (self._sign(value, nearest) < 0)
+
+    def modulo(self, a: Value, b: Value) -> Value:
+        multiple = self.floor(a / b)
+        return a - b * multiple if self._sign(a / b, multiple) else fmpq(0)
+
+    def absolute(self, value: Value) -> Value:
+        if isinstance(value, fmpq):
+            return abs(value)
+        return value.real_abs(analytic=True) if self._analytic else acb(abs(value))
+
+    def _folded(self, term: sympy.Expr, limits: tuple[Any, ...], add: bool) -> Value:
+        if not limits:
+            return self(term)
+        index, *ends = limits[-1]
+        if any(end.is_infinite for end in ends):
+            raise OutOfReach("a sum or product is infinite")
+        low, high = map(self, ends)
+        if not (_is_whole(low) and _is_whole(high)):
+            raise Undefined
+        # SymPy's convention: a range that runs backwards inverts the range between its ends.
+        steps = range(int(low.p), int(high.p) + 1) if high >= low else range(int(high.p) + 1, int(low.p))
+        if steps.stop - steps.start > MAX_TERMS:
+            raise OutOfReach(f"a sum or product has over {MAX_TERMS} terms")
+        values = (self._at(index, fmpq(k))._folded(term, limits[:-1], add) for k in steps)
+        total = sum(values, fmpq(0)) if add else math.prod(values, start=fmpq(1))
+        return total if high >= low else (-total if add else 1 / total)
+
+    def _integral(self, integral: sympy.Integral) -> Value:
+        rationals = {symbol: as_sympy(value) for symbol, value in self._point.items() if isinstance(value, fmpq)}
+        special = integral.subs(rationals)
+        if not isinstance(special, sympy.Integral):
+            return self(special)
+        try:
+            return self(closed_form(special))
+        except Diverges:
+            raise Undefined from None
+        except OutOfReach:
+            if len(special.limits) > 1 or len(special.limits[0]) != 3:
+                raise
+            (x, low, high), integrand = special.limits[0], special.function
+            if low.is_infinite or high.is_infinite:
+                if not integrand.is_rational_function(x):
+                    raise
+                # x = t/(1 − t²) maps the line to (−1, 1), and a convergent quotient stays finite there.
+                t = x / (1 - x**2)
+                integrand = sympy.cancel(integrand.subs(x, t) * t.diff(x))
+                low, high = (
+                    sympy.sign(e) if e.is_infinite else 2 * e / (1 + sympy.sqrt(1 + 4 * e**2)) for e in (low, high)
+                )
+        return self._quadrature(integrand, x, self(low), self(high))
+
+    def _quadrature(self, integrand: sympy.Expr, x: sympy.Symbol, low: Value, high: Value) -> acb:
+        failures = []
+
+        def value_at(point: acb, analytic: bool) -> acb:
+            try:
+                return acb(self._at(x, point, analytic)(integrand))
+            except (Undefined, Imprecise):
+                return acb("nan")
+            except OutOfReach as failure:  # an exception cannot pass through FLINT
+                failures.append(failure)
+                return acb(0)
+
+        value = acb.integral(value_at, acb(low), acb(high), eval_limit=40 * ctx.prec)
+        if failures or not value.is_finite():
+            raise failures[0] if failures else OutOfReach("an integrand is singular, or divides by zero")
+        return value
+
+
+def _midpoint_floor(value: acb) -> int:
+    if not value.is_finite():
+        raise Imprecise
+    mantissa, exponent = map(int, value.real.mid().man_exp())
+    if exponent > _MAX_EXACT_BITS:
+        raise Imprecise
+    return mantissa << exponent if exponent >= 0 else mantissa >> -exponent
+
+
+def _extreme(sign: int) -> Callable[..., Value]:
+    return lambda at, *values: reduce(lambda a, b: a if at._sign(a, b) * sign >= 0 else b, values)
+
+
+_BY_CASES: dict[str, Callable[..., Any]] = {
+    "Abs": Evaluator.absolute,
+    "floor": Evaluator.floor,
+    "ceiling": lambda at, x: -at.floor(-x),
+    "Mod": Evaluator.modulo,
+    "sign": lambda at, x: fmpq(at._sign(x, fmpq(0))),
+    "KroneckerDelta": lambda at, a, b: fmpq(not at._sign(a, b, any_sign=True)),
+    "Max": _extreme(1),
+    "Min": _extreme(-1),
+    "re": lambda at, x: at._branched(acb(acb(x).real), None),
+    "im": lambda at, x: at._branched(acb(acb(x).imag), None),
+}
+
+
+def accurate(expr: sympy.Expr, values: Mapping[sympy.Basic, Value], bits: int, slack: float = 0) -> Value:
+    """``expr`` to ``bits`` relative bits, with as much working precision as that takes.
+
+    A value that cannot be told from zero at 16,000 bits more is zero.
+    """
+    extra = 64
+    while True:
+        with ctx.workprec(bits + extra):
+            try:
+                value = Evaluator(values, slack)(expr)
+            except Imprecise:
+                value = acb("nan")
+        if isinstance(value, fmpq) or value.rel_accuracy_bits() >= bits:
+            return value
+        if extra > 16_000 and not value.is_finite():
+            raise Undefined
+        if extra > 16_000 and value.contains(0) and value.rad() < arb(2) ** -8000:
+            return fmpq(0)
+        if extra > 10**6:
+            raise OutOfReach("its terms cancel to over a million bits")
+        extra *= 4

@@ -1,0 +1,115 @@
+"""Truncated Laurent series with SymPy coefficients, by arithmetic on the expression's own structure."""
+
+from typing import NamedTuple
+
+import sympy
+
+from qfmsym.proof.evaluation import MEROMORPHIC, standard_name
+from qfmsym.proof.normal_form import NOT_FINITE, OutOfReach, is_zero
+from qfmsym.typesetting import Unfolds
+
+_ANALYTIC = MEROMORPHIC - {"sinc"} | {"log", "asin", "acos", "atan", "asinh", "atanh"}
+_MAX_SPARE = 64
+
+
+class Series(NamedTuple):
+    """Σ terms[k]·x^(start + k), with an error of the order of the next power."""
+
+    start: int
+    terms: list[sympy.Expr]
+
+    @property
+    def stop(self) -> int:
+        return self.start + len(self.terms)
+
+    def at(self, power: int) -> sympy.Expr:
+        return self.terms[power - self.start] if power >= self.start else sympy.S.Zero
+
+    def times(self, other: "Series") -> "Series":
+        size = min(len(self.terms), len(other.terms))
+        products = (sympy.Add(*(self.terms[k] * other.terms[n - k] for k in range(n + 1))) for n in range(size))
+        return Series(self.start + other.start, list(products))
+
+    def stripped(self) -> "Series":
+        """Without its leading zeros."""
+        zeros = next((k for k, term in enumerate(self.terms) if term != 0 and not is_zero(term)), None)
+        if zeros is None:
+            raise _TooShort
+        return Series(self.start + zeros, self.terms[zeros:])
+
+
+class _TooShort(Exception):
+    """Cancellation has used up the terms."""
+
+
+def _composed(function: sympy.Expr, y: sympy.Symbol, inner: Series) -> Series:
+    """``function`` of y at the series ``inner``, from its derivatives at the constant term."""
+    if inner.start < 0 and (inner := inner.stripped()).start < 0:
+        raise OutOfReach("a function has a pole inside it")
+    if inner.stop < 1:
+        raise _TooShort
+    centre = inner.at(0)
+    rest = Series(0, [sympy.S.Zero, *map(inner.at, range(1, inner.stop))])
+    power, terms = Series(0, [sympy.S.One] + [sympy.S.Zero] * (inner.stop - 1)), [sympy.S.Zero] * inner.stop
+    for k in range(inner.stop):
+        value = function.subs(y, centre)
+        if value.has(*NOT_FINITE):
+            raise OutOfReach("a function is singular at the point")
+        terms = [total + value * term for total, term in zip(terms, power.terms)]
+        power, function = power.times(rest), function.diff(y) / (k + 1)
+    return Series(0, terms)
+
+
+def _series(expr: sympy.Expr, x: sympy.Symbol, size: int) -> Series:
+    if not expr.has(x) or expr == x:
+        return Series(int(expr == x), [sympy.S.One if expr == x else expr] + [sympy.S.Zero] * (size - 1))
+    if isinstance(expr, (Unfolds, sympy.sinc | sympy.cot | sympy.coth | sympy.csc)):
+        return _series(expr.doit() if isinstance(expr, Unfolds) else expr.rewrite(sympy.exp), x, size)
+    y = sympy.Dummy()
+    if expr.is_Add:
+        parts = [_series(term, x, size) for term in expr.args]
+        powers = range(min(part.start for part in parts), min(part.stop for part in parts))
+        return Series(powers.start, [sympy.Add(*(part.at(k) for part in parts)) for k in powers])
+    if expr.is_Mul:
+        first, *others = (_series(factor, x, size) for factor in expr.args)
+        for other in others:
+            first = first.times(other)
+        return first
+    if expr.is_Pow and expr.exp.has(x):
+        return _composed(sympy.exp(y), y, _series(expr.exp * sympy.log(expr.base), x, size))
+    if expr.is_Pow:
+        base = _series(expr.base, x, size).stripped()
+        start = base.start * expr.exp
+        if not start.is_Integer or (not expr.exp.is_integer and _may_be_cut(base, x)):
+            raise OutOfReach("a power has a branch point")
+        return Series(int(start), _composed(y**expr.exp, y, Series(0, base.terms)).terms)
+    if standard_name(expr) not in _ANALYTIC:
+        raise OutOfReach(f"{type(expr).__name__} has no Taylor series here")
+    inner = _series(expr.args[0], x, size)
+    if isinstance(expr, sympy.log) and _may_be_cut(inner.stripped(), x):
+        raise OutOfReach("a logarithm is on its cut")
+    return _composed(expr.func(y), y, inner)
+
+
+def _may_be_cut(base: Series, x: sympy.Symbol) -> bool:
+    return bool(base.terms[0].is_negative or (base.start and not x.is_positive))
+
+
+def series(expr: sympy.Expr, x: sympy.Symbol, stop: int) -> Series:
+    """The terms of ``expr`` at x = 0 below the power ``stop``.
+
+    >>> x = sympy.Symbol("x")
+    >>> series(sympy.log(sympy.sin(x) / x), x, 5)
+    Series(start=0, terms=[0, 0, -1/6, 0, -1/180])
+    """
+    spare = 0
+    while spare <= _MAX_SPARE:
+        try:
+            found = _series(expr, x, max(1, stop) + spare)
+        except _TooShort:
+            spare = 2 * spare + 2
+            continue
+        if found.stop >= stop:
+            return Series(found.start, found.terms[: max(0, stop - found.start)])
+        spare += stop - found.stop
+    raise OutOfReach("too many of its terms cancel")

@@ -1,0 +1,76 @@
+"""The outcome of a check."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import sympy
+
+from qfmsym.typesetting import Typeset, as_latex, as_text, escaped
+
+Status = Literal["proved", "checked", "refuted", "undecided"]
+_WEAKEST_FIRST = ("refuted", "undecided", "checked", "proved")
+
+
+@dataclass(frozen=True)
+class Witness:
+    """Values of the symbols at which the two sides differ, and the value of each side there."""
+
+    values: Mapping[sympy.Symbol, Any]
+    lhs: Any
+    rhs: Any
+
+    def __repr__(self) -> str:
+        at = ", ".join(f"{symbol} = {as_text(value, 30)}" for symbol, value in self.values.items())
+        return f"{at}{': ' * bool(at)}{as_text(self.lhs, 60)} against {as_text(self.rhs, 60)}"
+
+
+@dataclass(frozen=True)
+class Verdict(Typeset):
+    """A ``status``, the ``method`` that reached it and, for a refutation, a ``witness``.
+
+    ``proved`` holds for all values of the symbols, and ``checked`` on the instances that the method states.
+    Only those two are true. ``undecided`` says what was tried, and never counts as a pass.
+    """
+
+    status: Status
+    method: str
+    witness: Witness | None = None
+
+    def __bool__(self) -> bool:
+        return self.status in ("proved", "checked")
+
+    @property
+    def summary(self) -> str:
+        return self.method + (f"; {self.witness!r}" if self.witness else "")
+
+    def __str__(self) -> str:
+        return f"{self.status}: {self.summary}"
+
+    def __repr__(self) -> str:
+        return f"Verdict({self})"
+
+    def latex(self, short: bool) -> str:
+        rows = [rf"\textbf{{{self.status}:}}\ {escaped(self.method)}"]
+        if witness := self.witness:
+            at = "".join(rf"{as_latex(symbol)} = {as_latex(value, 30)},\ " for symbol, value in witness.values.items())
+            rows.append(rf"{at}{as_latex(witness.lhs, 60)} \ne {as_latex(witness.rhs, 60)}")
+        return r"\begin{array}{l} " + r" \\ ".join(rows) + r" \end{array}"
+
+
+def weakest(verdicts: Iterable[Verdict]) -> Verdict:
+    """The verdict on several claims together."""
+    found = list(verdicts)
+    worst = min(found, key=lambda verdict: _WEAKEST_FIRST.index(verdict.status))
+    if not worst:
+        return worst
+    return Verdict(worst.status, "; ".join(dict.fromkeys(verdict.method for verdict in found)))
+
+
+def compared(pairs: Iterable[tuple[Mapping[sympy.Symbol, Any], Any, Any]], method: str) -> Verdict:
+    """The verdict on instances (values, lhs, rhs) whose sides were computed exactly."""
+    tried = 0
+    for tried, (values, lhs, rhs) in enumerate(pairs, 1):  # noqa: B007
+        if lhs != rhs:
+            return Verdict("refuted", method, Witness(values, lhs, rhs))
+    return Verdict("checked", method) if tried else Verdict("undecided", f"{method}, but there was no instance")
