@@ -20,6 +20,7 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.core
 	$(BIN)/python benchmarks/exact.py $(SEED)
+	$(BIN)/python benchmarks/asymptotics.py
 
 lab: $(VENV)/.notebook
 	$(BIN)/jupyter lab notebooks

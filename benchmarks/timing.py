@@ -17,6 +17,12 @@ def best_time(work, budget=1.0, most=5):
     return min(times), result
 
 
+def best_of_short(work, calls=10):
+    """The same for work of about a millisecond, which is timed over several calls in a row."""
+    total, results = best_time(lambda: [work() for _ in range(calls)], most=10)
+    return total / calls, results[0]
+
+
 def geometric_mean(values):
     return math.exp(sum(map(math.log, values)) / len(values))
 

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import flint
 import sympy
 
-from qfmsym.asymptotics.cumulants import Index, as_expression, as_fmpq
+from qfmsym.asymptotics.cumulants import Index, as_fmpq, as_terms
 from qfmsym.asymptotics.series import exp_series, times
 
 Scaled: TypeAlias = "tuple[sympy.Rational, sympy.Expr]"
@@ -25,8 +25,8 @@ def corrections(
     precision: Sequence[Sequence[Scaled]],
     drift: Sequence[Scaled],
     fixed_frequency: bool,
-) -> list[sympy.Expr]:
-    """The factor of the Gaussian, by half-order, with as many entries as ``amplitude`` has.
+) -> sympy.Expr:
+    """The factor of the Gaussian, to as many half-orders as ``amplitude`` has entries.
 
     ``exponent`` holds the K_α of degree 3 and more, ``amplitude`` A by degree, and ``drift`` u. At a fixed
     frequency u falls as 1/L, and otherwise as L^{−1/2}.
@@ -57,15 +57,13 @@ def corrections(
 
     logs = [polynomial(item for item in exponent.items() if sum(item[0]) == h + 2 and h) for h in range(orders)]
     series = times(exp_series(logs), [polynomial(part.items()) for part in amplitude])
-    collected = [0 * one for _ in range(orders)]
+    kept = 0 * one
     for half_order, terms in enumerate(series):
-        integral = 0 * one
         for powers, c in terms.terms():
-            integral += context.term(c, (0,) * rank + powers[rank:]) * hermite(tuple(map(int, powers[:rank])))
-        for powers, c in integral.terms():
-            if (h := half_order + int(powers[rank]) * fixed_frequency) < orders:
-                collected[h] += context.term(c, powers)
-    return [as_expression(part, [sympy.S.One] * (rank + 1) + factors) for part in collected]
+            integral = context.term(c, (0,) * rank + powers[rank:]) * hermite(tuple(map(int, powers[:rank])))
+            # At a fixed frequency each power of u is half an order smaller.
+            kept += integral % marker ** (orders - half_order) if fixed_frequency else integral
+    return sympy.Add(*as_terms(kept, [sympy.S.One] * (rank + 1) + factors))
 
 
 def _lowered(index: Index, i: int) -> Index:

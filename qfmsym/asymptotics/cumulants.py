@@ -15,6 +15,7 @@ import sympy
 
 from qfmsym.asymptotics.series import log_series
 from qfmsym.encoding.product import Multiset, Power, Run
+from qfmsym.exact.variables import in_stored_order
 
 Index: TypeAlias = tuple[int, ...]
 """The exponents of a monomial in the angles."""
@@ -28,14 +29,33 @@ def as_fmpq(value: Any) -> flint.fmpq:
     return flint.fmpq(int(value.numerator), int(value.denominator))
 
 
-def as_expression(polynomial: flint.fmpq_mpoly, values: Sequence[sympy.Expr]) -> sympy.Expr:
-    """``polynomial`` with ``values`` for its variables, not multiplied out."""
-    return sympy.Add(
-        *(
-            sympy.Mul(as_rational(c), *(value ** int(e) for value, e in zip(values, exponents) if e))
-            for exponents, c in polynomial.terms()
-        )
-    )
+def _is_plain_power(power: tuple[sympy.Expr, Any]) -> bool:
+    base, exponent = power
+    return type(exponent) is int and exponent != 0 and bool(base.is_Symbol or (base.is_Add and not base.is_number))
+
+
+def as_terms(polynomial: flint.fmpq_mpoly, values: Sequence[sympy.Expr]) -> list[sympy.Expr]:
+    """The terms of ``polynomial`` with ``values`` for its variables, not multiplied out."""
+    # Collecting the exponents here spares SymPy from asking, for every term, how each power may be split.
+    splits = [[factor.as_base_exp() for factor in sympy.Mul.make_args(value) if factor != 1] for value in values]
+    monomials = []
+    for exponents, c in polynomial.terms():
+        powers: dict[sympy.Expr, Any] = {}
+        for split, times in zip(splits, map(int, exponents)):
+            for base, exponent in split if times else ():
+                powers[base] = powers.get(base, 0) + times * (exponent.p if exponent.is_Integer else exponent)
+        monomials.append((as_rational(c), list(powers.items())))
+    built = {power: sympy.Pow(*power) for power in {power for _, powers in monomials for power in powers}}
+    plain = in_stored_order(factor for power, factor in built.items() if _is_plain_power(power))
+    place, terms = {factor: k for k, factor in enumerate(plain)}, []
+    for c, pairs in monomials:
+        factors = [built[power] for power in pairs]
+        # Whole powers of distinct symbols and sums do not combine, but a number distributes over a single sum.
+        if len(factors) > 1 and c != 1 and all(factor in place for factor in factors):
+            terms.append(sympy.Mul(c, *sorted(factors, key=place.__getitem__), evaluate=False))
+        else:
+            terms.append(sympy.Mul(c, *factors))
+    return terms
 
 
 def moment_series(points: Sequence[Sequence[Any]], weights: Sequence[Any], degree: int) -> list[flint.fmpq_mpoly]:
@@ -84,7 +104,7 @@ def _multiset_terms(shape: Multiset, degree: int) -> Iterator[_Term]:
     logs = log_series([context.constant(1), context.constant(0), *series])
     for n in range(2, degree + 1, 2):
         leading = logs[n].leading_coefficient()
-        yield (n,), as_rational(leading), as_expression(logs[n] / leading, moments)
+        yield (n,), as_rational(leading), sympy.Add(*as_terms(logs[n] / leading, moments))
 
 
 def log_coefficients(gates: Sequence[Power], degree: int) -> dict[Index, tuple[sympy.Rational, sympy.Expr]]:

@@ -38,7 +38,9 @@ def _introduction(encoding: Encoding, family: Family) -> str:
         repeated = (
             "layers" if whole else f"repetitions of its block, for ${as_latex(family.encoding.depth)}$ layers in all"
         )
-        text += f" We derive the limit for ${depth}$ {repeated}, and return to ${depth} = {as_latex(family.own_depth, 20)}$."
+        text += (
+            f" We derive the limit for ${depth}$ {repeated}; its own is ${depth} = {as_latex(family.own_depth, 20)}$."
+        )
     elif len(family.depths) > 1 or depth != "L":
         text += f" The depth $L$ stands for ${' = '.join(map(as_latex, family.depths))}$."
     if family.example:

@@ -18,7 +18,6 @@ from qfmsym.exact.packing import packed
 
 MAX_DIGITS = 10_000
 MAX_SECONDS = 120
-_QUICK = 5e-4  # seconds; less than planning a quadrature takes
 
 
 def enclose(encoding: Encoding, omega: Any, digits: int = 30) -> arb:
@@ -63,9 +62,9 @@ def enclosed(polys: Sequence[Poly], key: int, bits: int, max_seconds: float = MA
     """The ball for polynomials whose exponents have no common divisor, by whichever route is predicted faster."""
     exact = engine.coefficient_cost(polys, key, MAX_BYTES)
     exact_seconds = exact.seconds if exact.bytes <= MAX_BYTES else math.inf
-    if exact_seconds > _QUICK and key < top(polys) and max(poly.span for poly in polys) <= trapezoid.MAX_SPAN:
+    if key < top(polys) and max(poly.span for poly in polys) <= trapezoid.MAX_SPAN:
         working, budget = bits + 6, min(exact_seconds, max_seconds)
-        while rule := trapezoid.plan(polys, key, working, int(budget / trapezoid.seconds_per_node(polys, working))):
+        while rule := trapezoid.plan(polys, key, working, budget):
             ball = trapezoid.apply(rule, polys, key)
             if (accuracy := ball.rel_accuracy_bits()) >= bits:
                 return ball
@@ -74,8 +73,6 @@ def enclosed(polys: Sequence[Poly], key: int, bits: int, max_seconds: float = MA
             # Between the peaks of a profile with gaps the value is far below a Gaussian's, and needs more bits.
             budget -= (1 + len(rule.nodes)) * trapezoid.seconds_per_node(polys, working) + 1e-3
             working += bits - accuracy + 8 if accuracy > 2 else working
-            if budget <= 0:
-                break
     if exact_seconds > max_seconds:
         raise TooLarge(
             f"This enclosure would take over {max_seconds} seconds, by quadrature and by exact counting alike. "

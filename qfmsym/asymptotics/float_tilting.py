@@ -43,21 +43,18 @@ def derivatives(gates: Sequence[Listed], t: Any, orders: Sequence[int]) -> list[
             logs = log_series([sums[n] / (sums[0] * math.factorial(n)) for n in range(len(sums))])
             logs[1] = logs[1] + signed.max()
             found = [total + repeats * math.factorial(n) * logs[n] for total, n in zip(found, orders)]
-    return [
-        (value * np.sign(t) if n % 2 else value).reshape(np.shape(t) or np.shape(value))
-        for value, n in zip(found, orders)
-    ]
+    return [value * np.sign(t) if n % 2 else value for value, n in zip(found, orders)]
 
 
 def logarithm(gates: Sequence[Listed], t: Any) -> Any:
-    """K(t), as log(C² − S²) for the means C of cosh and S of sinh, in a form that keeps its digits at small t."""
+    """K(t), in a form that keeps its digits at small t."""
     total = 0.0
     for repeats, values, weights in gates:
-        angles = np.multiply.outer(np.atleast_1d(t), values)
-        near = abs(angles).max(axis=1) < 1
-        c, s = 2 * np.sinh(angles / 2) ** 2 @ weights, np.sinh(angles) @ weights
-        far = np.log(np.exp(angles) @ weights) + np.log(np.exp(-angles) @ weights)
-        total = total + repeats * np.where(near, np.log1p(c * (2 + c) - s * s), np.where(far < np.inf, far, np.nan))
+        angles = np.multiply.outer(values, np.atleast_1d(t))
+        up, down = np.expm1(angles), np.expm1(-angles)
+        # (1 + a)(1 + b) − 1 for the means a and b. Their first-order terms cancel, and up + down = −up·down.
+        excess = (weights @ up) * (weights @ down) - weights @ (up * down)
+        total = total + repeats * np.log1p(np.where(excess < np.inf, excess, np.nan))
     return total
 
 
@@ -66,12 +63,13 @@ def saddle(gates: Sequence[Listed], omega: Any) -> Any:
     room = np.atleast_1d(edge - abs(omega))
     # Outside the spectrum there is no saddle, and too near a high edge floats cannot place it.
     usable = room > 1e-5 * edge
-    room, t = np.where(usable, room, edge), np.zeros(room.shape)
-    low, high = t, t + np.inf
+    room, low, high = np.where(usable, room, edge), np.zeros(room.shape), np.full(room.shape, np.inf)
+    t = np.minimum((edge - room) / derivatives(gates, np.zeros(1), (2,))[0], 1)
     for _ in range(_MAX_STEPS):
         mean, variance = derivatives(gates, t, (1, 2))
         miss = edge - room - mean
-        if (settled := abs(miss) <= 1e-14 * edge).all():
+        if (settled := abs(miss) <= 1e-9 * np.minimum(room, np.sqrt(variance)) + 1e-14 * edge).all():
+            t = t + miss / variance
             break
         low, high = np.where(miss > 0, t, low), np.where(miss < 0, t, high)
         step = t + np.log1p(miss / room) * (edge - mean) / variance

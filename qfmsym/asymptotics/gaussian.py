@@ -13,6 +13,8 @@ from qfmsym.asymptotics.walk import Coset, Walk, walk_of
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.numbers import read_size
 from qfmsym.errors import Cost, QfmsymError, magnitude, shown
+from qfmsym.exact.coordinates import where
+from qfmsym.exact.variables import in_stored_order
 
 MAX_ORDER = 20
 
@@ -65,7 +67,7 @@ class GaussianLimit:
         """The precision matrix, and the determinant of the covariance."""
         if self.walk.rank == 1:
             share, factor = self.covariance[0][0]
-            return [[(1 / share, 1 / factor)]], (share, factor)
+            return [[(1 / share, sympy.Mul(*(part**-1 for part in sympy.Mul.make_args(factor))))]], (share, factor)
         matrix = sympy.Matrix([[share * factor for share, factor in row] for row in self.covariance]).to_DM().to_field()
         precision = [[_scaled(entry.factor()) for entry in row] for row in matrix.inv().to_Matrix().tolist()]
         return precision, _scaled(matrix.domain.to_sympy(matrix.det()).factor())
@@ -74,14 +76,21 @@ class GaussianLimit:
         rows = self.inverse[0]
         return [_scaled(sympy.Add(*(sympy.Mul(a, b, x) for (a, b), x in zip(row, position)))) for row in rows]
 
-    def density(self, position: list[sympy.Expr]) -> sympy.Expr:
+    def density(self, position: list[sympy.Expr], times: Any = 1) -> sympy.Expr:
         share, factor = self.inverse[1]
         exponent = sympy.Add(*(sympy.Mul(-a / 2, b, x) for (a, b), x in zip(self._drift(position), position)))
-        rank = self.walk.rank
-        return sympy.exp(exponent) / (sympy.sqrt(share * 2**rank) * sympy.sqrt(sympy.pi**rank * factor))
+        rank, half = self.walk.rank, -sympy.S.Half
+        # Each factor of a variance is positive by its role, and nothing here simplifies. SymPy's own search
+        # for signs would take longer than the whole derivation.
+        roots = (part**half for part in (sympy.Mul.make_args(factor) if rank == 1 else [factor]))
+        prefactor = sympy.Mul((share * 2**rank) ** half, sympy.pi ** (rank * half), *roots, times)
+        if exponent.is_number or prefactor == 0:
+            return prefactor * sympy.exp(exponent)
+        factors = in_stored_order([*sympy.Mul.make_args(prefactor), sympy.exp(exponent, evaluate=False)])
+        return sympy.Mul(*factors, evaluate=False)
 
-    def factor(self, position: list[sympy.Expr], coset: Coset, fixed_frequency: bool) -> list[sympy.Expr]:
-        """What multiplies the density in ``coset``, by half-order."""
+    def factor(self, position: list[sympy.Expr], coset: Coset, fixed_frequency: bool) -> sympy.Expr:
+        """What multiplies the density in ``coset``."""
         moments = moment_series(coset.points, coset.probabilities, self.half_orders)
         spread = [-self._fixed_spread * (h == 2) for h in range(self.half_orders + 1)]
         amplitude = [
@@ -98,11 +107,13 @@ def _approximation(encoding: Encoding, omega: Any, order: Any, normalized: bool,
     limit, place = GaussianLimit(walk, 2 * read_order(order, walk.rank) + odd), walk.place(omega)
     if not place.cases:
         return sympy.S.Zero
-    gaussian = sympy.Mul(place.factor, limit.density(place.position), 1 if normalized else encoding.product.total)
-    cases = [(sympy.Add(*limit.factor(place.position, coset, fixed_frequency)), case) for coset, case in place.cases]
-    if len(cases) == 1:
-        return sympy.Piecewise((gaussian * cases[0][0], cases[0][1]), (0, True))
-    return gaussian * sympy.Piecewise(*cases, (0, True))
+    scale = place.factor if normalized else place.factor * encoding.product.total
+    cases = [(limit.factor(place.position, coset, fixed_frequency), case) for coset, case in place.cases]
+    if len(cases) > 1:
+        return limit.density(place.position, scale * sympy.Piecewise(*cases, (0, True)))
+    ((factor, case),) = cases
+    value = limit.density(place.position, scale * factor if scale != 1 else factor)
+    return value if case == sympy.true else where(case, value)
 
 
 def laplace(encoding: Encoding, omega: Any, order: int = 0, normalized: bool = False) -> sympy.Expr:

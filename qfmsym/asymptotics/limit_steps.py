@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import sympy
 
-from qfmsym.asymptotics.cumulants import log_coefficients
+from qfmsym.asymptotics.cumulants import as_rational, log_coefficients
 from qfmsym.asymptotics.exact_steps import R, equation, gate_modulus
 from qfmsym.asymptotics.family import Family
 from qfmsym.asymptotics.gaussian import GaussianLimit, laplace
@@ -119,7 +119,7 @@ def _by_kurtosis(family: Family) -> Verdict:
     for times, centred, spread in gates:
         distances, shares = np.einsum("ja,ab,jb->j", centred, precision, centred), precision @ spread
         kurtosis += times * (np.mean(distances**2) - np.trace(shares) ** 2 - 2 * np.trace(shares @ shares))
-    factor = sympy.Add(*GaussianLimit(walk, 2).factor([sympy.S.Zero] * walk.rank, walk.cosets[0], True))
+    factor = GaussianLimit(walk, 2).factor([sympy.S.Zero] * walk.rank, walk.cosets[0], True)
     claimed, method = (
         float(factor.subs(depth, 1) - 1),
         "the first correction against the eigenvalues' multivariate kurtosis, to 7 digits",
@@ -137,8 +137,8 @@ def corrections_step(family: Family, walk: Walk, errors: Errors, order: int) -> 
     limit, place = GaussianLimit(walk, 2 * order), walk.place(family.omega)
     cases = []
     for coset, condition in place.cases:
-        terms = limit.factor(place.position, coset, fixed_frequency=True)
-        cases.append((sympy.Add(*(term / terms[0] for term in terms)), condition))
+        weight = as_rational(sum(coset.probabilities))  # which the leading term has already
+        cases.append((limit.factor(place.position, coset, fixed_frequency=True) / weight, condition))
     factor = cases[0][0] if len(cases) == 1 else sympy.Piecewise(*cases)
     reason = (
         r"The higher terms of $\log\Phi$ are small near the maximum, so their exponential is expanded too. Against the "

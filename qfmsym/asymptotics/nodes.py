@@ -21,7 +21,7 @@ _ANGLE_ERROR = 1e-14
 _BRANCHES = 16
 _BATCH = 1 << 18
 _MAX_NODES = 10**6
-_MAX_SINES = 2 * 10**9
+_SINES_PER_SECOND = 3e7
 
 
 def _pair_weights(polys: Sequence[Poly], t: float) -> np.ndarray:
@@ -29,22 +29,25 @@ def _pair_weights(polys: Sequence[Poly], t: float) -> np.ndarray:
     weights = np.zeros(max(poly.span for poly in polys) + 1)
     for poly in polys:
         exponents = np.array(poly.exponents)
+        gaps = np.subtract.outer(exponents, exponents).ravel() if poly.terms**2 < 100 * poly.span else None
         for distance in (exponents, poly.span - exponents):
             with np.errstate(under="ignore"):
                 shares = np.exp(-t * distance) * (poly.weights or 1)
                 shares /= shares.sum()
-                if poly.terms**2 < 100 * poly.span:
-                    gaps = np.subtract.outer(exponents, exponents).clip(min=0).ravel()
-                    pairs = np.bincount(gaps, np.multiply.outer(shares, shares).ravel())
-                else:
+                if gaps is None:
                     dense = np.bincount(exponents, shares)
-                    pairs = np.correlate(dense, dense, "full")[poly.span :]
-                weights[1 : poly.span + 1] += 2 * float(poly.repeats) * pairs[1:]
+                    pairs = np.correlate(dense, dense, "full")
+                else:
+                    pairs = np.bincount(gaps + poly.span, np.multiply.outer(shares, shares).ravel())
+                weights[1 : poly.span + 1] += 2 * float(poly.repeats) * pairs[poly.span + 1 :]
     return weights * (1 - _MARGIN)
 
 
-def significant_nodes(polys: Sequence[Poly], t: float, count: int, decay: float, most: int) -> list[int] | None:
-    """Every m from 1 to count/2 at which |φ(2πm/count)| may exceed exp(−decay), or ``None`` if over ``most``."""
+def significant_nodes(
+    polys: Sequence[Poly], t: float, count: int, decay: float, most: int, seconds: float
+) -> list[int] | None:
+    """Every m from 1 to count/2 at which |φ(2πm/count)| may exceed exp(−decay), or ``None``
+    if they are over ``most`` or predicted to take over ``seconds`` to find."""
     weights = _pair_weights(polys, t)
     gaps, last = np.flatnonzero(weights), count // 2
     slope = math.sqrt(weights[gaps] @ gaps.astype(float) ** 2) / 2 * (1 + _MARGIN)
@@ -53,13 +56,17 @@ def significant_nodes(polys: Sequence[Poly], t: float, count: int, decay: float,
         return np.sqrt(values.clip(min=0)) * (1 - _MARGIN) - slope * (reach + _ANGLE_ERROR) < math.sqrt(decay)
 
     # One FFT gives D on a grid that resolves every peak.
-    cells = 1 << (8 * len(weights)).bit_length()
+    cells = 1 << max(8 * len(weights), min(count, 1000)).bit_length()
     on_grid = (weights.sum() * (1 - _MARGIN) - np.fft.rfft(weights, cells).real) / 2
     kept = np.flatnonzero(may_matter(on_grid, math.pi / cells)).tolist()
-    edges = np.array([[-(-(2 * k + side) * count // (2 * cells)) for side in (-1, 1)] for k in kept]).clip(1, last + 1)
-    starts, stops = edges[edges[:, 0] < edges[:, 1]].T
+    first = [-(-(2 * k - 1) * count // (2 * cells)) for k in kept]  # in Python's integers, which do not overflow
+    after = [-(-(2 * k + 1) * count // (2 * cells)) for k in kept]
+    starts, stops = np.maximum(first, 1), np.minimum(after, last + 1)
+    starts, stops = starts[starts < stops], stops[starts < stops]
+    if count <= cells and len(starts) <= most:  # no cell holds two nodes
+        return [int(start) for start in starts]
     while len(starts):
-        if len(starts) * len(gaps) > _MAX_SINES:
+        if (seconds := seconds - len(starts) * len(gaps) / _SINES_PER_SECOND) < 0:
             return None
         middles, reach = (starts + stops - 1) * (math.pi / count), (stops - starts - 1) * (math.pi / count)
         step = 1 + _BATCH // max(1, len(gaps))

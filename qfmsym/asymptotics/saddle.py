@@ -56,7 +56,7 @@ def _share(gates: Sequence[Gate], x: sympy.Expr, order: int, inside: sympy.Expr,
     # On the circle through the saddle the linear term is gone, and the rest is a Gaussian integral again.
     exponent: dict[Index, Scaled] = {(n,): (sympy.Rational(1, math.factorial(n)), k[n]) for n in range(3, len(k))}
     amplitude: list[dict[Index, Scaled]] = [{(0,): (one, one)}, *[{}] * (2 * order)]
-    factor = sympy.Add(*corrections(exponent, amplitude, [[(one, 1 / k[2])]], [(sympy.S.Zero, one)], False))
+    factor = corrections(exponent, amplitude, [[(one, 1 / k[2])]], [(sympy.S.Zero, one)], False)
     interior = inside * outside * sympy.exp(k[0] - t * x) * factor / sympy.sqrt(2 * sympy.pi * k[2])
     tops, shares = zip(*map(_edge, gates))
     top = sympy.Add(*tops)

@@ -82,9 +82,9 @@ class SaddlePoint(_OfGates):
         if size >= tilting.top(gates):
             raise Undefined
         tolerance = arb(2) ** (-3 * ctx.prec // 4)
-        t = tilting.saddle(gates, size, tolerance)
+        t, at_t = tilting.saddle(gates, size, tolerance)
         # K′ increases, so the root is enclosed once K′ is seen on both sides of ω.
-        radius = (4 * tolerance / tilting.derivatives(gates, t, 2)[2].sqrt()).mid()
+        radius = (4 * tolerance / at_t[2].sqrt()).mid()
         below, above = (tilting.derivatives(gates, (t + sign * radius).mid(), 1)[1] for sign in (-1, 1))
         if not below < size < above:
             raise Imprecise

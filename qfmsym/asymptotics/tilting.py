@@ -82,18 +82,20 @@ def top(gates: Sequence[Gate]) -> Any:
     return sum(gate.repeats * span(gate) for gate in gates)
 
 
-def saddle(gates: Sequence[Gate], omega: Any, tolerance: arb) -> arb:
-    """An exact number t for which K′(t) is within ``tolerance`` standard deviations of ω, for 0 ≤ ω < top.
+def saddle(gates: Sequence[Gate], omega: Any, tolerance: arb) -> tuple[arb, list[arb]]:
+    """An exact number t for which K′(t) is within ``tolerance`` standard deviations of ω, for 0 ≤ ω < top;
+    and K, K′ and K″ there.
 
     It is Newton's method on log(top − K′), which is nearly linear even next to the edge, kept within a bracket.
     """
     edge, t, low, high = top(gates), arb(0), arb(0), None
-    for _ in range(200 + ctx.prec):
-        _, mean, variance = (value.mid() for value in derivatives(gates, t, 2))
-        if variance > 0 and abs(mean - omega) <= tolerance * variance.sqrt():
-            break
+    steps = 200 + ctx.prec
+    while True:
+        at_t = derivatives(gates, t, 2)
+        mean, variance = at_t[1].mid(), at_t[2].mid()
+        if not (steps := steps - 1) or (variance > 0 and abs(mean - omega) <= tolerance * variance.sqrt()):
+            return t, at_t
         low, high = (t, high) if mean < omega else (low, t)
         t = (t + ((edge - mean) / (edge - omega)).log() * (edge - mean) / variance).mid()
         if not (low < t and (high is None or t < high)):
             t = (2 * low + 1 if high is None else (low + high) / 2).mid()
-    return t

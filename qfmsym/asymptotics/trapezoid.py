@@ -4,10 +4,10 @@ docs/asymptotics.md has the proof. All sizes here are in lattice steps.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from flint import acb, arb, ctx, fmpq
+from flint import acb, acb_poly, arb, ctx, fmpq
 
 from qfmsym.asymptotics import tilting
 from qfmsym.asymptotics.nodes import significant_nodes
@@ -15,6 +15,8 @@ from qfmsym.exact.expansion.poly import Poly, top
 
 MAX_SPAN = 100_000
 _MAX_COUNT = 2**55
+_BATCH = 4096
+_CHAIN = 28  # phases that are found by repeated multiplication, before one is computed afresh
 
 
 class Rule(NamedTuple):
@@ -28,6 +30,7 @@ class Rule(NamedTuple):
     nodes: list[int]
     error: arb
     precision: int
+    log_scale: arb  # K(t)
 
 
 def _gates(polys: Sequence[Poly]) -> list[tilting.Gate]:
@@ -39,7 +42,7 @@ def _gates(polys: Sequence[Poly]) -> list[tilting.Gate]:
     ]
 
 
-def _tail(gates: Sequence[tilting.Gate], t: arb, at_t: list[arb], bound: int, direction: int) -> arb:
+def _tail(gates: Sequence[tilting.Gate], t: arb, at_t: list[arb], bound: int, direction: int, enough: float) -> arb:
     """Chernoff's bound on the tilted probability of ``bound`` and beyond. It holds for any shift of t that way."""
     if direction * bound > tilting.top(gates):
         return arb(0)
@@ -47,6 +50,8 @@ def _tail(gates: Sequence[tilting.Gate], t: arb, at_t: list[arb], bound: int, di
     # The Gaussian's best shift is too long where the tail is heavier, so shorter ones are tried.
     for _ in range(200):
         exponent = (tilting.derivatives(gates, t + shift, 0)[0] - at_t[0] - shift * bound).upper()
+        if exponent < enough:
+            return exponent.exp()
         if best < 0 and not exponent < best:
             break
         best, shift = exponent if exponent < best else best, shift / 2
@@ -55,56 +60,75 @@ def _tail(gates: Sequence[tilting.Gate], t: arb, at_t: list[arb], bound: int, di
 
 def seconds_per_node(polys: Sequence[Poly], bits: int) -> float:
     work = sum(4 + (poly.terms if poly.weights else 2) + poly.repeats.bit_length() / 4 for poly in polys)
-    return work * 3e-6 * (1 + (bits / 700) ** 1.6)
+    return work * 2e-6 * (1 + (bits / 700) ** 1.6)
 
 
-def plan(polys: Sequence[Poly], key: int, bits: int, most: int) -> Rule | None:
-    """A rule whose error is 2^−bits of a Gaussian peak's height, or ``None`` if it needs over ``most`` nodes."""
-    gates, reach = _gates(polys), top(polys)
-    # Powers magnify errors by their exponents, and the tilted moments cancel near the centre and the edge.
-    precision = bits + 4 * reach.bit_length() + len(polys) + 40
+def plan(polys: Sequence[Poly], key: int, bits: int, seconds: float) -> Rule | None:
+    """A rule whose error is 2^−bits of a Gaussian peak's height, or ``None`` if predicted to take over ``seconds``."""
+    gates, reach, most = _gates(polys), top(polys), int(seconds / seconds_per_node(polys, bits))
+    if most < bits / 4:  # fewer than a single peak needs
+        return None
+    # Powers magnify errors by their exponents, the tilted moments cancel, and each complex product widens a ball.
+    precision = bits + 3 * reach.bit_length() + len(polys) + _CHAIN + 8
+    precision += max((poly.span for poly in polys if _is_dense(poly)), default=0)
     with ctx.workprec(precision):
-        t = arb(float(tilting.saddle(gates, key, arb(0.01))))
-        at_t = tilting.derivatives(gates, t, 2)
+        t, at_t = tilting.saddle(gates, key, arb(0.3))
         deviation = math.sqrt(max(1, float(at_t[2])))
         decay = bits * math.log(2) + math.log(8 * deviation)
-        allowed, count = arb(-decay).exp(), int(1.03 * deviation * math.sqrt(2 * decay)) + 2
-        while not (aliased := sum(_tail(gates, t, at_t, key + side * count, side) for side in (1, -1))) < 2 * allowed:
-            count += count // 4 + 1
-        nodes = significant_nodes(polys, float(t), count, decay, most) if count < _MAX_COUNT else None
-        return None if nodes is None else Rule(t, count, nodes, (aliased + allowed).upper(), precision)
+        allowed, count = arb(-decay).exp(), int(abs(float(at_t[1] - key)) + 1.01 * deviation * math.sqrt(2 * decay)) + 2
+        while True:
+            aliased = _tail(gates, t, at_t, key + count, 1, -decay) + _tail(gates, t, at_t, key - count, -1, -decay)
+            if aliased < 2 * allowed:
+                break
+            count += count // 8 + 1
+        nodes = significant_nodes(polys, float(t), count, decay, most, seconds) if count < _MAX_COUNT else None
+        return None if nodes is None else Rule(t, count, nodes, (aliased + allowed).upper(), precision, at_t[0])
 
 
-def _characteristic(poly: Poly, t: arb, count: int) -> Callable[[int], acb]:
-    """m ↦ f(z)·f(1/z) at z = exp(t + 2πi·m/count), over its value at m = 0."""
+def _is_dense(poly: Poly) -> bool:
+    """Whether Horner's rule on all its coefficients is cheaper than a phase for each term."""
+    return poly.weights is not None and poly.span <= min(4 * poly.terms, 200)
 
-    def turned(multiple: int) -> tuple[arb, arb]:
-        return arb.sin_cos_pi_fmpq(fmpq(multiple % (2 * count), count))
 
+def _phases(multiple: int, rule: Rule) -> list[acb]:
+    """exp(iπ·multiple·m/size) at each node m."""
+
+    def phase(m: int) -> acb:
+        return acb(fmpq(multiple * m % (2 * rule.size), rule.size)).exp_pi_i()
+
+    step, last, value, phases = phase(1), 0, acb(1), []
+    for m in rule.nodes:
+        value = value * step if m == last + 1 and m % _CHAIN else phase(m)
+        last = m
+        phases.append(value)
+    return phases
+
+
+def _characteristic(poly: Poly, rule: Rule) -> list[acb]:
+    """f(z)·f(1/z) at each node of the circle, over its value at θ = 0."""
+    t = rule.t
     if poly.weights is None:
         length, step = poly.terms, poly.exponents[1]
-        stretches = [(k, (k * t / 2).sinh_cosh()) for k in (length * step, step)]
-        peak = stretches[0][1][0] / stretches[1][1][0] if t != 0 else arb(length)
-
-        def run(m: int) -> acb:
-            if t == 0 and step * m % count == 0:
-                return acb(1)
-            upper, lower = (
-                acb(sinh * cos, cosh * sin) for k, (sinh, cosh) in stretches for sin, cos in [turned(k * m)]
-            )
-            return (upper / (lower * peak)) ** 2
-
-        return run
+        sinhs = []
+        for k in (length * step, step):
+            grown = (k * t / 2).exp()
+            sinhs.append([phase * grown - phase.conjugate() / grown for phase in _phases(k, rule)])
+        peak = (length * step * t / 2).sinh() / (step * t / 2).sinh() if t != 0 else arb(length)
+        ratios = (upper / (lower * peak) for upper, lower in zip(*sinhs))
+        return [acb(1) if t == 0 and step * m % rule.size == 0 else r * r for m, r in zip(rule.nodes, ratios)]
     tilts = [(t * exponent).exp() for exponent in poly.exponents]
-    forward, backward = [w * e for w, e in zip(poly.weights, tilts)], [w / e for w, e in zip(poly.weights, tilts)]
-    peak = sum(forward) * sum(backward)
-
-    def listed(m: int) -> acb:
-        phases = [acb(cos, sin) for sin, cos in (turned(2 * m * exponent) for exponent in poly.exponents)]
-        ahead, behind = (sum(map(acb.__mul__, phases, weights)) for weights in (forward, backward))
-        return ahead * behind.conjugate() / peak
-
-    return listed
+    sides = [w * e for w, e in zip(poly.weights, tilts)], [w / e for w, e in zip(poly.weights, tilts)]
+    shares = [[weight / total for weight in side] for side, total in zip(sides, map(sum, sides))]
+    if _is_dense(poly):
+        points, dense = _phases(2, rule), (dict(zip(poly.exponents, side)) for side in shares)
+        ahead, behind = (list(map(acb_poly([side.get(e, 0) for e in range(poly.span + 1)]), points)) for side in dense)
+    else:
+        ahead = behind = [acb(0)] * len(rule.nodes)
+        for exponent, forward, backward in zip(poly.exponents, *shares):
+            phases = _phases(2 * exponent, rule)
+            ahead = [total + phase * forward for total, phase in zip(ahead, phases)]
+            behind = [total + phase * backward for total, phase in zip(behind, phases)]
+    return [a * b.conjugate() for a, b in zip(ahead, behind)]
 
 
 def _power(value: acb, exponent: int) -> acb:
@@ -118,12 +142,11 @@ def _power(value: acb, exponent: int) -> acb:
 def apply(rule: Rule, polys: Sequence[Poly], key: int) -> arb:
     """A ball that holds r/total at ``key``."""
     with ctx.workprec(rule.precision):
-        factors = [(_characteristic(poly, rule.t, rule.size), poly.repeats) for poly in polys]
         total = arb(1)
-        for m in rule.nodes:
-            value = acb(fmpq(-2 * m * key % (2 * rule.size), rule.size)).exp_pi_i()
-            for characteristic, repeats in factors:
-                value *= _power(characteristic(m), repeats)
-            total += value.real * (1 if 2 * m == rule.size else 2)
-        untilt = (tilting.derivatives(_gates(polys), rule.t, 0)[0] - rule.t * key).exp()
-        return (total / rule.size + arb(0, rule.error)) * untilt
+        for start in range(0, len(rule.nodes), _BATCH):
+            part = rule._replace(nodes=rule.nodes[start : start + _BATCH])
+            values = _phases(-2 * key, part)
+            for poly in polys:
+                values = [v * _power(factor, poly.repeats) for v, factor in zip(values, _characteristic(poly, part))]
+            total += sum(value.real * (1 if 2 * m == rule.size else 2) for m, value in zip(part.nodes, values))
+        return (total / rule.size + arb(0, rule.error)) * (rule.log_scale - rule.t * key).exp()

@@ -71,9 +71,11 @@ def _not_over_the_basis(lattice: Lattice, feature: int, query: lookup.Query) -> 
     )
 
 
-def is_whole(value: sympy.Expr) -> sympy.logic.boolalg.Boolean:
-    """The condition that ``value`` is an integer. A symbol with no assumptions counts as one, as ω does."""
-    plain = {s: sympy.Dummy(integer=True) for s in value.free_symbols if s.is_real is None}
+def _is_whole(value: sympy.Expr, whole_lattice: bool) -> sympy.logic.boolalg.Boolean:
+    """The condition that ``value`` is an integer. Where all frequencies are, so is a symbol with no assumptions."""
+    if value.is_Symbol and value.is_integer:
+        return sympy.true
+    plain = {s: sympy.Dummy(integer=True) for s in value.free_symbols if s.is_real is None and whole_lattice}
     numerator, denominator = value.as_numer_denom()
     if denominator == 1 and numerator.xreplace(plain).is_integer:
         return sympy.true
@@ -85,7 +87,8 @@ def on_lattice(
 ) -> sympy.logic.boolalg.Boolean:
     """The condition that all ``values`` are whole, and that ω is 0 in each feature that is not encoded."""
     idle = [query.number for feature, query in enumerate(queries) if not encoding.product.lattice.axes_of(feature)]
-    return sympy.And(*map(is_whole, values), *(sympy.Eq(number, 0) for number in idle))
+    whole_lattice = all(unit.is_Integer for unit in encoding.product.lattice.units)
+    return sympy.And(*(_is_whole(value, whole_lattice) for value in values), *(sympy.Eq(number, 0) for number in idle))
 
 
 def where(condition: sympy.logic.boolalg.Boolean, value: sympy.Expr) -> sympy.Expr:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property, cmp_to_key
+from functools import cache, cached_property
 from itertools import product
 from typing import Any
 
@@ -17,6 +17,7 @@ from qfmsym.exact import lookup, ordering
 from qfmsym.exact.expansion import engine
 from qfmsym.exact.expansion.poly import Keys, key_array
 from qfmsym.exact.packing import Packing, packed
+from qfmsym.exact.variables import in_stored_order
 from qfmsym.integers import printable_bits
 from qfmsym.typesetting import Typeset, as_latex, as_text, listed
 
@@ -186,14 +187,13 @@ def _values(lattice: Lattice, feature: int, columns: Sequence[np.ndarray], size:
         plain = isinstance(scale, int) and max(map(abs, numbers)).bit_length() < printable_bits()
         return numbers if plain else list(map(public, numbers))
     # Sorting the distinct terms once, as Add would, spares sorting those of every sum.
-    terms = [(c * lattice.units[i], i, c) for i in axes for c in set(columns[i].tolist()) if c]
-    canonical = cmp_to_key(sympy.Basic.compare)
-    terms.sort(key=lambda term: (not term[0].is_Number, canonical(term[0])))
-    place = {(i, c): k for k, (_, i, c) in enumerate(terms)}
+    coordinates = {c * lattice.units[i]: (i, c) for i in axes for c in set(columns[i].tolist()) if c}
+    terms = in_stored_order(coordinates)
+    place = {coordinates[term]: k for k, term in enumerate(terms)}
 
     @cache
     def spelled(vector: Vector) -> Any:
-        summands = [terms[k][0] for k in sorted(place[i, c] for i, c in zip(axes, vector) if c)]
+        summands = [terms[k] for k in sorted(place[i, c] for i, c in zip(axes, vector) if c)]
         return sympy.Add(*summands, evaluate=False) if len(summands) > 1 else public(sum(summands))
 
     return list(map(spelled, zip(*(columns[i].tolist() for i in axes))))

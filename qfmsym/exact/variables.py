@@ -1,6 +1,7 @@
-"""The variables of a formula: one for each feature, and dummies that clash with none of the user's."""
+"""Building formulas: a variable for each feature, dummies that clash with none of the user's, and products."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cmp_to_key
 from typing import Any
 
 import sympy
@@ -40,3 +41,9 @@ def per_feature_symbols(given: Any, name: str, encoding: Encoding) -> list[sympy
 
 def monomial(variables: Sequence[sympy.Expr], exponents: Sequence[Any]) -> sympy.Expr:
     return sympy.Mul(*(variable**exponent for variable, exponent in zip(variables, exponents)))
+
+
+def in_stored_order(parts: Iterable[sympy.Expr]) -> list[sympy.Expr]:
+    """Terms or factors as SymPy keeps them. If none combine, their unevaluated sum or product is the usual one."""
+    compare = cmp_to_key(sympy.Basic.compare)
+    return sorted(parts, key=lambda part: (not part.is_Number, compare(part)))

@@ -195,6 +195,10 @@ class Evaluator:
             return all(truths) if name == "And" else any(truths) == (name == "Or")
         if expr.is_Relational:
             return _COMPARISONS[expr.rel_op](self._sign(self(expr.lhs), self(expr.rhs), expr.rel_op in ("==", "!=")), 0)
+        if name == "floor" and self._slack:  # the terms of its argument may cancel, and their errors do not
+            error = sum((abs(acb(self(term))) for term in sympy.Add.make_args(expr.args[0])), arb(0)) * self._slack
+            value, exactly = self(expr.args[0]), Evaluator({})
+            return exactly.floor(value + acb(error.mid()) if error < 1e-6 and not _is_whole(value) else value)
         if name not in _BY_CASES:
             raise OutOfReach(f"{type(expr).__name__} cannot be evaluated")
         return _BY_CASES[name](self, *map(self, expr.args))

@@ -17,7 +17,7 @@ from qfmsym.proof.floating import SLACK, FloatEvaluator
 from qfmsym.proof.identities import read_expression
 from qfmsym.proof.normal_form import OutOfReach
 
-_CHUNK = 1 << 14  # points at a time, so that every intermediate array stays in the cache
+_CHUNK = 1 << 15  # points at a time, so that every intermediate array stays in the cache
 
 
 def lambdify(symbols: Any, expr: Any, backend: str = "numpy") -> Callable[..., Any]:
@@ -85,7 +85,7 @@ def _rounded(array: np.ndarray) -> np.ndarray:
         fits = np.frompyfunc(lambda value: float(value) if abs(value) <= 2**53 else np.nan, 1, 1)
         return np.asarray(fits(array), float)
     floats = array.astype(float, copy=False)
-    if array.dtype.kind != "f" and max(int(array.max(initial=0)), -int(array.min(initial=0))) > 2**53:
+    if array.dtype.kind != "f" and max(floats.max(initial=0), -floats.min(initial=0)) >= 2**53:
         return np.where(abs(floats) >= 2**53, np.nan, floats)
     return floats
 

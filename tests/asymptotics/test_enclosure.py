@@ -57,7 +57,7 @@ def test_the_ball_holds_the_exact_value(seed):
         assert ball.rad() <= ball.mid() * fmpq(1, 10**digits)
         # The quadrature by itself, with so few bits that its own error terms dominate the radius.
         polys, key = keyed(encoding, omega)
-        if key is not None and abs(omega) < top and (rule := trapezoid.plan(polys, key, 8, 3000)):
+        if key is not None and abs(omega) < top and (rule := trapezoid.plan(polys, key, 8, 0.3)):
             assert holds(trapezoid.apply(rule, polys, key), exact)
 
 
@@ -68,7 +68,7 @@ def test_no_node_that_matters_is_left_out(t):
     z = np.exp(t + 2j * np.pi * np.arange(count // 2 + 1) / count)
     sizes = abs(sum(z**e for e in poly.exponents) * sum(z**-e for e in poly.exponents))
     needed = set(np.flatnonzero(300 * np.log(sizes / sizes[0]) > -40).tolist()) - {0}
-    assert needed <= set(significant_nodes([poly], t, count, 40, count))
+    assert needed <= set(significant_nodes([poly], t, count, 40, count, 10))
 
 
 @pytest.mark.parametrize("layers", [10**3, 10**6, 10**12, 10**18])

@@ -24,6 +24,13 @@ def test_equation_21():
     assert qf.check_identity(qf.laplace(qf.arithmetic(d, L), omega), expected).status == "proved"
 
 
+@pytest.mark.parametrize("order", [0, 2])
+def test_formulas_are_in_the_form_that_sympy_would_build(order):
+    for encoding in (qf.arithmetic(d, L), qf.Encoding([0, 1, 3], 7), qf.hamming(n, L)):
+        formula = qf.laplace(encoding, omega, order)
+        assert formula == formula.doit()
+
+
 def test_equation_38_states_what_it_assumes():
     values = sympy.symbols("lambda_1:5")
     variance = sum((value - sum(values) / 4) ** 2 for value in values) / 4

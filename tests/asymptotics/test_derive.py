@@ -1,0 +1,132 @@
+import math
+
+import pytest
+import sympy
+from matplotlib.figure import Figure
+from oracles import by_flint
+
+import qfmsym as qf
+from qfmsym.asymptotics import cumulants, exact_steps, gaussian, walk
+
+a, b, c, d, n, L = sympy.symbols("a b c d n L")
+TITLES = ["Generating function", "Cauchy integral", "Maxima", "Series of log h", "Gaussian integral", "Corrections"]
+
+
+@pytest.mark.parametrize(
+    "encoding",
+    [
+        qf.Encoding([4, 10, 22], 7),
+        qf.Encoding([0, 0.5, 2], 10**15),
+        qf.arithmetic(d, L, step=c),
+        qf.hamming(n, L),
+        qf.Encoding([a, b, c], L),
+        qf.stack(qf.Encoding([0, 3], L), qf.Encoding([0, 1])),
+        qf.stack(qf.Encoding([0, 1, 3], 70), qf.Encoding([0, 2, 7], 50)),
+        qf.Encoding([0, 1, sympy.sqrt(2)], 2),
+        qf.per_feature(qf.arithmetic(3, 5), 2),
+        qf.Encoding([0, 1, 10**12], 3),
+    ],
+    ids=repr,
+)
+def test_every_step_passes_and_shows(encoding):
+    derivation = qf.derive(encoding)
+    assert [step.title for step in derivation] == TITLES
+    assert all(step.verdict for step in derivation), str(derivation)
+    for text in (str(derivation), derivation._repr_markdown_(), qf.latex(derivation, document=True)):
+        assert all(title in text for title in TITLES)
+    assert len(repr(derivation)) < 60
+
+
+def gaussian_error(values, layers):
+    variance = 2 * layers * (sum(v * v for v in values) / len(values) - (sum(values) / len(values)) ** 2)
+    exact = by_flint([(values, layers)])[0] / len(values) ** (2 * layers)
+    return 1 / math.sqrt(2 * math.pi * variance) / exact - 1
+
+
+@pytest.mark.parametrize("values", [[0, 1], [1, 2, 5, 7], [1, 2, 3, 20], [0, 0, 0, 0, 0, 1]], ids=str)
+def test_the_measured_errors_and_the_depth(values):
+    derivation = qf.derive(qf.Encoding(values, 3))
+    errors = {layers: gaussian_error(values, layers) for layers in range(1, 130)}
+    assert derivation.depth == 1 + max(layers for layers, error in errors.items() if abs(error) > 0.01)
+    assert all(derivation.errors[layers][0] == pytest.approx(errors[layers]) for layers in (1, 3, 10, 100))
+    assert "does not apply" in derivation.conclusion
+
+
+@pytest.mark.parametrize(
+    "encoding", [qf.pauli([1], 8, growth=3), qf.pauli([1], L, growth=3), qf.pauli([1], L, growth=2)], ids=repr
+)
+def test_growth_has_no_such_depth(encoding):
+    derivation = qf.derive(encoding)
+    assert derivation.depth is None and derivation.verdict
+    assert "no depth" in derivation.conclusion
+
+
+def test_a_tall_secondary_peak_is_named():
+    assert "lower peak" in qf.derive(qf.Encoding([1, 2, 3, 100]))[2].reason
+
+
+def scaled(function):
+    return lambda *args, **options: function(*args, **options) * sympy.Rational(1001, 1000)
+
+
+def doubled_basis(vectors, basis=walk.lattice_basis):
+    return [tuple(2 * entry for entry in row) for row in basis(vectors)]
+
+
+def wrong_corrections(*args, corrections=gaussian.corrections):
+    constant, rest = corrections(*args).as_coeff_Add()
+    return constant + rest * sympy.Rational(11, 10)
+
+
+def wrong_series(terms, log_series=cumulants.log_series):
+    logs = log_series(terms)
+    return logs if len(logs) < 5 else [*logs[:4], logs[4] * 2, *logs[5:]]
+
+
+@pytest.mark.parametrize(
+    ("step", "owner", "name", "fault"),
+    [
+        (0, exact_steps, "generating_function", scaled(exact_steps.generating_function)),
+        (1, exact_steps, "cauchy_integral", scaled(exact_steps.cauchy_integral)),
+        (3, cumulants, "log_series", wrong_series),
+        (4, gaussian.GaussianLimit, "density", scaled(gaussian.GaussianLimit.density)),
+        (5, gaussian, "corrections", wrong_corrections),
+    ],
+    ids=TITLES[:2] + TITLES[3:],
+)
+@pytest.mark.parametrize("eigenvalues", [[1, 2, 5, 7], [0, 1, sympy.sqrt(2)]], ids=str)
+def test_a_fault_in_a_step_is_refuted(monkeypatch, eigenvalues, step, owner, name, fault):
+    monkeypatch.setattr(owner, name, fault)
+    derivation = qf.derive(qf.Encoding(eigenvalues, L))
+    assert derivation[step].verdict.status == derivation.verdict.status == "refuted"
+
+
+def test_a_wrong_lattice_is_refuted(monkeypatch):
+    monkeypatch.setattr(walk, "lattice_basis", doubled_basis)
+    assert exact_steps._generate_the_lattice(walk.walk_of(qf.Encoding([1, 2, 5, 7], L))).status == "refuted"
+
+
+def test_plots():
+    encoding = qf.Encoding([1, 2, 5, 7], 100)
+    derivation = qf.derive(encoding)
+    lines = qf.plot(derivation, Figure().add_subplot()).lines
+    assert list(lines[1].get_ydata()) == [abs(row[1]) for row in derivation.errors.values()]
+    exact, normal, _, saddle = qf.plot(encoding, Figure().add_subplot(), approximations=True, log=True).lines
+    logs = dict(zip(*exact.get_data()))
+    assert saddle.get_ydata() == pytest.approx([logs[w] for w in saddle.get_xdata()], abs=0.05)
+    assert normal.get_ydata()[0] > logs[-600] + 30
+    triangle, *deeper = qf.paper_figure(2, Figure().add_subplot()).lines
+    assert list(triangle.get_ydata()) == [(5 - abs(w)) / 25 for w in range(-4, 5)] and len(deeper) == 3
+    assert [sum(line.get_ydata()) for line in qf.paper_figure(3, Figure().add_subplot()).lines] == pytest.approx(
+        [1] * 4
+    )
+
+
+def test_refusals():
+    for encoding, cause in [
+        (qf.Encoding([2, 2], 3), "variance"),
+        (qf.Encoding([5], L), "variance"),
+        ([0, 1], "Encoding"),
+    ]:
+        with pytest.raises(qf.QfmsymError, match=cause):
+            qf.derive(encoding)
