@@ -16,7 +16,7 @@ from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.product import Run
 from qfmsym.errors import QfmsymError, TooLarge
 from qfmsym.exact.coordinates import where
-from qfmsym.typesetting import held_power
+from qfmsym.named import held_power
 
 _MAX_SHIFTS = 200
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy
 
-from qfmsym.typesetting import Unfolds
+from qfmsym.named import Unfolds
 
 ROUNDING_UNITS = 4
 """A float may be this many machine epsilons away from the number that it stands for."""

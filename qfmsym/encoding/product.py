@@ -15,7 +15,7 @@ import sympy
 from qfmsym.encoding.lattice import Lattice, Vector, span
 from qfmsym.encoding.layers import Layer, Points
 from qfmsym.encoding.numbers import Number, Size
-from qfmsym.typesetting import held_power
+from qfmsym.named import held_power
 
 
 class Run(NamedTuple):

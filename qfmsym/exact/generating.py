@@ -12,7 +12,7 @@ from qfmsym.encoding.lattice import Vector
 from qfmsym.encoding.product import Multiset, Power, Product, Run
 from qfmsym.exact.kernels import CosineProduct, DirichletKernel, FejerKernel
 from qfmsym.exact.variables import fresh_symbol, monomial, per_feature_symbols
-from qfmsym.typesetting import held_power
+from qfmsym.named import held_power
 
 _SHORT_RUN = 4  # a run up to this long is shorter written out than summed
 _MAX_COSINES = 16

@@ -5,7 +5,7 @@ from typing import Any
 import sympy
 from sympy.printing.latex import LatexPrinter
 
-from qfmsym.typesetting import Unfolds
+from qfmsym.named import Unfolds
 
 
 class _Kernel(Unfolds, sympy.Function):

@@ -13,9 +13,9 @@ import gmpy2
 import sympy
 from flint import acb, arb, ctx, fmpq
 
+from qfmsym.named import Unfolds
 from qfmsym.proof.integrals import Diverges, closed_form
 from qfmsym.proof.normal_form import NOT_FINITE, OutOfReach
-from qfmsym.typesetting import Unfolds
 
 Value: TypeAlias = "fmpq | acb"
 

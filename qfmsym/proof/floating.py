@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy
 
+from qfmsym.named import HeldPower, Unfolds
 from qfmsym.proof.evaluation import standard_name
-from qfmsym.typesetting import HeldPower, Unfolds
 
 SLACK = 2.0**-50
 """The relative distance at which two floats count as equal in a condition."""

@@ -16,7 +16,7 @@ import sympy
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
-from qfmsym.typesetting import HeldPower, Unfolds
+from qfmsym.named import HeldPower, Unfolds
 
 _MAX_TERMS = 300_000
 _MAX_EXPONENT = 200  # a higher whole power of a sum is not multiplied out

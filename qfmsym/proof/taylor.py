@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import sympy
 
+from qfmsym.named import Unfolds
 from qfmsym.proof.evaluation import MEROMORPHIC, standard_name
 from qfmsym.proof.normal_form import NOT_FINITE, OutOfReach, is_zero
-from qfmsym.typesetting import Unfolds
 
 _ANALYTIC = MEROMORPHIC - {"sinc"} | {"log", "asin", "acos", "atan", "asinh", "atanh"}
 _MAX_SPARE = 64

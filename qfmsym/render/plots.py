@@ -136,7 +136,7 @@ def _(result: AsymptoticDerivation, ax: "Axes") -> None:
         ax.loglog(list(map(float, result.errors)), np.abs(errors), "o-", markersize=4, label=label)
     ax.axhline(TOLERANCE, color="grey", linestyle=":", linewidth=1, label="1%")
     ax.set(xlabel="depth $L$", ylabel=r"relative error at $\omega = 0$")
-    ax.legend(frameon=False)
+    ax.legend(frameon=False, fontsize="small", handlelength=1.5)
 
 
 @draw.register(Profile)
@@ -168,9 +168,10 @@ def _(
     (points,) = ax.plot(
         x, y, ("o" if few else ".") + "-" * joined, markersize=4 if few else 1.5, label=label or "exact", zorder=3
     )
-    if few and not (log or joined):
+    if few and not (log or joined or approximations):
         ax.vlines(x, 0, y, color=points.get_color(), linewidth=0.8, alpha=0.6)
     if approximations:
+        points.set(color="silver", markersize=4)  # so that the curves stand out on it
         _draw_approximations(result, ax, x[-1], log)
     elif limit:
         step, width = limit
@@ -181,4 +182,4 @@ def _(
         ax.set_ylim(0, max(ax.dataLim.y1 * 1.06, 0))
     ax.set_ylabel(quantity)
     if limit or label:
-        ax.legend(frameon=False)
+        ax.legend(frameon=False, fontsize="small", handlelength=1.5)

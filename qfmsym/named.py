@@ -1,0 +1,59 @@
+"""SymPy objects that keep a name or a short form, and still evaluate."""
+
+from typing import Any
+
+import sympy
+from sympy.printing.latex import LatexPrinter
+from sympy.printing.precedence import PRECEDENCE
+from sympy.printing.str import StrPrinter
+
+from qfmsym.errors import MAX_BYTES, magnitude
+
+
+class Unfolds(sympy.Expr):
+    """Lets ``sympy.lambdify`` and ``evalf`` see through a named object."""
+
+    def numerical_form(self) -> sympy.Expr:
+        """The same value in standard functions."""
+        raise NotImplementedError
+
+    def _pythoncode(self, printer: StrPrinter) -> str:
+        return f"({printer._print(self.numerical_form())})"
+
+    _numpycode = _mpmathcode = _lambdacode = _pythoncode
+
+    def _eval_evalf(self, prec: int) -> sympy.Expr | None:
+        return self.numerical_form()._evalf(prec) if self.is_number else None
+
+
+class HeldPower(Unfolds, sympy.Function):
+    """``base**exponent`` for whole numbers, kept as a power because its value is long."""
+
+    is_positive = is_integer = True
+    precedence = PRECEDENCE["Pow"]
+
+    def numerical_form(self) -> sympy.Expr:
+        return sympy.Pow(*self.args, evaluate=False)
+
+    def doit(self, **hints: Any) -> sympy.Expr:
+        base, exponent = self.args
+        return base**exponent if _power_bits(base, exponent) < MAX_BYTES / 100 else self
+
+    def _sympystr(self, printer: StrPrinter) -> str:
+        return str(printer._print(self.numerical_form()))
+
+    def _latex(self, printer: LatexPrinter, exp: str | None = None) -> str:
+        power = printer._print(self.numerical_form())
+        return str(power) if exp is None else rf"\left({power}\right)^{{{exp}}}"
+
+
+def _power_bits(base: sympy.Integer, exponent: sympy.Integer) -> float:
+    return int(base - 1).bit_length() * magnitude(int(exponent))
+
+
+def held_power(base: Any, exponent: Any) -> sympy.Expr:
+    """``base**exponent``, left as a power when it is a whole number of more than about 40 digits."""
+    base, exponent = sympy.sympify((base, exponent), strict=True)
+    if base.is_Integer and exponent.is_Integer and exponent > 1 and _power_bits(base, exponent) > 132:
+        return HeldPower(base, exponent)
+    return base**exponent
