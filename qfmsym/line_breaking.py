@@ -4,7 +4,7 @@ import re
 
 import sympy
 
-from qfmsym.typesetting import as_latex
+from qfmsym.typesetting import as_latex, ordered_terms
 
 _WIDTH = 72  # printed characters on a line of a displayed formula
 _LONG_NUMBER = re.compile(r"\d{31,}")
@@ -34,7 +34,9 @@ def flowing(formula: str, paragraph: bool = True) -> str:
 
 def _printed_width(formula: str) -> int:
     """About how many characters wide ``formula`` is: a fraction takes its wider half, a script less."""
-    formula = re.sub(r"\\(left|right|,|!|displaystyle)| ", "", formula)
+    cases = r"\\begin\{cases\}(.*?)\\end\{cases\}"
+    formula = re.sub(cases, lambda m: "xxx" + "x" * max(map(_printed_width, m[1].split("\\\\"))), formula)
+    formula = re.sub(r"\\(vphantom\{\\Bigg\(\}|left|right|,|!|displaystyle)| ", "", formula)
     formula = re.sub(r"\\(?!frac|binom)[A-Za-z]+", "x", formula)
     formula = re.sub(r"[+=-]", "xx", formula)
     group = r"\{([^{}]*)\}"
@@ -61,8 +63,7 @@ def _pieces(expr: sympy.Basic) -> list[str]:
     if isinstance(expr, sympy.Piecewise):
         return [piece for value, case in expr.args for piece in (*_pieces(value), _condition(case), _NEWLINE)]
     if expr.is_Add:
-        terms = expr.as_ordered_terms("rev-lex" if expr.getO() else None)
-        signed = [(term.could_extract_minus_sign(), term) for term in sorted(terms, key=lambda t: t.is_Order)]
+        signed = [(term.could_extract_minus_sign(), term) for term in ordered_terms(expr)]
         return [
             piece
             for i, (minus, term) in enumerate(signed)
@@ -93,7 +94,11 @@ _NEWLINE = "\n"
 
 
 def _condition(case: sympy.Basic) -> str:
-    return r"\quad\text{otherwise}" if case == sympy.true else rf"\quad\text{{for }} {as_latex(case)}"
+    return (
+        r"\qquad\text{otherwise}"
+        if case == sympy.true
+        else rf"\qquad\text{{for }} {as_latex(case)};\vphantom{{\Bigg(}}"
+    )
 
 
 def _after(prefix: str, pieces: list[str]) -> list[str]:

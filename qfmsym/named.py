@@ -57,3 +57,24 @@ def held_power(base: Any, exponent: Any) -> sympy.Expr:
     if base.is_Integer and exponent.is_Integer and exponent > 1 and _power_bits(base, exponent) > 132:
         return HeldPower(base, exponent)
     return base**exponent
+
+
+def lattice_margin(slack: float, size: Any) -> Any:
+    """How many steps off a lattice a float of ``size`` steps may be, given its relative error ``slack``.
+
+    Points of a computed grid share the error of its ends, so even one near 0 gets some room.
+    """
+    return slack * size + slack ** (2 / 3)
+
+
+class Mod(sympy.Mod):
+    """The remainder in a test for a lattice. A float within rounding of a multiple has the remainder 0."""
+
+    @classmethod
+    def eval(cls, p: sympy.Expr, q: sympy.Expr) -> sympy.Expr | None:
+        if not (floats := p.atoms(sympy.Float) | q.atoms(sympy.Float)):
+            return super().eval(p, q)
+        if not (p.is_number and q.is_number):
+            return None
+        steps, slack = (p / q).evalf(30), 2.0 ** (3 - min(value._prec for value in floats))
+        return sympy.S.Zero if abs(steps - round(steps)) <= lattice_margin(slack, abs(steps)) else q * (steps % 1)

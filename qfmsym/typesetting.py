@@ -32,6 +32,9 @@ class _Latex(LatexPrinter):
             return str(self._deal_with_super_sub(name, style=style))
         return escaped(expr.name)
 
+    def _as_ordered_terms(self, expr: sympy.Add, order: str | None = None) -> list[sympy.Expr]:
+        return ordered_terms(expr)
+
     def _print_exp(self, expr: sympy.exp, exp: str | None = None) -> str:
         if not _is_tall_exponential(expr):
             return str(self._print_ExpBase(expr, exp))
@@ -50,6 +53,24 @@ class _Latex(LatexPrinter):
         if sympy.denom(constant) == 1 or not constant.is_positive:
             return str(super()._print_Integral(expr))
         return f"{self._print(constant)} {super()._print_Integral(sympy.Integral(integrand, *expr.limits))}"
+
+
+def ordered_terms(expr: sympy.Add) -> list[sympy.Expr]:
+    """The terms in reading order: a series starts with its largest."""
+    terms = list(expr.as_ordered_terms())
+    if order := expr.getO():
+        sign = -1 if order.point[0].is_infinite else 1
+        exponents = {term: term.as_coeff_exponent(order.variables[0])[1] for term in terms if not term.is_Order}
+        return [*sorted(exponents, key=lambda t: sign * exponents[t] if exponents[t].is_Rational else 0), order]
+
+    def smallness(term: sympy.Expr) -> Any:
+        powers = (factor.as_base_exp() for factor in sympy.Mul.make_args(term) if not factor.is_number)
+        negative = [(base.is_Symbol, -n) for base, n in powers if n.is_Rational and n < 0]
+        return sum(n for is_symbol, n in negative if is_symbol), sum(n for _, n in negative)
+
+    if any(t.is_Number for t in terms) and all(t.is_Number or any(smallness(t)) for t in terms):
+        terms.sort(key=smallness)
+    return terms
 
 
 def _is_tall_exponential(expr: sympy.Expr) -> bool:

@@ -89,6 +89,14 @@ def _run_terms(run: Run, degree: int) -> Iterator[_Term]:
             yield index, as_rational(c * as_fmpq(uniform[n]) * math.factorial(n)), factor
 
 
+def power_sums(shape: Multiset, degree: int) -> list[sympy.Expr]:
+    """Σ (λ − mean)ⁿ over symbolic eigenvalues, for n = 2 … ``degree``."""
+    pairs = [(weight, value) for weight, (value,) in zip(shape.weights, shape.vectors)]
+    mean = sympy.Add(*(sympy.Rational(weight, shape.dimension) * value for weight, value in pairs))
+    centred = [(weight, (value - mean).expand()) for weight, value in pairs]
+    return [sympy.Add(*(weight * value**n for weight, value in centred)) for n in range(2, degree + 1)]
+
+
 def _multiset_terms(shape: Multiset, degree: int) -> Iterator[_Term]:
     shares = [sympy.Rational(weight, shape.dimension) for weight in shape.weights]
     if not any(isinstance(c, sympy.Expr) for vector in shape.vectors for c in vector):
@@ -96,9 +104,7 @@ def _multiset_terms(shape: Multiset, degree: int) -> Iterator[_Term]:
             yield from ((index, as_rational(c), sympy.S.One) for index, c in terms.terms())
         return
     # Symbolic eigenvalues enter last, as central moments, so that nothing is multiplied out.
-    mean = sympy.Add(*(share * value for share, (value,) in zip(shares, shape.vectors)))
-    centred = [(value - mean).expand() for (value,) in shape.vectors]
-    moments = [sympy.Add(*(w * value**n for w, value in zip(shape.weights, centred))) for n in range(2, degree + 1)]
+    moments = power_sums(shape, degree)
     context = flint.fmpq_mpoly_ctx.get(("m", len(moments)))
     series = [m / (shape.dimension * math.factorial(n)) for n, m in enumerate(context.gens(), 2)]
     logs = log_series([context.constant(1), context.constant(0), *series])

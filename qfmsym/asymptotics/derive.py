@@ -31,7 +31,7 @@ class AsymptoticDerivation(Derivation):
 
 def _introduction(encoding: Encoding, family: Family) -> str:
     rows = "; ".join(rf"${label}\ {formula}$" for label, formula in encoding.latex_rows(short=True))
-    text = f"The eigenvalues of the encoding are, for {rows}."
+    text = f"The encoding, by its eigenvalues, is {rows}."
     depth = as_latex(family.depths[0])
     if family.own_depth is not None:
         whole = family.encoding.depth == family.depths[0]
@@ -49,7 +49,7 @@ def _introduction(encoding: Encoding, family: Family) -> str:
     return text
 
 
-def _conclusion(family: Family, errors: Errors, threshold: Threshold) -> str:
+def _conclusion(family: Family, errors: Errors, threshold: Threshold, measured: Mapping[int, Sequence[float]]) -> str:
     depth, deepest = threshold
     reach = f"{deepest}" if deepest < 10**6 else f"10^{{{int(math.log10(deepest))}}}"
     text = r"The table has the relative errors at $\omega = 0$, against exact values. "
@@ -60,16 +60,19 @@ def _conclusion(family: Family, errors: Errors, threshold: Threshold) -> str:
         text += rf"There is no depth from which the leading term is within 1\%: it was measured up to $L = {reach}$."
     else:
         text += rf"The leading term is not yet within 1\% at $L = {reach}$, and deeper exact values are too costly."
-        if (error := errors.leading(deepest)) is not None:
-            text += (
-                rf" If its error falls as $1/L$, it will be from about $L = {round(abs(error) * deepest / TOLERANCE)}$."
-            )
-    if family.own_depth is not None and (error := errors.leading(family.own_depth)) is not None:
-        size = f"{100 * abs(error):.2g}" if 1e-5 < abs(error) < 0.99 else f"${_scientific(100 * abs(error))}$"
+        last, before = errors.leading(deepest), errors.leading(max(1, deepest // 2))
+        if last and before and abs(last) < 0.2 and 1.7 < before / last < 2.3:
+            estimate = round(abs(last) * deepest / TOLERANCE)
+            text += rf" Its error falls as $1/L$ there, which would bring it within 1\% at about $L = {estimate}$."
+    if family.own_depth and family.own_depth in measured:
+        error = abs(measured[family.own_depth][0])
+        size = f"{100 * error:.3g}" if 1e-5 < error < 9 else f"${_scientific(100 * error)}$"
         text += rf" At this encoding's own depth it is off by {size}\%"
-        if depth is not None and family.own_depth >= depth:
-            return f"{text}."
-        text += ", by chance" * (abs(error) <= TOLERANCE) + ": the Gaussian does not apply there to that accuracy."
+        if error > TOLERANCE:
+            return f"{text}, so the Gaussian does not apply there to that accuracy."
+        return (
+            f"{text}." if depth and family.own_depth >= depth else f"{text}, but it is further off at greater depths."
+        )
     return text
 
 
@@ -117,7 +120,7 @@ def derive(encoding: Encoding, order: int = 2, progress: Callable[[float], None]
         title="Asymptotics of the frequency redundancies",
         introduction=_introduction(encoding, family),
         steps=tuple(steps),
-        conclusion=_conclusion(family, errors, threshold),
+        conclusion=_conclusion(family, errors, threshold, measured),
         table=(header, *rows),
         errors={depth: tuple(row) for depth, row in measured.items()},
         depth=threshold.depth,

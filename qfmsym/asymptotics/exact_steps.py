@@ -20,7 +20,7 @@ from qfmsym.exact.coefficient import redundancy_at
 from qfmsym.exact.expansion import engine
 from qfmsym.exact.generating import generating_function, kernel, squared_modulus
 from qfmsym.exact.integral import cauchy_integral
-from qfmsym.exact.kernels import DirichletKernel
+from qfmsym.exact.kernels import CosineProduct, DirichletKernel, FejerKernel
 from qfmsym.exact.lookup import Query, vector_of
 from qfmsym.exact.packing import packed
 from qfmsym.exact.spectrum import spectrum
@@ -34,6 +34,11 @@ from qfmsym.typesetting import as_latex
 MAX_SHOWN_TERMS = 40
 _MAX_INTEGRATED = 300
 R = sympy.Symbol("r_omega")
+_KERNELS = {
+    DirichletKernel: r" Here $D_d(\theta) = \sin(d\theta/2)/\sin(\theta/2)$ is the Dirichlet kernel.",
+    FejerKernel: r" Here $F_{d-1}(\theta) = \sin^2(d\theta/2)/(d\sin^2(\theta/2))$ is the Fejer kernel.",
+    CosineProduct: r" Here $C_{a,b,\ldots}(\theta) = \cos(a\theta/2)\cos(b\theta/2)\cdots$.",
+}
 
 
 def equation(lhs: Any, rhs: Any) -> sympy.Eq:
@@ -122,6 +127,10 @@ def cauchy_step(family: Family) -> Step:
         reason += " As written this takes the frequencies to be integers; others are first counted in lattice steps."
     elif len(encoding.product.lattice.axes) > 1:
         reason += " Each independent frequency has an angle of its own."
+    multiples = sympy.Tuple(family.omega).free_symbols
+    if any(symbol.name.startswith("m") for symbol in multiples):
+        reason += rf" The frequency is $\omega = {as_latex(family.omega)}$, with whole numbers as multiples."
+    reason += "".join(text for kind, text in _KERNELS.items() if formula.has(kind))
     return Step("Cauchy integral", reason, equation(R, formula), weakest(_integrals(family)))
 
 

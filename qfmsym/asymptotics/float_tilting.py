@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import sympy
 
 from qfmsym.asymptotics.series import log_series
 from qfmsym.asymptotics.tilting import Gate, Listed
@@ -20,13 +21,18 @@ def listed(gates: Sequence[Gate]) -> list[Listed] | None:
         if any(np.ndim(part) for part in ((*gate.values, *gate.weights) if isinstance(gate, Listed) else gate[1:])):
             return None
         if isinstance(gate, Listed):
-            values, weights = np.array(gate.values), np.array(gate.weights)
-        elif 2 <= gate.length <= _MAX_LENGTH and gate.length % 1 == 0:
-            values, weights = np.arange(gate.length) * gate.step, np.ones(int(gate.length))
-        else:
+            values, weights = np.array(gate.values), np.array(gate.weights) / sum(gate.weights)
+            found.append(Listed(gate.repeats, values - weights @ values, weights))
+            continue
+        if not (2 <= gate.length < 2**53 and gate.length % 1 == 0):
             return None
-        weights = weights / weights.sum()
-        found.append(Listed(gate.repeats, values - weights @ values, weights))
+        step = gate.step
+        # A run of length a·b is a run of length a beside a coarser one of length b.
+        for length in sympy.factorint(int(gate.length), multiple=True):
+            if length > _MAX_LENGTH:
+                return None
+            found.append(Listed(gate.repeats, (np.arange(length) - (length - 1) / 2) * step, np.ones(length) / length))
+            step = step * length
     return found
 
 

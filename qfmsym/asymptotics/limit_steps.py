@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import sympy
 
-from qfmsym.asymptotics.cumulants import as_rational, log_coefficients
+from qfmsym.asymptotics.cumulants import as_rational, log_coefficients, power_sums
 from qfmsym.asymptotics.exact_steps import R, equation, gate_modulus
 from qfmsym.asymptotics.family import Family
 from qfmsym.asymptotics.gaussian import GaussianLimit, laplace
@@ -28,6 +28,26 @@ def _log_series(gates: Sequence[Power], angles: Sequence[sympy.Expr], degree: in
     for index, (share, factor) in log_coefficients(gates, degree).items():
         terms[sum(index)] += sympy.Mul((-1) ** (sum(index) // 2) * share, factor, monomial(angles, index))
     return list(terms.values())
+
+
+def _short_names(walk: Walk, degree: int) -> list[sympy.Eq]:
+    """A name S_n for each sum of n-th powers of centred symbolic eigenvalues."""
+    names: list[sympy.Eq] = []
+    for shape in (gate.shape for gate in walk.gates if walk.basis is None):
+        for n, total in enumerate([] if isinstance(shape, Run) else power_sums(shape, degree), 2):
+            if total.is_Add and not total.is_number:
+                names.append(
+                    equation(fresh_symbol(f"S_{n}", walk.encoding.free_symbols | {e.lhs for e in names}), total)
+                )
+    return names
+
+
+def _shortened(expr: sympy.Expr, walk: Walk, degree: int) -> sympy.Expr:
+    """A sum may be merged into a longer one, so one of its terms is written as the name less the others."""
+    for name, total in (each.args for each in _short_names(walk, degree)):
+        weight, power = total.args[-1].as_coeff_Mul()
+        expr = expr.xreplace({power: (name - total + weight * power) / weight})
+    return expr
 
 
 def _series_checks(family: Family, walk: Walk, angles: Sequence[sympy.Symbol], degree: int) -> Iterator[Verdict]:
@@ -52,8 +72,9 @@ def series_step(family: Family, walk: Walk, order: int) -> Step:
     reason += ":" if walk.rank == 1 else r", up to higher powers of $\theta$:"
     series = sympy.Add(*(t for term in _log_series(walk.gates, angles, degree) for t in sympy.Add.make_args(term)))
     series += sympy.O(angles[0] ** (degree + 2)) if walk.rank == 1 else 0
-    formula = equation(sympy.log(sympy.Function("Phi")(*angles)), series)
-    return Step("Series of log h", reason, formula, weakest(_series_checks(family, walk, angles, degree)))
+    formula = equation(sympy.log(sympy.Function("Phi")(*angles)), _shortened(series, walk, degree))
+    names = tuple(name for name in _short_names(walk, degree) if formula.has(name.lhs))
+    return Step("Series of log h", reason, formula, weakest(_series_checks(family, walk, angles, degree)), names)
 
 
 def _gaussian_checks(family: Family, walk: Walk, position: Sequence[sympy.Symbol]) -> Iterator[Verdict]:
@@ -81,7 +102,7 @@ def gaussian_step(family: Family, walk: Walk, position: Sequence[sympy.Symbol]) 
     )
     if walk.basis is not None and walk.rank > family.encoding.features:
         reason += " It is a Gaussian in the lattice coordinates, and not in the frequency itself."
-    formula = equation(sympy.Symbol("G_omega"), laplace(family.encoding, family.omega))
+    formula = equation(sympy.Symbol("G_omega"), _shortened(laplace(family.encoding, family.omega), walk, 2))
     return Step("Gaussian integral", reason, formula, weakest(_gaussian_checks(family, walk, position)))
 
 
@@ -145,7 +166,8 @@ def corrections_step(family: Family, walk: Walk, errors: Errors, order: int) -> 
         r"Gaussian each power of $\theta$ gives a Hermite polynomial. Collected by powers of $1/L$, with a relative "
         rf"error of the order of $L^{{-{order + 1}}}$:"
     )
-    return Step("Corrections", reason, equation(R / sympy.Symbol("G_omega"), factor), verdict), order
+    formula = equation(R / sympy.Symbol("G_omega"), _shortened(factor, walk, 2 * order + 2))
+    return Step("Corrections", reason, formula, verdict), order
 
 
 def growth_step(family: Family) -> Step:

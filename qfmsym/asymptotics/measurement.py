@@ -49,7 +49,7 @@ class Errors:
 
     def at(self, depth: int, orders: range, steps: int = 0, seconds: float = _SECONDS) -> list[float] | None:
         """approximation/exact − 1 for each order, ``steps`` lattice steps from 0; ``None`` if that is too costly."""
-        bits = 30 + (orders.stop + 1) * depth.bit_length() * (len(orders) > 1 or orders.start > 0)
+        bits = 30 + (orders.stop + 1) * depth.bit_length() * (orders.stop > 1)
         try:
             polys, key = keyed(self._family.at(depth), self._frequency(steps))
             exact = enclosed(polys, key or 0, bits, seconds)

@@ -69,9 +69,7 @@ def _fixed_powers(encoding: Encoding) -> list[Power]:
     powers = encoding.product.powers
     if growing := [power for power in powers if not isinstance(power.repeats, int)]:
         return _off_lattice(powers, _basis_of(growing))
-    if len(encoding.layers) == 1:
-        return []
-    # With numbers, a few layers beside many count as fixed.
+    # With numbers, a few gates beside many count as fixed.
     ordered = sorted(powers, key=lambda power: -power.repeats)
     total = sum(power.repeats for power in powers)
     basis: list[Vector] = []
@@ -122,13 +120,13 @@ class Walk:
         encoding, lattice = self.encoding, self.encoding.product.lattice
         queries = read_frequency(omega, encoding.features)
         if self.basis is None:
-            features = _encoded_features(encoding)
-            position = [sympy.S(queries[feature].number) for feature in features]
-            factors = []
-            for feature, x in zip(features, position):
-                steps = (lattice.point(vector)[feature] for vector in encoding.product.generators)
-                factors.append(AssumedGcd(x, *(step for step in steps if step != 0)))
-            return Place(position, [(self.cosets[0], on_lattice(encoding, queries, []))], sympy.Mul(*factors))
+            (feature,), powers = _encoded_features(encoding), encoding.product.powers
+            growing = [power for power in powers if not isinstance(power.repeats, int)] or powers
+            bases = _basis_of(growing), _basis_of([power for power in powers if power not in growing])
+            steps = [[lattice.point(vector)[feature] for vector in basis] for basis in bases]
+            x = sympy.S(queries[feature].number)
+            factor = AssumedGcd(x, len(steps[0]), *steps[0], *steps[1])
+            return Place([x], [(self.cosets[0], on_lattice(encoding, queries, []))], factor)
         found = coordinates(encoding, queries)
         if found is None:
             return Place([sympy.S.Zero] * self.rank, [], sympy.S.One)
@@ -179,6 +177,11 @@ def walk_of(encoding: Encoding) -> Walk:
         gates = (_moved(power, lambda v: (lattice.point(v)[features[0]],)) for power in product.powers)
         return Walk(encoding, tuple(gates), (), None, 1)
     fixed = _fixed_powers(encoding)
+    if not Product(lattice, tuple(fixed), ()).is_numeric:
+        raise QfmsymError(
+            "A layer that stays fixed while others grow, and that steps off their lattice, needs a numeric dimension. "
+            "Give it a value with encoding.subs(...)."
+        )
     growing = [power for power in product.powers if power not in fixed]
     basis = _basis_of(growing)
     if basis != [(1,)]:

@@ -9,6 +9,7 @@ from qfmsym.encoding.lattice import Lattice
 from qfmsym.encoding.product import Product, free_sizes
 from qfmsym.errors import QfmsymError
 from qfmsym.exact import lookup
+from qfmsym.named import Mod
 from qfmsym.typesetting import as_text
 
 
@@ -79,7 +80,7 @@ def _is_whole(value: sympy.Expr, whole_lattice: bool) -> sympy.logic.boolalg.Boo
     numerator, denominator = value.as_numer_denom()
     if denominator == 1 and numerator.xreplace(plain).is_integer:
         return sympy.true
-    return sympy.Eq(sympy.Mod(numerator, denominator), 0)
+    return sympy.Eq(Mod(numerator, denominator), 0)
 
 
 def on_lattice(

@@ -13,20 +13,22 @@ import gmpy2
 import sympy
 from flint import acb, arb, ctx, fmpq
 
-from qfmsym.named import Unfolds
+from qfmsym.named import Mod, Unfolds, lattice_margin
 from qfmsym.proof.integrals import Diverges, closed_form
 from qfmsym.proof.normal_form import NOT_FINITE, OutOfReach
 
 Value: TypeAlias = "fmpq | acb"
 
 MAX_TERMS = 200_000
+_MAX_QUADRATURE = 60_000  # values of an integrand
 _MAX_EXACT_BITS = 200_000
 MEROMORPHIC = {"exp", "sin", "cos", "tan", "cot", "sec", "csc", "sinc", "erf", "erfc", "gamma"}
 MEROMORPHIC |= {"sinh", "cosh", "tanh", "coth", "sech", "csch"}
-_NEGATIVE_ON_CUT: dict[str, Callable[[Any], Any]] = {"log": lambda x: x, "acosh": lambda x: x - 1}
-_NEGATIVE_ON_CUT |= dict.fromkeys(("asin", "acos", "atanh"), lambda x: 1 - x * x)
-_NEGATIVE_ON_CUT |= dict.fromkeys(("atan", "asinh"), lambda x: 1 + x * x)
-_NEGATIVE_ON_CUT |= dict.fromkeys(("conjugate", "arg"), lambda x: None)
+NEGATIVE_ON_CUT: dict[str, Callable[[Any], Any]] = {"log": lambda x: x, "acosh": lambda x: x - 1}
+NEGATIVE_ON_CUT |= dict.fromkeys(("asin", "acos", "atanh"), lambda x: 1 - x * x)
+NEGATIVE_ON_CUT |= dict.fromkeys(("atan", "asinh"), lambda x: 1 + x * x)
+NEGATIVE_ON_CUT["loggamma"] = lambda x: x
+NEGATIVE_ON_CUT |= dict.fromkeys(("conjugate", "arg"), lambda x: None)
 _CONSTANTS = {
     sympy.pi: arb.pi,
     sympy.E: arb.const_e,
@@ -89,6 +91,8 @@ def _power(base: Value, exponent: Value) -> Value:
             return base ** int(exponent.p % 2)
         if base.height_bits() * abs(int(exponent.p)) <= _MAX_EXACT_BITS:
             return base ** int(exponent.p)
+    if isinstance(exponent, fmpq) and exponent.q == 2:  # unlike a general power, it is finite on a ball around 0
+        return acb(base).sqrt() ** exponent.p
     return acb(base) ** acb(exponent)
 
 
@@ -164,12 +168,14 @@ class Evaluator:
             return self._integral(expr)
         if name in MEROMORPHIC:
             return getattr(acb(self(expr.args[0])), name)()
-        if name in _NEGATIVE_ON_CUT:
+        if name == "Si":
+            return acb(self(expr.args[0])).si()
+        if name in NEGATIVE_ON_CUT:
             argument = self(expr.args[0])
             if name == "log" and argument == 0:
                 raise Undefined
-            value = acb(getattr(acb(argument), name)())
-            return self._branched(value, _NEGATIVE_ON_CUT[name](argument))
+            value = acb(getattr(acb(argument), name.replace("loggamma", "lgamma"))())
+            return self._branched(value, NEGATIVE_ON_CUT[name](argument))
         if name in ("binomial", "factorial"):
             return (_binomial if name == "binomial" else _factorial)(*map(self, expr.args))
         if isinstance(expr, sympy.Sum | sympy.Product):
@@ -199,9 +205,16 @@ class Evaluator:
             error = sum((abs(acb(self(term))) for term in sympy.Add.make_args(expr.args[0])), arb(0)) * self._slack
             value, exactly = self(expr.args[0]), Evaluator({})
             return exactly.floor(value + acb(error.mid()) if error < 1e-6 and not _is_whole(value) else value)
-        if name not in _BY_CASES:
-            raise OutOfReach(f"{type(expr).__name__} cannot be evaluated")
-        return _BY_CASES[name](self, *map(self, expr.args))
+        if isinstance(expr, Mod):
+            return self._lattice_remainder(*map(self, expr.args))
+        if name in _BY_CASES:
+            return _BY_CASES[name](self, *map(self, expr.args))
+        # SymPy knows many functions, such as harmonic numbers, exactly at small rational arguments.
+        arguments = list(map(self, expr.args)) if name and isinstance(expr, sympy.Function) else [None]
+        is_small = all(isinstance(value, fmpq) and abs(value) < 2000 for value in arguments)
+        if is_small and not (special := expr.func(*map(as_sympy, arguments))).has(expr.func):
+            return self(special)
+        raise OutOfReach(f"{type(expr).__name__} cannot be evaluated")
 
     def _sign(self, a: Value, b: Value, any_sign: bool = False) -> int:
         """The sign of a − b. With ``any_sign`` it matters only whether they differ."""
@@ -228,6 +241,13 @@ class Evaluator:
     def modulo(self, a: Value, b: Value) -> Value:
         multiple = self.floor(a / b)
         return a - b * multiple if self._sign(a / b, multiple) else fmpq(0)
+
+    def _lattice_remainder(self, a: Value, b: Value) -> Value:
+        if self._slack and not (_is_whole(a) and _is_whole(b)):
+            steps = acb(a / b)
+            if abs(steps - _midpoint_floor(steps + 0.5)) < min(0.1, lattice_margin(self._slack, float(abs(steps)))):
+                return fmpq(0)
+        return self.modulo(a, b)
 
     def absolute(self, value: Value) -> Value:
         if isinstance(value, fmpq):
@@ -287,9 +307,9 @@ class Evaluator:
                 failures.append(failure)
                 return acb(0)
 
-        value = acb.integral(value_at, acb(low), acb(high), eval_limit=40 * ctx.prec)
-        if failures or not value.is_finite():
-            raise failures[0] if failures else OutOfReach("an integrand is singular, or divides by zero")
+        value = acb.integral(value_at, acb(low), acb(high), eval_limit=_MAX_QUADRATURE, depth_limit=4 * ctx.prec)
+        if failures or not value.is_finite() or value.rad() > (1 + abs(value)) * arb(2) ** (-ctx.prec // 2):
+            raise failures[0] if failures else OutOfReach("quadrature does not converge, as near a singularity")
         return value
 
 

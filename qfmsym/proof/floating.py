@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy
 
-from qfmsym.named import HeldPower, Unfolds
+from qfmsym.named import HeldPower, Mod, Unfolds, lattice_margin
 from qfmsym.proof.evaluation import standard_name
 
 SLACK = 2.0**-50
-"""The relative distance at which two floats count as equal in a condition."""
+"""The relative error that a float64 argument may have."""
 
 _MAX_LOSS = 1e5  # the factor by which cancellation may magnify a rounding error
 _EXP_RANGE = 700
@@ -107,19 +107,20 @@ def _scaled(expr: sympy.Expr) -> _Scaled:
     return _Scaled(sympy.Add.make_args(total) if total != 0 else (), tuple(powers), tuple(factors))
 
 
+def _is_plain(term: sympy.Expr) -> bool:
+    """Whether whole inputs make it whole, by exact operations."""
+    if term.is_Pow:
+        return bool(term.exp.is_Integer and term.exp > 0 and _is_plain(term.base))
+    composite = term.is_Add or term.is_Mul or isinstance(term, sympy.Abs)
+    return bool(term.is_Integer or term.is_Symbol or (composite and all(map(_is_plain, term.args))))
+
+
 @lru_cache(maxsize=4096)
 def _summands(expr: sympy.Add) -> tuple[tuple[sympy.Expr, ...], int, bool]:
-    """The terms over a common denominator, that denominator, and whether whole inputs make them whole."""
-
-    def is_plain(term: sympy.Expr) -> bool:
-        if term.is_Pow:
-            return bool(term.exp.is_Integer and term.exp > 0 and is_plain(term.base))
-        composite = term.is_Add or term.is_Mul or isinstance(term, sympy.Abs)
-        return bool(term.is_Integer or term.is_Symbol or (composite and all(map(is_plain, term.args))))
-
+    """The terms over a common denominator, that denominator, and whether they are plain."""
     denominator = math.lcm(*(term.as_coeff_Mul(rational=True)[0].q for term in expr.args))
     terms = tuple(denominator * term for term in expr.args)
-    return (terms, denominator, True) if denominator < 2**53 and all(map(is_plain, terms)) else (expr.args, 1, False)
+    return (terms, denominator, True) if denominator < 2**53 and all(map(_is_plain, terms)) else (expr.args, 1, False)
 
 
 @lru_cache(maxsize=4096)
@@ -135,8 +136,9 @@ def _combined(combine: Callable[[Any, Any], Any], values: list[Any]) -> Any:
 class FloatEvaluator:
     """The values of expressions on arrays of one length, and scalars."""
 
-    def __init__(self, values: Mapping[sympy.Basic, Any]) -> None:
-        self._known = dict(values)
+    def __init__(self, values: Mapping[sympy.Basic, Any], fractional: set[sympy.Symbol], slack: float) -> None:
+        """``fractional`` holds the symbols with a value that is not whole; ``slack`` is their relative error."""
+        self._known, self._fractional, self._slack = dict(values), fractional, slack
 
     def result(self, expr: sympy.Expr) -> Any:
         """The value of a whole formula. Unlike a part of one, it may overflow or underflow."""
@@ -166,23 +168,33 @@ class FloatEvaluator:
                 return expr.float_value(*arguments)
         if isinstance(expr, Unfolds):
             return self(expr.numerical_form())
-        if isinstance(expr, sympy.floor):
-            return np.floor(_snapped(self(expr.args[0])))
-        if isinstance(expr, sympy.Mod):
-            a, b = map(self, expr.args)
-            quotient = _snapped(a / b)
-            return (quotient - np.floor(quotient)) * b
+        if isinstance(expr, sympy.floor | sympy.Mod):
+            return self._stepwise(expr)
         if isinstance(expr, sympy.KroneckerDelta):
-            return self._truth(sympy.Eq(*expr.args, evaluate=False))
+            return 1.0 * self._truth(sympy.Eq(*expr.args, evaluate=False))
         if standard_name(expr) not in _UFUNCS:
             return np.float64(np.nan)
         arguments = list(map(self, expr.args))
         value = _UFUNCS[standard_name(expr)](*arguments)
         if isinstance(expr, sympy.log) and not expr.args[0].is_Symbol:
             return np.where(abs(value) * _MAX_LOSS < 1, np.nan, value)
-        if isinstance(expr, sympy.sin | sympy.cos | sympy.tan) and _largest(arguments[0]) > _MAX_LOSS:
-            return np.where(abs(arguments[0]) > _MAX_LOSS, np.nan, value)
+        if isinstance(expr, sympy.sin | sympy.cos | sympy.tan | sympy.sinc):
+            # A rounded angle gives a large relative error near a zero or a pole.
+            size = abs(value * arguments[0]) if isinstance(expr, sympy.sinc) else np.minimum(abs(value), 1 / abs(value))
+            return np.where(size * _MAX_LOSS < abs(arguments[0]), np.nan, value)
         return value
+
+    def _stepwise(self, expr: sympy.Expr) -> Any:
+        """A floor or a remainder, which rounding can tip only next to a step."""
+        a, b = map(self, expr.args if isinstance(expr, sympy.Mod) else (*expr.args, sympy.S.One))
+        steps = a / b
+        size, miss = abs(steps), abs(steps - np.rint(steps))
+        value = (a - np.floor(steps) * b) if isinstance(expr, sympy.Mod) else np.floor(steps)
+        if isinstance(expr, Mod) and expr.has(*self._fractional):
+            value = np.where(miss <= lattice_margin(self._slack, size), 0.0, value)
+        elif expr.has(*self._fractional) or not all(map(_is_plain, expr.args)):
+            value = np.where(miss <= lattice_margin(self._slack, size), np.nan, value)
+        return np.where(abs(a) + size > 1e14, np.nan, value) if _largest(a) + _largest(size) > 1e14 else value
 
     def _short_power(self, base: sympy.Expr, exponent: sympy.Rational) -> Any:
         if exponent.q == 2 and abs(exponent.p) == 1:
@@ -197,6 +209,7 @@ class FloatEvaluator:
 
     def _sum(self, expr: sympy.Add, evaluate: Callable[[sympy.Expr], Any]) -> Any:
         terms, denominator, is_plain = _summands(expr)
+        is_plain = is_plain and not (self._fractional and expr.has(*self._fractional))
         values = list(map(evaluate, terms))
         total = _combined(operator.add, values)
         # Whole numbers below 2⁵³ add exactly, however much cancels.
@@ -251,14 +264,7 @@ class FloatEvaluator:
             return np.True_ if condition == sympy.true else np.float64(np.nan)
         a, b = map(self, condition.args)
         # Within the margin the two count as equal. Whole numbers never come that close.
-        margin = np.minimum(SLACK * abs(min(b, a, key=np.ndim)), 0.25)
+        margin = np.minimum(self._slack * abs(min(b, a, key=np.ndim)), 0.25)
         truth = _RELATIONS[condition.rel_op](a - b, margin)
         unknown = np.isnan(a) | np.isnan(b)
         return np.where(unknown, np.nan, truth) if unknown.any() else truth
-
-
-def _snapped(values: Any) -> Any:
-    """Whole numbers where the values are within rounding of one, and NaN where they are too large to tell."""
-    nearest = np.rint(values)
-    snapped = np.where(abs(values - nearest) <= SLACK * abs(values), nearest, values)
-    return np.where(abs(values) > 1e12, np.nan, snapped) if _largest(values) > 1e12 else snapped

@@ -13,7 +13,7 @@ from qfmsym.proof.evaluation import Evaluator, Imprecise, Undefined, Value, as_s
 from qfmsym.proof.normal_form import OutOfReach
 from qfmsym.proof.verdict import Verdict, Witness
 
-Point = dict[sympy.Symbol, sympy.Rational]
+Point = dict[sympy.Symbol, sympy.Expr]
 
 DIGITS = 50
 _WHOLE = [1, 2, 0, -1, 3, -2, 4, -3, *range(5, 13), -5, -12]
@@ -27,8 +27,24 @@ def _candidates(symbol: sympy.Symbol, counts: bool, generator: random.Random) ->
         values = values if symbol.is_integer else [value for value in values if value >= 0]
     else:
         values = _FRACTIONS + [(sign * generator.randrange(1, 3000), 97) for sign in (1, -1, 1)]
-    rationals = (sympy.Rational(*value) if isinstance(value, tuple) else sympy.Integer(value) for value in values)
-    return [r for r in rationals if all(getattr(r, f"is_{fact}") is true for fact, true in symbol.assumptions0.items())]
+    numbers = [sympy.Rational(*value) if isinstance(value, tuple) else sympy.Integer(value) for value in values]
+    if symbol.is_complex and not symbol.is_real and not counts:
+        numbers[2:2] = [sympy.I, sympy.I / 2 - 1, 2 - 7 * sympy.I, -2 * sympy.I]
+    return [x for x in numbers if all(getattr(x, f"is_{fact}") is true for fact, true in symbol.assumptions0.items())]
+
+
+def values_at(point: Point) -> dict[sympy.Basic, Value]:
+    """The point for an `Evaluator`. The complex values that are tried are exact in binary."""
+    return {symbol: exact(value) if value.is_Rational else acb(complex(value)) for symbol, value in point.items()}
+
+
+def described(held: list[Point]) -> str:
+    """Where a claim was tried."""
+    ranges = []
+    for symbol in list(held[0])[:6]:
+        real = [point[symbol] for point in held if point[symbol].is_real]
+        ranges.append(f"{symbol} complex" if len(real) < len(held) else f"{symbol} from {min(real)} to {max(real)}")
+    return f" at {len(held)} instances, with {', '.join(ranges)}" if ranges else ""
 
 
 def points(expr: sympy.Basic, most: int) -> Iterator[Point]:
@@ -101,7 +117,7 @@ def on_instances(lhs: sympy.Expr, rhs: sympy.Expr, most: int) -> Verdict:
     kinds, failures = set(), []
     for point in points(both, most):
         try:
-            kind, a, b = _compared(lhs, rhs, {symbol: exact(value) for symbol, value in point.items()}, bits)
+            kind, a, b = _compared(lhs, rhs, values_at(point), bits)
         except Undefined:
             continue
         except OutOfReach as failure:
@@ -117,6 +133,4 @@ def on_instances(lhs: sympy.Expr, rhs: sympy.Expr, most: int) -> Verdict:
         reason = failures[0] if failures else "no instance was found where both sides are defined"
         return Verdict("undecided", f"evaluation on instances, but {reason}")
     how = "exactly" if kinds == {"exact"} else f"to {DIGITS} digits in ball arithmetic"
-    ranges = (f"{s} from {min(p[s] for p in held)} to {max(p[s] for p in held)}" for s in list(held[0])[:6])
-    where = f" at {len(held)} instances, with {', '.join(ranges)}" if held[0] else ""
-    return Verdict("checked", f"both sides agree {how}{where}")
+    return Verdict("checked", f"both sides agree {how}{described(held)}")

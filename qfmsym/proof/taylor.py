@@ -5,7 +5,7 @@ from typing import NamedTuple
 import sympy
 
 from qfmsym.named import Unfolds
-from qfmsym.proof.evaluation import MEROMORPHIC, standard_name
+from qfmsym.proof.evaluation import MEROMORPHIC, NEGATIVE_ON_CUT, standard_name
 from qfmsym.proof.normal_form import NOT_FINITE, OutOfReach, is_zero
 
 _ANALYTIC = MEROMORPHIC - {"sinc"} | {"log", "asin", "acos", "atan", "asinh", "atanh"}
@@ -80,19 +80,28 @@ def _series(expr: sympy.Expr, x: sympy.Symbol, size: int) -> Series:
     if expr.is_Pow:
         base = _series(expr.base, x, size).stripped()
         start = base.start * expr.exp
-        if not start.is_Integer or (not expr.exp.is_integer and _may_be_cut(base, x)):
+        if not start.is_Integer or (base.start and not (expr.exp.is_integer or x.is_positive)):
             raise OutOfReach("a power has a branch point")
+        if not (expr.exp.is_integer and expr.exp.is_positive):
+            _require_regular(base.terms[0], has_cut=not expr.exp.is_integer)
         return Series(int(start), _composed(y**expr.exp, y, Series(0, base.terms)).terms)
     if standard_name(expr) not in _ANALYTIC:
         raise OutOfReach(f"{type(expr).__name__} has no Taylor series here")
     inner = _series(expr.args[0], x, size)
-    if isinstance(expr, sympy.log) and _may_be_cut(inner.stripped(), x):
-        raise OutOfReach("a logarithm is on its cut")
-    return _composed(expr.func(y), y, inner)
+    composed = _composed(expr.func(y), y, inner)
+    if standard_name(expr) in NEGATIVE_ON_CUT:
+        _require_regular(NEGATIVE_ON_CUT[standard_name(expr)](inner.at(0)), has_cut=True)
+    return composed
 
 
-def _may_be_cut(base: Series, x: sympy.Symbol) -> bool:
-    return bool(base.terms[0].is_negative or (base.start and not x.is_positive))
+def _require_regular(value: sympy.Expr, has_cut: bool) -> None:
+    """A series about ``value`` holds for all values of the symbols only if it is never 0, nor negative on a cut."""
+
+    def is_regular(v: sympy.Expr) -> bool:
+        return bool(v.is_positive or sympy.im(v).is_nonzero) if has_cut else v.is_zero is False
+
+    if not (is_regular(value) or is_regular(sympy.cancel(value))):
+        raise OutOfReach("a function may be singular, or on its cut, at the point")
 
 
 def series(expr: sympy.Expr, x: sympy.Symbol, stop: int) -> Series:

@@ -64,7 +64,11 @@ def weakest(verdicts: Iterable[Verdict]) -> Verdict:
     worst = min(found, key=lambda verdict: _WEAKEST_FIRST.index(verdict.status))
     if not worst:
         return worst
-    return Verdict(worst.status, "; ".join(dict.fromkeys(verdict.method for verdict in found)))
+    methods = list(dict.fromkeys(verdict.method for verdict in found))
+    distinct = (
+        method for method in methods if not any(other != method and other.endswith(method) for other in methods)
+    )
+    return Verdict(worst.status, "; ".join(distinct))
 
 
 def compared(pairs: Iterable[tuple[Mapping[sympy.Symbol, Any], Any, Any]], method: str) -> Verdict:

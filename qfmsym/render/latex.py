@@ -81,9 +81,8 @@ def _(result: Derivation) -> Iterator[str]:
     yield "\\subsection*{Measured error}\n" + result.conclusion
     header, *rows = (" & ".join(row) + r" \\" for row in result.table)
     columns = "r" * len(result.table[0])
-    yield "\n".join(
-        [rf"\begin{{longtable}}{{{columns}}}", header + r" \hline\noalign{\smallskip}", *rows, r"\end{longtable}"]
-    )
+    table = [rf"\begin{{longtable}}{{{columns}}}", header + r" \hline\noalign{\smallskip}", *rows, r"\end{longtable}"]
+    yield "\n".join([r"{\scriptsize\setlength{\tabcolsep}{3pt}", *table, "}"] if len(columns) > 5 else table)
 
 
 def latex(result: Any, document: bool = False) -> str:

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import pytest
 import sympy
@@ -61,16 +62,22 @@ def test_growth_has_no_such_depth(encoding):
     assert "no depth" in derivation.conclusion
 
 
+def test_short_names_stand_for_the_same_formula():
+    encoding = qf.Encoding([a, a, b, c], L)
+    derivation = qf.derive(encoding)
+    values = {name.lhs: name.rhs for name in derivation[3].details}
+    assert len(values) == 4
+    (omega,) = derivation[4].formula.rhs.free_symbols - set(values) - encoding.free_symbols
+    shown = (derivation[4].formula.rhs * derivation[5].formula.rhs).xreplace(values)
+    assert float((shown / qf.laplace(encoding, omega, 2)).subs({a: 1, b: 2, c: 7, L: 5, omega: 3})) == pytest.approx(1)
+
+
 def test_a_tall_secondary_peak_is_named():
     assert "lower peak" in qf.derive(qf.Encoding([1, 2, 3, 100]))[2].reason
 
 
 def scaled(function):
     return lambda *args, **options: function(*args, **options) * sympy.Rational(1001, 1000)
-
-
-def doubled_basis(vectors, basis=walk.lattice_basis):
-    return [tuple(2 * entry for entry in row) for row in basis(vectors)]
 
 
 def wrong_corrections(*args, corrections=gaussian.corrections):
@@ -101,9 +108,11 @@ def test_a_fault_in_a_step_is_refuted(monkeypatch, eigenvalues, step, owner, nam
     assert derivation[step].verdict.status == derivation.verdict.status == "refuted"
 
 
-def test_a_wrong_lattice_is_refuted(monkeypatch):
-    monkeypatch.setattr(walk, "lattice_basis", doubled_basis)
-    assert exact_steps._generate_the_lattice(walk.walk_of(qf.Encoding([1, 2, 5, 7], L))).status == "refuted"
+@pytest.mark.parametrize(("step", "status"), [(1, "refuted"), (3, "proved"), (6, "refuted")])
+def test_a_wrong_lattice_is_refuted(step, status):
+    # The fixed layer makes the unit 1, so that the claimed step can be too fine as well as too coarse.
+    found = walk.walk_of(qf.stack(qf.Encoding([0, 3, 9], L), qf.Encoding([0, 1])))
+    assert exact_steps._generate_the_lattice(replace(found, basis=[(step,)])).status == status
 
 
 def test_plots():

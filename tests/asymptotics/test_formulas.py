@@ -150,6 +150,19 @@ def test_incommensurate_eigenvalues():
     assert error(beside.subs(L, 500), math.comb(1000, 498)) < 1e-7
 
 
+def test_substitution_gives_the_right_limit_or_an_error():
+    a, b, x = sympy.symbols("a b x")
+    beside = qf.laplace(qf.stack(qf.Encoding([0, a], L), qf.Encoding([0, 1])), 0)
+    assert beside.subs({a: 1, L: 9}) == qf.laplace(qf.hamming(1, 10), 0)
+    with pytest.raises(qf.QfmsymError, match="Substitute them in the encoding"):
+        beside.subs(a, 3)
+    expected = pytest.approx(float(qf.laplace(qf.Encoding([0, 1, 3], 50), 7)))
+    assert float(qf.laplace(qf.Encoding([0, a, b], 50), x).subs({a: 0.1, b: 0.3, x: 0.7})) == expected
+    assert float(qf.laplace(qf.scale(qf.Encoding([0, 1, 3], 50), a), x).subs({a: 0.1, x: 0.7})) == expected
+    one_layer = qf.pauli([3] * 100 + [1])
+    assert error(qf.laplace(one_layer, 0, 1), qf.redundancy_at(one_layer, 0)) < 1e-4
+
+
 def test_the_saddle_point_at_the_edge():
     formula = qf.saddle_point(qf.Encoding([0, 0, 1, 4, 4, 4], L), omega)
     assert [formula.subs({L: 5, omega: w}) for w in (20, -20, 21)] == [6**5, 6**5, 0]

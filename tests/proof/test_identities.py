@@ -40,6 +40,9 @@ TRUE = [
     (Integral(1 / (1 + x**2), (x, -oo, oo)), pi, "checked"),
     (Integral(sqrt(x), (x, 1, 4)), Rational(14, 3), "checked"),
     (Integral(1 / (2 + cos(x)), (x, 0, 2 * pi)), 2 * pi / sqrt(3), "checked"),
+    (Integral(sqrt(1 - x**2), (x, -1, 1)), pi / 2, "checked"),
+    (Sum(sympy.fibonacci(k), (k, 1, n)), sympy.fibonacci(n + 2) - 1, "checked"),
+    (1 / (y + x), 1 / y - x / y**2 + O(x**2), "checked"),
     (log(dirichlet / d), -(d**2 - 1) * theta**2 / 24 + O(theta**4), "proved"),
     ((dirichlet / d) ** (2 * L), 1 - L * (d**2 - 1) * theta**2 / 12 + O(theta**4), "proved"),
     (sympy.cot(x), 1 / x - x / 3 + O(x**3), "proved"),
@@ -83,6 +86,33 @@ def test_claims_that_fail_only_somewhere(lhs, rhs):
     assert all(abs(value) < 70 for value in witness.values.values())
     for side, value in ((lhs, witness.lhs), (rhs, witness.rhs)):
         assert complex(sympy.S(side).subs(witness.values).doit()) == pytest.approx(complex(value))
+
+
+@pytest.mark.parametrize(
+    ("lhs", "rhs"),
+    [
+        (x / (y + x), O(x)),
+        (sqrt(y**2 + x**2), abs(y) + O(x**2)),
+        (log(y + sympy.I * x), log(y) + O(x)),
+        (sympy.atan(2 * sympy.I + x), sympy.atan(2 * sympy.I) + O(x)),
+        (sympy.floor(n / 2), n / 2 + O(1 / n, (n, oo))),
+        (sin(pi * a), O(1 / a, (a, oo))),
+    ],
+    ids=str,
+)
+def test_series_that_fail_only_somewhere(lhs, rhs):
+    assert qf.check_identity(lhs, rhs).status == "refuted"
+
+
+def test_slow_growth_is_not_guessed():
+    assert qf.check_identity(log(log(n)), O(1, (n, oo))).status == "undecided"
+    assert qf.check_identity(log(n) ** 8, O(n ** Rational(1, 100), (n, oo))).status == "undecided"
+
+
+def test_a_complex_symbol_takes_complex_values():
+    z = sympy.Symbol("z", complex=True)
+    assert qf.check_identity(abs(z) ** 2, z**2).status == "refuted"
+    assert qf.check_identity(abs(z) ** 2, z * sympy.conjugate(z))
 
 
 def test_a_wrong_coefficient_is_named():

@@ -83,6 +83,9 @@ def test_mpmath_follows_the_working_precision():
         (sympy.exp(sympy.I * x), math.pi / 2, 1j),
         (x**2, Fraction(1, 2), 0.25),
         (sympy.S(7), 1, 7),
+        (sympy.expand((x - 1) ** 10), 1 + 2**-7, 2.0**-70),
+        (sympy.Piecewise((1, sympy.Eq(sympy.Mod(x, 3), 1)), (2, True)), 10**11, 1),
+        (sympy.sinc(x), 1e12, math.sin(1e12) / 1e12),
     ],
     ids=str,
 )
@@ -97,7 +100,22 @@ def test_float_frequencies_on_a_lattice():
         assert function(0.55) == 0
 
 
+@pytest.mark.parametrize("backend", ["numpy", "mpmath"])
+@pytest.mark.parametrize("grid", [np.linspace(-10, 10, 201), np.arange(-1, 1, 0.1), np.float32([0.3, -0.7])], ids=len)
+def test_computed_grids_lie_on_the_lattice(grid, backend):
+    values = qf.lambdify(x, qf.laplace(qf.arithmetic(3, 50, 0.1), x, normalized=True), backend)(grid)
+    steps = np.rint(10 * grid.astype(float))
+    assert values.astype(float) == pytest.approx(np.exp(-0.0075 * steps**2) * math.sqrt(0.0075 / math.pi), rel=1e-6)
+
+
+def test_a_saddle_point_in_symbolic_eigenvalues_up_to_the_edge():
+    a, b = sympy.symbols("a b")
+    values = qf.lambdify([a, b, x], qf.saddle_point(qf.Encoding([0, a, b], 50), x, 1))(1, 3, [10, 150])
+    assert values == pytest.approx([float(by_flint([([0, 1, 3], 50)])[10]), 1], rel=1e-4)
+
+
 def test_undefined_points_are_nan_and_bad_input_is_an_error():
+    assert np.isnan(qf.lambdify(x, 1 / x + sympy.tan(sympy.pi * x))([0, 0.5])).all()
     assert np.isnan(qf.lambdify(x, sympy.sqrt(x))([-1, np.nan])).all()
     for call, cause in [
         (lambda: qf.lambdify(L, L * d), "also has the symbols d"),
