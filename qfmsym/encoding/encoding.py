@@ -40,11 +40,13 @@ class Encoding(Typeset):
     def __init__(self, eigenvalues: Iterable[Any], layers: Any = 1, growth: Any = 1) -> None:
         reader = Reader()
         factor: Factor
-        if isinstance(eigenvalues, range) and eigenvalues:
+        if not isinstance(eigenvalues, range) or not eigenvalues:
+            eigenvalues = _as_range(as_list(eigenvalues, "eigenvalue"))
+        if isinstance(eigenvalues, range):
             start, step = eigenvalues.start, eigenvalues.step
             factor = Progression((start,), (step,), (eigenvalues[-1] - start) // step + 1)
         else:
-            factor = Points(tuple(reader.points(as_list(eigenvalues, "eigenvalue"), "eigenvalue")))
+            factor = Points(tuple(reader.points(eigenvalues, "eigenvalue")))
         self.__dict__.update(repeated([factor], layers, growth, reader).__dict__)
 
     @classmethod
@@ -179,6 +181,15 @@ class Encoding(Typeset):
     def latex(self, short: bool) -> str:
         rows = r" \\ ".join(" & ".join(row) for row in self.latex_rows(short))
         return rf"\begin{{array}}{{rl}} {rows} \end{{array}}"
+
+
+def _as_range(values: list[Any]) -> list[Any] | range:
+    """A long list of equally spaced integers as a range, which costs nothing further to read."""
+    if len(values) < 100 or set(map(type, values)) != {int} or values[0] == values[1]:
+        return values
+    step = values[1] - values[0]
+    spaced = range(values[0], values[0] + step * len(values), step)
+    return spaced if all(map(operator.eq, values, spaced)) else values
 
 
 def repeated(factors: list[Factor], layers: Any, growth: Any, reader: Reader) -> Encoding:

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from operator import itemgetter
+from itertools import chain
+from operator import itemgetter, sub
 from typing import Any, NamedTuple, TypeAlias
 
 import sympy
@@ -142,9 +143,10 @@ class Lattice:
         return None if parts else coordinates
 
 
-def _common_scale(shares: Iterable[Any]) -> Any:
+def _common_scale(shares: Sequence[Any]) -> Any:
     """The largest rational of which all ``shares`` are whole multiples."""
-    shares = set(shares)
+    if set(map(type, shares)) <= {int}:
+        return math.gcd(*shares)
     numerator = math.gcd(*(share.numerator for share in shares))
     return simplest(Fraction(numerator, math.lcm(*(share.denominator for share in shares))))
 
@@ -160,8 +162,8 @@ def span(groups: Sequence[Sequence[Point]], features: int) -> tuple[Lattice, lis
     >>> lattice.units, vectors
     ((3, 2*sqrt(2)), [[(0, 0), (1, 0)], [(0, 0), (2, 1)]])
     """
-    numbers = {number for group in groups for point in group for number in point}
-    parts = {number: _split(number) for number in numbers if isinstance(number, sympy.Expr)}
+    numbers = set(chain.from_iterable(chain.from_iterable(groups)))
+    parts = {number: _split(number) for number in numbers if type(number) not in (int, Fraction)}
     relations = Relations.among(parts.values(), numbers.difference(parts)) if parts else Relations({})
     parts = {number: relations.reduce(split) for number, split in parts.items()}
     terms = {term for split in parts.values() for term in split} - {_ONE}
@@ -176,7 +178,7 @@ def span(groups: Sequence[Sequence[Point]], features: int) -> tuple[Lattice, lis
         splits = [parts.get(value, {_ONE: value}) for value in values] if parts else []
         for term in [_ONE, *sorted(terms, key=_by_symbolic_factor)]:
             shares = [split.get(term, 0) for split in splits] if parts else values
-            shares = [share - shares[first] for share, first in zip(shares, firsts)]
+            shares = list(map(sub, shares, map(shares.__getitem__, firsts)))
             if scale := _common_scale(shares):
                 scale = scale if term is _ONE or approximate(term[0]) > 0 else -scale
                 axes.append(Axis(feature, term, scale))

@@ -138,7 +138,7 @@ class Reader:
 
     def points(self, values: list[Any], role: str) -> list[Point]:
         """Numbers, or tuples with one number for each feature."""
-        if not any(map(is_tuple, {type(value): value for value in values}.values())):
+        if not any(map(is_tuple, dict(zip(map(type, values), values)).values())):
             return list(zip(self.numbers(values, role)))
         rows = [list(value) if is_tuple(value) else [value] for value in values]
         for row in rows:

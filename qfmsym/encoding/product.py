@@ -126,7 +126,7 @@ def lattice_basis(vectors: Sequence[Vector]) -> list[Vector]:
 def _from_lowest(vectors: Sequence[Vector]) -> tuple[Vector, ...]:
     if not any(vectors[0]):
         return tuple(vectors)
-    columns = ([value - column[0] for value in column] for column in zip(*vectors))
+    columns = ([vector[i] - lowest for vector in vectors] for i, lowest in enumerate(vectors[0]))
     return tuple(zip(*columns))
 
 

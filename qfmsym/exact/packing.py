@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import mul
+from operator import itemgetter, mul
 
 import numpy as np
 
@@ -17,7 +17,8 @@ from qfmsym.exact.expansion.poly import Keys, Poly, key_array
 def _extent(shape: Run | Multiset) -> list[int]:
     if isinstance(shape, Run):
         return [abs(c) * (shape.length - 1) for c in shape.step]
-    return [max(column) - min(column) for column in zip(*shape.vectors)]
+    columns = (list(map(itemgetter(i), shape.vectors)) for i in range(len(shape.vectors[0])))
+    return [max(column) - min(column) for column in columns]
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,6 @@ def pack(product: Product) -> tuple[Packing, list[Poly]]:
         if isinstance(shape, Run):
             polys.append(Poly.run(packing.key(shape.step), shape.length, count))
         else:
-            keys = next(zip(*shape.vectors)) if len(reach) == 1 else tuple(map(packing.key, shape.vectors))
+            keys = tuple(map(itemgetter(0) if len(reach) == 1 else packing.key, shape.vectors))
             polys.append(Poly(keys, shape.weights, count))
     return packing, polys

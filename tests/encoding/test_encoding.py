@@ -38,6 +38,13 @@ def test_constructors_against_enumeration(encoding, layers):
     assert [sorted(map(float, encoding.eigenvalues(i))) for i in range(encoding.depth)] == list(map(sorted, layers))
 
 
+def test_long_lists():
+    spaced = list(range(500, -100, -3))
+    assert qf.Encoding(spaced).eigenvalues() == spaced
+    for values in (spaced, [*spaced, 7], [1] * 150):
+        assert qf.redundancy(qf.Encoding(values)) == enumerated([values])
+
+
 def test_features():
     expected = convolved_vectors([[(0, 0), (1, 0), (3, 0)], [(0, 0), (0, 1), (0, 3)]] * 2)
     assert dict(qf.redundancy(qf.per_feature(qf.Encoding([0, 1, 3], 2), 2))) == expected

@@ -14,7 +14,7 @@ _CACHED = 1 << 15  # words that go through a batch of gates together
 
 def passes(poly: Poly) -> float:
     """About how many times one multiplication by ``poly`` goes over the array, carries included."""
-    adds = min(poly.terms, _LONG_RUN) - 1 if poly.weights is None else poly.terms + sum(w > 1 for w in poly.weights) - 1
+    adds = min(poly.terms, _LONG_RUN) - 1 if poly.weights is None else 2 * poly.terms - poly.weights.count(1) - 1
     return adds + math.log2(poly.dimension) / 3
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 from typing import Any, NamedTuple
 
 from qfmsym.exact.expansion.poly import Keys, Poly, key_array, top
@@ -81,7 +81,8 @@ def _fold_by(polys: Sequence[Poly], modulus: int) -> Fold | None:
             spread = abs(nearest_divmod(poly.exponents[1], modulus)[1]) * (poly.terms - 1)
         else:
             spread, low, high = 0, 0, 0
-            for exponent in poly.exponents:
+            # A spread-out sample goes first, as it rules out most moduli at once.
+            for exponent in chain(poly.exponents[:: 1 + poly.terms // 16], poly.exponents):
                 remainder = nearest_divmod(exponent, modulus)[1]
                 low, high = min(low, remainder), max(high, remainder)
                 if 4 * (spread := high - low) * poly.repeats > modulus:

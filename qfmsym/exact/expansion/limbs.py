@@ -84,6 +84,10 @@ class Table(NamedTuple):
     def integers(self) -> Iterator[list[int]]:
         """The coefficients as Python integers, a piece at a time."""
         for span in _column_spans(*self.digits.shape):
+            if len(self.digits) * self.width <= 64:
+                shifts = np.arange(len(self.digits), dtype=np.uint64)[:, None] * np.uint64(self.width)
+                yield (self.digits[:, span] << shifts).sum(axis=0).tolist()
+                continue
             words = self.digits[:, span] if self.width == 16 else _regrouped(self.digits[:, span], self.width, 16)
             packed = np.ascontiguousarray(words[::-1].T, dtype=">u2").view(f"V{2 * len(words)}")
             yield list(map(int.from_bytes, packed.ravel().tolist()))
