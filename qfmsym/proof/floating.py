@@ -6,7 +6,7 @@ named object takes part through a method ``float_value(*arrays)``, or through it
 
 import math
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
@@ -139,6 +139,10 @@ class FloatEvaluator:
     def __init__(self, values: Mapping[sympy.Basic, Any], fractional: set[sympy.Symbol], slack: float) -> None:
         """``fractional`` holds the symbols with a value that is not whole; ``slack`` is their relative error."""
         self._known, self._fractional, self._slack = dict(values), fractional, slack
+
+    def without(self, symbols: Sequence[sympy.Symbol]) -> dict[sympy.Basic, Any]:
+        """The values found so far that do not depend on ``symbols``."""
+        return {expr: value for expr, value in self._known.items() if not expr.has(*symbols)}
 
     def result(self, expr: sympy.Expr) -> Any:
         """The value of a whole formula. Unlike a part of one, it may overflow or underflow."""

@@ -93,22 +93,25 @@ def _rounded(array: np.ndarray) -> np.ndarray:
 def _floats(formula: sympy.Expr, variables: list[sympy.Symbol], flat: list[np.ndarray], size: int) -> np.ndarray:
     values = np.empty(size, complex if formula.has(sympy.I) else float)
     slack = max([SLACK, *(4 * float(np.finfo(array.dtype).eps) for array in flat if array.dtype.kind == "f")])
+    arrays = {symbol: array for symbol, array in zip(variables, flat) if array.ndim}
+    constants = {symbol: _rounded(array)[()] for symbol, array in zip(variables, flat) if not array.ndim}
+    floats = [symbol for symbol, array in zip(variables, flat) if array.dtype.kind not in "iu"]
+    poles: list[object] = []
     for start in range(0, size, _CHUNK):
-        part = slice(start, start + _CHUNK)
-        point = {symbol: _rounded(array[part] if array.ndim else array)[()] for symbol, array in zip(variables, flat)}
-        fractional = {
-            s for s, a in zip(variables, flat) if a.dtype.kind not in "iu" and (point[s] != np.rint(point[s])).any()
-        }
-        poles: list[object] = []
+        part = values[start : start + _CHUNK]
+        point = constants | {symbol: _rounded(array[start : start + _CHUNK]) for symbol, array in arrays.items()}
+        evaluator = FloatEvaluator(point, {s for s in floats if (point[s] != np.rint(point[s])).any()}, slack)
         try:
             with np.errstate(
-                over="raise", under="raise", divide="call", invalid="ignore", call=lambda *_, seen=poles: seen.append(1)
+                over="raise", under="raise", divide="call", invalid="ignore", call=lambda *_: poles.append(1)
             ):
-                values[part] = FloatEvaluator(point, fractional, slack).result(formula)
+                part[:] = evaluator.result(formula)
         except FloatingPointError:
-            values[part] = np.nan
+            part[:] = np.nan
         if poles:  # an infinity may then be a pole, and not an overflow
-            values[part][np.isinf(values[part])] = np.nan
+            part[np.isinf(part)] = np.nan
+        if start == 0 and size > _CHUNK:
+            constants = evaluator.without(list(arrays))
     at = _pointwise(formula, variables, flat, 56)
     for i in np.flatnonzero(np.isnan(values)).tolist():
         value = at(i)

@@ -63,6 +63,12 @@ def test_both_back_ends_agree_with_sympy(formula, encoding, normalized):
     assert abs(precise[1, 3] / expr.subs({d: 5, L: 260, omega: 777}).evalf(30) - 1) < 1e-14
 
 
+def test_a_long_array_beside_a_scalar():
+    frequencies = np.arange(-50_000, 50_000)
+    values = qf.lambdify([L, omega], qf.laplace(qf.hamming(1, L), omega, normalized=True))(10**8, frequencies)
+    np.testing.assert_allclose(values, np.exp(-(frequencies**2) / 1e8) / math.sqrt(math.pi * 1e8), rtol=1e-12)
+
+
 def test_mpmath_follows_the_working_precision():
     with mpmath.workdps(60):
         value = qf.lambdify([L, omega], qf.redundancy_at(qf.hamming(1, L), omega), "mpmath")(5000, 3)
