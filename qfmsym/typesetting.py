@@ -11,6 +11,7 @@ from sympy.printing.pretty.pretty_symbology import greek_unicode
 from sympy.printing.str import StrPrinter
 
 from qfmsym.integers import abridged, digits, leading_digits, printable_bits
+from qfmsym.rationals import height_bits
 
 _NAME_COMMANDS = {*greek_letters_set, *map(str.title, greek_letters_set), "ell", "varepsilon", "varphi"}
 _NAME_COMMANDS |= {"bar", "hat", "tilde", "vec", "mathbf", "mathcal", "mathrm", "prime", "vartheta"}
@@ -127,7 +128,7 @@ def _without_long_integers(value: Any, limit: int | None) -> sympy.Basic:
             return sympy.Integer(n)
         return sympy.sign(n) * _Digits(_integer_text(abs(n), limit), _integer_latex(abs(n), limit))
 
-    long = [r for r in expr.atoms(sympy.Rational) if max(abs(r.p), r.q).bit_length() > bits]
+    long = [r for r in expr.atoms(sympy.Rational) if height_bits(r) > bits]
     return expr.xreplace({r: stand_in(r.p) / stand_in(r.q) for r in long})
 
 

@@ -12,8 +12,9 @@ from typing import Any, TypeAlias
 import flint
 import sympy
 
-from qfmsym.asymptotics.cumulants import Index, as_fmpq, as_terms
+from qfmsym.asymptotics.cumulants import Index, as_terms
 from qfmsym.asymptotics.series import exp_series, times
+from qfmsym.rationals import as_fmpq
 
 Scaled: TypeAlias = "tuple[sympy.Rational, sympy.Expr]"
 """A rational times a symbolic factor, kept apart so that SymPy does not multiply them out."""

@@ -16,17 +16,10 @@ import sympy
 from qfmsym.asymptotics.series import log_series
 from qfmsym.encoding.product import Multiset, Power, Run
 from qfmsym.exact.variables import in_stored_order
+from qfmsym.rationals import as_fmpq, as_rational
 
 Index: TypeAlias = tuple[int, ...]
 """The exponents of a monomial in the angles."""
-
-
-def as_rational(value: Any) -> sympy.Rational:
-    return sympy.Rational(int(value.numerator), int(value.denominator))
-
-
-def as_fmpq(value: Any) -> flint.fmpq:
-    return flint.fmpq(int(value.numerator), int(value.denominator))
 
 
 def _is_plain_power(power: tuple[sympy.Expr, Any]) -> bool:

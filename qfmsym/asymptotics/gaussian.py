@@ -7,7 +7,7 @@ from typing import Any
 import sympy
 
 from qfmsym.asymptotics.corrections import Scaled, corrections
-from qfmsym.asymptotics.cumulants import Index, as_rational, log_coefficients, moment_series
+from qfmsym.asymptotics.cumulants import Index, log_coefficients, moment_series
 from qfmsym.asymptotics.series import exp_series, times
 from qfmsym.asymptotics.walk import Coset, Walk, walk_of
 from qfmsym.encoding.encoding import Encoding
@@ -15,6 +15,7 @@ from qfmsym.encoding.numbers import read_size
 from qfmsym.errors import Cost, QfmsymError, magnitude, shown
 from qfmsym.exact.coordinates import where
 from qfmsym.exact.variables import in_stored_order
+from qfmsym.rationals import as_rational
 
 MAX_ORDER = 20
 

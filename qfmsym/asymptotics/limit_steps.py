@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import sympy
 
-from qfmsym.asymptotics.cumulants import as_rational, log_coefficients, power_sums
+from qfmsym.asymptotics.cumulants import log_coefficients, power_sums
 from qfmsym.asymptotics.exact_steps import R, equation, gate_modulus
 from qfmsym.asymptotics.family import Family
 from qfmsym.asymptotics.gaussian import GaussianLimit, laplace
@@ -17,6 +17,7 @@ from qfmsym.exact.variables import fresh_symbol, fresh_symbols, monomial
 from qfmsym.proof.derivation import Step
 from qfmsym.proof.identities import check_identity
 from qfmsym.proof.verdict import Verdict, Witness, weakest
+from qfmsym.rationals import as_rational
 
 _MAX_SHOWN_RANK = 3
 _MAX_LISTED = 10_000

@@ -32,13 +32,12 @@ class Errors:
 
     def __init__(self, family: Family) -> None:
         self._family, self._depth = family, sympy.Dummy(integer=True, positive=True)
+        self._shallowest = family.at(1).product
         self._formulas: dict[tuple[int, int], sympy.Expr] = {}
         self._leading: dict[int, float | None] = {}
 
     def _frequency(self, steps: int) -> object:
-        encoding = self._family.at(1)
-        vector = [steps * c for c in encoding.product.generators[0]]
-        return encoding.product.lattice.frequency(vector)
+        return self._shallowest.lattice.frequency([steps * c for c in self._shallowest.generators[0]])
 
     def _approximation(self, depth: int, steps: int, order: int, bits: int) -> arb:
         if self._family.growth != 1:

@@ -7,7 +7,7 @@ from typing import Any
 import sympy
 
 from qfmsym.asymptotics.corrections import Scaled, corrections
-from qfmsym.asymptotics.cumulants import Index, as_rational
+from qfmsym.asymptotics.cumulants import Index
 from qfmsym.asymptotics.gaussian import read_order
 from qfmsym.asymptotics.saddle_functions import SaddlePoint, TiltedCumulant, flattened
 from qfmsym.asymptotics.tilting import Gate, Listed, Spaced
@@ -17,6 +17,7 @@ from qfmsym.encoding.product import Run
 from qfmsym.errors import QfmsymError, TooLarge
 from qfmsym.exact.coordinates import where
 from qfmsym.named import held_power
+from qfmsym.rationals import as_rational
 
 _MAX_SHIFTS = 200
 

@@ -10,9 +10,10 @@ from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
 from qfmsym.asymptotics import float_tilting, tilting
-from qfmsym.asymptotics.cumulants import as_rational, uniform_series
+from qfmsym.asymptotics.cumulants import uniform_series
 from qfmsym.asymptotics.tilting import Gate, Listed, Spaced
 from qfmsym.proof.evaluation import Imprecise, Undefined, Value, accurate, as_sympy, real_ball
+from qfmsym.rationals import as_rational
 
 
 def flattened(gates: Sequence[Gate]) -> list[Any]:

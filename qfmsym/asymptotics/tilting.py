@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 from flint import arb, ctx
 
-from qfmsym.asymptotics.cumulants import as_fmpq, uniform_series
+from qfmsym.asymptotics.cumulants import uniform_series
 from qfmsym.asymptotics.series import log_series
+from qfmsym.rationals import as_fmpq
 
 
 class Spaced(NamedTuple):

@@ -19,7 +19,7 @@ from qfmsym.asymptotics.unknown_lattice import AssumedGcd
 from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.encoding.lattice import Vector
 from qfmsym.encoding.numbers import simplest
-from qfmsym.encoding.product import Multiset, Power, Product, Run, lattice_basis
+from qfmsym.encoding.product import Multiset, Power, Product, Run, basis_of, lattice_basis
 from qfmsym.errors import MAX_BYTES, QfmsymError, TooLarge
 from qfmsym.exact.coordinates import coordinates, on_lattice
 from qfmsym.exact.expansion import engine
@@ -56,10 +56,6 @@ def reduced(basis: Sequence[Vector], vector: Sequence[Any], whole: bool) -> tupl
     return multiples, rest
 
 
-def _basis_of(powers: Sequence[Power]) -> list[Vector]:
-    return lattice_basis([vector for power in powers for vector in power.shape.generators])
-
-
 def _off_lattice(powers: Sequence[Power], basis: Sequence[Vector]) -> list[Power]:
     return [p for p in powers if any(any(reduced(basis, v, whole=True)[1]) for v in p.shape.generators)]
 
@@ -68,7 +64,7 @@ def _fixed_powers(encoding: Encoding) -> list[Power]:
     """The gates that stay fixed while the others grow, and that step off the lattice of those."""
     powers = encoding.product.powers
     if growing := [power for power in powers if not isinstance(power.repeats, int)]:
-        return _off_lattice(powers, _basis_of(growing))
+        return _off_lattice(powers, basis_of(growing))
     # With numbers, a few gates beside many count as fixed.
     ordered = sorted(powers, key=lambda power: -power.repeats)
     total = sum(power.repeats for power in powers)
@@ -122,7 +118,7 @@ class Walk:
         if self.basis is None:
             (feature,), powers = _encoded_features(encoding), encoding.product.powers
             growing = [power for power in powers if not isinstance(power.repeats, int)] or powers
-            bases = _basis_of(growing), _basis_of([power for power in powers if power not in growing])
+            bases = basis_of(growing), basis_of([power for power in powers if power not in growing])
             steps = [[lattice.point(vector)[feature] for vector in basis] for basis in bases]
             x = sympy.S(queries[feature].number)
             factor = AssumedGcd(x, len(steps[0]), *steps[0], *steps[1])
@@ -183,7 +179,7 @@ def walk_of(encoding: Encoding) -> Walk:
             "Give it a value with encoding.subs(...)."
         )
     growing = [power for power in product.powers if power not in fixed]
-    basis = _basis_of(growing)
+    basis = basis_of(growing)
     if basis != [(1,)]:
         growing = [_moved(power, lambda v: tuple(reduced(basis, v, whole=True)[0])) for power in growing]
     return Walk(encoding, tuple(growing), tuple(fixed), basis, len(basis))

@@ -33,7 +33,6 @@ def derive(
     from qfmsym.render.tables import derivation_record
 
     output.require_writable(latex, plot)
-    output.require_plot_format(plot)
     encoding = options.read_encoding(values, pauli, family, layers, growth)
     with output.progress_bar("Deriving") as report:
         derivation = qf.derive(encoding, order, report)

@@ -16,20 +16,17 @@ _QUIET_SECONDS = 0.5
 _PLOT_FORMATS = (".png", ".pdf", ".svg")
 
 
-def require_writable(*paths: Path | None) -> None:
+def require_writable(latex: Path | None, plot: Path | None) -> None:
     """Refuse, before any work, a file that could not be written after it."""
-    given = [path for path in paths if path is not None]
+    given = [path for path in (latex, plot) if path is not None]
     for path in given:
         if path.is_dir() or not path.parent.is_dir():
             cause = "it is a folder" if path.is_dir() else f"the folder {path.parent} does not exist"
             raise QfmsymError(f"Cannot write {path}: {cause}.")
     if len({path.resolve() for path in given}) < len(given):
         raise QfmsymError(f"Two outputs would overwrite each other in {given[0]}. Give each its own file.")
-
-
-def require_plot_format(path: Path | None) -> None:
-    if path is not None and path.suffix.lower() not in _PLOT_FORMATS:
-        raise QfmsymError(f"A plot's file name must end in one of {', '.join(_PLOT_FORMATS)}; got {path}.")
+    if plot is not None and plot.suffix.lower() not in _PLOT_FORMATS:
+        raise QfmsymError(f"A plot's file name must end in one of {', '.join(_PLOT_FORMATS)}; got {plot}.")
 
 
 def write_results(result: Any, latex: Path | None, plot: Path | None, **plot_options: Any) -> None:

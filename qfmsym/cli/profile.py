@@ -10,6 +10,12 @@ from qfmsym.cli import options, output
 from qfmsym.errors import MAX_BYTES, QfmsymError
 
 
+def _has_gaussian(result: "qf.Profile") -> bool:
+    from qfmsym.render.plots import gaussian_width  # which loads all of the asymptotics
+
+    return gaussian_width(result.encoding) is not None
+
+
 def profile(
     values: options.Values = None,
     pauli: options.Pauli = False,
@@ -32,20 +38,19 @@ def profile(
       qfmsym profile --pauli 1 3 9 --plot ternary.png
       qfmsym profile --family arithmetic 5 --layers 4 --latex profile.tex
     """
-    from qfmsym.render import plots, tables
+    from qfmsym.render import tables
 
     if as_json and as_csv:
         raise QfmsymError("--json and --csv both go to standard output. Choose one.")
     if log and not plot:
         raise QfmsymError("--log sets the axis of a plot. Add --plot FILE.")
     output.require_writable(latex, plot)
-    output.require_plot_format(plot)
     encoding = options.read_encoding(values, pauli, family, layers, growth)
     if not encoding.product.is_numeric:
         raise QfmsymError("A profile needs numbers for its size and --layers. For formulas, use qfmsym derive.")
     with output.progress_bar("Expanding") as report:
         result = qf.redundancy(encoding, max_bytes, report)
-    output.write_results(result, latex, plot, gaussian=bool(plot and plots.gaussian_width(encoding)), log=log)
+    output.write_results(result, latex, plot, gaussian=bool(plot) and _has_gaussian(result), log=log)
     if not (as_json or as_csv):
         sys.stdout.writelines(tables.text_lines(result))
         return

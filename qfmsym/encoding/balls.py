@@ -11,6 +11,7 @@ from sympy.core.evalf import PrecisionExhausted
 from qfmsym.encoding.floats import Inexact
 from qfmsym.encoding.numbers import Number
 from qfmsym.errors import QfmsymError, shown
+from qfmsym.rationals import as_fraction
 
 BITS = 320
 
@@ -50,8 +51,7 @@ def approximate(constant: Number, bits: int = BITS) -> Fraction:
         value = None
     if value is None or not value.is_Number:
         raise QfmsymError(f"Cannot evaluate {shown(constant)}, or tell it from zero. Simplify it first.")
-    exact = sympy.Rational(value)
-    return Fraction(exact.p, exact.q)
+    return as_fraction(sympy.Rational(value))
 
 
 def ball(constant: Number) -> Ball:

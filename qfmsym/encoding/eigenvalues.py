@@ -13,6 +13,7 @@ from qfmsym.encoding.balls import real_roots
 from qfmsym.encoding.floats import Float, Inexact
 from qfmsym.encoding.numbers import Number, Reader, simplest
 from qfmsym.errors import Cost, QfmsymError
+from qfmsym.rationals import as_fmpq
 
 Entries = dict[tuple[int, int], tuple[Number, Number]]
 """The real and imaginary parts of a matrix's non-zero entries."""
@@ -72,7 +73,7 @@ def _rational_eigenvalues(entries: Entries, size: int, name_roots: bool) -> list
     repeats = 2 if any(imaginary for _, imaginary in entries.values()) else 1
     matrix = flint.fmpq_mat(repeats * size, repeats * size)
     for (i, j), parts in entries.items():
-        real, imaginary = (flint.fmpq(part.numerator, part.denominator) for part in parts)
+        real, imaginary = map(as_fmpq, parts)
         matrix[i, j] = real
         if repeats == 2:
             matrix[i + size, j + size], matrix[i + size, j], matrix[i, j + size] = real, imaginary, -imaginary

@@ -10,6 +10,7 @@ import numpy as np
 import sympy
 
 from qfmsym.named import Unfolds
+from qfmsym.rationals import as_fraction, as_rational
 
 ROUNDING_UNITS = 4
 """A float may be this many machine epsilons away from the number that it stands for."""
@@ -25,9 +26,8 @@ class Float(NamedTuple):
     @classmethod
     def of(cls, number: float | np.floating | sympy.Float) -> "Float":
         if isinstance(number, sympy.Float):
-            exact = sympy.Rational(number)
             text = str(float(number)) if number._prec == 53 and 1e-300 < abs(number) < 1e300 else str(number)
-            return cls(Fraction(exact.p, exact.q), number._prec, text)
+            return cls(as_fraction(sympy.Rational(number)), number._prec, text)
         bits = 53 if isinstance(number, float) else int(np.finfo(type(number)).nmant) + 1
         return cls(Fraction(*number.as_integer_ratio()), bits, str(number))
 
@@ -65,7 +65,7 @@ class Inexact(Unfolds, sympy.AtomicExpr):
         return self.text, hash(self.value), hash(self.radius)
 
     def numerical_form(self) -> sympy.Expr:
-        return sympy.Rational(self.value.numerator, self.value.denominator)
+        return as_rational(self.value)
 
     def _sympystr(self, printer: Any) -> str:
         return self.text

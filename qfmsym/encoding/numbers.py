@@ -14,6 +14,7 @@ from qfmsym.encoding.floats import Float, read_floats, shared_radius
 from qfmsym.encoding.text import parse
 from qfmsym.errors import QfmsymError, shown
 from qfmsym.integers import printable
+from qfmsym.rationals import as_fraction
 
 Number: TypeAlias = "int | Fraction | sympy.Expr"
 """An exact real number. Rationals are Python's, which are much faster than SymPy's."""
@@ -37,7 +38,7 @@ def simplest(value: Number) -> Number:
     if type(value) is int:
         return value
     if isinstance(value, sympy.Rational):
-        value = Fraction(value.p, value.q)
+        value = as_fraction(value)
     return value.numerator if isinstance(value, Fraction) and value.denominator == 1 else value
 
 
@@ -85,7 +86,7 @@ def classify(value: Any, role: str) -> "Number | Float":
     if isinstance(value, Decimal):
         return classify(str(value), role) if not value.is_finite() else simplest(Fraction(value))
     if isinstance(value, numbers.Rational) and not isinstance(value, bool):
-        return simplest(Fraction(int(value.numerator), int(value.denominator)))
+        return simplest(as_fraction(value))
     if hasattr(value, "_mpf_") and not isinstance(value, sympy.Basic):
         value = sympy.sympify(value, strict=True)
     if not isinstance(value, sympy.Expr) or not value.is_commutative:

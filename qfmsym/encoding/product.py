@@ -110,7 +110,7 @@ class Product:
     @cached_property
     def generators(self) -> list[Vector]:
         """A basis of the lattice that the frequencies generate, in echelon form."""
-        return lattice_basis([vector for power in self.powers for vector in power.shape.generators])
+        return basis_of(self.powers)
 
 
 def lattice_basis(vectors: Sequence[Vector]) -> list[Vector]:
@@ -121,6 +121,10 @@ def lattice_basis(vectors: Sequence[Vector]) -> list[Vector]:
         return [(math.gcd(*(vector[0] for vector in vectors)),)]
     rows = flint.fmpz_mat(list(set(vectors))).hnf().tolist()
     return [tuple(map(int, row)) for row in rows if any(row)]
+
+
+def basis_of(powers: Sequence[Power]) -> list[Vector]:
+    return lattice_basis([vector for power in powers for vector in power.shape.generators])
 
 
 def _from_lowest(vectors: Sequence[Vector]) -> tuple[Vector, ...]:

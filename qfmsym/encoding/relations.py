@@ -14,6 +14,7 @@ import sympy
 from qfmsym.encoding.balls import approximate
 from qfmsym.encoding.floats import log2
 from qfmsym.errors import QfmsymError, TooLarge, shown
+from qfmsym.rationals import as_fraction, longest_rational
 
 Combination: TypeAlias = "dict[sympy.Expr, Fraction]"
 """A sum of rational multiples of terms."""
@@ -33,8 +34,7 @@ def reduced_rows(values: Sequence[Fraction], tolerance: Fraction) -> list[list[i
 
 def _height(terms: Sequence[sympy.Expr]) -> int:
     """The bits of the longest rational inside ``terms``, which sets how closely they can nearly agree."""
-    rationals = (r for term in terms for r in term.atoms(sympy.Rational))
-    return max((max(abs(r.p), r.q).bit_length() for r in rationals), default=0)
+    return longest_rational(sympy.Tuple(*terms))
 
 
 def vanishes(expr: sympy.Expr) -> bool:
@@ -46,7 +46,7 @@ def vanishes(expr: sympy.Expr) -> bool:
     if expr.is_number and all(term.is_algebraic for term in terms):
         bits = 2000 + 16 * _height(terms)
         shares = (term.as_coeff_Mul(rational=True) for term in terms)
-        values = [Fraction(share.p, share.q) * approximate(rest, bits) for share, rest in shares]
+        values = [as_fraction(share) * approximate(rest, bits) for share, rest in shares]
         return abs(sum(values)) <= max(map(abs, values)) / 2 ** (bits - 32)
     if sympy.simplify(sympy.expand_log(expr, factor=True)) == 0:
         return True

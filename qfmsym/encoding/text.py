@@ -10,6 +10,7 @@ import sympy
 from sympy.core.alphabets import greeks
 
 from qfmsym.errors import QfmsymError, shown
+from qfmsym.rationals import height_bits
 
 MAX_LENGTH = 10_000
 MAX_BITS = 100_000
@@ -89,7 +90,7 @@ def _decimal(literal: Decimal) -> sympy.Expr:
 def _bits(expr: sympy.Expr) -> int:
     """A generous size for the numbers in ``expr`` once it is multiplied out."""
     if expr.is_Rational:
-        return int(max(abs(expr.p), expr.q).bit_length())
+        return height_bits(expr)
     if expr.is_Float:
         return _bits(sympy.Rational(expr))
     if expr.is_Pow or isinstance(expr, sympy.exp):

@@ -16,6 +16,7 @@ from qfmsym.exact.lookup import read_frequency
 from qfmsym.exact.variables import fresh_symbols
 from qfmsym.proof.integrals import closed_form
 from qfmsym.proof.normal_form import OutOfReach
+from qfmsym.rationals import with_decimals
 
 
 def cauchy_integral(encoding: Encoding, omega: Any) -> sympy.Expr:
@@ -79,6 +80,6 @@ class FourierIntegral(sympy.Integral):
         if self.free_symbols:
             return self
         try:
-            return closed_form(self.xreplace({f: sympy.Rational(str(f)) for f in self.atoms(sympy.Float)})).expand()
+            return closed_form(with_decimals(self)).expand()
         except OutOfReach:
             return self

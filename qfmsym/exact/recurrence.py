@@ -17,6 +17,7 @@ from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.encoding.product import Power, Run
 from qfmsym.errors import Cost, QfmsymError, magnitude
 from qfmsym.exact.variables import fresh_symbol, per_feature_symbols
+from qfmsym.rationals import as_fmpq, as_rational
 
 _MAX_GCD_DEGREE = 20_000
 
@@ -65,7 +66,7 @@ def _operators(bases: dict[_Base, Any], units: Sequence[sympy.Expr]) -> dict[Any
             scalar = (exponent * weight * (_position(monomial, units) - centre)).expand()
             for summand in sympy.Add.make_args(scalar):
                 share, multiplier = summand.as_coeff_Mul(rational=True)
-                derivative[multiplier][monomial] = flint.fmpq(share.p, share.q)
+                derivative[multiplier][monomial] = as_fmpq(share)
         added = {multiplier: context.from_dict(part) * operators[None] for multiplier, part in derivative.items()}
         operators = {m: operators.get(m, 0) * polynomial + added.get(m, 0) for m in operators | added}
     return operators
@@ -115,7 +116,7 @@ def recurrence(encoding: Encoding, omega: Any = None) -> sympy.Eq:
     for key, polynomial in operators.items():
         for monomial, c in polynomial.terms():
             factor = start - _position(monomial, units) if key is None else -key
-            multipliers[monomial].append(sympy.Rational(int(c.p), int(c.q)) * factor)
+            multipliers[monomial].append(as_rational(c) * factor)
     terms = [(sympy.Add(*multipliers[m]), r(start - _position(m, units))) for m in sorted(multipliers)]
     sign = -1 if terms[0][0].coeff(omega).is_negative else 1
     right = sympy.Add(*((-sign * multiplier) * value for multiplier, value in terms[1:]))

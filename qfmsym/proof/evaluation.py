@@ -16,6 +16,7 @@ from flint import acb, arb, ctx, fmpq
 from qfmsym.named import Mod, Unfolds, lattice_margin
 from qfmsym.proof.integrals import Diverges, closed_form
 from qfmsym.proof.normal_form import NOT_FINITE, OutOfReach
+from qfmsym.rationals import as_fmpq, as_rational
 
 Value: TypeAlias = "fmpq | acb"
 
@@ -29,6 +30,7 @@ NEGATIVE_ON_CUT |= dict.fromkeys(("asin", "acos", "atanh"), lambda x: 1 - x * x)
 NEGATIVE_ON_CUT |= dict.fromkeys(("atan", "asinh"), lambda x: 1 + x * x)
 NEGATIVE_ON_CUT["loggamma"] = lambda x: x
 NEGATIVE_ON_CUT |= dict.fromkeys(("conjugate", "arg"), lambda x: None)
+_FLINT_NAMES = {"Si": "si", "loggamma": "lgamma"}
 _CONSTANTS = {
     sympy.pi: arb.pi,
     sympy.E: arb.const_e,
@@ -54,13 +56,9 @@ def standard_name(expr: sympy.Basic) -> str:
     return type(expr).__name__ if (type(expr).__module__ or "").startswith("sympy.") else ""
 
 
-def exact(value: Any) -> fmpq:
-    return fmpq(int(value.numerator), int(value.denominator))
-
-
 def as_sympy(value: Value, digits: int = 30) -> sympy.Expr:
     if isinstance(value, fmpq):
-        return sympy.Rational(int(value.p), int(value.q))
+        return as_rational(value)
     real, imaginary = (
         sympy.S.Zero if part.contains(0) else sympy.Float(part.str(digits, radius=False), digits)
         for part in (value.real, value.imag)
@@ -151,7 +149,7 @@ class Evaluator:
         if expr.is_Add or expr.is_Mul:
             return reduce(operator.add if expr.is_Add else operator.mul, map(self, expr.args))
         if expr.is_Rational or expr.is_Float:
-            return exact(sympy.Rational(expr))
+            return as_fmpq(sympy.Rational(expr))
         if expr.is_Pow:
             base, exponent = map(self, expr.args)
             return _power(base, exponent) if _is_whole(exponent) else self._branched(_power(base, exponent), base)
@@ -166,15 +164,14 @@ class Evaluator:
         name = standard_name(expr)
         if isinstance(expr, sympy.Integral):
             return self._integral(expr)
-        if name in MEROMORPHIC:
-            return getattr(acb(self(expr.args[0])), name)()
-        if name == "Si":
-            return acb(self(expr.args[0])).si()
+        method = _FLINT_NAMES.get(name, name)
+        if name in MEROMORPHIC or name == "Si":
+            return getattr(acb(self(expr.args[0])), method)()
         if name in NEGATIVE_ON_CUT:
             argument = self(expr.args[0])
             if name == "log" and argument == 0:
                 raise Undefined
-            value = acb(getattr(acb(argument), name.replace("loggamma", "lgamma"))())
+            value = acb(getattr(acb(argument), method)())
             return self._branched(value, NEGATIVE_ON_CUT[name](argument))
         if name in ("binomial", "factorial"):
             return (_binomial if name == "binomial" else _factorial)(*map(self, expr.args))

@@ -15,6 +15,7 @@ import sympy
 
 from qfmsym.named import HeldPower, Mod, Unfolds, lattice_margin
 from qfmsym.proof.evaluation import standard_name
+from qfmsym.rationals import height_bits
 
 SLACK = 2.0**-50
 """The relative error that a float64 argument may have."""
@@ -94,7 +95,7 @@ def _scaled(expr: sympy.Expr) -> _Scaled:
             logs += [exponent * _LogBinomialShare(*base.args), (exponent * base.args[0] * sympy.log(2)).expand()]
         elif base is sympy.E:
             logs.append(exponent)
-        elif base.is_Rational and base != 0 and (not is_short or max(abs(base.p), base.q).bit_length() > 500):
+        elif base.is_Rational and base != 0 and (not is_short or height_bits(base) > 500):
             logs.append((exponent * _log_of_rational(abs(base))).expand(log=False))
             powers += [(sympy.S.NegativeOne, exponent)] * bool(base < 0)
         elif is_short:

@@ -11,6 +11,7 @@ from qfmsym.proof.integrals import closed_form
 from qfmsym.proof.normal_form import NOT_FINITE, OutOfReach, is_zero
 from qfmsym.proof.series_claims import check_series
 from qfmsym.proof.verdict import Verdict
+from qfmsym.rationals import with_decimals
 
 _NORMAL_FORM = "a normal form in powers and exponentials"
 
@@ -42,7 +43,7 @@ def check_identity(lhs: Any, rhs: Any, instances: int = 2500) -> Verdict:
     if type(instances) is not int or instances < 1:
         raise QfmsymError(f"instances must be a whole number of at least 1; got {shown(instances)}.")
     sides = [read_expression(side, "Each side") for side in (lhs, rhs)]
-    lhs, rhs = (side.xreplace({f: sympy.Rational(str(f)) for f in side.atoms(sympy.Float)}) for side in sides)
+    lhs, rhs = map(with_decimals, sides)
     if lhs.has(sympy.Order) or rhs.has(sympy.Order):
         return check_series(lhs, rhs, check_identity)
     if any(side.has(sympy.nan) or side in NOT_FINITE for side in (lhs, rhs)):

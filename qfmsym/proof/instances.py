@@ -9,9 +9,10 @@ from typing import Any, Literal
 import sympy
 from flint import acb, arb, ctx, fmpq
 
-from qfmsym.proof.evaluation import Evaluator, Imprecise, Undefined, Value, as_sympy, exact
+from qfmsym.proof.evaluation import Evaluator, Imprecise, Undefined, Value, as_sympy
 from qfmsym.proof.normal_form import OutOfReach
 from qfmsym.proof.verdict import Verdict, Witness
+from qfmsym.rationals import as_fmpq, longest_rational
 
 Point = dict[sympy.Symbol, sympy.Expr]
 
@@ -35,7 +36,7 @@ def _candidates(symbol: sympy.Symbol, counts: bool, generator: random.Random) ->
 
 def values_at(point: Point) -> dict[sympy.Basic, Value]:
     """The point for an `Evaluator`. The complex values that are tried are exact in binary."""
-    return {symbol: exact(value) if value.is_Rational else acb(complex(value)) for symbol, value in point.items()}
+    return {symbol: as_fmpq(value) if value.is_Rational else acb(complex(value)) for symbol, value in point.items()}
 
 
 def described(held: list[Point]) -> str:
@@ -110,7 +111,7 @@ def on_instances(lhs: sympy.Expr, rhs: sympy.Expr, most: int) -> Verdict:
     """
     both = sympy.Tuple(lhs, rhs)
     # A long number in the claim allows a difference as small, and a single instance can afford many digits.
-    longest = max((max(abs(r.p), r.q).bit_length() for r in both.atoms(sympy.Rational)), default=0)
+    longest = longest_rational(both)
     costly = both.free_symbols or both.has(sympy.Integral)
     bits = int(DIGITS * 3.33) * (1 if costly else 20) + 2 * min(longest, 20_000)
     held: list[Point] = []

@@ -8,6 +8,7 @@ import sympy
 
 from qfmsym.proof.induction import written_out
 from qfmsym.proof.normal_form import NormalForm, OutOfReach
+from qfmsym.rationals import as_rational
 
 
 class Diverges(OutOfReach):
@@ -30,7 +31,7 @@ def _terms(integrand: sympy.Expr, x: sympy.Symbol) -> Iterator[tuple[sympy.Expr,
         groups = defaultdict(list)
         for powers, c in polynomial.terms():
             fixed = (meaning ** int(powers[i]) for i, meaning in enumerate(meanings) if i not in moving)
-            groups[tuple(int(powers[i]) for i in moving)].append(sympy.Mul(sympy.Rational(int(c.p), int(c.q)), *fixed))
+            groups[tuple(int(powers[i]) for i in moving)].append(sympy.Mul(as_rational(c), *fixed))
         return {key: sympy.Add(*terms) for key, terms in groups.items()}
 
     if len(bottom := grouped(form.denominator)) > 1:

@@ -12,10 +12,11 @@ import sympy
 from flint import acb, arb, ctx, fmpq
 
 from qfmsym.errors import QfmsymError, shown
-from qfmsym.proof.evaluation import Undefined, Value, accurate, exact
+from qfmsym.proof.evaluation import Undefined, Value, accurate
 from qfmsym.proof.floating import SLACK, FloatEvaluator
 from qfmsym.proof.identities import read_expression
 from qfmsym.proof.normal_form import OutOfReach
+from qfmsym.rationals import as_fmpq
 
 _CHUNK = 1 << 15  # points at a time, so that every intermediate array stays in the cache
 
@@ -135,11 +136,11 @@ def _mpfs(formula: sympy.Expr, variables: list[sympy.Symbol], flat: list[np.ndar
 def _exactly(value: Any, bits: int) -> tuple[Value, float]:
     """An argument, and the relative error that it may have as a float."""
     if isinstance(value, numbers.Rational):
-        return exact(value), 0
+        return as_fmpq(value), 0
     if isinstance(value, float | np.floating):
         if not np.isfinite(value):
             raise Undefined
-        return exact(Fraction(*value.as_integer_ratio())), 4 * float(np.finfo(type(value)).eps)
+        return as_fmpq(Fraction(*value.as_integer_ratio())), 4 * float(np.finfo(type(value)).eps)
     return accurate(sympy.sympify(value, strict=True), {}, 4 * bits + 400), SLACK * isinstance(value, sympy.Float)
 
 

@@ -17,6 +17,7 @@ from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
 from qfmsym.named import HeldPower, Unfolds
+from qfmsym.rationals import as_fmpq
 
 _MAX_TERMS = 300_000
 _MAX_EXPONENT = 200  # a higher whole power of a sum is not multiplied out
@@ -151,7 +152,7 @@ class NormalForm:
     def _converted(self, formal: sympy.Expr) -> Quotient:
         one = self._context.constant(1)
         if formal.is_Rational:
-            return one * flint.fmpq(formal.p, formal.q), one
+            return one * as_fmpq(formal), one
         if formal.is_Add or formal.is_Mul:
             parts = list(map(self._quotient, formal.args))
             while len(parts) > 1:

@@ -160,7 +160,7 @@ def _(
         ax.set_ylabel(r"frequency $\omega_2$")
         return
     if not log and len(x) > _MAX_MARKERS:
-        first, *_, last = [*np.flatnonzero(y >= _VISIBLE * y.max())] * 2
+        first, last = np.flatnonzero(y >= _VISIBLE * y.max())[[0, -1]]
         if last - first > 20:
             x, y = x[first : last + 1], y[first : last + 1]
     x, y = _thinned(x, y)
