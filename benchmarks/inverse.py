@@ -43,8 +43,8 @@ def backtracked(profile):
             return found.append(sorted(marks))
         while not left[longest]:
             longest -= 1
-        is_mirrored = len(marks) == 2 or 2 * longest == span
-        for mark in [span - longest] if is_mirrored or marks[-1] == span - longest else [longest, span - longest]:
+        near = [span - longest] * (len(marks) == 2 or marks[-1] != longest)
+        for mark in near + [longest] * (len(marks) > 2 and [longest] != near):
             done = 0
             for other in marks:
                 if not left[distance := abs(mark - other)]:
@@ -69,8 +69,10 @@ def realizing():
         marks = sorted([0, span, *(choose.randrange(span + 1) for _ in range(d - 2))])
         profile = dict(Counter(a - b for a in marks for b in marks))
         ours, found = best_time(partial(qf.realize, profile), most=20)
-        theirs = best_time(partial(peer, profile))[0]
-        assert min(marks, [span - mark for mark in reversed(marks)]) in [each.eigenvalues() for each in found]
+        theirs, expected = best_time(partial(peer, profile))
+        mirrored = [span - mark for mark in reversed(marks)]
+        assert min(marks, mirrored) in [each.eigenvalues() for each in found]
+        assert peer is factored or theirs > PATIENCE or marks in expected or mirrored in expected
         name, over = ("FLINT's factoring", "") if peer is factored else ("backtracking", "over " * (theirs > PATIENCE))
         row(f"{d}, {span}", seconds(ours), name, over + seconds(theirs), f"{over}{theirs / ours:.0f}×")
 

@@ -1,9 +1,11 @@
 """Whole processes: a first profile against importing SymPy, and the ledger."""
 
+import compileall
 import statistics
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 from timing import header, row, seconds
 
@@ -30,5 +32,6 @@ def checks():
 
 
 if __name__ == "__main__":
+    compileall.compile_dir(Path(__file__).parents[1] / "qfmsym", quiet=1)  # as pip has done for SymPy
     first_profile()
     checks()
