@@ -1,6 +1,7 @@
 import random
 from collections import Counter, defaultdict
 from fractions import Fraction
+from functools import reduce
 from itertools import combinations_with_replacement, product
 
 import numpy as np
@@ -38,6 +39,19 @@ def test_both_methods_against_exhaustive_search(d, span):
         half = {k: count for k, count in profile if k >= 0}
         for method in (by_backtracking, by_factoring) if len(half) > 1 else ():
             assert {canonical(Counter(marks).elements()) for marks in method(half, 1e9)} == expected
+
+
+@given(st.lists(st.lists(st.integers(0, 3), min_size=1, max_size=6), min_size=1, max_size=4))
+def test_factoring_modulo_a_prime_agrees_with_factoring_over_the_integers(factors):
+    numbers = reduce(np.convolve, [[1, *factor, 2] for factor in factors])
+    half = np.convolve(numbers, numbers[::-1])[len(numbers) - 1 :].tolist()
+    solutions = []
+    for scale in (1, 2**30):  # multiplicities this large are beyond the prime
+        each = by_factoring({k: count * scale**2 for k, count in enumerate(half) if count}, 60)
+        rows = ([marks.get(k, 0) // scale for k in range(len(half))] for marks in each)
+        solutions.append({tuple(min(row, row[::-1])) for row in rows})
+    assert solutions[0] == solutions[1]
+    assert min(tuple(numbers), tuple(numbers[::-1])) in solutions[0]
 
 
 def test_every_small_table_with_no_solution_gives_none():
