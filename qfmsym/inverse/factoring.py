@@ -20,8 +20,8 @@ Choices = list[list[Any]]
 """f is, up to a constant, a product of one polynomial from each list."""
 
 
-def factoring_cost(counts: Mapping[int, int]) -> Cost:
-    span, bits = magnitude(max(counts)), counts[0].bit_length()
+def factoring_cost(steps: int, peak: int) -> Cost:
+    span, bits = magnitude(steps), peak.bit_length()
     return Cost(span**2 * 4 + span * bits, 1e-4 + 4e-7 * span**2 * (1 + span / 100) ** 0.5 * (1 + bits / span))
 
 
@@ -58,9 +58,9 @@ def _seconds(choices: Choices, span: int) -> float:
     return magnitude(math.prod(map(len, choices))) * (5e-6 + 3e-7 * span)
 
 
-def _modulo_a_prime(whole: fmpz_poly, dimension: int, patience: float) -> list[list[int]] | None:
+def _modulo_a_prime(whole: fmpz_poly, patience: float) -> list[list[int]] | None:
     """``None`` if this would not be faster, as when the prime leaves too many factors to combine."""
-    span = whole.degree() // 2
+    span, dimension = whole.degree() // 2, math.isqrt(int(whole(1)))
     if (prime := math.isqrt(int(whole[span]))) > _MAX_PRIME or span > _MAX_MODULAR_SPAN:
         return None
     while whole[0] * whole(1) % (prime := int(sympy.nextprime(prime))) == 0:
@@ -74,21 +74,52 @@ def _modulo_a_prime(whole: fmpz_poly, dimension: int, patience: float) -> list[l
     return [each for each in lifted if fmpz_poly(each) * fmpz_poly(each[::-1]) == whole]
 
 
-def _over_the_integers(whole: fmpz_poly, max_seconds: float) -> list[list[Any]]:
-    content, factors = whole.factor()
-    if (root := math.isqrt(int(content))) ** 2 != content or (choices := _choices(factors)) is None:
-        return []
-    Cost(0, _seconds(choices, whole.degree() // 2)).require(
-        f"Combining the {len(choices) - 1} pairs of factors of this profile", _REMEDY, max_seconds=max_seconds
-    )
-    return [each for product in _products(choices, root) if min(each := product.coeffs()) >= 0]
+def _roots_of_unity(poly: fmpz_poly) -> fmpz_poly:
+    """The cyclotomic factors of a square-free polynomial, as one. FLINT is slow to part them, and there is no need.
+
+    A root of unity ζ is conjugate to ζ², to −ζ² or to −ζ, and a finite set that either of the first two maps keeps
+    holds only roots of unity.
+    """
+    found = fmpz_poly([1])
+    for sign in (1, -1):
+        kept = poly // found
+        while (common := kept.gcd((kept if sign > 0 else _negated(kept)).inflate(2))).degree() < kept.degree():
+            kept = common
+        found *= kept
+    if (even := (rest := poly // found).gcd(_negated(rest))).degree() > 0:
+        found *= _roots_of_unity(fmpz_poly(even.coeffs()[::2])).inflate(2)
+    return found
 
 
-def by_factoring(counts: Mapping[int, int], max_seconds: float) -> list[Marks]:
-    """All solutions for the counts at distances from 0 up, some with their mirror images."""
-    span = max(counts)
-    whole = fmpz_poly([counts.get(abs(k), 0) for k in range(-span, span + 1)])
-    patience = min(max_seconds, 4 * factoring_cost(counts).seconds)
-    if (found := _modulo_a_prime(whole, math.isqrt(int(whole(1))), patience)) is None:
-        found = _over_the_integers(whole, max_seconds)
-    return [{k: int(c) for k, c in enumerate(each) if c} for each in found]
+def _negated(poly: fmpz_poly) -> fmpz_poly:
+    return fmpz_poly([-c if k % 2 else c for k, c in enumerate(poly.coeffs())])
+
+
+class Factoring:
+    """The counts at distances from 0 up as a polynomial, with the factors that are quick to find taken out."""
+
+    def __init__(self, counts: Mapping[int, int]) -> None:
+        self._span = span = max(counts)
+        self._whole = fmpz_poly([counts.get(abs(k), 0) for k in range(-span, span + 1)])
+        self._content, parts = self._whole.factor_squarefree()
+        self._known = [(_roots_of_unity(part) if power % 2 == 0 else part**0, power) for part, power in parts]
+        self._open = [(part // known, power) for (part, power), (known, _) in zip(parts, self._known)]
+        self.cost = factoring_cost(sum(part.degree() for part, _ in self._open) // 2 + 1, counts[0])
+
+    def _over_the_integers(self, max_seconds: float) -> list[list[Any]]:
+        if (root := math.isqrt(int(self._content))) ** 2 != self._content:
+            return []
+        factors = [(factor, power) for part, power in self._open for factor, _ in part.factor()[1]]
+        if (choices := _choices([each for each in self._known if each[0].degree()] + factors)) is None:
+            return []
+        Cost(0, _seconds(choices, self._span)).require(
+            f"Combining the {len(choices) - 1} pairs of factors of this profile", _REMEDY, max_seconds=max_seconds
+        )
+        return [each for product in _products(choices, root) if min(each := product.coeffs()) >= 0]
+
+    def solutions(self, max_seconds: float) -> list[Marks]:
+        """All of them, some with their mirror images."""
+        is_open = all(known.degree() == 0 for known, _ in self._known)
+        found = _modulo_a_prime(self._whole, min(max_seconds, 4 * self.cost.seconds)) if is_open else None
+        rows = self._over_the_integers(max_seconds) if found is None else found
+        return [{k: int(c) for k, c in enumerate(row) if c} for row in rows]

@@ -13,7 +13,7 @@ from qfmsym.errors import MAX_BYTES, Cost, QfmsymError, TooLarge, magnitude, sho
 from qfmsym.exact.expansion import engine
 from qfmsym.exact.expansion.poly import Poly, key_array
 from qfmsym.exact.packing import Packing, packing_for
-from qfmsym.inverse.factoring import by_factoring, factoring_cost
+from qfmsym.inverse.factoring import Factoring, factoring_cost
 from qfmsym.inverse.roots import one_layer, pauli_weights
 from qfmsym.inverse.tables import by_key, columns, require_symmetric
 from qfmsym.inverse.turnpike import Marks, OutOfSteps, by_backtracking
@@ -21,6 +21,8 @@ from qfmsym.inverse.turnpike import Marks, OutOfSteps, by_backtracking
 MAX_SECONDS = 600
 _STEPS_PER_SECOND = 8e6
 _SHARE = 0.1  # of the time of factoring, which backtracking gets first
+_FIRST_TRY = 0.02  # seconds of it, before the quick factors are taken out for a better prediction
+_MAX_SPLIT_SPAN = 100_000
 
 
 def _canonical(marks: Marks) -> tuple[int, ...]:
@@ -29,22 +31,29 @@ def _canonical(marks: Marks) -> tuple[int, ...]:
     return min(listed, tuple(listed[-1] - position for position in reversed(listed)))
 
 
-def _one_layer_solutions(counts: Mapping[int, int], max_seconds: float) -> list[Marks]:
+def _searched(counts: Mapping[int, int], max_seconds: float) -> list[Marks]:
     """Nothing predicts the time of backtracking, so it runs for a share of the predicted time of factoring."""
+    cost, factoring = factoring_cost(span := max(counts), counts[0]), None
+    if span <= _MAX_SPLIT_SPAN:
+        with suppress(OutOfSteps):
+            return by_backtracking(counts, _STEPS_PER_SECOND * min(_SHARE * cost.seconds, _FIRST_TRY))
+        cost = (factoring := Factoring(counts)).cost
+    if not factoring or _SHARE * cost.seconds > _FIRST_TRY:
+        with suppress(OutOfSteps):
+            return by_backtracking(counts, _STEPS_PER_SECOND * _SHARE * min(cost.seconds, max_seconds))
+    if not factoring or cost.seconds > max_seconds or not cost.fits(MAX_BYTES):
+        raise TooLarge(
+            f"This profile repeats too many distances for backtracking, and its span of {shown(span)} steps "
+            "is too wide for factoring. Pass pauli=True or layers= if they apply, or use design."
+        )
+    return factoring.solutions(max_seconds)
+
+
+def _one_layer_solutions(counts: Mapping[int, int], max_seconds: float) -> list[Marks]:
     if len(counts) == 1:
         return [{0: root}] if (root := math.isqrt(counts[0])) ** 2 == counts[0] else []
     unit = math.gcd(*counts)
-    counts = {key // unit: count for key, count in counts.items()}
-    cost = factoring_cost(counts)
-    try:
-        found = by_backtracking(counts, _SHARE * min(cost.seconds, max_seconds) * _STEPS_PER_SECOND)
-    except OutOfSteps:
-        if cost.seconds > max_seconds or not cost.fits(MAX_BYTES):
-            raise TooLarge(
-                f"This profile repeats too many distances for backtracking, and its span of {shown(max(counts))} steps "
-                "is too wide for factoring. Pass pauli=True or layers= if they apply, or use design."
-            ) from None
-        found = by_factoring(counts, max_seconds)
+    found = _searched({key // unit: count for key, count in counts.items()}, max_seconds)
     return [{unit * position: number for position, number in marks.items()} for marks in found]
 
 

@@ -3,16 +3,22 @@ from collections import Counter, defaultdict
 from fractions import Fraction
 from functools import reduce
 from itertools import combinations_with_replacement, product
+from operator import mul
 
 import numpy as np
 import pytest
 import sympy
+from flint import fmpz_poly
 from hypothesis import given
 from hypothesis import strategies as st
 
 import qfmsym as qf
-from qfmsym.inverse.factoring import by_factoring
+from qfmsym.inverse.factoring import Factoring, _roots_of_unity
 from qfmsym.inverse.turnpike import by_backtracking
+
+
+def by_factoring(counts, seconds):
+    return Factoring(counts).solutions(seconds)
 
 
 def differences(marks, layers=1):
@@ -52,6 +58,19 @@ def test_factoring_modulo_a_prime_agrees_with_factoring_over_the_integers(factor
         solutions.append({tuple(min(row, row[::-1])) for row in rows})
     assert solutions[0] == solutions[1]
     assert min(tuple(numbers), tuple(numbers[::-1])) in solutions[0]
+
+
+@given(
+    st.lists(st.integers(1, 60), max_size=6), st.sampled_from([[1], [1, 3, 1], [2, 0, 1], [1, 0, 0, 0, -3, 0, 0, 0, 1]])
+)
+def test_roots_of_unity_are_taken_out_whole(orders, other):
+    cyclotomic = reduce(mul, map(fmpz_poly.cyclotomic, set(orders)), fmpz_poly([1]))
+    assert _roots_of_unity(cyclotomic * fmpz_poly(other)) == cyclotomic
+
+
+def test_wide_profiles_of_equal_spacing_or_of_rotations():
+    for encoding in qf.arithmetic(5040), qf.pauli([3, 50, 70, 73, 120, 123, 1000, 1050]):
+        assert found(qf.redundancy(encoding)) == [canonical(encoding.eigenvalues())]
 
 
 def test_every_small_table_with_no_solution_gives_none():
