@@ -1,21 +1,38 @@
-"""One BLAS thread for long runs of small matrix products.
+"""Threads for whole pieces of NumPy work, and one BLAS thread for long runs of small matrix products.
 
-More threads gain nothing there. On a busy machine they wait for one another, and a product of microseconds then takes
-milliseconds.
+More BLAS threads gain nothing there. On a busy machine they wait for one another, and a product of microseconds then
+takes milliseconds.
 """
 
+import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 import numpy as np  # noqa: F401 (its BLAS must be loaded before the controller looks for it)
-from threadpoolctl import ThreadpoolController
 
-_controller = cache(lambda: ThreadpoolController().select(user_api="blas"))
+_MAX_THREADS = 4
 _lock = threading.Lock()
 _limits: list[Any] = []
+
+
+def shared(work: Callable[[Any], Any], pieces: Sequence[Any]) -> Generator[Any, None, None]:
+    """``work`` on each piece in order, shared between threads when there are enough; NumPy releases the lock."""
+    if (threads := min(os.cpu_count() or 1, _MAX_THREADS, len(pieces) // 2)) < 2:
+        yield from map(work, pieces)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        yield from pool.map(work, pieces)
+
+
+@cache
+def _controller() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """The average state of a set of samples, and its purity."""
 
+import operator
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -7,10 +9,11 @@ import numpy as np
 from qfmsym.circuits.circuit import Circuit
 from qfmsym.circuits.simulation import CHUNK, Sampler, read_data, read_one_set
 from qfmsym.errors import Cost, QfmsymError, magnitude
-from qfmsym.threads import one_thread
+from qfmsym.threads import one_thread, shared
 
 _ROUNDING = 2e-15  # an imaginary part below this is what real gates leave in a state
 _COLUMNS = 256  # of states in one update, for the matrix product to run at full speed
+_SHARES = 8  # for the threads; fixed, so that the rounding does not depend on the number of cores
 
 
 def read_samples(circuit: Circuit, data: Any) -> np.ndarray:
@@ -50,9 +53,11 @@ def _planes(sampler: Sampler, data: np.ndarray) -> np.ndarray:
 def mean_state(circuit: Circuit, data: np.ndarray, weights: Any, max_bytes: float) -> np.ndarray:
     size, remedy = 2**circuit.qubits, "excess_purity needs no such matrix."
     Cost(48 * magnitude(size) ** 2).require(f"A density matrix on {circuit.qubits} qubits", remedy, max_bytes)
-    sampler, (even, odd), step = sampler_of(circuit, weights), np.zeros((2, size, size)), max(_COLUMNS, CHUNK // size)
-    with one_thread(size <= _COLUMNS):
-        for start in range(0, len(data), step):
+    sampler, step = sampler_of(circuit, weights), max(_COLUMNS, CHUNK // size)
+
+    def summed(starts: range) -> np.ndarray:
+        even, odd = sums = np.zeros((2, size, size))
+        for start in starts:
             rows = data[start : start + step]
             a, b = np.empty((2, size, len(rows)))
             _filled(sampler, rows, a.T, b.T)
@@ -60,6 +65,12 @@ def mean_state(circuit: Circuit, data: np.ndarray, weights: Any, max_bytes: floa
             if np.vdot(b, b) > _ROUNDING**2 * len(rows):
                 even += b @ b.T
                 odd += b @ a.T
+        return sums
+
+    starts, is_small = range(0, len(data), step), size <= _COLUMNS
+    count = min(_SHARES, len(starts)) if is_small else 1
+    with one_thread(is_small):
+        even, odd = reduce(operator.iadd, shared(summed, [starts[k::count] for k in range(count)]))
     return (even + 1j * (odd - odd.T)) / len(data)
 
 

@@ -57,6 +57,14 @@ def test_samples_against_pennylane(gate, entangler):
     assert qf.excess_purity(circuit, data) == pytest.approx(8 * np.trace(expected @ expected).real - 1)
 
 
+@pytest.mark.parametrize("qubits", [2, 7])
+def test_samples_shared_between_threads_each_count_once(qubits):
+    circuit, generator = qf.angle_encoding(qubits, 11, "u3"), np.random.default_rng(0)
+    points, chosen = generator.normal(size=(5, 11)), generator.integers(5, size=2 ** (20 - qubits) - 3)
+    expected = by_pennylane(circuit, points, np.bincount(chosen) / len(chosen))
+    assert np.allclose(qf.average_state(circuit, points[chosen]), expected, rtol=0, atol=1e-12)
+
+
 @pytest.mark.parametrize("unbiased", [False, True])
 @pytest.mark.parametrize(("count", "max_bytes"), [(5, 2e9), (40, 2e9), (15, 6e5)])
 def test_each_route_to_the_purity(count, max_bytes, unbiased):
@@ -77,8 +85,8 @@ def peak(work):
 
 
 def test_memory():
-    circuit, data = qf.angle_encoding(4, 8), np.ones((400_000, 8), np.float32)
-    assert peak(lambda: qf.average_state(circuit, data)) < 1.3 * peak(lambda: qf.average_state(circuit, data[:20_000]))
+    circuit, data = qf.angle_encoding(4, 8), np.ones((800_000, 8), np.float32)
+    assert peak(lambda: qf.average_state(circuit, data)) < 2 * peak(lambda: qf.average_state(circuit, data[:40_000]))
     wide = qf.angle_encoding(16, 16)
     assert peak(lambda: qf.excess_purity(wide, np.ones((20, 16)))) < 60e6
     with pytest.raises(qf.TooLarge, match="excess_purity"):

@@ -5,10 +5,8 @@ convolution along both axes. The digits are short enough that every sum rounds t
 product is verified: no sum may be far from an integer, and the coefficients must add up to the exact total.
 """
 
-import os
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import closing
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -17,9 +15,9 @@ from numpy import fft
 
 from qfmsym.exact.expansion.circle import Circle, fast_length
 from qfmsym.exact.expansion.poly import Progress, portion
+from qfmsym.threads import shared
 
 _CACHED = 1 << 16  # complex numbers that are transformed at a time
-_MAX_THREADS = 4
 
 
 class PrecisionLost(ArithmeticError):
@@ -118,11 +116,9 @@ def _regrouped(digits: np.ndarray, old: int, new: int) -> np.ndarray:
 
 
 def _for_each(work: Callable[[slice], None], spans: Iterable[slice], progress: Progress) -> None:
-    """``work`` on every span, shared between threads when there are enough; NumPy releases the lock."""
     pending = list(spans)
-    threads = min(os.cpu_count() or 1, _MAX_THREADS, len(pending) // 2)
-    with ThreadPoolExecutor(threads) if threads > 1 else nullcontext() as pool:
-        for done, _ in enumerate((pool.map if pool else map)(work, pending), 1):
+    with closing(shared(work, pending)) as results:
+        for done, _ in enumerate(results, 1):
             progress(done / len(pending))
 
 
