@@ -1,12 +1,10 @@
 """Training and average states against PennyLane, and exact averages against sampling. Every result is compared."""
 
-import time
 import tracemalloc
 from functools import partial
 
 import numpy as np
 import pennylane as qml
-import sympy
 from sympy.stats import Normal
 from timing import best_time, header, row, seconds
 
@@ -114,17 +112,19 @@ def exact():
     header("An exact average, 8 qubits and depth 8", "gate", "exact", "sampling 10⁵ points", "ratio")
     for gate, features in (("ry", 64), ("u3", 192)):
         circuit, generator = qf.angle_encoding(8, features, gate), np.random.default_rng(0)
-        means, deviations = generator.uniform(0, 3, features), generator.uniform(0.05, 0.3, features)
-        variables = [Normal(f"f{i}", *each) for i, each in enumerate(zip(means, deviations))]
-        data = generator.normal(means, deviations, (100_000, features))
-        sympy.core.cache.clear_cache()
-        start = time.perf_counter()
-        qf.average_state(circuit, variables)
-        first = time.perf_counter() - start
-        ours, found = best_time(partial(qf.average_state, circuit, variables))
-        theirs, expected = best_time(partial(qf.average_state, circuit, data), budget=10, most=2)
-        assert np.linalg.norm(found - expected) < 0.01
-        row(gate, f"{seconds(ours)} (first call {seconds(first)})", seconds(theirs), f"{theirs / ours:.0f}×")
+        # Each run has new parameters, as in a sweep, so that no cache answers for it.
+        drawn = [(generator.uniform(0, 3, features), generator.uniform(0.05, 0.3, features)) for _ in range(5)]
+        sets = ([Normal(f"f{i}", *each) for i, each in enumerate(zip(*pair))] for pair in drawn)
+        times, states = zip(*(best_time(partial(qf.average_state, circuit, variables), most=1) for variables in sets))
+        data = generator.normal(*drawn[0], (100_000, features))
+        theirs, expected = best_time(partial(qf.average_state, circuit, data), budget=10)
+        assert np.linalg.norm(states[0] - expected) < 0.01
+        row(
+            gate,
+            f"{seconds(min(times))} (first call {seconds(times[0])})",
+            seconds(theirs),
+            f"{theirs / min(times):.0f}×",
+        )
 
 
 def memory():

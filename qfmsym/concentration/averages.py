@@ -1,6 +1,8 @@
 """`average_state` and `excess_purity`, from samples or from distributions."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import sympy
@@ -24,7 +26,7 @@ def _is_random(data: Any) -> bool:
     return any(node.is_Symbol or type(node).__module__.startswith("sympy.stats") for node in nodes)
 
 
-def _channels(circuit: Circuit, data: Any, weights: Any, max_bytes: float) -> list["Channel"]:
+def _channels(circuit: Circuit, data: Any, weights: Any, max_bytes: float, rounded: Any = None) -> list["Channel"]:
     from qfmsym.concentration.channels import channels
     from qfmsym.concentration.distributions import read_features
 
@@ -37,7 +39,9 @@ def _channels(circuit: Circuit, data: Any, weights: Any, max_bytes: float) -> li
         weights = dict(zip(circuit.weights, read_one_set(circuit, weights)))
     values = {symbol: exactly(read_angle(value)) for symbol, value in (weights or {}).items()}
     return list(
-        channels(circuit, read_features(data, sum(each.is_Symbol for each in circuit.inputs)), values, max_bytes)
+        channels(
+            circuit, read_features(data, sum(each.is_Symbol for each in circuit.inputs)), values, max_bytes, rounded
+        )
     )
 
 
@@ -68,10 +72,12 @@ def average_state(
     if not _is_random(data):
         _require_samples_options(exact)
         return mean_state(circuit, read_samples(circuit, data), weights, max_bytes)
-    from qfmsym.concentration.expectations import Formulas, float_state
+    from qfmsym.concentration.expectations import Formulas, HasSymbols, float_state, rounded
 
-    channels = _channels(circuit, data, weights, max_bytes)
-    return Formulas(circuit, channels).state() if exact or _is_symbolic(channels) else float_state(circuit, channels)
+    if not exact:
+        with suppress(HasSymbols):
+            return float_state(circuit, _channels(circuit, data, weights, max_bytes, cache(rounded)))
+    return Formulas(circuit, _channels(circuit, data, weights, max_bytes)).state()
 
 
 def excess_purity(

@@ -6,10 +6,10 @@ until its last upload: that is the joint series ρ̄ = Σ ρ_ω φ(ω).
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache, reduce
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
@@ -18,7 +18,7 @@ from qfmsym.circuits.circuit import Circuit
 from qfmsym.circuits.constants import Constant, exact
 from qfmsym.circuits.layering import Upload, step_of
 from qfmsym.circuits.steps import PAULIS, Generator, Step, projectors
-from qfmsym.concentration.distributions import Features, characteristic, phase
+from qfmsym.concentration.distributions import Features, characteristic, float_characteristic, phase
 from qfmsym.errors import Cost, QfmsymError, TooLarge, magnitude
 
 MAX_GATE_QUBITS = 4
@@ -31,7 +31,7 @@ class Part(NamedTuple):
 
     table: Constant
     targets: tuple[int, ...]
-    factors: tuple[sympy.Expr, ...]
+    factors: tuple[Any, ...]
 
 
 class Channel(NamedTuple):
@@ -91,8 +91,19 @@ def _angles(
 
 
 def channels(
-    circuit: Circuit, features: Features, weights: Mapping[sympy.Symbol, sympy.Expr], max_bytes: float
+    circuit: Circuit,
+    features: Features,
+    weights: Mapping[sympy.Symbol, sympy.Expr],
+    max_bytes: float,
+    rounded: Callable[[sympy.Expr], complex] | None = None,
 ) -> Iterator[Channel]:
+    """The factors are exact, or complex floats if a function ``rounded`` is given."""
+
+    def averaged(variable: Any, omega: sympy.Expr) -> Any:
+        if not rounded:
+            return characteristic(variable, omega)
+        return rounded(characteristic(variable, omega)) if (z := float_characteristic(variable, omega)) is None else z
+
     if not all(each.is_Symbol for each in circuit.inputs):
         raise QfmsymError(
             "Products of inputs are not independent of those, so they have no exact average. Pass samples."
@@ -109,12 +120,13 @@ def channels(
         parts = []
         for difference, table in _tables(step.operator, len(step.controls), step.control_index).items():
             targets, factors, turn = [], [], phase(-difference * offset) if difference and offset else sympy.S.One
+            turn = rounded(turn) if rounded else turn
             for column in columns:
                 moved, factor = dict(column), turn
                 for variable, share in shares.items():
                     moved[variable] = (moved.get(variable, 0) - difference * share).expand()
                     if last[variable] == position:
-                        factor *= characteristic(features.variables[variable], moved.pop(variable))
+                        factor *= averaged(features.variables[variable], moved.pop(variable))
                 targets.append(found.setdefault(frozenset(pair for pair in moved.items() if pair[1] != 0), len(found)))
                 factors.append(factor)
             parts.append(Part(table, tuple(targets), tuple(factors)))

@@ -1,6 +1,7 @@
 """Features as affine functions of independent random variables, and the characteristic functions of those."""
 
-from collections.abc import Sequence
+import cmath
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -11,6 +12,8 @@ from sympy.stats.rv import RandomSymbol
 
 from qfmsym.circuits.constants import exact, read_angle
 from qfmsym.errors import QfmsymError, shown
+
+_MAX_FLOAT_ANGLE = 100
 
 
 class Features(NamedTuple):
@@ -58,8 +61,8 @@ def _affine(feature: Any) -> dict[sympy.Expr, sympy.Expr]:
     return {variable: read_angle(share) for variable, share in parts.items()}
 
 
-def phase(angle: sympy.Expr) -> sympy.Expr:
-    return sympy.cos(angle) + sympy.I * sympy.sin(angle)
+def phase(angle: Any, library: Any = sympy) -> Any:
+    return library.cos(angle) + library.sqrt(-1) * library.sin(angle)
 
 
 @lru_cache(maxsize=256)
@@ -79,9 +82,31 @@ def _outcomes(variable: RandomSymbol, distribution: Any) -> list[tuple[sympy.Exp
     return pairs
 
 
-def _uniform(left: sympy.Expr, right: sympy.Expr, omega: sympy.Expr) -> sympy.Expr:
+def _normal(mean: Any, deviation: Any, omega: Any, library: Any = sympy) -> Any:
+    return library.exp(-((omega * deviation) ** 2) / 2) * phase(omega * mean, library)
+
+
+def _uniform(left: Any, right: Any, omega: Any, library: Any = sympy) -> Any:
     half = omega * (right - left) / 2
-    return (sympy.sin(half) / half if half != 0 else 1) * phase(omega * (left + right) / 2)
+    return (library.sin(half) / half if half != 0 else 1) * phase(omega * (left + right) / 2, library)
+
+
+_STABLE: dict[type, Callable[..., Any]] = {
+    crv_types.NormalDistribution: _normal,
+    crv_types.UniformDistribution: _uniform,
+}
+
+
+def float_characteristic(variable: RandomSymbol, omega: sympy.Expr) -> complex | None:
+    """With no expression built, which is most of the work. ``None`` unless floats are as good as the exact value."""
+    distribution: Any = getattr(variable.pspace, "distribution", None)
+    if not (formula := _STABLE.get(type(distribution))) or not variable.symbol.is_Symbol:
+        return None
+    given = (*distribution.args, omega)
+    if not all(each.is_Rational or (each.is_Float and each._prec == 53) for each in given):
+        return None
+    first, second, rate = map(float, given)
+    return formula(first, second, rate, cmath) if (abs(first) + abs(second)) * abs(rate) < _MAX_FLOAT_ANGLE else None
 
 
 def characteristic(variable: RandomSymbol, omega: sympy.Expr) -> sympy.Expr:
@@ -107,10 +132,8 @@ def characteristic(variable: RandomSymbol, omega: sympy.Expr) -> sympy.Expr:
 @lru_cache(maxsize=4096)
 def _characteristic(distribution: Any, omega: sympy.Expr) -> sympy.Expr | None:
     distribution = distribution.func(*map(exact, distribution.args))
-    if isinstance(distribution, crv_types.NormalDistribution):
-        return sympy.exp(-((omega * distribution.std) ** 2) / 2) * phase(omega * distribution.mean)
-    if isinstance(distribution, crv_types.UniformDistribution):
-        return _uniform(distribution.left, distribution.right, omega)
+    if formula := _STABLE.get(type(distribution)):
+        return formula(*distribution.args, omega)
     if isinstance(distribution, crv_types.TriangularDistribution):  # SymPy's is 0/0 if the mode is at an end
         a, b, mode = distribution.args
         return 2 * sympy.I * (_uniform(a, mode, omega) - _uniform(mode, b, omega)) / (omega * (b - a))

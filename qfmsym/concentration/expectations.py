@@ -28,8 +28,14 @@ def factors_of(channels: Sequence[Channel]) -> set[sympy.Expr]:
     return {factor for channel in channels for part in channel.parts for factor in part.factors}
 
 
-def _rounded(value: sympy.Expr) -> complex:
+class HasSymbols(Exception):
+    """A factor has no float."""
+
+
+def rounded(value: sympy.Expr) -> complex:
     """A part that may be 0 is 0."""
+    if value.free_symbols:
+        raise HasSymbols
     bits = 400
     while True:
         with ctx.workprec(bits):
@@ -40,7 +46,8 @@ def _rounded(value: sympy.Expr) -> complex:
 
 @one_thread()
 def float_state(circuit: Circuit, channels: Sequence[Channel]) -> np.ndarray:
-    found = PauliVector(circuit, Arithmetic(_rounded, complex)).finished(channels)
+    """From channels whose factors are `rounded`."""
+    found = PauliVector(circuit, Arithmetic(complex, complex)).finished(channels)
     return found.matrix() * 2.0**found.exponent + np.eye(2**circuit.qubits) / 2**circuit.qubits
 
 
@@ -65,7 +72,7 @@ def float_excess(circuit: Circuit, channels: Sequence[Channel]) -> Any:
     generator, factors = random.Random(0), factors_of(channels)
 
     def nudged(value: sympy.Expr) -> complex:
-        number = _rounded(value)
+        number = rounded(value)
         return complex(
             *(part * (1 + _NUDGE * generator.uniform(-1, 1) * (value != 1)) for part in (number.real, number.imag))
         )
@@ -76,7 +83,7 @@ def float_excess(circuit: Circuit, channels: Sequence[Channel]) -> Any:
 
     with ctx.workprec(100):
         is_in_range = not any(0 < abs(enclosed(factor)) < 1e-30 for factor in factors)
-    if not is_in_range or abs((value := total(_rounded)) - total(nudged)) > 1e-9 * value:
+    if not is_in_range or abs((value := total(rounded)) - total(nudged)) > 1e-9 * value:
         value = _in_balls(circuit, channels)
     return float(value) if value == 0 or value > 1e-300 else value
 

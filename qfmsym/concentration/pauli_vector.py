@@ -6,7 +6,7 @@ accuracy, however small they become beside it.
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -42,7 +42,7 @@ class Arithmetic:
         self, number: Callable[[sympy.Expr], Any], dtype: type, tidy: Callable[[np.ndarray], np.ndarray] = lambda v: v
     ) -> None:
         self._number, self.dtype, self.tidy = number, dtype, tidy
-        self.number, self.array = cache(self._scalar), cache(self._array)
+        self.number, self.array = lru_cache(None, typed=True)(self._scalar), cache(self._array)
 
     def _scalar(self, value: sympy.Expr) -> np.ndarray:
         """In an array with no axes, as NumPy would take a polynomial for a sequence."""

@@ -57,6 +57,14 @@ def test_samples_against_pennylane(gate, entangler):
     assert qf.excess_purity(circuit, data) == pytest.approx(8 * np.trace(expected @ expected).real - 1)
 
 
+@pytest.mark.parametrize("centre", [0.3, -40.25, 1e15, 10**30 + 1])
+def test_the_float_average_is_the_exact_one_rounded(centre):
+    circuit = qf.Circuit(2, [g.ry(x + 0.5, 0), g.rx(2 * y, 1), g.cnot(0, 1), g.rx(x, 1)], "ZI", (x, y))
+    data = [stats.Normal("a", centre, 0.4), stats.Uniform("b", -0.2, 0.9)]
+    expected = np.array(qf.average_state(circuit, data, exact=True).evalf(60), complex)
+    assert np.allclose(qf.average_state(circuit, data), expected, rtol=0, atol=1e-14)
+
+
 @pytest.mark.parametrize("qubits", [2, 7])
 def test_samples_shared_between_threads_each_count_once(qubits):
     circuit, generator = qf.angle_encoding(qubits, 11, "u3"), np.random.default_rng(0)
