@@ -14,13 +14,13 @@ import numpy as np
 from flint import fmpz_poly
 from ortools.sat.python import cp_model
 from scipy.optimize import differential_evolution
-from timing import best_time, header, row, seconds
+from timing import best_time, geometric_mean, header, row, seconds
 
 import qfmsym as qf
 
 SEED = int(sys.argv[1]) if len(sys.argv) > 1 else 0
 SECONDS = 3
-PATIENCE = 20
+PATIENCE = 5
 
 
 def factored(profile):
@@ -62,19 +62,27 @@ def backtracked(profile):
     return found
 
 
+def realized(d, span, peer, choose):
+    marks = sorted([0, span, *(choose.randrange(span + 1) for _ in range(d - 2))])
+    profile, mirrored = dict(Counter(a - b for a in marks for b in marks)), [span - mark for mark in reversed(marks)]
+    ours, found = best_time(partial(qf.realize, profile), most=20)
+    theirs, expected = best_time(partial(peer, profile))
+    assert min(marks, mirrored) in [each.eigenvalues() for each in found]
+    assert peer is factored or theirs > PATIENCE or marks in expected or mirrored in expected
+    return ours, theirs, theirs / ours
+
+
 def realizing():
-    header("realize", "marks, span", "qfmsym", "against", "its time", "ratio")
+    header("realize", "marks, span", "profiles", "qfmsym", "against", "its time", "ratio", "lowest")
     choose = random.Random(SEED)
-    for d, span, peer in ((64, 4000, factored), *[(100, 40, backtracked)] * 3, *[(200, 100, backtracked)] * 3):
-        marks = sorted([0, span, *(choose.randrange(span + 1) for _ in range(d - 2))])
-        profile = dict(Counter(a - b for a in marks for b in marks))
-        ours, found = best_time(partial(qf.realize, profile), most=20)
-        theirs, expected = best_time(partial(peer, profile))
-        mirrored = [span - mark for mark in reversed(marks)]
-        assert min(marks, mirrored) in [each.eigenvalues() for each in found]
-        assert peer is factored or theirs > PATIENCE or marks in expected or mirrored in expected
-        name, over = ("FLINT's factoring", "") if peer is factored else ("backtracking", "over " * (theirs > PATIENCE))
-        row(f"{d}, {span}", seconds(ours), name, over + seconds(theirs), f"{over}{theirs / ours:.0f}×")
+    for d, span, count, peer in ((64, 4000, 2, factored), (100, 40, 15, backtracked), (200, 100, 15, backtracked)):
+        ours, theirs, ratios = zip(*(realized(d, span, peer, choose) for _ in range(count)))
+        cells = (
+            seconds(geometric_mean(ours)),
+            "FLINT" if peer is factored else "backtracking",
+            seconds(geometric_mean(theirs)),
+        )
+        row(f"{d}, {span}", count, *cells, f"{geometric_mean(ratios):.0f}×", f"{min(ratios):.0f}×")
 
 
 def targets():

@@ -26,7 +26,7 @@ def read_data(circuit: "Circuit", data: Any) -> np.ndarray:
 
     A table's columns are taken in order, unless they have the names of the inputs.
     """
-    names = [str(each) for each in circuit.inputs if each.is_Symbol]
+    names = [each.name for each in circuit.inputs if each.is_Symbol]
     if sorted(map(str, columns := list(getattr(data, "columns", ())))) == sorted(names) and names:
         data = data[sorted(columns, key=lambda column: names.index(str(column)))]
     values, count = real_array(data, "data"), sum(each.is_Symbol for each in circuit.inputs)

@@ -14,6 +14,7 @@ from qfmsym.threads import one_thread, shared
 _ROUNDING = 2e-15  # an imaginary part below this is what real gates leave in a state
 _COLUMNS = 256  # of states in one update, for the matrix product to run at full speed
 _SHARES = 8  # for the threads; fixed, so that the rounding does not depend on the number of cores
+_MIN_SHARED = 16  # amplitudes; smaller states spend their time in Python, where threads only wait
 
 
 def read_samples(circuit: Circuit, data: Any) -> np.ndarray:
@@ -68,7 +69,7 @@ def mean_state(circuit: Circuit, data: np.ndarray, weights: Any, max_bytes: floa
         return sums
 
     starts, is_small = range(0, len(data), step), size <= _COLUMNS
-    count = min(_SHARES, len(starts)) if is_small else 1
+    count = min(_SHARES, len(starts)) if is_small and size >= _MIN_SHARED else 1
     with one_thread(is_small):
         even, odd = reduce(operator.iadd, shared(summed, [starts[k::count] for k in range(count)]))
     return (even + 1j * (odd - odd.T)) / len(data)

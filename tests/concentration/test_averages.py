@@ -65,7 +65,7 @@ def test_the_float_average_is_the_exact_one_rounded(centre):
     assert np.allclose(qf.average_state(circuit, data), expected, rtol=0, atol=1e-14)
 
 
-@pytest.mark.parametrize("qubits", [2, 7])
+@pytest.mark.parametrize("qubits", [2, 4, 7])
 def test_samples_shared_between_threads_each_count_once(qubits):
     circuit, generator = qf.angle_encoding(qubits, 11, "u3"), np.random.default_rng(0)
     points, chosen = generator.normal(size=(5, 11)), generator.integers(5, size=2 ** (20 - qubits) - 3)
