@@ -65,6 +65,8 @@ def from_qasm(text: str, observable: Any, inputs: Any, products: bool = False) -
         raise QfmsymError(
             "OpenQASM 2 has no free parameters, so it cannot hold a model. Export it with qiskit.qasm3.dumps."
         )
+    if not re.sub(r"//.*|/\*[\s\S]*?\*/", "", text).strip():
+        raise QfmsymError("The text cannot be read as OpenQASM 3: it has no statements.")
     complaints = io.StringIO()
     try:
         with redirect_stderr(complaints):  # where its parser names the line
@@ -74,7 +76,7 @@ def from_qasm(text: str, observable: Any, inputs: Any, products: bool = False) -
         reason = (
             complaints.getvalue().strip()
             or str(error)
-            or (f"line {token.line}: unexpected '{token.text}'" if token else "it has no statements")
+            or (f"line {token.line}: unexpected '{token.text}'" if token else "it is incomplete")
         )
         raise QfmsymError(f"The text cannot be read as OpenQASM 3: {reason.splitlines()[0]}.") from None
     return imported(circuit, observable, inputs, products, first_is_last=False)

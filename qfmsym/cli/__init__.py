@@ -1,5 +1,6 @@
 """The ``qfmsym`` command. It parses, calls and prints; SymPy loads only once a command runs."""
 
+import io
 import sys
 
 import typer
@@ -28,6 +29,8 @@ def _overview() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it has a code page with no ω
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app()
     except QfmsymError as error:

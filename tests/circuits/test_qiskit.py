@@ -126,7 +126,8 @@ def test_qasm_with_gates_and_modifiers_of_its_own(agree):
         ("OPENQASM 3; input float x; qubit q; bit c; c = measure q; U(x, 0, 0) q;", "measure"),
         ("OPENQASM 3; input float x; qubit q; U(x, 0, 0) q; reset q;", "reset"),
         ("OPENQASM 3; input float x; qubit q; U(1/2*x, 0, 0) q;", "rounded down"),
-        ("", "cannot be read"),
+        ("", "no statements"),
+        ("// a comment\n/* another */", "no statements"),
     ],
 )
 def test_bad_qasm(text, cause):

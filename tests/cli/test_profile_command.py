@@ -100,3 +100,9 @@ def test_long_work_shows_progress_and_stops_on_ctrl_c(tmp_path):
     assert (process.returncode, out) == (130, "")
     assert "Traceback" not in err
     assert not list(tmp_path.iterdir())
+
+
+def test_redirected_output_is_utf8_under_any_code_page(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    command = [sys.executable, "-m", "qfmsym.cli", "profile", "0", "1"]
+    assert "ω" in subprocess.run(command, capture_output=True, check=True).stdout.decode()
