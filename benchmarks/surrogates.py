@@ -20,8 +20,12 @@ def growth():
     ):
         small, large = (best_of_short(partial(work, size))[0] for size in sizes)
         row(name, seconds(small), seconds(large), f"{large / small:.1f}")
-    for name, build in (("arithmetic", qf.arithmetic), ("Golomb", qf.golomb)):
-        small, large = (best_time(partial(qf.sample, build(16, layers), 10**6), budget=4)[0] for layers in (10, 1000))
+    generator = np.random.default_rng(0)
+    gates = {"arithmetic": range(16), "Golomb": qf.golomb(16).eigenvalues()}
+    gates |= {f"random below {span}": generator.choice(span, 16, replace=False) for span in (1000, 10**4, 10**6)}
+    for name, values in (gates | {"unrelated floats": generator.random(16)}).items():
+        calls = (partial(qf.sample, qf.Encoding(values, layers), 10**6) for layers in (10, 1000))
+        small, large = (best_time(call, budget=4)[0] for call in calls)
         row(f"10⁶ samples, {name}, d = 16, L = 10 and 1000", seconds(small), seconds(large), f"{large / small:.1f}")
 
 

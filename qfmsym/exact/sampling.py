@@ -12,15 +12,15 @@ from qfmsym.encoding.lattice import Vector
 from qfmsym.encoding.numbers import read_count
 from qfmsym.encoding.product import Multiset, Run
 from qfmsym.errors import MAX_BYTES, Cost, TooLarge, magnitude, read_max_bytes, shown
+from qfmsym.exact.binomials import binomials
 from qfmsym.exact.expansion.outline import parts_of
 from qfmsym.exact.expansion.poly import key_array
 from qfmsym.exact.packing import packed
 from qfmsym.exact.spectrum import as_array
 
 MAX_REPEATS = 10**18
-_MAX_TRIALS = 10**12  # NumPy's binomial works in floats, and loses its last digits far above this
 _DRAWS_PER_BINOMIAL = 4
-_MAX_TABLE = 1 << 21
+_MAX_TABLE = 1 << 20
 _TABLE_REPEATS = 12, 10**5  # fewer are drawn one by one, and more would magnify rounding
 Terms = Iterator[tuple[np.ndarray, Vector]]
 """Random multiples of vectors, whose sum is a frequency."""
@@ -37,17 +37,8 @@ class _Draws:
             return self._generator.integers(bound, size=self._size)
         return np.array([self._long.randrange(bound) for _ in range(self._size)], object)
 
-    def _binomial(self, trials: Any, chance: Any) -> np.ndarray:
-        """Very many trials are halved at their median, which is Gaussian to within 1/trials."""
-        found = 0
-        while np.max(trials, initial=0) > _MAX_TRIALS:
-            is_many, rank = trials > _MAX_TRIALS // 4, trials // 2 + 1
-            median = rank / (trials + 1) + self._generator.standard_normal(self._size) / 2 / np.sqrt(trials + 2)
-            is_below = is_many & (median <= chance)
-            found = found + rank * is_below
-            trials = np.where(is_below, trials - rank, np.where(is_many, rank - 1, trials))
-            chance = np.where(is_below, (chance - median) / (1 - median), np.where(is_many, chance / median, chance))
-        return np.asarray(found + self._generator.binomial(trials, chance, self._size))
+    def _binomial(self, trials: Any, chance: float) -> np.ndarray:
+        return binomials(self._generator, trials, chance, self._size)
 
     def of_run(self, run: Run, repeats: int) -> Terms:
         """Ket and bra are alike but for a shift, so this adds 2·repeats uniform numbers, one binary digit at a time."""
