@@ -74,7 +74,11 @@ _OPERATIONS: dict[Any, Any] = {
 def _shown(a: Any, b: Any) -> list[sympy.Expr]:
     """The entries that differ most, or else the lengths."""
     a, b = np.asarray(a, complex), np.asarray(b, complex)
-    worst = (a.flat[i := np.argmax(abs(a - b))], b.flat[i]) if a.shape == b.shape else (a.size, b.size)
+    worst = a.size, b.size
+    if a.shape == b.shape:
+        # The first of equal gaps, which rounding would otherwise choose between.
+        i = np.argmax((gaps := abs(a - b)) >= (1 - 1e-9) * gaps.max())
+        worst = a.flat[i], b.flat[i]
     return [sympy.sympify(complex(value), strict=True).evalf(6, chop=True) for value in worst]
 
 
