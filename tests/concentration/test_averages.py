@@ -92,9 +92,15 @@ def peak(work):
     return found
 
 
-def test_memory():
+def test_memory_with_threads():
     circuit, data = qf.angle_encoding(4, 8), np.ones((800_000, 8), np.float32)
     assert peak(lambda: qf.average_state(circuit, data)) < 2 * peak(lambda: qf.average_state(circuit, data[:40_000]))
+
+
+def test_memory(monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 1)  # with threads the peak depends on how they overlap
+    circuit, data = qf.angle_encoding(4, 8), np.ones((400_000, 8), np.float32)
+    assert peak(lambda: qf.average_state(circuit, data)) < 1.3 * peak(lambda: qf.average_state(circuit, data[:20_000]))
     wide = qf.angle_encoding(16, 16)
     assert peak(lambda: qf.excess_purity(wide, np.ones((20, 16)))) < 60e6
     with pytest.raises(qf.TooLarge, match="excess_purity"):
