@@ -65,7 +65,7 @@ def from_qasm(text: str, observable: Any, inputs: Any, products: bool = False) -
         raise QfmsymError(
             "OpenQASM 2 has no free parameters, so it cannot hold a model. Export it with qiskit.qasm3.dumps."
         )
-    if not re.sub(r"//.*|/\*[\s\S]*?\*/", "", text).strip():
+    if re.fullmatch(r"(?:\s|//.*|/\*[\s\S]*?\*/)*+", text):  # its parser fails with no reason on comments alone
         raise QfmsymError("The text cannot be read as OpenQASM 3: it has no statements.")
     complaints = io.StringIO()
     try:

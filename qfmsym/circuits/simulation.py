@@ -29,7 +29,7 @@ def read_data(circuit: "Circuit", data: Any) -> np.ndarray:
     names = [each.name for each in circuit.inputs if each.is_Symbol]
     if sorted(map(str, columns := list(getattr(data, "columns", ())))) == sorted(names) and names:
         data = data[sorted(columns, key=lambda column: names.index(str(column)))]
-    values, count = real_array(data, "data"), sum(each.is_Symbol for each in circuit.inputs)
+    values, count = real_array(data, "data"), len(names)
     values = values[..., None] if count == 1 and (values.ndim < 2 or values.shape[-1] != 1) else values
     if values.shape[-1:] != (count,):
         raise QfmsymError(

@@ -42,6 +42,7 @@ class Arithmetic:
         self, number: Callable[[sympy.Expr], Any], dtype: type, tidy: Callable[[np.ndarray], np.ndarray] = lambda v: v
     ) -> None:
         self._number, self.dtype, self.tidy = number, dtype, tidy
+        # Typed, as a complex 1 shares its hash with SymPy's, and comparing the two is slow.
         self.number, self.array = lru_cache(None, typed=True)(self._scalar), cache(self._array)
 
     def _scalar(self, value: sympy.Expr) -> np.ndarray:

@@ -9,9 +9,11 @@ _MAX_TRIALS = 10**12  # NumPy's binomial works in floats, and loses its last dig
 _CELLS = 1024
 
 
-def _tabulated(generator: np.random.Generator, trials: np.ndarray, chance: float, outcomes: np.ndarray) -> np.ndarray:
+def _tabulated(
+    generator: np.random.Generator, trials: np.ndarray, chance: float, kinds: range, outcomes: np.ndarray
+) -> np.ndarray:
     """By inversion. Most cells of the unit interval lie within one outcome, so one look-up settles most draws."""
-    rows = np.arange((fewest := trials.min()), trials.max() + 1)[:, None]
+    rows, fewest = np.array(kinds)[:, None], kinds.start
     with np.errstate(divide="ignore"):
         ratios = np.log(np.maximum(rows - outcomes[:-1], 0) / outcomes[1:] * (chance / (1 - chance)))
     logs = np.pad(ratios.cumsum(1), ((0, 0), (1, 0)))
@@ -29,13 +31,15 @@ def _tabulated(generator: np.random.Generator, trials: np.ndarray, chance: float
 
 
 def binomials(generator: np.random.Generator, trials: Any, chance: Any, size: int) -> np.ndarray:
-    """Very many trials are halved at their median, which is Gaussian to within 1/trials."""
+    """From a table with a row for each number of trials, if the draws are many enough to pay for it."""
     fewest, most = int(np.min(trials, initial=2**62)), int(np.max(trials, initial=0))
-    if 0 < chance < 1 and 0 < 2 * _CELLS * (most - fewest + 1) <= size and most < 2**31:
+    kinds = range(fewest, most + 1)
+    if 0 < chance < 1 and 0 < 2 * _CELLS * len(kinds) <= size and most < 2**31:
         reach = 9 * math.sqrt(most * chance * (1 - chance)) + 30  # by Bernstein's inequality, 10⁻¹⁷ lies beyond
         low, high = max(0, int(fewest * chance - reach)), min(most, int(most * chance + reach))
         if high - low < _CELLS:
-            return _tabulated(generator, np.broadcast_to(trials, size), chance, np.arange(low, high + 1))
+            return _tabulated(generator, np.broadcast_to(trials, size), chance, kinds, np.arange(low, high + 1))
+    # Very many trials are halved at their median, which is Gaussian to within 1/trials.
     found = 0
     while np.max(trials, initial=0) > _MAX_TRIALS:
         is_many, rank = trials > _MAX_TRIALS // 4, trials // 2 + 1

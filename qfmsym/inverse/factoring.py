@@ -33,18 +33,18 @@ def _mirrored(poly: Any) -> Any:
 
 
 def _choices(factors: Sequence[tuple[Any, int]]) -> Choices | None:
-    halves: Choices = []
+    common = 1
     pairs: Choices = []
     for factor, power in factors:
         if (mirror := _mirrored(factor)) == factor:
             if power % 2:
                 return None
-            halves.append([factor ** (power // 2)])
-        elif next(int(factor[k]) - int(mirror[k]) for k in range(len(factor)) if factor[k] != mirror[k]) < 0:
+            common *= factor ** (power // 2)
+        elif list(map(int, factor.coeffs())) < list(map(int, mirror.coeffs())):
             # Half of the choices in one pair give only the mirror images of the others.
             shares = range(power + 1 if pairs else power // 2 + 1)
             pairs.append([factor**share * mirror ** (power - share) for share in shares])
-    return [[math.prod(half for (half,) in halves)], *pairs]
+    return [[common], *pairs]
 
 
 def _products(choices: Sequence[Sequence[Any]], start: Any = 1) -> Iterator[Any]:
