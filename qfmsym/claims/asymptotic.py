@@ -18,13 +18,13 @@ from qfmsym.encoding.product import Run
 from qfmsym.errors import QfmsymError
 from qfmsym.exact.coefficient import redundancy_at
 from qfmsym.named import Mod
+from qfmsym.proof.decision import default_limit
 from qfmsym.proof.domains import without
 from qfmsym.proof.evaluation import accurate
 from qfmsym.proof.indexed import Entry, fits
 from qfmsym.proof.instances import Point, holding, points, specialized
 from qfmsym.proof.limits import INSTANCES, Limit, by_general_limit, by_limits_at, exact_limit, settled
 from qfmsym.proof.normal_form import OutOfReach
-from qfmsym.proof.statement import default_limit
 from qfmsym.proof.verdict import Verdict, weakest
 
 _DEEP = 10**18

@@ -6,8 +6,8 @@ from typing import NamedTuple, overload
 
 from qfmsym.claims.checks import formula_verdict, identity_verdict
 from qfmsym.encoding.encoding import Encoding
+from qfmsym.proof.decision import decide
 from qfmsym.proof.derivation import plain
-from qfmsym.proof.statement import decide
 from qfmsym.proof.verdict import Verdict
 from qfmsym.typesetting import Typeset, escaped, markdown_escaped
 

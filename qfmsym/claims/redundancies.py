@@ -13,12 +13,13 @@ from qfmsym.encoding.product import free_sizes
 from qfmsym.errors import QfmsymError
 from qfmsym.exact.coefficient import redundancy_at
 from qfmsym.exact.integral import cauchy_integral
+from qfmsym.proof.decision import decide_link, links_of
 from qfmsym.proof.domains import relevant
 from qfmsym.proof.identities import proof_of_zero
 from qfmsym.proof.indexed import BigO, Entry
 from qfmsym.proof.instances import tested
 from qfmsym.proof.sets import decide_sets
-from qfmsym.proof.statement import Link, Statement, decide_link
+from qfmsym.proof.statement import Link, Statement
 from qfmsym.proof.verdict import Verdict, weakest
 
 _INSTANCES = 8000
@@ -121,4 +122,4 @@ def decide_for(statement: Statement, encoding: Encoding) -> Verdict:
     statement = statement.xreplace(declared)
     if encoding.free_symbols:
         encoding = encoding.subs({symbol: declared[symbol] for symbol in encoding.free_symbols})
-    return weakest(_decide_link(link, statement, encoding) for link in statement.links())
+    return weakest(_decide_link(link, statement, encoding) for link in links_of(statement))

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import sympy
 
-from qfmsym.proof.statement import Statement, decide, default_limit
+from qfmsym.proof.decision import decide, default_limit
+from qfmsym.proof.statement import Statement
 from qfmsym.proof.verdict import Verdict
 
 _SEARCHED = (sympy.Sum, sympy.Product, sympy.Integral, sympy.Limit)
