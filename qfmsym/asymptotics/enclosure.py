@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from flint import arb, ctx
+from flint import arb
 
 from qfmsym.asymptotics import trapezoid
 from qfmsym.encoding.encoding import Encoding, require_encoding
@@ -15,6 +15,7 @@ from qfmsym.exact.coefficient import listed_vector
 from qfmsym.exact.expansion import engine, support
 from qfmsym.exact.expansion.poly import Poly, top
 from qfmsym.exact.packing import packed
+from qfmsym.precision import working_precision
 
 MAX_DIGITS = 10_000
 MAX_SECONDS = 120
@@ -54,7 +55,7 @@ def keyed(encoding: Encoding, omega: Any) -> tuple[list[Poly], int | None]:
 
 def _exactly(polys: Sequence[Poly], key: int, bits: int) -> arb:
     count = engine.coefficient(polys, (), key, MAX_BYTES)
-    with ctx.workprec(bits + 20 + 2 * top(polys).bit_length()):
+    with working_precision(bits + 20 + 2 * top(polys).bit_length()):
         return arb(count) / math.prod(arb(poly.dimension) ** (2 * poly.repeats) for poly in polys)
 
 

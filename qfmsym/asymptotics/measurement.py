@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import sympy
-from flint import acb, arb, ctx, fmpq
+from flint import acb, arb, fmpq
 
 from qfmsym.asymptotics.enclosure import enclosed, keyed
 from qfmsym.asymptotics.family import Family
 from qfmsym.asymptotics.gaussian import laplace
 from qfmsym.errors import TooLarge
+from qfmsym.precision import working_precision
 from qfmsym.proof.evaluation import accurate
 
 TOLERANCE = 0.01
@@ -54,7 +55,7 @@ class Errors:
             exact = enclosed(polys, key or 0, bits, seconds)
         except TooLarge:
             return None
-        with ctx.workprec(bits + 30):
+        with working_precision(bits + 30):
             return [float(self._approximation(depth, steps, order, bits) / exact - 1) for order in orders]
 
     def leading(self, depth: int) -> float | None:

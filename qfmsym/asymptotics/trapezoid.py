@@ -7,11 +7,12 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from flint import acb, acb_poly, arb, ctx, fmpq
+from flint import acb, acb_poly, arb, fmpq
 
 from qfmsym.asymptotics import tilting
 from qfmsym.asymptotics.nodes import significant_nodes
 from qfmsym.exact.expansion.poly import Poly, top
+from qfmsym.precision import working_precision
 
 MAX_SPAN = 100_000
 _MAX_COUNT = 2**55
@@ -71,7 +72,7 @@ def plan(polys: Sequence[Poly], key: int, bits: int, seconds: float) -> Rule | N
     # Powers magnify errors by their exponents, the tilted moments cancel, and each complex product widens a ball.
     precision = bits + 3 * reach.bit_length() + len(polys) + _CHAIN + 8
     precision += max((poly.span for poly in polys if _is_dense(poly)), default=0)
-    with ctx.workprec(precision):
+    with working_precision(precision):
         t, at_t = tilting.saddle(gates, key, arb(0.3))
         deviation = math.sqrt(max(1, float(at_t[2])))
         decay = bits * math.log(2) + math.log(8 * deviation)
@@ -141,7 +142,7 @@ def _power(value: acb, exponent: int) -> acb:
 
 def apply(rule: Rule, polys: Sequence[Poly], key: int) -> arb:
     """A ball that holds r/total at ``key``."""
-    with ctx.workprec(rule.precision):
+    with working_precision(rule.precision):
         total = arb(1)
         for start in range(0, len(rule.nodes), _BATCH):
             part = rule._replace(nodes=rule.nodes[start : start + _BATCH])

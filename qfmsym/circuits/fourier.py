@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import sympy
-from flint import acb, ctx
+from flint import acb
 
 from qfmsym.circuits.circuit import Circuit, require_circuit
 from qfmsym.circuits.coefficients import coefficients
@@ -24,6 +24,7 @@ from qfmsym.encoding.numbers import read_count
 from qfmsym.errors import QfmsymError, TooLarge
 from qfmsym.exact.series import Series
 from qfmsym.exact.spectrum import Spectrum
+from qfmsym.precision import working_precision
 from qfmsym.proof.evaluation import enclosed
 from qfmsym.rationals import longest_rational
 from qfmsym.typesetting import as_text
@@ -65,7 +66,7 @@ def _vanishes(ring: Ring, terms: Any) -> bool:
     """Whether a coefficient is 0 at random weights, in balls far finer than any number in the circuit."""
     meanings, generator = sympy.Tuple(*ring.meanings), random.Random(0)
     degree = max(sum(powers) for powers in terms) + 1
-    with ctx.workprec(600 + 2 * degree * min(longest_rational(meanings) + 53, 4000)):
+    with working_precision(600 + 2 * degree * min(longest_rational(meanings) + 53, 4000)):
         symbols = sorted(meanings.free_symbols, key=sympy.default_sort_key)
         point = {symbol: sympy.Rational(generator.getrandbits(60), 2**58) for symbol in symbols}
         values = [enclosed(meaning.xreplace(point)) for meaning in ring.meanings]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import sympy
-from flint import acb, ctx
+from flint import acb
 from sympy.simplify.fu import TR5
 
 from qfmsym.circuits.circuit import Circuit
@@ -14,6 +14,7 @@ from qfmsym.circuits.ring import Ring
 from qfmsym.concentration.channels import Channel
 from qfmsym.concentration.pauli_vector import Arithmetic, PauliVector, exact_entries, states_of
 from qfmsym.errors import Cost, TooLarge, magnitude
+from qfmsym.precision import working_precision
 from qfmsym.proof.evaluation import enclosed
 from qfmsym.proof.values import as_sympy
 from qfmsym.threads import one_thread
@@ -38,7 +39,7 @@ def rounded(value: sympy.Expr) -> complex:
         raise HasSymbols
     bits = 400
     while True:
-        with ctx.workprec(bits):
+        with working_precision(bits):
             if (ball := enclosed(value)).rad() < 1e-60 or bits > _MAX_BITS:  # a huge angle takes more
                 return complex(*(0.0 if part.contains(0) else float(part) for part in (ball.real, ball.imag)))
         bits *= 4
@@ -58,7 +59,7 @@ def _in_balls(circuit: Circuit, channels: Sequence[Channel]) -> sympy.Expr:
     )
     bits = 300
     while True:
-        with ctx.workprec(bits):
+        with working_precision(bits):
             vector = PauliVector(circuit, Arithmetic(enclosed, object)).finished(channels).vector
             total = sum((acb(value).real * acb(value).real for value in vector.flat), acb(0).real)
         if total.rel_accuracy_bits() > 53 or bits > _MAX_BITS:
@@ -81,7 +82,7 @@ def float_excess(circuit: Circuit, channels: Sequence[Channel]) -> Any:
         found = PauliVector(circuit, Arithmetic(number, complex)).finished(channels)
         return sympy.Float(float(np.linalg.norm(found.vector.real)) ** 2) * sympy.Float(2) ** (2 * found.exponent)
 
-    with ctx.workprec(100):
+    with working_precision(100):
         is_in_range = not any(0 < abs(enclosed(factor)) < 1e-30 for factor in factors)
     if not is_in_range or abs((value := total(rounded)) - total(nudged)) > 1e-9 * value:
         value = _in_balls(circuit, channels)

@@ -11,6 +11,7 @@ from sympy.core.evalf import PrecisionExhausted
 from qfmsym.encoding.floats import Inexact
 from qfmsym.encoding.numbers import Number
 from qfmsym.errors import QfmsymError, shown
+from qfmsym.precision import working_precision
 from qfmsym.rationals import as_fraction
 
 BITS = 320
@@ -27,7 +28,7 @@ class Ball(NamedTuple):
 @lru_cache(maxsize=64)
 def real_roots(coefficients: tuple[int, ...], bits: int) -> list[Fraction]:
     """The real roots of a polynomial with no repeated root, ascending, to a relative precision of ``bits``."""
-    with flint.ctx.workprec(bits + 16):
+    with working_precision(bits + 16):
         roots = [
             root.real.mid().man_exp()
             for root, _ in flint.fmpz_poly(list(coefficients)).complex_roots()

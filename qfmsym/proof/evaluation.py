@@ -15,6 +15,7 @@ from flint import acb, arb, ctx, fmpq
 
 from qfmsym.errors import QfmsymError, shown
 from qfmsym.named import FiniteSum, Gcd, Mod, Unfolds, lattice_margin
+from qfmsym.precision import working_precision
 from qfmsym.proof.indexed import Entry, Listed
 from qfmsym.proof.integrals import Diverges, closed_form
 from qfmsym.proof.normal_form import NOT_FINITE, OutOfReach
@@ -310,7 +311,7 @@ def accurate(expr: sympy.Expr, values: Mapping[sympy.Basic, Value], bits: int, s
     """
     extra = 64
     while True:
-        with ctx.workprec(bits + extra):
+        with working_precision(bits + extra):
             try:
                 value = Evaluator(values, slack)(expr)
             except Imprecise:

@@ -11,6 +11,7 @@ import sympy
 from flint import acb, arb, ctx, fmpq
 from sympy.core.relational import Relational
 
+from qfmsym.precision import working_precision
 from qfmsym.proof.domains import in_divisibility
 from qfmsym.proof.evaluation import Evaluator
 from qfmsym.proof.indexed import Drawn, Entry, fits, labels
@@ -96,7 +97,7 @@ def specialized(expr: sympy.Basic, point: Point) -> sympy.Basic:
 def holding(instances: Iterable[Point], domain: sympy.Basic) -> Iterator[Point]:
     """The instances where ``domain`` holds."""
     for point in instances:
-        with ctx.workprec(1600), suppress(Undefined, Imprecise):
+        with working_precision(1600), suppress(Undefined, Imprecise):
             holds = False
             holds = domain is sympy.true or Evaluator(values_at(point))(domain)
         if holds:
@@ -161,7 +162,7 @@ def _relation(a: Value, b: Value, bits: int, last: bool) -> Literal["exact", "cl
 
 def _compared(lhs: sympy.Expr, rhs: sympy.Expr, point: Point, bits: int) -> tuple[str, Value, Value]:
     for factor in (1, 3, 9):
-        with ctx.workprec(factor * (bits + 64)):
+        with working_precision(factor * (bits + 64)):
             try:
                 evaluate = Evaluator(values_at(point))
                 a, b = evaluate(lhs), evaluate(rhs)
@@ -174,13 +175,13 @@ def _compared(lhs: sympy.Expr, rhs: sympy.Expr, point: Point, bits: int) -> tupl
 def _holds(relation: str, kind: str, a: Value, b: Value) -> bool:
     if kind != "different" or relation in ("=", "!="):
         return (kind != "different") == (relation in ("=", "<=", ">="))
-    with ctx.workprec(10_000):
+    with working_precision(10_000):
         return bool(a < b if isinstance(a, fmpq) and isinstance(b, fmpq) else real_ball(a - b) < 0) == ("<" in relation)
 
 
 def _witness(point: Point, a: Value, b: Value) -> Witness:
     """With enough digits to show the difference."""
-    with ctx.workprec(10_000):
+    with working_precision(10_000):
         agreeing = (abs(acb(a)) + abs(acb(b))) / abs(acb(a) - acb(b))
         digits = max(15, int(float(agreeing.mid().log().mid()) / math.log(10)) + 4) if agreeing.is_finite() else 15
         return Witness(shown_values(point), as_sympy(a, digits), as_sympy(b, digits))

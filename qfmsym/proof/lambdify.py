@@ -9,9 +9,10 @@ from typing import Any
 import mpmath
 import numpy as np
 import sympy
-from flint import acb, arb, ctx, fmpq
+from flint import acb, arb, fmpq
 
 from qfmsym.errors import QfmsymError, shown
+from qfmsym.precision import working_precision
 from qfmsym.proof.evaluation import accurate
 from qfmsym.proof.expressions import read_expression
 from qfmsym.proof.floating import SLACK, FloatEvaluator
@@ -158,7 +159,7 @@ def _pointwise(
             return acb("nan")
         except OutOfReach as failure:
             raise QfmsymError(f"Cannot evaluate this formula at {shown(point)}: {failure}.") from None
-        with ctx.workprec(bits + 16):
+        with working_precision(bits + 16):
             return acb(value) if isinstance(value, fmpq) else value
 
     def at(i: int) -> acb:

@@ -5,9 +5,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import sympy
-from flint import acb, arb, ctx
+from flint import acb, arb
 
 from qfmsym.named import FiniteSum
+from qfmsym.precision import working_precision
 from qfmsym.proof.domains import relevant, shift_of, unshifted, without
 from qfmsym.proof.evaluation import accurate
 from qfmsym.proof.growth import eventually, limit_at_zero
@@ -89,7 +90,7 @@ def _ratios(lhs: sympy.Expr, rhs: sympy.Expr, limit: Limit, domain: sympy.Basic)
 def _numerical_limit(lhs: sympy.Expr, rhs: sympy.Expr, limit: Limit, domain: sympy.Basic) -> sympy.Expr:
     """The distance is squared twice. An error that falls as a power of it is squared too."""
     found = []
-    with ctx.workprec(_BITS):
+    with working_precision(_BITS):
         for ratios in _ratios(lhs, rhs, limit, domain):
             _, near, far = (abs(ratio - 1) + arb(2) ** -(_BITS - 100) for ratio in ratios)
             sizes = [abs(ratio).log() if ratio.is_finite() and ratio != 0 else None for ratio in ratios]

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import sympy
-from flint import acb, ctx, fmpq
+from flint import acb, fmpq
 from sympy.printing.latex import LatexPrinter
 
+from qfmsym.precision import working_precision
 from qfmsym.proof.evaluation import MAX_TERMS, Evaluator
 from qfmsym.proof.indexed import Collection
 from qfmsym.proof.instances import Point, described, holding, shown_values, values_at
@@ -142,7 +143,7 @@ def decide_sets(
     held: list[Point] = []
     probed, failure = False, "no instance was found where both sets are defined"
     for point in holding(instances, domain):
-        with ctx.workprec(400):
+        with working_precision(400):
             try:
                 at = Evaluator(values_at(point))
                 sides, is_probed = _listed_or_probed((lhs, rhs), at, _MAX_LISTED if held else MAX_TERMS)

@@ -1,0 +1,20 @@
+"""The precision of ball arithmetic, which FLINT keeps in one setting for the whole process."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import flint
+
+_lock = threading.RLock()
+
+
+@contextmanager
+def working_precision(bits: int) -> Iterator[None]:
+    """Compute with balls of this many bits, and restore the precision afterwards.
+
+    Threads take turns. Otherwise one would compute with another's precision, and restore the wrong
+    one. Little speed is lost, because FLINT holds Python's global lock as it works.
+    """
+    with _lock, flint.ctx.workprec(bits):  # noqa: TID251
+        yield
