@@ -53,6 +53,20 @@ def keyed(encoding: Encoding, omega: Any) -> tuple[list[Poly], int | None]:
     return [poly.moved(lambda e: e // step) for poly in polys], None if remainder else key
 
 
+def _exact_seconds(polys: Sequence[Poly], key: int) -> float:
+    cost = engine.coefficient_cost(polys, key, MAX_BYTES)
+    return cost.seconds if cost.bytes <= MAX_BYTES else math.inf
+
+
+def _suits_quadrature(polys: Sequence[Poly]) -> bool:
+    return max(poly.span for poly in polys) <= trapezoid.MAX_SPAN
+
+
+def reaches_centre(polys: Sequence[Poly]) -> bool:
+    """Whether `enclose` has a route to a few digits of r₀."""
+    return _suits_quadrature(polys) or _exact_seconds(polys, 0) <= MAX_SECONDS
+
+
 def _exactly(polys: Sequence[Poly], key: int, bits: int) -> arb:
     count = engine.coefficient(polys, (), key, MAX_BYTES)
     with working_precision(bits + 20 + 2 * top(polys).bit_length()):
@@ -61,9 +75,8 @@ def _exactly(polys: Sequence[Poly], key: int, bits: int) -> arb:
 
 def enclosed(polys: Sequence[Poly], key: int, bits: int, max_seconds: float = MAX_SECONDS) -> arb:
     """The ball for polynomials whose exponents have no common divisor, by whichever route is predicted faster."""
-    exact = engine.coefficient_cost(polys, key, MAX_BYTES)
-    exact_seconds = exact.seconds if exact.bytes <= MAX_BYTES else math.inf
-    if key < top(polys) and max(poly.span for poly in polys) <= trapezoid.MAX_SPAN:
+    exact_seconds = _exact_seconds(polys, key)
+    if key < top(polys) and _suits_quadrature(polys):
         working, budget = bits + 6, min(exact_seconds, max_seconds)
         while rule := trapezoid.plan(polys, key, working, budget):
             ball = trapezoid.apply(rule, polys, key)
@@ -78,6 +91,7 @@ def enclosed(polys: Sequence[Poly], key: int, bits: int, max_seconds: float = MA
         raise TooLarge(
             f"This enclosure would take over {max_seconds} seconds, by quadrature and by exact counting alike. "
             f"Quadrature needs one independent frequency, a span of at most {trapezoid.MAX_SPAN} lattice steps, and a "
-            "frequency that is not deep in a gap between peaks. Use saddle_point or laplace for an estimate."
+            "frequency that is not deep in a gap between peaks. "
+            "Use laplace with strict=False for the Gaussian, or sample to draw from the true profile."
         )
     return _exactly(polys, key, bits)

@@ -6,6 +6,7 @@ from typing import Any
 
 import sympy
 
+from qfmsym.asymptotics.accuracy import require_accurate
 from qfmsym.asymptotics.corrections import Scaled, corrections
 from qfmsym.asymptotics.cumulants import Index, log_coefficients, moment_series
 from qfmsym.asymptotics.series import exp_series, times
@@ -101,14 +102,16 @@ class GaussianLimit:
         return corrections(self.logs, amplitude, self.inverse[0], self._drift(position), fixed_frequency)
 
 
-def _approximation(encoding: Encoding, omega: Any, order: Any, normalized: bool, fixed_frequency: bool) -> sympy.Expr:
-    walk = walk_of(encoding)
+def _approximation(walk: Walk, omega: Any, order: int, normalized: bool, fixed_frequency: bool) -> sympy.Expr:
+    half_orders = 2 * order
     # Only fixed gates give odd half-orders, and at a fixed frequency even theirs move up to whole ones.
-    odd = bool(walk.fixed) and not fixed_frequency
-    limit, place = GaussianLimit(walk, 2 * read_order(order, walk.rank) + odd), walk.place(omega)
+    if walk.fixed and not fixed_frequency:
+        half_orders += 1
+    limit = GaussianLimit(walk, half_orders)
+    place = walk.place(omega)
     if not place.cases:
         return sympy.S.Zero
-    scale = place.factor if normalized else place.factor * encoding.product.total
+    scale = place.factor if normalized else place.factor * walk.encoding.product.total
     cases = [(limit.factor(place.position, coset, fixed_frequency), case) for coset, case in place.cases]
     if len(cases) > 1:
         return limit.density(place.position, scale * sympy.Piecewise(*cases, (0, True)))
@@ -117,12 +120,29 @@ def _approximation(encoding: Encoding, omega: Any, order: Any, normalized: bool,
     return value if case == sympy.true else where(case, value)
 
 
-def laplace(encoding: Encoding, omega: Any, order: int = 0, normalized: bool = False) -> sympy.Expr:
+def laplace(
+    encoding: Encoding, omega: Any, order: int = 0, normalized: bool = False, strict: bool = True
+) -> sympy.Expr:
     """r_ω for many layers at a fixed ω: g·G·(1 + c₁/L + … + c_order/L^order), with G from Eq. 38.
 
     The relative error falls as L^−(order+1). Off the lattice of frequencies the result is 0.
-    ``normalized=True`` divides by ``encoding.total``.
 
+    Parameters
+    ----------
+    encoding
+        Its sizes and eigenvalues may be symbols.
+    omega
+        The frequency: a number, a symbol, or a tuple with one for each feature.
+    order
+        The number of corrections, up to 20.
+    normalized
+        Whether to divide by ``encoding.total``.
+    strict
+        At a numeric depth, raise an error if a cheap test shows the formula to be off by more than
+        a factor 10 at ω = 0. ``False`` gives the formula anyway.
+
+    Examples
+    --------
     >>> from qfmsym import arithmetic, hamming
     >>> d, L, omega = sympy.symbols("d L omega", positive=True, integer=True)
     >>> laplace(arithmetic(d, L), omega)
@@ -130,15 +150,32 @@ def laplace(encoding: Encoding, omega: Any, order: int = 0, normalized: bool = F
     >>> laplace(hamming(1, L), 0, order=2, normalized=True)
     (1 - 1/(8*L) + 1/(128*L**2))/(sqrt(pi)*sqrt(L))
     """
-    return _approximation(encoding, omega, order, normalized, fixed_frequency=True)
+    walk = walk_of(encoding)
+    order = read_order(order, walk.rank)
+    if strict:
+        require_accurate(laplace, walk, order)
+    return _approximation(walk, omega, order, normalized, fixed_frequency=True)
 
 
-def edgeworth(encoding: Encoding, omega: Any, order: int = 1, normalized: bool = False) -> sympy.Expr:
+def edgeworth(
+    encoding: Encoding, omega: Any, order: int = 1, normalized: bool = False, strict: bool = True
+) -> sympy.Expr:
     """The same series ordered at a fixed ω/√L, so that it holds across the whole bell.
 
+    Parameters
+    ----------
+    encoding, omega, order, normalized, strict
+        As for `laplace`.
+
+    Examples
+    --------
     >>> from qfmsym import hamming
     >>> L, omega = sympy.symbols("L omega", positive=True, integer=True)
     >>> edgeworth(hamming(1, L), omega, normalized=True)
     (1 - 1/(8*L) + omega**2/(2*L**2) - omega**4/(6*L**3))*exp(-omega**2/L)/(sqrt(pi)*sqrt(L))
     """
-    return _approximation(encoding, omega, order, normalized, fixed_frequency=False)
+    walk = walk_of(encoding)
+    order = read_order(order, walk.rank)
+    if strict:
+        require_accurate(edgeworth, walk, order)
+    return _approximation(walk, omega, order, normalized, fixed_frequency=False)

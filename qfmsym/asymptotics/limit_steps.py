@@ -103,7 +103,9 @@ def gaussian_step(family: Family, walk: Walk, position: Sequence[sympy.Symbol]) 
     )
     if walk.basis is not None and walk.rank > family.encoding.features:
         reason += " It is a Gaussian in the lattice coordinates, and not in the frequency itself."
-    formula = equation(sympy.Symbol("G_omega"), _shortened(laplace(family.encoding, family.omega), walk, 2))
+    formula = equation(
+        sympy.Symbol("G_omega"), _shortened(laplace(family.encoding, family.omega, strict=False), walk, 2)
+    )
     return Step("Gaussian integral", reason, formula, weakest(_gaussian_checks(family, walk, position)))
 
 

@@ -42,7 +42,8 @@ class Errors:
 
     def _approximation(self, depth: int, steps: int, order: int, bits: int) -> arb:
         if self._family.growth != 1:
-            return acb(accurate(laplace(self._family.at(depth), self._frequency(steps), order, True), {}, bits)).real
+            formula = laplace(self._family.at(depth), self._frequency(steps), order, normalized=True, strict=False)
+            return acb(accurate(formula, {}, bits)).real
         if (steps, order) not in self._formulas:
             self._formulas[steps, order] = laplace(self._family.at(self._depth), self._frequency(steps), order, True)
         return acb(accurate(self._formulas[steps, order], {self._depth: fmpq(depth)}, bits)).real

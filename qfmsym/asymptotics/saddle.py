@@ -6,6 +6,7 @@ from typing import Any
 
 import sympy
 
+from qfmsym.asymptotics.accuracy import require_accurate
 from qfmsym.asymptotics.corrections import Scaled, corrections
 from qfmsym.asymptotics.cumulants import Index
 from qfmsym.asymptotics.gaussian import read_order
@@ -64,19 +65,32 @@ def _share(gates: Sequence[Gate], x: sympy.Expr, order: int, inside: sympy.Expr,
     return sympy.Piecewise((sympy.Mul(outside, *shares), sympy.Eq(abs(x), top)), (interior, abs(x) < top), (0, True))
 
 
-def saddle_point(encoding: Encoding, omega: Any, order: int = 0, normalized: bool = False) -> sympy.Expr:
+def saddle_point(
+    encoding: Encoding, omega: Any, order: int = 0, normalized: bool = False, strict: bool = True
+) -> sympy.Expr:
     """r_ω for many layers at a fixed ω/L: g·exp(K(t) − tω)/√(2πK″(t)), where K′(t) = ω, with its corrections.
 
     K(t) is the logarithm of the generating function at e^t. The relative error falls as L^−(order+1) in the
     tails too. At the highest frequency the count is exact, and beyond it 0.
 
+    Parameters
+    ----------
+    encoding, omega, order, normalized, strict
+        As for `laplace`.
+
+    Examples
+    --------
     >>> from qfmsym import Encoding, redundancy_at
     >>> enc = Encoding([1, 2, 5, 7], 100)
     >>> print(f"{float(saddle_point(enc, 540, order=1) / redundancy_at(enc, 540)) - 1:.1e}")
     -6.3e-07
     """
     walk = walk_of(encoding)
-    order, directions, place = read_order(order), _directions(walk), walk.place(omega)
+    order = read_order(order)
+    directions = _directions(walk)
+    place = walk.place(omega)
+    if strict:
+        require_accurate(saddle_point, walk, order)
     total = sympy.S.One if normalized else encoding.product.total
     if sum(len(coset.points) for coset, _ in place.cases) > _MAX_SHIFTS:
         raise TooLarge(f"The layers that stay fixed add over {_MAX_SHIFTS} frequencies, each a term here. Use enclose.")

@@ -37,7 +37,8 @@ def _errors(eigenvalues: list[int], at: list[list[int]], columns: list[list[Any]
     for depth, omega in at:
         encoding = Encoding(eigenvalues, depth)
         errors = (
-            _FORMULAS[name](encoding, omega, order) / redundancy_at(encoding, omega) - 1 for name, order in columns
+            _FORMULAS[name](encoding, omega, order, strict=False) / redundancy_at(encoding, omega) - 1
+            for name, order in columns
         )
         rows.append(
             [str(depth), str(omega), *(f"${scientific(float(as_sympy(accurate(e, {}, 40))))}$" for e in errors)]

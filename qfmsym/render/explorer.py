@@ -54,7 +54,7 @@ def _formulas(encoding: Encoding) -> Iterator[str]:
             yield r"r_\omega = " + as_latex(exact)
         # Off the lattice the count is 0, which the formula would spell out as a case.
         multiple = sympy.Dummy(integer=True)
-        gaussian = laplace(encoding, multiple * step, normalized=True).subs(multiple, omega / step)
+        gaussian = laplace(encoding, multiple * step, normalized=True, strict=False).subs(multiple, omega / step)
         lattice = rf",\quad \omega/\left({as_latex(step)}\right) \in \mathbb{{Z}}" * (step != 1)
         yield r"r_\omega / \mathrm{total} \approx " + as_latex(gaussian) + lattice
 
@@ -63,7 +63,7 @@ def _facts(profile: Profile) -> str:
     encoding, zero = profile.encoding, profile[profile.spectrum[len(profile) // 2]]
     facts = f"{encoding!r}: {len(profile)} frequencies, r₀ = {as_text(zero, 20)} of {as_text(profile.total, 20)}"
     if gaussian_width(encoding):
-        ratio = laplace(encoding, 0, normalized=True).evalf() * profile.total / zero
+        ratio = laplace(encoding, 0, normalized=True, strict=False).evalf() * profile.total / zero
         facts += f". The Gaussian gives {float(ratio):.3g} times that"
     return facts + "."
 

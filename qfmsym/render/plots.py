@@ -170,7 +170,8 @@ def _draw_approximations(profile: Profile, ax: "Axes", reach: float, log: bool) 
     ]
     omega = sympy.Dummy(real=True)
     for name, formula, order, style in _APPROXIMATIONS:
-        values = lambdify(omega, formula(profile.encoding, omega, order, normalized=True), "mpmath")(frequencies)
+        curve = formula(profile.encoding, omega, order, normalized=True, strict=False)
+        values = lambdify(omega, curve, "mpmath")(frequencies)
         # A truncated series may turn negative in the tails, where it has no logarithm.
         y = [(float(mpmath.log10(value)) if value > 0 else math.nan) if log else float(value) for value in values]
         ax.plot(list(map(float, frequencies)), y, style, linewidth=1.3, label=name, zorder=4)

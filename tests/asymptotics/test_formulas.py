@@ -83,7 +83,11 @@ def test_published_errors():
     assert round(math.log10(error(qf.laplace(encoding, 540), count))) == 18
     assert [f"{error(qf.saddle_point(encoding, 540, k), count):.1e}" for k in range(2)] == ["2.4e-03", "6.3e-07"]
     growing = (qf.pauli([1], layers, growth=3) for layers in (4, 8, 11))
-    assert [f"{float(qf.redundancy_at(e, 0) / qf.laplace(e, 0)):.2g}" for e in growing] == ["3.2", "16", "54"]
+    assert [f"{float(qf.redundancy_at(e, 0) / qf.laplace(e, 0, strict=False)):.2g}" for e in growing] == [
+        "3.2",
+        "16",
+        "54",
+    ]
 
 
 GATES = {
