@@ -1,7 +1,10 @@
 """The ``qfmsym`` command. It parses, calls and prints; SymPy loads only once a command runs."""
 
 import io
+import os
 import sys
+from contextlib import suppress
+from typing import NoReturn
 
 import typer
 
@@ -28,14 +31,33 @@ def _overview() -> None:
     """
 
 
+def _stop(code: int, message: str | None) -> NoReturn:
+    if message:
+        with suppress(OSError):
+            print(f"Error: {message}", file=sys.stderr)
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:  # Python would try again as it exits, and then change the exit code
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    sys.exit(code)
+
+
 def main() -> None:
+    if sys.stdout is None:
+        _stop(2, "standard output is closed. To discard it, send it to /dev/null.")
     if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it has a code page with no ω
-        sys.stdout.reconfigure(encoding="utf-8")
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app()
+        try:
+            app()
+        finally:
+            sys.stdout.flush()  # a short output meets a full disk only here
     except QfmsymError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
+        _stop(2, str(error))
     except MemoryError:
-        print("Error: this machine ran out of memory. Use a smaller encoding.", file=sys.stderr)
-        sys.exit(2)
+        _stop(2, "this machine ran out of memory. Use a smaller encoding.")
+    except BrokenPipeError:  # its reader, such as head, has seen enough
+        _stop(1, None)
+    except OSError as error:
+        _stop(2, f"Cannot use {error.filename or 'standard output'}: {error.strerror or error}.")

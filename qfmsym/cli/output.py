@@ -1,11 +1,15 @@
-"""Files that are written whole or not at all."""
+"""The files that a command writes beside its standard output."""
 
 import io
 import os
+import secrets
+import shutil
+import stat
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import qfmsym as qf
 from qfmsym.errors import QfmsymError
@@ -13,17 +17,25 @@ from qfmsym.errors import QfmsymError
 _PLOT_FORMATS = (".png", ".pdf", ".svg")
 
 
+def _are_one_file(first: Path, second: Path) -> bool:
+    if first.exists() and second.exists():
+        return first.is_file() and first.samefile(second)
+    return os.path.realpath(first) == os.path.realpath(second)
+
+
 def require_writable(latex: Path | None, plot: Path | None, reading: Path | None = None) -> None:
     """Refuse, before any work, a file that could not be written after it."""
-    given = [path for path in (latex, plot) if path is not None]
-    for path in given:
-        if path.is_dir() or not path.parent.is_dir():
-            cause = "it is a folder" if path.is_dir() else f"the folder {path.parent} does not exist"
-            raise QfmsymError(f"Cannot write {path}: {cause}.")
-    if reading is not None and reading.resolve() in {path.resolve() for path in given}:
-        raise QfmsymError(f"An output would overwrite the input {reading}. Give it a file of its own.")
-    if len({path.resolve() for path in given}) < len(given):
-        raise QfmsymError(f"Two outputs would overwrite each other in {given[0]}. Give each its own file.")
+    for path in filter(None, (latex, plot)):
+        if path.is_dir():
+            raise QfmsymError(f"Cannot write {path}: it is a folder.")
+        if not path.parent.is_dir():
+            raise QfmsymError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+        if not os.access(path if path.exists() else path.parent, os.W_OK) and not _standard_stream(path):
+            raise QfmsymError(f"Cannot write {path}: permission denied.")
+        if reading is not None and _are_one_file(path, reading):
+            raise QfmsymError(f"An output would overwrite the input {reading}. Give it a file of its own.")
+    if latex and plot and _are_one_file(latex, plot):
+        raise QfmsymError(f"Two outputs would overwrite each other in {latex}. Give each its own file.")
     if plot is not None and plot.suffix.lower() not in _PLOT_FORMATS:
         raise QfmsymError(f"A plot's file name must end in one of {', '.join(_PLOT_FORMATS)}; got {plot}.")
 
@@ -44,18 +56,61 @@ def write_results(
     _write_files(contents)
 
 
-def _write_files(contents: Mapping[Path, bytes]) -> None:
-    """Write each file beside its target, and only then move them all into place."""
-    targets = {path: path.resolve() for path in contents}
-    drafts = {path: target.with_name(f".{target.name}.{os.getpid()}") for path, target in targets.items()}
+def _standard_stream(path: Path) -> TextIO | None:
+    """Standard output or standard error, if ``path`` is where it goes."""
+    for descriptor, stream in ((1, sys.stdout), (2, sys.stderr)):
+        with suppress(OSError):
+            if os.path.samestat(path.stat(), os.fstat(descriptor)):
+                return stream
+    return None
+
+
+def _is_replaceable(path: Path) -> bool:
+    """Whether a new file can take the place of ``path`` unnoticed. That of a pipe or a device cannot."""
     try:
-        for path, content in contents.items():
-            drafts[path].write_bytes(content)
+        status = path.stat()
+    except FileNotFoundError:
+        return True
+    is_plain = stat.S_ISREG(status.st_mode) and status.st_nlink == 1
+    return is_plain and not _standard_stream(path) and os.access(path.resolve().parent, os.W_OK)
+
+
+def _write_draft(draft: Path, target: Path, content: bytes) -> None:
+    """Write ``content`` to a new file that has the owner and the mode of ``target``, if that exists."""
+    with draft.open("xb") as file:
+        if target.exists():
+            with suppress(PermissionError, AttributeError):  # few users may, and Windows cannot
+                os.chown(draft, target.stat().st_uid, target.stat().st_gid)
+            shutil.copymode(target, draft)
+        file.write(content)
+
+
+def _write_in_place(path: Path, content: bytes) -> None:
+    if stream := _standard_stream(path):  # opening it again would overwrite what is printed
+        stream.flush()
+        stream.buffer.write(content)
+        stream.flush()
+    else:
+        path.write_bytes(content)
+
+
+def _write_files(contents: Mapping[Path, bytes]) -> None:
+    """Write ordinary files whole or not at all: first as drafts beside their targets, which then move."""
+    drafts: dict[Path, Path] = {}
+    try:
         for path in contents:
-            drafts[path].replace(targets[path])
-            print(f"Wrote {path}", file=sys.stderr)
+            if _is_replaceable(path):
+                drafts[path] = path.resolve().with_name(f".qfmsym-{secrets.token_hex(8)}")
+                _write_draft(drafts[path], path, contents[path])
+        for path in contents:
+            if path not in drafts:
+                _write_in_place(path, contents[path])
+        for path, draft in drafts.items():
+            draft.replace(path.resolve())
     except OSError as error:
         raise QfmsymError(f"Cannot write {path}: {error.strerror}.") from None
     finally:
-        for draft in filter(os.path.exists, drafts.values()):
-            draft.unlink()
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
+    for path in contents:
+        print(f"Wrote {path}", file=sys.stderr)
