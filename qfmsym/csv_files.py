@@ -2,17 +2,28 @@
 
 import csv
 import io
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
-from qfmsym.errors import QfmsymError, shown
+from qfmsym.errors import QfmsymError
 
 _HEAD = 50  # rows in which the header is sought
+_NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|[-+]?inf", re.IGNORECASE)
+
+
+class _Start(NamedTuple):
+    """Where a table begins: the first ``row`` of its data, from 0, and its ``header``, which may be empty."""
+
+    row: int
+    separator: str
+    header: list[str]
 
 
 def plain(cell: str) -> str:
@@ -29,21 +40,55 @@ def naming(path: Path) -> Iterator[None]:
         raise QfmsymError(f"{path}: {str(error).strip()}") from None
 
 
-def _header(text: str, wanted: Sequence[str], remedy: str) -> tuple[int, str, list[str]]:
-    """The row that names a wanted column, its separator and its cells. A title above it has fewer cells."""
-    rows = [
-        (i, separator, cells)
-        for separator in ",;\t|"
-        for i, cells in enumerate(
-            islice(csv.reader(io.StringIO(text[:130_000]), delimiter=separator, skipinitialspace=True), _HEAD)
-        )
-    ]
-    rows.sort(key=lambda row: (-sum(map(bool, map(plain, row[2]))), row[0]))
-    for row in rows:
-        if sum(map(bool, names := list(map(plain, row[2])))) > 1 and set(wanted) & set(names):
-            return row
-    found = f"its columns seem to be {shown(rows[0][2])}" if rows and len(rows[0][2]) > 1 else "it has no columns"
-    raise QfmsymError(f"No header with a column {' or '.join(map(repr, wanted))} was found; {found}. {remedy}")
+def _head(text: str, separator: str) -> dict[int, list[str]]:
+    """Those of the first rows that have several filled cells, by their position."""
+    reader = csv.reader(io.StringIO(text[:130_000]), delimiter=separator, skipinitialspace=True)
+    return {i: cells for i, cells in enumerate(islice(reader, _HEAD)) if _filled(cells) > 1}
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(1 for cell in cells if plain(cell))
+
+
+def _numbers(cells: Sequence[str]) -> int:
+    return sum(1 for cell in cells if _NUMBER.fullmatch(cell.strip()))
+
+
+def _named_start(text: str, wanted: Sequence[str]) -> _Start | None:
+    """Below the row that names a wanted column. A title that has the name too has fewer cells."""
+    candidates = []
+    for separator in ",;\t|":
+        rows = _head(text, separator)
+        naming_rows = [i for i, cells in rows.items() if not set(wanted).isdisjoint(map(plain, cells))]
+        for i in naming_rows:
+            cells = rows[i]
+            # Beside numbers, a name such as y is a sample's label, unless it stands only at the top.
+            if naming_rows == [min(rows)] or _filled(cells) - _numbers(cells) > 1:
+                candidates.append(_Start(i + 1, separator, cells))
+    return min(candidates, key=lambda start: (-_filled(start.header), start.row), default=None)
+
+
+def _is_header(first: list[str], below: list[list[str]]) -> bool:
+    """Whether ``first`` has words where the next row has numbers, or numbers its columns as pandas does."""
+    names = [cell.strip() for cell in first if cell.strip()]
+    if names == list(map(str, range(len(names)))):
+        if len(names) < 5 and all(cell.strip().isdigit() for cells in below for cell in cells):
+            raise QfmsymError(f"It is ambiguous whether {','.join(names)} is a header or a sample. Name the columns.")
+        return True
+    numbers = _numbers(names)
+    return numbers == 0 or numbers + 1 < _numbers(below[0])  # one word may be a bad cell
+
+
+def _unnamed_start(text: str) -> _Start:
+    """At the first row with several cells, or below it if that is a header."""
+    for separator in ";\t|, ":  # beside another separator, commas and spaces are part of the cells
+        rows = _head(text, separator)
+        if len(rows) > 1:
+            i, *others = rows
+            if _is_header(rows[i], [rows[other] for other in others]):
+                return _Start(i + 1, separator, rows[i])
+            return _Start(i, separator, [])
+    raise QfmsymError("It has no columns with several rows. Put commas between its cells, and each row on a line.")
 
 
 def _require_plain_points(table: pd.DataFrame) -> None:
@@ -57,9 +102,13 @@ def _require_plain_points(table: pd.DataFrame) -> None:
         )
 
 
-def read_cells(text: str, wanted: Sequence[str], remedy: str) -> tuple[list[str], pd.DataFrame]:
-    """The header that has one of the ``wanted`` names, and the text below it. Rows are numbered as in a spreadsheet."""
-    first, separator, header = _header(text, wanted, remedy)
+def read_cells(text: str, wanted: Sequence[str]) -> tuple[list[str], pd.DataFrame]:
+    """The names in the header, if there is one, and the cells below it as text.
+
+    A row with one of the ``wanted`` names is the header. Rows are numbered as in a spreadsheet.
+    """
+    text = re.sub(r"\A#+ *(?=\w)", "", text)  # NumPy writes its header as a comment
+    first, separator, header = _named_start(text, wanted) or _unnamed_start(text)
     width = max(len(header), *(line.count(separator) + 1 for line in text.split("\n")))
     table = pd.read_csv(
         io.StringIO(text),
@@ -70,14 +119,17 @@ def read_cells(text: str, wanted: Sequence[str], remedy: str) -> tuple[list[str]
         skip_blank_lines=False,
         skipinitialspace=True,
     )
-    table = table.apply(lambda column: column.str.strip()).set_axis(table.index + 1).iloc[first + 1 :]
+    table = table.apply(lambda column: column.str.strip()).set_axis(table.index + 1).iloc[first:]
     table = table[(table != "").any(axis=1)]
     if table.empty:
         raise QfmsymError("It has no row below its header.")
+    if separator == ";":
+        _require_plain_points(table)
+    if not header:
+        last = table.columns[(table != "").any()][-1]
+        return [], table.iloc[:, : last + 1]
     names = [" ".join(cell.split()) for cell in header]
     for column in range(len(names), width):
         if (rows := table.index[table[column] != ""]).size:
             raise QfmsymError(f"Row {rows[0]} has a value in column {column + 1}, which has no name in the header.")
-    if separator == ";":
-        _require_plain_points(table)
     return names, table.iloc[:, : len(names)]

@@ -36,15 +36,16 @@ def _record(row: "Width") -> dict[str, Any]:
 def concentration(
     file: Annotated[
         Path | None,
-        typer.Argument(
-            metavar="[FILE]", help="A CSV file with a header, features and a label column.", show_default=False
-        ),
+        typer.Argument(metavar="[FILE]", help="A CSV file with features and a label column.", show_default=False),
     ] = None,
     label: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The label column, if not called label, class or target.")
+        str | None,
+        typer.Option(
+            metavar="COLUMN", help="The name or number (from 1) of the labels' column. With no header, the last."
+        ),
     ] = None,
     ignore: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="A column that is no feature. It may be repeated.")
+        list[str] | None, typer.Option(metavar="COLUMN", help="A column that is no feature. It may be repeated.")
     ] = None,
     widths: Annotated[
         list[str] | None, typer.Option(metavar="N,N", help="The numbers of qubits; by default 8,6,4,3,2.")
@@ -81,7 +82,9 @@ def concentration(
         table, how = read_labelled(file, label, ignore or []), (scale or "range").lower()
         data, labels = scaled(table.data, how), table.labels
         scaling = f"{SCALINGS[how]}\nFeatures: {listed(table.features, str, '…', 40)}."
-        scaling += f" Left out: {', '.join(table.left_out)}." * bool(table.left_out)
+        if table.left_out:
+            scaling += f" Left out: {', '.join(table.left_out)}."
+        scaling += f" Labels: {table.label}."
     else:
         data, labels = qf.tutorial_digits(averaged).train
         scaling = f"{'Block means' if averaged else 'Pixels'} of MNIST (LeCun, Cortes, Burges) were scaled by π/256."

@@ -25,6 +25,8 @@ def _number(cell: Any, place: str) -> Any:
         return int(gmpy2.mpz(text))
     if re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", text):
         raise QfmsymError(f"{place} is ambiguous: in {shown(cell)} a comma may mark decimals or thousands.")
+    if re.fullmatch(r"-?\d\.\d{18}e[-+]\d+", text) and f"{float(text):.18e}" == text:
+        text = repr(float(text))  # NumPy writes more digits than its floats have
     try:
         value = parse(re.sub(r"^([-+]?\d*),(?=\d)", r"\1.", text))
     except QfmsymError as error:
@@ -46,6 +48,8 @@ def _from_json(text: str) -> Any:
         content = json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=_unique)
     except (json.JSONDecodeError, RecursionError) as error:
         raise QfmsymError(f"It is not valid JSON: {error}.") from None
+    if not isinstance(content, list | dict):
+        raise QfmsymError(f"A target in JSON is a list or an object; got {shown(content)}.")
     if isinstance(content, list) and content and all(isinstance(row, dict) for row in content):
         content = {key: [row.get(key) for row in content] for key in content[0]}
     if isinstance(content, list):
@@ -70,10 +74,17 @@ def _from_json(text: str) -> Any:
 
 
 def _from_csv(text: str) -> Any:
-    names, table = read_cells(
-        text.removeprefix("#"), _FREQUENCIES, "A target has one feature, and the header frequency,redundancy."
-    )
-    first = [plain(name) in _FREQUENCIES for name in names].index(True)
+    names, table = read_cells(text, _FREQUENCIES)
+    if not names and table.shape[1] == 2:
+        names = ["frequency", "value"]
+    is_frequency = [plain(name) in _FREQUENCIES for name in names]
+    if not any(is_frequency):
+        found = f"its columns are {shown(names)}" if names else f"it has {table.shape[1]} unnamed columns"
+        raise QfmsymError(
+            f"No header with a column 'frequency' was found; {found}. "
+            "A target has one feature, and the header frequency,redundancy."
+        )
+    first = is_frequency.index(True)
     others = [i for i, name in enumerate(names) if name and i != first]
     if len(others := [i for i in others if plain(names[i]) in _VALUES] or others) != 1:
         raise QfmsymError(f"It is ambiguous which column has the values: {shown(names)}. Call that one redundancy.")
@@ -86,4 +97,6 @@ def _from_csv(text: str) -> Any:
 def read_target_file(path: Path) -> Any:
     text = read_text(path, MAX_BYTES)
     with naming(path):
-        return _from_json(text) if text.lstrip().startswith(("{", "[")) else _from_csv(text)
+        if path.suffix.lower() == ".json" or text.lstrip().startswith(("{", "[")):
+            return _from_json(text)
+        return _from_csv(text)

@@ -59,3 +59,58 @@ def test_a_bad_cell_is_named(run, tmp_path, text, cause):
     (tmp_path / "data.csv").write_text(text)
     code, _, err = run("concentration", "data.csv")
     assert code == 2 and cause in err
+
+
+CLASSES = np.arange(12) % 3
+LABEL_LAST = np.column_stack([DATA, CLASSES])
+
+
+@pytest.mark.parametrize(
+    ("table", "style", "options"),
+    [
+        (LABEL_LAST, {}, ""),
+        (LABEL_LAST, {"delimiter": ","}, ""),
+        (LABEL_LAST, {"delimiter": ",", "fmt": "%g"}, "--label 4"),
+        (LABEL_LAST, {"delimiter": "\t", "header": "my data"}, "--label -1"),
+        (LABEL_LAST, {"fmt": "%8.2f", "header": "a b c label"}, ""),
+        (LABEL_LAST, {"delimiter": ";", "header": "a;b;c;kind"}, "--label 4"),
+        (LABEL_LAST, {"delimiter": ",", "header": "0,1,2,3", "comments": ""}, "--label 3"),
+        (np.column_stack([CLASSES, DATA]), {"delimiter": ",", "fmt": "%g"}, "--label 1"),
+        (np.column_stack([CLASSES, DATA]), {"delimiter": ",", "header": "label,a,b,c"}, ""),
+        (np.column_stack([np.arange(12), LABEL_LAST]), {}, "--ignore 1"),
+    ],
+    ids=range(10),
+)
+def test_files_as_numpy_writes_them(run, table, style, options):
+    np.savetxt("data.csv", table, **style)
+    code, out, _ = run("concentration", "data.csv", "--widths", "2", "--scale", "none", "--json", *options.split())
+    assert code == 0 and json.loads(out)["samples"] == {"0": 4, "1": 4, "2": 4}
+    expected = qf.renyi2(qf.average_state(qf.angle_encoding(2, 3), DATA[1::3]))
+    assert json.loads(out)["widths"][0]["divergence"]["1"] == pytest.approx(expected)
+
+
+def test_no_sample_is_taken_for_a_header(run, tmp_path):
+    rows = "".join(f"{a},{b},{'ny'[i % 2]}\n" for i, (a, b, _) in enumerate(DATA))
+    (tmp_path / "data.csv").write_text(rows)
+    assert json.loads(run("concentration", "data.csv", "--json")[1])["samples"] == {"n": 6, "y": 6}
+    (tmp_path / "data.csv").write_text("n/a,2,n\n" + rows)
+    assert "row 1, column 1 is 'n/a'" in run("concentration", "data.csv", "--label", "3")[2]
+    (tmp_path / "data.csv").write_text("0,1,2\n3,4,2\n5,6,1\n7,8,1\n")
+    assert "header or a sample" in run("concentration", "data.csv")[2]
+
+
+@pytest.mark.parametrize(
+    ("text", "named", "remedy"),
+    [
+        (CLEAN.replace("label", "kind"), "--label", "--label kind"),
+        (CLEAN.replace("a,b,c,label", "class,b,c,class"), "--label", "--label 4"),
+        (CLEAN.replace("a,b,c,label", "x,b,c,y"), "--label", "--label y"),
+        (CLEAN.replace("\n", ",note\n"), "--ignore", "--ignore note"),
+        (CLEAN.replace("\n", ",note\n").partition("\n")[2], "--ignore", "--label 4 --ignore 5"),
+    ],
+    ids=range(5),
+)
+def test_the_named_options_work(run, tmp_path, text, named, remedy):
+    (tmp_path / "data.csv").write_text(text)
+    assert named in run("concentration", "data.csv")[2]
+    assert "12 samples of 3 features, in 3 classes" in run("concentration", "data.csv", *remedy.split())[1]
