@@ -77,7 +77,8 @@ def _outcomes(variable: RandomSymbol, distribution: Any) -> list[tuple[sympy.Exp
     pairs = [(read_angle(exact(sympy.S(x))), exact(sympy.S(p))) for x, p in outcomes.items()]
     if (total := sympy.Add(*(p for _, p in pairs))).is_number and abs(total.evalf() - 1) > 1e-9:
         raise QfmsymError(
-            f"SymPy's probabilities for {variable} add up to {total.evalf(6)}. Give it distinct outcomes."
+            f"SymPy's probabilities for {variable} add up to {total.evalf(6)}. "
+            "Give it distinct outcomes, or pass samples of it."
         )
     return pairs
 
@@ -142,4 +143,7 @@ def _characteristic(distribution: Any, omega: sympy.Expr) -> sympy.Expr | None:
         h = omega * (b - a) / 2
         return 3 * ((h**2 - 2) * sympy.sin(h) + 2 * h * sympy.cos(h)) / h**3 * phase(omega * (a + b) / 2)
     # Its public method would search for an integral where there is no closed form, perhaps for ever.
-    return distribution._characteristic_function(omega)
+    try:
+        return distribution._characteristic_function(omega)
+    except NotImplementedError:
+        return None

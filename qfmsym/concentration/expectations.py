@@ -13,9 +13,9 @@ from qfmsym.circuits.circuit import Circuit
 from qfmsym.circuits.ring import Ring
 from qfmsym.concentration.channels import Channel
 from qfmsym.concentration.pauli_vector import Arithmetic, PauliVector, exact_entries, states_of
+from qfmsym.concentration.special import ball_of
 from qfmsym.errors import Cost, TooLarge, magnitude
 from qfmsym.precision import working_precision
-from qfmsym.proof.evaluation import enclosed
 from qfmsym.proof.values import as_sympy
 from qfmsym.threads import one_thread
 
@@ -40,7 +40,7 @@ def rounded(value: sympy.Expr) -> complex:
     bits = 400
     while True:
         with working_precision(bits):
-            if (ball := enclosed(value)).rad() < 1e-60 or bits > _MAX_BITS:  # a huge angle takes more
+            if (ball := ball_of(value)).rad() < 1e-60 or bits > _MAX_BITS:  # a huge angle takes more
                 return complex(*(0.0 if part.contains(0) else float(part) for part in (ball.real, ball.imag)))
         bits *= 4
 
@@ -60,7 +60,7 @@ def _in_balls(circuit: Circuit, channels: Sequence[Channel]) -> sympy.Expr:
     bits = 300
     while True:
         with working_precision(bits):
-            vector = PauliVector(circuit, Arithmetic(enclosed, object)).finished(channels).vector
+            vector = PauliVector(circuit, Arithmetic(ball_of, object)).finished(channels).vector
             total = sum((acb(value).real * acb(value).real for value in vector.flat), acb(0).real)
         if total.rel_accuracy_bits() > 53 or bits > _MAX_BITS:
             return as_sympy(acb(total), 15)
@@ -83,7 +83,7 @@ def float_excess(circuit: Circuit, channels: Sequence[Channel]) -> Any:
         return sympy.Float(float(np.linalg.norm(found.vector.real)) ** 2) * sympy.Float(2) ** (2 * found.exponent)
 
     with working_precision(100):
-        is_in_range = not any(0 < abs(enclosed(factor)) < 1e-30 for factor in factors)
+        is_in_range = not any(0 < abs(ball_of(factor)) < 1e-30 for factor in factors)
     if not is_in_range or abs((value := total(rounded)) - total(nudged)) > 1e-9 * value:
         value = _in_balls(circuit, channels)
     return float(value) if value == 0 or value > 1e-300 else value

@@ -1,0 +1,54 @@
+"""Balls for the special functions in characteristic functions.
+
+SymPy leaves these to mpmath, which gives up on a value that is exactly 0, as Chi(3) has at ω = 1.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import sympy
+from flint import acb, arb, ctx
+
+from qfmsym.errors import QfmsymError, shown
+from qfmsym.precision import working_precision
+from qfmsym.proof.evaluation import Evaluator, enclosed
+from qfmsym.proof.normal_form import OutOfReach
+from qfmsym.proof.values import Undefined
+
+_EXTRA_BITS = (30, 300, 4000, 20_000)
+_FUNCTIONS: dict[type, Callable[..., acb]] = {
+    sympy.besselj: lambda order, z: z.bessel_j(order),
+    sympy.besselk: lambda order, z: z.bessel_k(order),
+    sympy.erfi: lambda z: z.erfi(),
+    sympy.expint: lambda order, z: z.expint(order),
+    sympy.hyper: lambda above, below, z: z.hypgeom(above, below),
+    sympy.polylog: lambda order, z: z.polylog(order),
+    sympy.uppergamma: lambda order, z: z.gamma_upper(order),
+    sympy.zeta: lambda s, shift=1: s.zeta(shift),
+}
+
+
+def _argument(given: sympy.Basic) -> acb | list[acb]:
+    if isinstance(given, sympy.Tuple):
+        return [ball_of(each) for each in given]
+    return ball_of(given)
+
+
+def _by_flint(number: sympy.Expr) -> acb:
+    special = {call: _FUNCTIONS[call.func](*map(_argument, call.args)) for call in number.atoms(*_FUNCTIONS)}
+    return acb(Evaluator(special)(number))
+
+
+def ball_of(number: sympy.Expr) -> acb:
+    """A ball around ``number``, with about the working precision unless it cannot be told from 0."""
+    if not number.has(*_FUNCTIONS):
+        return enclosed(number)
+    bits = ctx.prec
+    for extra in _EXTRA_BITS:  # the terms of a series may cancel
+        with working_precision(bits + extra), suppress(OutOfReach, Undefined):
+            ball = _by_flint(number)
+            if ball.rel_accuracy_bits() >= bits or ball.rad() < arb(2) ** -(bits + 3000):
+                return ball
+    raise QfmsymError(
+        f"The characteristic function has the value {shown(number)}, which is out of reach. Pass samples."
+    )
