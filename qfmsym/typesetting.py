@@ -14,8 +14,11 @@ from sympy.printing.str import StrPrinter
 from qfmsym.integers import abridged, digits, leading_digits, printable_bits
 from qfmsym.rationals import height_bits
 
-_NAME_COMMANDS = {*greek_letters_set, *map(str.title, greek_letters_set), "ell", "varepsilon", "varphi"}
-_NAME_COMMANDS |= {"bar", "hat", "tilde", "vec", "mathbf", "pmb", "mathcal", "mathrm", "prime", "vartheta"}
+_CAPITALS = {"Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega"}
+_SMALL_GREEK = greek_letters_set - {"omicron"}  # for which LaTeX has no command
+_LETTERS = {*_SMALL_GREEK, *_CAPITALS, "ell", "varepsilon", "varphi", "vartheta", "prime"}
+_FONTS = {"mathbf", "mathcal", "mathrm"}
+_ACCENTS = {"bar", "hat", "tilde", "vec", "pmb"}
 _GREEK = {letter: name for name, letter in greek_unicode.items()} | {"λ": "lambda", "Λ": "Lambda"}
 _SIGNS = {sign: f"\\{sign}" for sign in "&%$#_"} | {sign: f"${sign}$" for sign in "<>|"}
 _SIGNS |= {"{": r"$\{$", "}": r"$\}$", "\\": r"$\backslash$", "~": r"$\sim$", "^": r"$\hat{\ }$", '"': "''", "`": "'"}
@@ -24,12 +27,25 @@ _SIGNS |= {"≥": r"$\ge$", "∞": r"$\infty$", "→": r"$\to$", "²": "$^2$", "
 _LATIN = "àáâãäåæçèéêëìíîïñòóôõöøùúûüýÿßÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝ"
 
 
+def _placeholder(command: re.Match[str]) -> str:
+    """x for a command that is a letter, # for a font, @ for an accent and ! for any other."""
+    for commands, mark in ((_LETTERS, "x"), (_FONTS, "#"), (_ACCENTS, "@")):
+        if command[1] in commands:
+            return mark
+    return "!"
+
+
 def _is_safe_name(name: str) -> bool:
-    """Whether a symbol's name is harmless LaTeX, such as ``a_1`` or ``\\bar{\\lambda}_{k}``."""
-    if not set(re.findall(r"\\([A-Za-z]*)", name)) <= _NAME_COMMANDS:
+    """Whether a symbol's name is harmless LaTeX that compiles, such as ``a_1`` or ``\\bar{\\lambda}_{k}``."""
+    if not name.isascii() or re.search("[#@]", name):
         return False
-    flat, groups = re.subn(r"\{[\w\\,]+\}", "x", name)
-    return bool(re.fullmatch(r"[A-Za-z0-9\\]+([_^][A-Za-z0-9\\]+)*'*", flat)) and (groups == 0 or name.isascii())
+    # Each well-formed part shrinks to one letter, until only letters and their indices are left.
+    flat = re.sub(r"\\([A-Za-z]*)", _placeholder, name)
+    flat = re.sub(r"\{([#@]?[A-Za-z0-9]|,)+(_[A-Za-z0-9]+)?\}", "x", flat)
+    flat = re.sub(r"(#|(?<![_^])@)[A-Za-z0-9]", "x", flat)
+    if "{" in name and re.search(r"_.*_|\^.*['^]", flat):
+        return False  # SymPy merges repeated indices only in names with no braces
+    return bool(re.fullmatch(r"[A-Za-z0-9]+([_^][A-Za-z0-9]+)*'*", flat))
 
 
 class _Latex(LatexPrinter):
@@ -89,10 +105,7 @@ def text_latex(text: str) -> str:
 
     def spelled(match: re.Match[str]) -> str:
         sign = match[0]
-        if sign in _GREEK and _GREEK[sign] in (
-            *greek_letters_set,
-            *["Gamma", "Delta", "Theta", "Lambda", "Pi", "Sigma", "Phi", "Psi", "Omega"],
-        ):
+        if _GREEK.get(sign) in _LETTERS:
             return f"$\\{_GREEK[sign]}$"
         return _SIGNS.get(sign) or (sign if sign in _LATIN else f"[U+{ord(sign):04X}]")
 
@@ -281,5 +294,6 @@ class Table(Typeset):
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:
+    rows = [[" ".join(cell.splitlines()) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows)]
     return "\n".join("  ".join(cell.rjust(width) for cell, width in zip(row, widths)) for row in rows)

@@ -42,8 +42,12 @@ def _(result: Comparison, ax: "Axes", kind: str = "profile") -> None:
     tallest = max(values.max() for _, values in tables)
     for row, (positions, values) in enumerate(tables):
         half = slice(len(values) // 2, None)
+        try:
+            places = positions[half].astype(float)
+        except (TypeError, OverflowError):
+            raise QfmsymError("This plot needs frequencies that floats can hold. Use subs or scale first.") from None
         ax.axhline(-row, color="silver", linewidth=0.6, zorder=0)
-        ax.vlines(positions[half].astype(float), -row, 0.9 * values[half] / tallest - row, f"C{row}", linewidth=3)
+        ax.vlines(places, -row, 0.9 * values[half] / tallest - row, f"C{row}", linewidth=3)
     ax.set_yticks(-np.arange(len(tables)), list(result.entries), parse_math=False)
     quantity = r"$r_\omega$ / total" if kind == "profile" else r"Var $c_\omega$"
     ax.set(xlabel=r"frequency $\omega$", title=f"{quantity}; the tallest is {tallest:.3g}")

@@ -118,8 +118,14 @@ def verdict_line(verdict: Verdict) -> str:
     return rf"{{\raggedright\small\textsc{{{verdict.status}:}} {text_latex(verdict.summary)}.\par}}"
 
 
+def _table_row(cells: Sequence[str]) -> str:
+    row = " & ".join(cells) + r" \\"
+    # The line break before the row would take a bracket or a star as its own option.
+    return "{}" + row if row.startswith(("[", "*")) else row
+
+
 def table(cells: Sequence[Sequence[str]]) -> str:
-    header, *rows = (" & ".join(row) + r" \\" for row in cells)
+    header, *rows = map(_table_row, cells)
     columns = "r" * len(cells[0])
     lines = [rf"\begin{{longtable}}{{{columns}}}", header + r" \hline\noalign{\smallskip}", *rows, r"\end{longtable}"]
     return "\n".join([r"{\scriptsize\setlength{\tabcolsep}{3pt}", *lines, "}"] if len(columns) > 5 else lines)

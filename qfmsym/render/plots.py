@@ -1,7 +1,8 @@
 """Plots of results."""
 
+import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import singledispatch
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -59,12 +60,26 @@ def plot(result: Any, ax: "Axes | None" = None, **options: Any) -> "Axes":
         )
     if isinstance(result, Encoding):  # before a figure exists that an error would leave behind
         result = redundancy(result)
+    _require_known(options, draw.dispatch(type(result)))
     if ax is None:
         from matplotlib import pyplot
 
         _, ax = pyplot.subplots(figsize=(6.4, 3.8), layout="constrained")
+    elif not hasattr(ax, "set_xlabel"):
+        raise QfmsymError(f"ax must be one Matplotlib Axes, or None for a new figure; got {shown(ax)}.")
     draw(result, ax, **options)
     return ax
+
+
+def _require_known(options: Iterable[str], drawing: Callable[..., None]) -> None:
+    signature = inspect.getfullargspec(drawing)
+    known = [*signature.args[2:], *signature.kwonlyargs]
+    unknown = [option for option in options if option not in known]
+    if unknown and not signature.varkw:
+        raise QfmsymError(
+            f"This plot has no option {shown(unknown[0])}; it takes {', '.join(known) or 'none'}. "
+            "Change its style through the Axes that plot returns."
+        )
 
 
 @singledispatch
@@ -73,9 +88,22 @@ def draw(result: Any, ax: "Axes", **options: Any) -> None:
 
 
 def legend(ax: "Axes") -> None:
-    """Its labels may be the user's, so they stay text."""
+    """Draw the legend. Its labels may be the user's, so they stay text."""
     for text in ax.legend(frameon=False, fontsize="small").get_texts():
         text.set_parse_math(False)
+
+
+def _is_valid_mathtext(label: str) -> bool:
+    """Whether Matplotlib can typeset ``label``. It would otherwise fail only once the plot is shown."""
+    if "$" not in label:
+        return True
+    from matplotlib.mathtext import MathTextParser
+
+    try:
+        MathTextParser("path").parse(label)
+    except ValueError:
+        return False
+    return True
 
 
 def positions_of(spectrum: Spectrum, ax: "Axes") -> np.ndarray:
@@ -133,7 +161,7 @@ def gaussian_width(encoding: Encoding) -> tuple[float, float] | None:
     share, factor = GaussianLimit(walk, 0).covariance[0][0]
     unit = encoding.product.lattice.point((walk.basis or [()])[0])[0]
     width = float(abs(unit) * sympy.sqrt(sympy.N(share * factor)))
-    return (float(step), width) if width < 1e300 else None
+    return (float(step), width) if 1e-300 < width < 1e300 else None
 
 
 def _thinned(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -227,4 +255,5 @@ def _(
         ax.set_ylim(0, max(ax.dataLim.y1 * 1.06, 0))
     ax.set_ylabel(quantity)
     if limit or label:
-        ax.legend(frameon=False, fontsize="small", handlelength=1.5)
+        for text in ax.legend(frameon=False, fontsize="small", handlelength=1.5).get_texts():
+            text.set_parse_math(_is_valid_mathtext(text.get_text()))
