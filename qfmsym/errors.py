@@ -58,6 +58,11 @@ def read_max_bytes(max_bytes: Any) -> float:
     return float(max_bytes)
 
 
+def require_reporter(progress: object) -> None:
+    if progress and not callable(progress):
+        raise QfmsymError(f"progress must be a function of the fraction done, such as print; got {shown(progress)}.")
+
+
 def optional(module: str, extra: str) -> ModuleType:
     """A module that comes with an extra."""
     try:

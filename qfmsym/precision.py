@@ -1,4 +1,4 @@
-"""The precision of ball arithmetic, which FLINT keeps in one setting for the whole process."""
+"""The working precision, which FLINT and mpmath each keep in one setting for the whole process."""
 
 import threading
 from collections.abc import Iterator
@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 import flint
 
-_lock = threading.RLock()
+precision_lock = threading.RLock()
+"""Hold this while SymPy evaluates a special function, for which it changes mpmath's precision."""
 
 
 @contextmanager
@@ -16,5 +17,5 @@ def working_precision(bits: int) -> Iterator[None]:
     Threads take turns. Otherwise one would compute with another's precision, and restore the wrong
     one. Little speed is lost, because FLINT holds Python's global lock as it works.
     """
-    with _lock, flint.ctx.workprec(bits):  # noqa: TID251
+    with precision_lock, flint.ctx.workprec(bits):  # noqa: TID251
         yield

@@ -11,7 +11,7 @@ from qfmsym.asymptotics.limit_steps import corrections_step, gaussian_step, grow
 from qfmsym.asymptotics.measurement import TOLERANCE, Errors, Threshold
 from qfmsym.asymptotics.walk import walk_of
 from qfmsym.encoding.encoding import Encoding, require_encoding
-from qfmsym.errors import QfmsymError, TooLarge
+from qfmsym.errors import QfmsymError, TooLarge, require_reporter
 from qfmsym.exact.variables import fresh_symbols
 from qfmsym.proof.derivation import Derivation
 from qfmsym.typesetting import as_latex, scientific
@@ -87,12 +87,14 @@ def derive(encoding: Encoding, order: int = 2, progress: Callable[[float], None]
     >>> [step.verdict.status for step in derivation], derivation.depth
     (['proved', 'checked', 'proved', 'proved', 'proved', 'checked'], 11)
     """
+    require_reporter(progress)
     if not 1 <= (order := read_order(order)) <= MAX_ORDER:
         raise QfmsymError(f"A derivation has corrections of order 1 to {MAX_ORDER}; got {order}.")
     family = family_of(require_encoding(encoding))
     if family.encoding.rank > MAX_RANK and not family.example:
         raise TooLarge(
-            f"A derivation takes up to {MAX_RANK} independent frequencies; got {encoding.rank}. Use laplace."
+            f"A derivation takes up to {MAX_RANK} independent frequencies; got {encoding.rank}. "
+            "Use laplace with strict=False."
         )
     errors, report = Errors(family), progress or (lambda _: None)
     if family.growth != 1:

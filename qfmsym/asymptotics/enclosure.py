@@ -21,6 +21,15 @@ MAX_DIGITS = 10_000
 MAX_SECONDS = 120
 
 
+class _Ball(arb):
+    """A ``flint.arb`` that can be pickled."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        middle = tuple(map(int, self.mid().man_exp()))
+        radius = tuple(map(int, self.rad().man_exp()))
+        return _Ball, (middle, radius)
+
+
 def enclose(encoding: Encoding, omega: Any, digits: int = 30) -> arb:
     """A ``flint.arb`` that provably contains r_ω/total, with a radius below 10^−digits of its value.
 
@@ -36,7 +45,9 @@ def enclose(encoding: Encoding, omega: Any, digits: int = 30) -> arb:
     if not isinstance(wanted, int) or wanted > MAX_DIGITS:
         raise QfmsymError(f"digits must be a number from 1 to {MAX_DIGITS}; got {shown(digits)}.")
     polys, key = keyed(encoding, omega)
-    return arb(0) if key is None else enclosed(polys, key, math.ceil(wanted * math.log2(10)) + 2)
+    if key is None:
+        return _Ball(0)
+    return _Ball(enclosed(polys, key, math.ceil(wanted * math.log2(10)) + 2))
 
 
 def keyed(encoding: Encoding, omega: Any) -> tuple[list[Poly], int | None]:
@@ -44,7 +55,7 @@ def keyed(encoding: Encoding, omega: Any) -> tuple[list[Poly], int | None]:
     queries = lookup.read_frequency(omega, require_encoding(encoding).features)
     packing, polys = packed(encoding)
     if lookup.is_variable(encoding, queries):
-        raise QfmsymError(f"enclose needs a value for the frequency; got {shown(omega)}. Use laplace for a formula.")
+        raise QfmsymError(f"enclose needs a value for the frequency; got {shown(omega)}. Give it one.")
     vector = listed_vector(encoding, omega, MAX_BYTES)
     if vector is None or not packing.holds(vector):
         return polys, None

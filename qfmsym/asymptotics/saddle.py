@@ -93,7 +93,10 @@ def saddle_point(
         require_accurate(saddle_point, walk, order)
     total = sympy.S.One if normalized else encoding.product.total
     if sum(len(coset.points) for coset, _ in place.cases) > _MAX_SHIFTS:
-        raise TooLarge(f"The layers that stay fixed add over {_MAX_SHIFTS} frequencies, each a term here. Use enclose.")
+        raise TooLarge(
+            f"The layers that stay fixed add over {_MAX_SHIFTS} frequencies, each a term here. "
+            "Use enclose, with values for the sizes and the frequency."
+        )
     terms = []
     for coset, condition in place.cases:
         for shift, probability in zip(coset.points, coset.probabilities):

@@ -75,6 +75,8 @@ def plan(polys: Sequence[Poly], key: int, bits: int, seconds: float) -> Rule | N
     with working_precision(precision):
         t, at_t = tilting.saddle(gates, key, arb(0.3))
         deviation = math.sqrt(max(1, float(at_t[2])))
+        if deviation > _MAX_COUNT:
+            return None
         decay = bits * math.log(2) + math.log(8 * deviation)
         allowed, count = arb(-decay).exp(), int(abs(float(at_t[1] - key)) + 1.01 * deviation * math.sqrt(2 * decay)) + 2
         while True:

@@ -31,7 +31,7 @@ def _channels(circuit: Circuit, data: Any, weights: Any, max_bytes: float, round
     from qfmsym.concentration.distributions import read_features
 
     Cost(64 * magnitude(4**circuit.qubits)).require(
-        f"An exact average on {circuit.qubits} qubits", "Pass samples.", max_bytes
+        f"An exact average on {circuit.qubits} qubits", "Pass samples to excess_purity.", max_bytes
     )
     if isinstance(weights, Mapping) and (unknown := [key for key in weights if key not in circuit.weights]):
         raise QfmsymError(f"The weights are the symbols {shown(circuit.weights)}; got a value for {shown(unknown[0])}.")

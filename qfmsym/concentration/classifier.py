@@ -47,7 +47,9 @@ class Network:
     """Rz Ry Rz on each qubit, then ``layers`` of a CNOT ring and Ry. Its logits are ⟨Z₀⟩ and ⟨X₀⟩."""
 
     def __init__(self, encoding: Circuit, layers: int) -> None:
-        n, taken = encoding.qubits, set(sympy.Tuple(*encoding.inputs).free_symbols)
+        self._arguments = encoding, layers
+        n = encoding.qubits
+        taken = set(sympy.Tuple(*encoding.inputs).free_symbols)
         fresh = (fresh_symbol(f"w{i}", taken, real=True) for i in count())
         self.gates = [gates.rot(next(fresh), next(fresh), next(fresh), q) for q in range(n)]
         for _ in range(layers):
@@ -55,6 +57,10 @@ class Network:
         circuit = Circuit(n, self.gates, "Z" * n, encoding.inputs)
         self.weights, self._program = circuit.weights, circuit.whole_program
         self._measures = [read_observable(letter + "I" * (n - 1)).action(range(n)) for letter in "ZX"]
+
+    def __reduce__(self) -> tuple[type, tuple[Circuit, int]]:
+        """Its compiled parts cannot be pickled, so they are built again."""
+        return Network, self._arguments
 
     @one_thread()
     def run(

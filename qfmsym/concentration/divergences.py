@@ -9,6 +9,7 @@ import sympy
 
 from qfmsym.circuits.constants import Constant
 from qfmsym.errors import QfmsymError, shown
+from qfmsym.precision import precision_lock
 from qfmsym.threads import one_thread
 
 _SMALL = 2048
@@ -18,12 +19,14 @@ def _density(given: Any) -> tuple[np.ndarray, float]:
     """The matrix, and the error that its entries may have."""
     shape = np.shape(given) if not isinstance(given, list | tuple) else np.array(given, object).shape
     is_vector = len(shape) == 1 or (shape[1:] == (1,) and shape != (1, 1))
-    state = Constant(given, "A state", 1 if is_vector else 2)
+    with precision_lock:
+        state = Constant(given, "A state", 1 if is_vector else 2)
     matrix, tolerance = np.outer(state.array, state.array.conj()) if is_vector else state.array, 100 * state.tolerance
     if not is_vector:
         state.require_hermitian("A density matrix")
     if abs((trace := matrix.trace().real) - 1) > tolerance:
-        raise QfmsymError(f"A state must have the trace 1; got {trace:.12g}. Divide it by its trace.")
+        divisor = "norm" if is_vector else "trace"
+        raise QfmsymError(f"A state must have the trace 1; got {trace:.12g}. Divide it by its {divisor}.")
     try:
         with one_thread(len(matrix) <= _SMALL):
             np.linalg.cholesky(matrix + tolerance * np.eye(len(matrix)))
@@ -44,7 +47,7 @@ def _both(rho: Any, sigma: Any) -> tuple[np.ndarray, np.ndarray, float]:
 
 def _exact_density(given: Any) -> sympy.Matrix:
     """Beside symbols, floats have no tolerance, so they must be recognised as exact numbers."""
-    if not getattr(given, "free_symbols", None):
+    if not (isinstance(given, sympy.MatrixBase) and given.free_symbols):
         entries = given if isinstance(given, sympy.MatrixBase) and not given.has(sympy.Float) else None
         matrix = _density(given)[0]
         if (entries := Constant(matrix, "A state").exact if entries is None else entries) is None:
@@ -84,7 +87,9 @@ def renyi2(rho: Any, sigma: Any = None) -> Any:
     if sigma is None:
         matrix, _ = _density(rho)
         if isinstance(rho, sympy.MatrixBase) and rho.is_square:  # before rounding, so that a tiny excess stays
-            matrix = np.array((rho - sympy.eye(rho.rows) * rho.trace() / rho.rows).evalf(), complex)
+            traceless = rho - sympy.eye(rho.rows) * rho.trace() / rho.rows
+            with precision_lock:
+                matrix = np.array(traceless.evalf(), complex)
         size = len(matrix)
         return math.log1p(size * float((abs(matrix - np.eye(size) * matrix.trace() / size) ** 2).sum())) / math.log(2)
     first, second, error = _both(rho, sigma)

@@ -14,11 +14,12 @@ from qfmsym.concentration.divergences import best_accuracy
 from qfmsym.concentration.encodings import angle_encoding, concentration_bound, depth_of
 from qfmsym.concentration.samples import excess_of, mean_state, without_bias
 from qfmsym.encoding.numbers import as_list, read_count
-from qfmsym.errors import MAX_BYTES, Cost, QfmsymError, magnitude, shown
+from qfmsym.errors import MAX_BYTES, Cost, QfmsymError, magnitude, require_reporter, shown
 from qfmsym.typesetting import Table
 
 WIDTHS = (8, 6, 4, 3, 2)
 MAX_CLASSES = 30
+_TRAINING_OPTIONS = ("layers", "epochs", "batch", "rate", "shuffle")
 
 
 class Width(NamedTuple):
@@ -97,6 +98,7 @@ def concentration_study(
     >>> round(concentration_study(*tutorial_digits().train, widths=[4]).rows[0].divergence[3], 6)
     0.196486
     """
+    require_reporter(progress)
     values, names, chosen = _read(data, labels, widths)
     sizes = dict(zip(*(each.tolist() for each in np.unique(names, return_counts=True))))
     if not 2 <= len(sizes) <= MAX_CLASSES or min(sizes.values()) < 2:
@@ -175,9 +177,13 @@ def accuracy_study(
         raise QfmsymError(f"train must be a pair (data, labels); got {shown(train)}.")
     if "seed" in options:
         raise QfmsymError("accuracy_study takes seeds, the number of runs, and no seed.")
+    if unknown := [name for name in options if name not in _TRAINING_OPTIONS]:
+        raise QfmsymError(f"The options of a training are {', '.join(_TRAINING_OPTIONS)}; got {shown(unknown[0])}.")
+    if reference is not None and not hasattr(reference, "keys"):
+        raise QfmsymError(f"reference maps widths to accuracies, as in {{4: 0.9}}; got {shown(reference)}.")
     study, runs = concentration_study(train[0], train[1], widths, gate, entangler), range(read_count(seeds, "seeds"))
     circuits = (angle_encoding(row.qubits, np.shape(train[0])[1], gate, entangler) for row in study.rows)
     found = np.array(
         [[train_classifier(circuit, train, test, seed, **options).accuracy for seed in runs] for circuit in circuits]
     )
-    return AccuracyStudy(study, found, len(test[1]), dict(reference or {}))
+    return AccuracyStudy(study, found, len(test[1]), {} if reference is None else dict(reference))

@@ -44,7 +44,7 @@ def _searched(counts: Mapping[int, int], max_seconds: float) -> list[Marks]:
     if not factoring or cost.seconds > max_seconds or not cost.fits(MAX_BYTES):
         raise TooLarge(
             f"This profile repeats too many distances for backtracking, and its span of {shown(span)} steps "
-            "is too wide for factoring. Pass pauli=True or layers= if they apply, or use design."
+            "is too wide for factoring. Pass pauli=True or layers= if they apply."
         )
     return factoring.solutions(max_seconds)
 

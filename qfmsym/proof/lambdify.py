@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 from typing import Any
@@ -19,6 +20,7 @@ from qfmsym.proof.floating import SLACK, FloatEvaluator
 from qfmsym.proof.normal_form import OutOfReach
 from qfmsym.proof.values import Undefined, Value
 from qfmsym.rationals import as_fmpq
+from qfmsym.typesetting import as_text
 
 _CHUNK = 1 << 15  # points at a time, so that every intermediate array stays in the cache
 
@@ -47,24 +49,41 @@ def lambdify(symbols: Any, expr: Any, backend: str = "numpy") -> Callable[..., A
         )
     if backend not in ("numpy", "mpmath"):
         raise QfmsymError(f"backend must be 'numpy' or 'mpmath'; got {shown(backend)}.")
+    return _Function(formula, variables, backend)
 
-    def function(*arguments: Any) -> Any:
-        if len(arguments) != len(variables):
-            raise QfmsymError(f"This function takes values for {shown(variables)}; got {len(arguments)} arguments.")
+
+@dataclass(frozen=True, eq=False)
+class _Function:
+    """What `lambdify` returns. Unlike a nested function, it can be pickled."""
+
+    formula: sympy.Expr
+    variables: list[sympy.Symbol]
+    backend: str
+
+    def __call__(self, *arguments: Any) -> Any:
+        if len(arguments) != len(self.variables):
+            raise QfmsymError(
+                f"This function takes values for {shown(self.variables)}; got {len(arguments)} arguments."
+            )
         arrays = list(map(_as_array, arguments))
         try:
             shape = np.broadcast_shapes(*(array.shape for array in arrays))
         except ValueError:
             raise QfmsymError(f"The arguments' shapes {[a.shape for a in arrays]} do not broadcast.") from None
         flat = [array.reshape(()) if array.size == 1 else np.broadcast_to(array, shape).ravel() for array in arrays]
-        values = (_floats if backend == "numpy" else _mpfs)(formula, variables, flat, int(np.prod(shape)))
+        evaluate = _floats if self.backend == "numpy" else _mpfs
+        values = evaluate(self.formula, self.variables, flat, int(np.prod(shape)))
         return values.reshape(shape)[()]
 
-    return function
+    def __repr__(self) -> str:
+        return f"<function of {as_text(tuple(self.variables))}, from lambdify>"
 
 
 def _as_array(argument: Any) -> np.ndarray:
-    array = np.asarray(argument)
+    try:
+        array = np.asarray(argument)
+    except ValueError:
+        raise QfmsymError(f"The rows of an argument must have one length; got {shown(argument)}.") from None
     if (
         isinstance(argument, list | tuple)
         and array.dtype.kind == "f"
