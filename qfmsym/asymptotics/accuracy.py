@@ -72,7 +72,7 @@ def _refusal(approximation: Callable[..., sympy.Expr], encoding: Encoding, order
         remedy = "Use sample(encoding, size) to draw frequencies from the true profile"
     return (
         f"{approximation.__name__} must be within a factor {MAX_FACTOR} of the count at ω = 0, and at "
-        f"order {order} it {fault}. The layers are too few for these eigenvalues. "
+        f"order {order} it {fault}. The profile is far from a Gaussian at this depth. "
         f"{remedy}, or pass strict=False for the formula anyway."
     )
 
