@@ -9,7 +9,7 @@ import sympy
 
 from qfmsym.errors import QfmsymError, shown
 from qfmsym.proof.lambdify import lambdify
-from qfmsym.typesetting import as_text, listed
+from qfmsym.typesetting import as_text
 
 _function = lru_cache(maxsize=1024)(lambdify)
 
@@ -37,26 +37,6 @@ def real_array(given: Any, what: str) -> np.ndarray:
         values = np.array(np.nan)
     if not np.isfinite([values.min(initial=0), values.max(initial=0)]).all():  # which takes no memory
         raise QfmsymError(f"The {what} must be an array of finite real numbers; got {shown(given)}.")
-    return values
-
-
-def read_weights(given: Any, symbols: Sequence[sympy.Symbol]) -> np.ndarray:
-    """An array with the values of ``symbols`` on its last axis, from such an array or from a mapping."""
-    if isinstance(given, Mapping) and set(given) >= set(symbols) and symbols:
-        given = np.stack(np.broadcast_arrays(*(real_array(given[symbol], "weights") for symbol in symbols)), -1)
-    values = (
-        np.zeros(0)
-        if given is None or isinstance(given, Mapping)
-        else np.atleast_1d(real_array(given, "weights")).astype(float, copy=False)
-    )
-    if values.shape[-1] != len(symbols):
-        raise QfmsymError(
-            f"The circuit has {len(symbols)} weights ({listed(symbols, as_text, '…', 6)}), "
-            f"so their values need the shape "
-            f"(..., {len(symbols)}), in the order of circuit.weights, which is that of first use; "
-            f"or a dict from each to its value; "
-            f"got {shown(given) if not values.size else values.shape}."
-        )
     return values
 
 

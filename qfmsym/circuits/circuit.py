@@ -4,24 +4,23 @@ import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 import sympy
 
 from qfmsym.circuits import drawing
 from qfmsym.circuits.constants import exact
-from qfmsym.circuits.gate import Gate, substituted
-from qfmsym.circuits.layering import Layered, Upload, layered
+from qfmsym.circuits.gate import Gate, read_substitutions, substituted
+from qfmsym.circuits.layering import Layered, layered
 from qfmsym.circuits.observables import Observable, read_observable
-from qfmsym.circuits.steps import Step
+from qfmsym.circuits.program import Program, compiled
+from qfmsym.circuits.steps import Group, Upload
+from qfmsym.circuits.weights import WeightLayout, arranged, completed, read_layout
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.numbers import read_count, simplest
 from qfmsym.errors import QfmsymError, shown
 from qfmsym.typesetting import Typeset, as_text, listed
-
-if TYPE_CHECKING:
-    from qfmsym.circuits.program import Program
 
 MAX_QUBITS = 10_000
 
@@ -74,10 +73,24 @@ def _read_inputs(inputs: Any, used: set[sympy.Symbol]) -> tuple[sympy.Expr, ...]
 class Circuit(Typeset):
     """The model f(x) = ⟨0|U(x)† M U(x)|0⟩, from ``gates`` in the order in which they act.
 
-    ``observable`` is a Pauli string, a mapping of them, or a matrix; qubit 0 comes first in each. The ``inputs`` are
-    the symbols that stand for data, and every other symbol is a weight. Angles must be affine in the inputs. With
-    ``products=True``, each other function of them, such as x₀x₁, becomes a further feature.
+    Parameters
+    ----------
+    qubits
+        Their number.
+    gates
+        Gates from ``qf.gates``, also in nested lists. Their angles must be affine in the inputs.
+    observable
+        A Pauli string, a mapping of them, or a matrix. Qubit 0 comes first in each.
+    inputs
+        The symbols that stand for data. Every other symbol is a weight.
+    products
+        Whether each other function of the inputs, such as x₀x₁, becomes a further feature.
+    weights
+        The weights in the order and shape in which their values will be given. By default they
+        are flat, in order of first use.
 
+    Examples
+    --------
     >>> from qfmsym import gates
     >>> x, w = sympy.symbols("x w")
     >>> circuit = Circuit(2, [gates.ry(w, 0), gates.crx(x, 0, 1)], "XI", x)
@@ -93,27 +106,76 @@ class Circuit(Typeset):
     observable: Observable
     inputs: tuple[sympy.Expr, ...]
     weights: tuple[sympy.Symbol, ...]
-    groups: list[list[Step | Upload]]
+    layout: WeightLayout
+    groups: list[Group]
 
-    def __init__(self, qubits: int, gates: Iterable[Any], observable: Any, inputs: Any, products: bool = False) -> None:
-        if (size := read_count(qubits, "qubits")) > MAX_QUBITS:
+    def __init__(
+        self,
+        qubits: int,
+        gates: Iterable[Any],
+        observable: Any,
+        inputs: Any,
+        products: bool = False,
+        weights: Any = None,
+    ) -> None:
+        self._assemble(qubits, gates, observable, inputs, products, weights)
+        used = used_symbols(self.gates)
+        if set(self.inputs).isdisjoint(used):
+            raise QfmsymError(
+                f"The gates use none of the inputs {listed(self.inputs, as_text, '…', 6)}. "
+                f"Their symbols are: {listed(used, as_text, '…', 9) or 'none'}. Name as inputs "
+                "those that stand for data, or add a gate that encodes an input."
+            )
+
+    @classmethod
+    def assembled(
+        cls, qubits: int, gates: Iterable[Any], observable: Any, inputs: Any, weights: Any = None
+    ) -> "Circuit":
+        """Build a circuit that need not use its inputs, such as a trainable block by itself."""
+        self = cls.__new__(cls)
+        self._assemble(qubits, gates, observable, inputs, False, weights)
+        return self
+
+    def _assemble(
+        self, qubits: int, gates: Iterable[Any], observable: Any, inputs: Any, products: bool, weights: Any
+    ) -> None:
+        size = read_count(qubits, "qubits")
+        if size > MAX_QUBITS:
             raise QfmsymError(f"A circuit has a number of qubits from 1 to {MAX_QUBITS}; got {shown(qubits)}.")
         listed_gates = tuple(flattened(gates))
         _require_gates(listed_gates, size)
-        angles = (a for gate in listed_gates for a in (*gate.angles, *(step.angle for step in gate.steps)))
-        used = dict.fromkeys(s for a in dict.fromkeys(angles) if a is not None for s in _symbols_in(a))
+        used = used_symbols(listed_gates)
         features = _read_inputs(inputs, set(used))
         symbols = frozenset(each for each in features if each.is_Symbol)
         features += _further_features(listed_gates, features, symbols, products)
+        layout = read_layout(weights, [symbol for symbol in used if symbol not in symbols], symbols)
         self.__dict__.update(
-            qubits=size, gates=listed_gates, observable=read_observable(observable, size), inputs=features
+            qubits=size,
+            gates=listed_gates,
+            observable=read_observable(observable, size),
+            inputs=features,
+            weights=layout.symbols,
+            layout=layout,
+            groups=[group for gate in listed_gates for group in _groups(gate, features, symbols)],
         )
-        self.__dict__.update(weights=tuple(symbol for symbol in used if symbol not in symbols))
-        self.__dict__.update(groups=[group for gate in listed_gates for group in _groups(gate, features, symbols)])
+
+    @cached_property
+    def tuning_weights(self) -> tuple[sympy.Symbol, ...]:
+        """The weights that the frequencies depend on, such as w in rx(w·x)."""
+        uploads = (item for group in self.groups for item in group if isinstance(item, Upload))
+        slopes = {slope for upload in uploads for slope in upload.slopes if isinstance(slope, sympy.Expr)}
+        symbols = {symbol for slope in slopes for symbol in slope.free_symbols}
+        return tuple(weight for weight in self.weights if weight in symbols)
 
     @cached_property
     def layered(self) -> Layered:
-        return layered(self.groups)
+        """The blocks and layers of the paper's form."""
+        return layered(self.groups, through_cliffords=True)
+
+    @cached_property
+    def _as_written(self) -> Layered:
+        """Layers that no gate was carried into. They couple fewer qubits, so samples run faster."""
+        return layered(self.groups, through_cliffords=False)
 
     @cached_property
     def encoding(self) -> Encoding:
@@ -121,37 +183,58 @@ class Circuit(Typeset):
         return self.layered.encoding(self.qubits, len(self.inputs))
 
     @cached_property
-    def program(self) -> "Program":
-        """The gates that can affect the observable, compiled for the simulator."""
-        from qfmsym.circuits.program import compiled
-
+    def program(self) -> Program:
+        """The layers of the encoding and the blocks that can affect the observable, compiled."""
         return compiled(self.layered, self.observable.qubits, self.weights)
 
     @cached_property
-    def whole_program(self) -> "Program":
-        from qfmsym.circuits.program import compiled
+    def output_program(self) -> Program:
+        """The gates that can affect the observable, compiled to run on samples."""
+        return compiled(self._as_written, self.observable.qubits, self.weights)
 
-        return compiled(self.layered, range(self.qubits), self.weights)
+    @cached_property
+    def whole_program(self) -> Program:
+        """All gates, compiled to run on samples."""
+        return compiled(self._as_written, range(self.qubits), self.weights)
 
     def subs(self, *substitutions: Any) -> "Circuit":
-        """The circuit with values for some weights. The arguments are those of SymPy's ``subs``."""
-        gates = [substituted(gate, substitutions) for gate in self.gates]
-        return Circuit(self.qubits, gates, self.observable, self.inputs)
+        """Return the circuit with values for some weights. The others keep their order.
+
+        Parameters
+        ----------
+        substitutions
+            A symbol and its value, or a dict or list of such pairs, as for SymPy's ``subs``.
+        """
+        symbols = [each for each in self.inputs if each.is_Symbol]
+        pairs = read_substitutions(substitutions, [*symbols, *self.weights])
+        gates = [substituted(gate, pairs) for gate in self.gates]
+        replaced = {old for old, _ in pairs}
+        if replaced.intersection(self.weights):
+            remaining = [weight.subs(pairs) if weight in replaced else weight for weight in self.weights]
+            layout = WeightLayout(arranged([remaining], symbols), self.layout.is_positional)
+        else:
+            layout = self.layout
+        used = [symbol for symbol in used_symbols(gates) if symbol not in symbols]
+        return Circuit.assembled(self.qubits, gates, self.observable, self.inputs, completed(layout, used))
 
     def __call__(self, data: Any, weights: Any = None) -> Any:
-        """f(x). ``data`` has a last axis for the inputs if there are several, and ``weights`` a value for each."""
+        """Return f(x) for one set of ``weights``. With several inputs, ``data`` has them on its last axis."""
         from qfmsym.circuits.simulation import outputs
 
         return outputs(self, data, weights)
 
     def to_pennylane(self, device: Any = "default.qubit", **options: Any) -> Any:
-        """A QNode ``model(x, weights)``, with ``x`` a number or one for each input. ``options`` go to the QNode."""
+        """Return a QNode ``model(x, weights)`` that takes what the circuit takes, with these ``options``."""
         from qfmsym.circuits.pennylane_export import to_pennylane
 
         return to_pennylane(self, device, options)
 
     def to_qiskit(self) -> tuple[Any, Any]:
-        """A ``QuantumCircuit``, whose parameters have the symbols' names, and the observable as a ``SparsePauliOp``."""
+        """Return a ``QuantumCircuit`` and the observable as a ``SparsePauliOp``.
+
+        Parameters have the symbols' names. Where Qiskit would sort those out of the order in which
+        they were imported or listed, they become the vectors x and w.
+        """
         from qfmsym.circuits.qiskit_export import to_qiskit
 
         return to_qiskit(self)
@@ -170,10 +253,10 @@ class Circuit(Typeset):
 
     @property
     def _key(self) -> tuple[Any, ...]:
-        return self.qubits, self.gates, self.observable, self.inputs
+        return self.qubits, self.gates, self.observable, self.inputs, self.weights
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Circuit, self._key
+        return Circuit.assembled, (self.qubits, self.gates, self.observable, self.inputs, self.layout)
 
     def __setattr__(self, name: str, value: Any) -> NoReturn:
         raise AttributeError("A Circuit is immutable. Build a new one from circuit.gates, or use subs.")
@@ -198,6 +281,15 @@ class Circuit(Typeset):
 
 def _symbols_in(angle: sympy.Expr) -> list[sympy.Symbol]:
     return [angle] if angle.is_Symbol else sorted(angle.free_symbols, key=natural_order)
+
+
+def used_symbols(gates: Iterable[Gate]) -> list[sympy.Symbol]:
+    """List the symbols in the angles of ``gates``, in order of first use."""
+    angles: dict[sympy.Expr, None] = {}
+    for gate in gates:
+        angles.update(dict.fromkeys(gate.angles))
+        angles.update(dict.fromkeys(step.angle for step in gate.steps if step.angle is not None))
+    return list(dict.fromkeys(symbol for angle in angles for symbol in _symbols_in(angle)))
 
 
 def _require_gates(gates: Sequence[Any], qubits: int) -> None:
@@ -238,9 +330,9 @@ def _further_features(
     return tuple(further)
 
 
-def _groups(gate: Gate, features: Sequence[sympy.Expr], symbols: frozenset[sympy.Symbol]) -> list[list[Step | Upload]]:
+def _groups(gate: Gate, features: Sequence[sympy.Expr], symbols: frozenset[sympy.Symbol]) -> list[Group]:
     """Each step as what moves with the inputs and what does not. Those that commute stay together."""
-    groups: list[list[Step | Upload]] = []
+    groups: list[Group] = []
     for step in (step for step in gate.steps if step.qubits):
         if step.angle is None or symbols.isdisjoint(step.angle.free_symbols):
             groups.append([step])

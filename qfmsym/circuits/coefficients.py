@@ -5,24 +5,28 @@ of ⟨column k|M|column k′⟩ over k − k′ = ω.
 """
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import sympy
 
-from qfmsym.circuits.angles import read_weights
+from qfmsym.circuits.angles import evaluated
 from qfmsym.circuits.circuit import Circuit, require_circuit
 from qfmsym.circuits.program import Program
 from qfmsym.circuits.simulation import CHUNK
 from qfmsym.circuits.steps import require_state, spread
 from qfmsym.errors import MAX_BYTES, Cost, read_max_bytes
 from qfmsym.exact.expansion.poly import key_array
+from qfmsym.exact.lookup import read_frequency
 from qfmsym.exact.packing import keys_of, packed
 from qfmsym.exact.series import Series
-from qfmsym.exact.spectrum import spectrum
+from qfmsym.exact.spectrum import Spectrum, spectrum
 from qfmsym.threads import one_thread
 
+_ROUNDING = 1e-14  # of the top frequency
 _MAX_PAIRED = 160  # columns; past this an FFT is faster, if they fill enough of their span
 
 
@@ -31,7 +35,7 @@ class Coefficients(Series):
 
     symbol = r"c_\omega"
 
-    def __init__(self, circuit: Circuit, frequencies: Any, values: np.ndarray) -> None:
+    def __init__(self, circuit: Circuit, frequencies: Spectrum, values: np.ndarray) -> None:
         values.flags.writeable = False
         super().__init__(frequencies, values, np.zeros(values.shape[1:], complex)[()])
         self.circuit = circuit
@@ -40,6 +44,47 @@ class Coefficients(Series):
         if not isinstance(other, Coefficients):
             return NotImplemented
         return self.spectrum == other.spectrum and np.array_equal(self._values, other._values)
+
+
+def _parts(omega: Any) -> list[Any]:
+    return list(omega) if isinstance(omega, tuple | list) else [omega]
+
+
+class TunedCoefficients(Coefficients):
+    """Coefficients at frequencies that got their values from weights. A look-up may name those weights."""
+
+    def __init__(self, found: Coefficients, tuning: Mapping[sympy.Symbol, float]) -> None:
+        super().__init__(found.circuit, found.spectrum, found._values)
+        self._tuning = tuning
+
+    def _positions(self, omega: Any) -> list[int]:
+        parts = [part.subs(self._tuning) if isinstance(part, sympy.Expr) else part for part in _parts(omega)]
+        if isinstance(omega, tuple | list):
+            return super()._positions(tuple(parts))
+        return super()._positions(parts[0])
+
+
+class MovingCoefficients(Coefficients):
+    """Coefficients for weight sets whose frequencies differ, so that the keys keep their symbols.
+
+    Looking up a number adds, for each weight set, the terms whose frequency has that value there.
+    """
+
+    def __init__(self, found: Coefficients, tuning: Mapping[sympy.Symbol, np.ndarray]) -> None:
+        super().__init__(found.circuit, found.spectrum, found._values)
+        self._tuning = tuning
+
+    def __getitem__(self, omega: Any) -> Any:
+        queries = read_frequency(omega, self.spectrum.features)
+        if any(query.symbols for query in queries):
+            return super().__getitem__(omega)
+        is_match = np.ones(self._values.shape, bool)
+        for feature, wanted in enumerate(np.array(omega, float).reshape(-1)):
+            frequencies = np.zeros(self._values.shape)
+            for place, key in enumerate(self):
+                frequencies[place] = evaluated(_parts(key)[feature], self._tuning)
+            is_match &= abs(frequencies - wanted) <= _ROUNDING * abs(frequencies).max(0)
+        return np.where(is_match, np.array(list(self.values())), 0).sum(0)
 
 
 @dataclass
@@ -130,24 +175,64 @@ def plan_of(circuit: Circuit, max_bytes: float) -> Plan:
 
 
 @one_thread()
+def float_terms(circuit: Circuit, weights: np.ndarray, max_bytes: float = MAX_BYTES) -> Coefficients:
+    """Compute the term of each frequency for flat weights. A weight in a frequency stays a symbol."""
+    program = circuit.program
+    plan = plan_of(circuit, max_bytes)
+    count = math.prod(weights.shape[:-1])
+    Cost(16 * count * len(plan.spectrum)).require("These coefficients", "Take fewer weight sets at a time.", max_bytes)
+    values = np.zeros((len(plan.spectrum), count), complex)
+    sets = weights.reshape(count, weights.shape[-1])
+    work_per_set = program.size * len(plan.keys) + len(plan.picks) // 4 + 16 * len(program.operations)
+    step = max(1, CHUNK // work_per_set)
+    for start in range(0, count, step):
+        states = program.run(sets[start : start + step], plan.shifts)
+        values[plan.positions, start : start + step] = plan.sums(states).T
+    return Coefficients(circuit, plan.spectrum, values.reshape(len(values), *weights.shape[:-1]))
+
+
 def coefficients(circuit: Circuit, weights: Any = None, max_bytes: float = MAX_BYTES) -> Coefficients:
-    """Each c_ω of f(x) = Σ c_ω exp(iωx), in floats, for weights of the shape (..., len(circuit.weights)).
+    """Compute each c_ω of f(x) = Σ c_ω exp(iωx) in floats.
 
-    Frequencies may be irrational, or have several features. One with a weight in it, as in rx(w·x), keeps that symbol.
+    Frequencies may be irrational, or have several features. One with a weight in it, as in
+    rx(w·x), takes that weight's value, and equal ones add up. Only where the weight sets give it
+    different values does its key keep the symbol.
 
-    >>> import sympy
+    Parameters
+    ----------
+    circuit
+        The model.
+    weights
+        Their values, flat in the order of ``circuit.weights``, in the source's own shape, or as a
+        dict. Leading axes count weight sets.
+    max_bytes
+        The most memory that the work may need.
+
+    Returns
+    -------
+    Coefficients
+        A mapping from each frequency to its coefficient, with a value for each weight set.
+
+    Examples
+    --------
     >>> from qfmsym import gates
     >>> x, w = sympy.symbols("x w")
-    >>> found = coefficients(Circuit(1, [gates.ry(w, 0), gates.rx(x / 2, 0)], "Z", x), [[0], [np.pi / 3]])
+    >>> circuit = Circuit(1, [gates.ry(w, 0), gates.rx(x / 2, 0)], "Z", x)
+    >>> found = coefficients(circuit, [[0], [np.pi / 3]])
     >>> list(found), found[0.5].real.round(12)
     ([-1/2, 0, 1/2], array([0.5 , 0.25]))
+    >>> list(coefficients(Circuit(1, [gates.rx(w * x, 0)], "Z", x), [3]))
+    [-3, 0, 3]
     """
-    given, max_bytes = read_weights(weights, require_circuit(circuit).weights), read_max_bytes(max_bytes)
-    program, count = circuit.program, math.prod(given.shape[:-1])
-    plan = plan_of(circuit, max_bytes)
-    Cost(16 * count * len(plan.spectrum)).require("These coefficients", "Take fewer weight sets at a time.", max_bytes)
-    values, sets = np.zeros((len(plan.spectrum), count), complex), given.reshape(count, given.shape[-1])
-    step = max(1, CHUNK // (program.size * len(plan.keys) + len(plan.picks) // 4 + 16 * len(program.operations)))
-    for start in range(0, count, step):
-        values[plan.positions, start : start + step] = plan.sums(program.run(sets[start : start + step], plan.shifts)).T
-    return Coefficients(circuit, plan.spectrum, values.reshape(len(values), *given.shape[:-1]))
+    given = require_circuit(circuit).layout.read(weights)
+    max_bytes = read_max_bytes(max_bytes)
+    if not circuit.tuning_weights or not given.size:
+        return float_terms(circuit, given, max_bytes)
+    column_of = {weight: column for column, weight in enumerate(circuit.weights)}
+    tuning = {weight: given[..., column_of[weight]] for weight in circuit.tuning_weights}
+    if any(np.ptp(values) for values in tuning.values()):
+        return MovingCoefficients(float_terms(circuit, given, max_bytes), tuning)
+    fixed = {weight: float(values.flat[0]) for weight, values in tuning.items()}
+    tuned = circuit.subs(fixed)
+    remaining = given[..., [column_of[weight] for weight in tuned.weights]]
+    return TunedCoefficients(float_terms(tuned, remaining, max_bytes), fixed)

@@ -13,8 +13,7 @@ import sympy
 
 from qfmsym.circuits.circuit import Circuit
 from qfmsym.circuits.constants import exact
-from qfmsym.circuits.layering import Upload
-from qfmsym.circuits.steps import Dense, Diagonal, Generator, Pauli, Step, light_cone, require_state
+from qfmsym.circuits.steps import Dense, Diagonal, Generator, Pauli, Step, Upload, light_cone, require_state
 from qfmsym.encoding.floats import Inexact
 from qfmsym.encoding.lattice import Vector, span
 from qfmsym.encoding.numbers import Number, simplest

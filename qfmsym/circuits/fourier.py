@@ -11,15 +11,14 @@ import sympy
 from flint import acb
 
 from qfmsym.circuits.circuit import Circuit, require_circuit
-from qfmsym.circuits.coefficients import coefficients
+from qfmsym.circuits.coefficients import float_terms
 from qfmsym.circuits.constants import Constant
 from qfmsym.circuits.expansion import Expanded, exact_projectors, expanded
 from qfmsym.circuits.heisenberg import Heisenberg
-from qfmsym.circuits.layering import step_of
 from qfmsym.circuits.modular import Modular
 from qfmsym.circuits.observables import PauliSum
 from qfmsym.circuits.ring import Ring
-from qfmsym.circuits.steps import Dense
+from qfmsym.circuits.steps import Dense, step_of
 from qfmsym.encoding.numbers import read_count
 from qfmsym.errors import QfmsymError, TooLarge
 from qfmsym.exact.series import Series
@@ -140,7 +139,7 @@ def support(circuit: Circuit) -> Spectrum:
     if is_proved:
         return possible
     # Some numbers got random values, so no other frequency appears. Each of these needs a proof of its own.
-    found = coefficients(circuit, np.random.default_rng(0).uniform(0, 2 * np.pi, (8, len(circuit.weights))))
+    found = float_terms(circuit, np.random.default_rng(0).uniform(0, 2 * np.pi, (8, len(circuit.weights))))
     error = 1e-12 * (len(circuit.gates) + 1000) * circuit.observable.norm * _coarseness(circuit)
     if not (doubtful := [omega for omega in possible if not abs(found[omega]).max() > error]):
         return possible

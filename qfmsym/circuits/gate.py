@@ -1,7 +1,7 @@
 """The `Gate` class, and new gates from old."""
 
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -62,8 +62,10 @@ def controlled(gate: Gate, controls: Any, values: Sequence[int] | None = None) -
     """``gate`` where each of the ``controls`` has its value, which is 1 by default."""
     qubits = read_qubits(controls)
     read_qubits(*qubits, *_require_gate(gate, "controlled").qubits)
-    values = [1] * len(qubits) if values is None else list(values)
-    if len(values) != len(qubits) or not set(values) <= {0, 1}:
+    if values is None:
+        values = [1] * len(qubits)
+    values = list(values) if isinstance(values, Iterable) else [values]
+    if len(values) != len(qubits) or not all(value in (0, 1) for value in values):
         raise QfmsymError(f"Each control has the value 0 or 1; got {shown(values)} for {len(qubits)} control(s).")
     added = tuple(zip(qubits, map(int, values)))
     steps = tuple(Step(s.operator, s.targets, s.angle, added + s.controls) for s in gate.steps)
@@ -83,6 +85,30 @@ def composed(name: str, angles: Iterable[Any], parts: Sequence[Gate], commute: b
     return Gate(name, tuple(map(read_angle, angles)), targets, steps, commute=commute)
 
 
-def substituted(gate: Gate, substitutions: Sequence[Any]) -> Gate:
-    steps = (s if s.angle is None else s._replace(angle=read_angle(s.angle.subs(*substitutions))) for s in gate.steps)
-    return replace(gate, angles=tuple(angle.subs(*substitutions) for angle in gate.angles), steps=tuple(steps))
+def read_substitutions(given: Sequence[Any], symbols: Sequence[sympy.Symbol]) -> list[tuple[sympy.Expr, sympy.Expr]]:
+    """Read the arguments of ``subs`` as pairs. One of ``symbols`` may be given by its name."""
+    pairs = given[0] if len(given) == 1 else [given]
+    if isinstance(pairs, Mapping):
+        pairs = pairs.items()
+    pairs = list(pairs) if isinstance(pairs, Iterable) else [pairs]
+    if not all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in pairs):
+        raise QfmsymError(f"subs takes a symbol and its value, or a dict of them; got {shown(given)}.")
+    by_name = {symbol.name: symbol for symbol in symbols}
+    known = set(symbols)
+    found = []
+    for old, new in pairs:
+        if not isinstance(old, sympy.Expr | str) or (isinstance(old, str) and old not in by_name):
+            raise QfmsymError(f"Only the symbols {shown(symbols)} can be given values; got {shown(old)}.")
+        is_own = isinstance(old, sympy.Expr) and old in known
+        found.append((old if is_own else by_name.get(str(old), old), read_angle(new)))
+    return found
+
+
+def substituted(gate: Gate, pairs: Sequence[tuple[sympy.Expr, sympy.Expr]]) -> Gate:
+    """Return ``gate`` with the second of each pair in place of the first."""
+    steps = []
+    for step in gate.steps:
+        if step.angle is not None:
+            step = step._replace(angle=read_angle(step.angle.subs(pairs)))
+        steps.append(step)
+    return replace(gate, angles=tuple(angle.subs(pairs) for angle in gate.angles), steps=tuple(steps))

@@ -23,10 +23,9 @@ from qfmsym.circuits.expansion import (
     exact_projectors,
     uncontrolled_rows,
 )
-from qfmsym.circuits.layering import Upload, step_of
 from qfmsym.circuits.observables import Observable, PauliSum
 from qfmsym.circuits.ring import Ring
-from qfmsym.circuits.steps import Pauli, Step, projectors
+from qfmsym.circuits.steps import Pauli, Step, Upload, projectors, step_of
 from qfmsym.encoding.pauli_sums import PauliString
 from qfmsym.errors import TooLarge
 

@@ -1,33 +1,19 @@
 """A circuit in the paper's form. Encoding gates that commute, and can be brought side by side, are one layer."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from qfmsym.circuits.steps import EIGENVECTORS, Pauli, Step, applied, require_state, spread
+from qfmsym.circuits.cliffords import Carried, can_be_carried, folded
+from qfmsym.circuits.steps import EIGENVECTORS, Group, Step, Upload, applied, require_state, spread, step_of
 from qfmsym.encoding.eigenvalues import require_dense
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.layers import Factor, Layer, Points, rotation
 from qfmsym.encoding.numbers import Point, simplest
-
-
-class Upload(NamedTuple):
-    """The part of a step that moves with the inputs. Its angle is ``slopes`` times those."""
-
-    step: Step
-    slopes: Point
-
-    @property
-    def qubits(self) -> tuple[int, ...]:
-        return self.step.qubits
-
-
-def step_of(item: Step | Upload) -> Step:
-    return item.step if isinstance(item, Upload) else item
 
 
 def _generator_on(step: Step, register: Sequence[int]) -> np.ndarray:
@@ -45,7 +31,7 @@ def _commute(a: Step, b: Step) -> bool:
     if a.letters is not None and b.letters is not None:
         own = dict(zip(a.qubits, a.letters))
         clashes = sum(own.get(qubit, letter) != letter for qubit, letter in zip(b.qubits, b.letters))
-        if not clashes or all(isinstance(step.operator, Pauli) and not step.controls for step in (a, b)):
+        if not clashes or (a.is_pauli_rotation and b.is_pauli_rotation):
             return clashes % 2 == 0
     register = sorted({*a.qubits, *b.qubits})
     product = (first := _generator_on(a, register)) @ (second := _generator_on(b, register))
@@ -97,7 +83,7 @@ class Cluster:
 
     def factors(self) -> list[Factor]:
         (step, slopes), *others = self.uploads
-        if not others and isinstance(step.operator, Pauli) and not step.controls:
+        if not others and step.is_pauli_rotation:
             return [rotation(slopes), *[_idle(len(slopes))] * (len(self.qubits) - 1)]
         points, labels = self.eigenvalues
         return [Points(tuple(points[label] for label in labels))]
@@ -115,6 +101,30 @@ def _clusters(uploads: Sequence[Upload]) -> list[Cluster]:
         joined = Cluster(qubits, (*(each for cluster in met for each in cluster.uploads), upload))
         cluster_of |= dict.fromkeys(qubits, joined)
     return [cluster for qubit, cluster in sorted(cluster_of.items()) if qubit == cluster.qubits[0]]
+
+
+class CircuitEncoding(Encoding):
+    """The encoding of a circuit. ``missing_block`` says where it lacks a trainable block, if it does."""
+
+    missing_block: str | None
+
+    def subs(self, *substitutions: Any, simultaneous: bool = False) -> Encoding:
+        return _marked(super().subs(*substitutions, simultaneous=simultaneous), self.missing_block)
+
+
+def _marked(encoding: Encoding, missing_block: str | None) -> Encoding:
+    marked = CircuitEncoding.__new__(CircuitEncoding)
+    marked.__dict__.update(encoding.__dict__, missing_block=missing_block)
+    return marked
+
+
+def _trained_qubits(block: Iterable[Step]) -> set[int]:
+    """Find the qubits that some weight of ``block`` can affect by the end of it."""
+    reached: set[int] = set()
+    for step in block:
+        if step.has_symbols or not reached.isdisjoint(step.qubits):
+            reached.update(step.qubits)
+    return reached
 
 
 class Layered(NamedTuple):
@@ -135,33 +145,111 @@ class Layered(NamedTuple):
             by_qubit: dict[int, list[Factor]] = {qubit: [] for cluster in clusters for qubit in cluster.qubits}
             by_qubit |= {cluster.qubits[0]: cluster.factors() for cluster in clusters}
             layers.append(Layer(tuple(factor for qubit in range(qubits) for factor in by_qubit.get(qubit, [idle]))))
-        return Encoding.from_layers(layers, features, ())
+        return _marked(Encoding.from_layers(layers, features, ()), self._missing_block())
+
+    def _missing_block(self) -> str | None:
+        """Name a place where the model of Eq. 2 has a trainable block and this circuit has none."""
+        trained = [_trained_qubits(block) for block in self.blocks]
+        for number, clusters in enumerate(self.layers[1:], 1):
+            for cluster in clusters:
+                if trained[number].isdisjoint(cluster.qubits):
+                    return f"between its layers {number - 1} and {number}, on qubit {cluster.qubits[0]}"
+        if not trained[0]:
+            return "before its first layer"
+        if not trained[-1]:
+            return "after its last layer"
+        return None
 
 
-def layered(groups: Sequence[Sequence[Step | Upload]]) -> Layered:
-    """Each group goes into the earliest block or layer that it can reach. One with an upload commutes within itself."""
-    blocks: dict[int, list[Step]] = defaultdict(list)
-    layers: dict[int, list[Upload]] = defaultdict(list)
-    # A qubit's place is 2l in block l, and 2l + 1 in layer l.
-    place: dict[int, int] = defaultdict(int)
-    present: dict[tuple[int, int], list[Step]] = defaultdict(list)
-    for group in groups:
-        qubits = group[0].qubits if len(group) == 1 else {qubit for item in group for qubit in item.qubits}
-        latest = max(map(place.__getitem__, qubits))
-        if uploads := [item for item in group if isinstance(item, Upload)]:
-            layer = latest // 2
-            layer += not all(_commute(u.step, other) for u in uploads for q in u.qubits for other in present[layer, q])
-            layers[layer] += uploads
-            for upload in uploads:
-                for qubit in upload.qubits:
-                    present[layer, qubit].append(upload.step)
-            # What the group has besides must commute with the layer too, if it is to act before it.
-            rest = [item for item in group if isinstance(item, Step)]
-            can_lead = all(_commute(step, other) for step in rest for q in step.qubits for other in present[layer, q])
-            blocks[layer + (not can_lead)] += rest
-            latest = 2 * layer + 1 + (not can_lead)
-        else:
-            latest += latest % 2
-            blocks[latest // 2] += group  # type: ignore[arg-type]
-        place.update(dict.fromkeys(qubits, latest))
-    return Layered([blocks[i] for i in range(len(layers) + 1)], [_clusters(layers[i]) for i in range(len(layers))])
+def _qubits_of(group: Group) -> set[int]:
+    return {qubit for item in group for qubit in item.qubits}
+
+
+class _Layering:
+    """Puts each group into the earliest block or layer that it can reach."""
+
+    def __init__(self, through_cliffords: bool, qubits: int) -> None:
+        self._through_cliffords = through_cliffords
+        self._qubits = qubits
+        self.blocks: dict[int, list[Step]] = defaultdict(list)
+        self.layers: dict[int, list[Upload]] = defaultdict(list)
+        # A qubit's place is 2l in block l, and 2l + 1 in layer l.
+        self._place: dict[int, int] = defaultdict(int)
+        self._present: dict[tuple[int, int], list[Step]] = defaultdict(list)  # by layer and qubit
+        # Weights on all qubits in a row close a block, which spares searching it for a way through.
+        self._trained_in_a_row: dict[int, set[int]] = defaultdict(set)
+        self._closed: set[int] = set()
+
+    def add(self, group: Group) -> None:
+        qubits = _qubits_of(group)
+        latest = max(self._place[qubit] for qubit in qubits)
+        uploads: Group = [item for item in group if isinstance(item, Upload)]
+        if not uploads:
+            block = (latest + 1) // 2
+            self._extend_block(block, map(step_of, group))
+            self._place.update(dict.fromkeys(qubits, 2 * block))
+            return
+        layer, touches_it = divmod(latest, 2)
+        if not self._commutes_with(layer, uploads):
+            layer += 1
+        elif self._through_cliffords and not touches_it:
+            layer, group = self._carried_back(layer, group)
+        self._join(layer, group)
+
+    def _extend_block(self, block: int, steps: Iterable[Step]) -> None:
+        in_a_row = self._trained_in_a_row[block]
+        for step in steps:
+            self.blocks[block].append(step)
+            if step.has_symbols:
+                in_a_row.update(step.qubits)
+            else:
+                in_a_row.clear()
+            if len(in_a_row) == self._qubits:
+                self._closed.add(block)
+
+    def _neighbours(self, layer: int, item: Step | Upload) -> list[Step]:
+        return [other for qubit in item.qubits for other in self._present[layer, qubit]]
+
+    def _commutes_with(self, layer: int, group: Group) -> bool:
+        return all(_commute(step_of(item), other) for item in group for other in self._neighbours(layer, item))
+
+    def _carried_back(self, layer: int, group: Group) -> tuple[int, Group]:
+        """Find the earliest layer that a group reaches through Clifford gates, and its form there."""
+        if layer in self._closed or not can_be_carried(group):
+            return layer, group
+        carried = Carried(group)
+        while layer > 0 and layer not in self._closed and carried.pass_back(reversed(self.blocks[layer])):
+            moved = carried.group()
+            has_upload = any(isinstance(item, Upload) for item in moved)
+            if not has_upload or not self._commutes_with(layer - 1, moved):
+                break
+            layer -= 1
+            group = moved
+            if any(self._neighbours(layer, item) for item in group):
+                break
+        return layer, group
+
+    def _join(self, layer: int, group: Group) -> None:
+        for item in group:
+            if isinstance(item, Upload):
+                self.layers[layer].append(item)
+                for qubit in item.qubits:
+                    self._present[layer, qubit].append(item.step)
+        # What the group has besides must commute with the layer too, if it is to act before it.
+        rest: Group = [item for item in group if isinstance(item, Step)]
+        can_lead = self._commutes_with(layer, rest)
+        self._extend_block(layer if can_lead else layer + 1, map(step_of, rest))
+        place = 2 * layer + 1 if can_lead else 2 * layer + 2
+        for qubit in _qubits_of(group):
+            self._place[qubit] = max(self._place[qubit], place)
+
+
+def layered(groups: Sequence[Group], through_cliffords: bool) -> Layered:
+    """Sort ``groups`` into blocks and layers, if so wished by carrying them through Clifford gates."""
+    qubits = {qubit for group in groups for qubit in _qubits_of(group)}
+    layering = _Layering(through_cliffords, len(qubits))
+    for group in folded(groups) if through_cliffords else groups:
+        layering.add(group)
+    depth = len(layering.layers)
+    blocks = [layering.blocks[number] for number in range(depth + 1)]
+    return Layered(blocks, [_clusters(layering.layers[number]) for number in range(depth)])

@@ -12,10 +12,9 @@ import sympy
 
 from qfmsym.circuits.constants import Constant
 from qfmsym.circuits.expansion import Entries, Frequencies, angles_of, entries_of, exact_projectors, uncontrolled_rows
-from qfmsym.circuits.layering import Upload, step_of
 from qfmsym.circuits.observables import Observable, PauliSum
 from qfmsym.circuits.residues import Field, Unknown
-from qfmsym.circuits.steps import Dense, Step, require_state
+from qfmsym.circuits.steps import Dense, Step, Upload, require_state, step_of
 from qfmsym.errors import Cost
 from qfmsym.exact.expansion.poly import key_array
 

@@ -1,232 +1,191 @@
 """Reading a PennyLane QNode."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+import inspect
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
 import sympy
 
-from qfmsym.circuits import gates
-from qfmsym.circuits.circuit import Circuit
-from qfmsym.circuits.constants import exact, read_angle
-from qfmsym.circuits.gate import Gate
+from qfmsym.circuits.circuit import Circuit, flattened, used_symbols
 from qfmsym.circuits.observables import MatrixObservable, read_observable
-from qfmsym.circuits.traced import Traced, with_leaves
+from qfmsym.circuits.pennylane_devices import faithful_transforms, is_relabelling
+from qfmsym.circuits.pennylane_gates import OperationReader
+from qfmsym.circuits.traced import Branched, Traced, traced, with_leaves
+from qfmsym.circuits.trial import Point, require_agreement
+from qfmsym.circuits.weights import WeightLayout, arranged, completed
+from qfmsym.encoding.numbers import read_count
 from qfmsym.errors import QfmsymError, optional, shown
 
-_DIRECT: dict[str, Any] = {"RX": gates.rx, "RY": gates.ry, "RZ": gates.rz, "Rot": gates.rot, "U3": gates.u3}
-_DIRECT |= {"PhaseShift": gates.phase, "U1": gates.phase, "U2": lambda phi, lam, q: gates.u3(sympy.pi / 2, phi, lam, q)}
-_DIRECT |= {"IsingXX": gates.rxx, "IsingYY": gates.ryy, "IsingZZ": gates.rzz, "CRX": gates.crx, "CRY": gates.cry}
-_DIRECT |= {"PauliX": gates.x, "PauliY": gates.y, "PauliZ": gates.z, "Hadamard": gates.h, "S": gates.s, "T": gates.t}
-_DIRECT |= {"SX": gates.sx, "SWAP": gates.swap, "CNOT": gates.cnot, "CY": gates.cy, "CZ": gates.cz, "CRZ": gates.crz}
-_PASSED_OVER = {"Barrier", "Snapshot", "Identity", "WireCut"}
+_NO_BRANCHES = "Use the same gates for all values, and import each branch by itself."
 
 
-def _has_symbols(op: Any) -> bool:
-    return any(
-        isinstance(v, sympy.Basic) and v.free_symbols for given in op.data for v in np.asarray(_plain(given)).flat
-    )
+def _number_at(expr: sympy.Expr, point: Point) -> Any:
+    if not expr.free_symbols and expr.is_Integer:  # it may be a count or a wire
+        return int(expr)
+    if expr.is_Symbol:
+        return point.get(expr, 0.0)
+    value = complex(expr.xreplace({symbol: point.get(symbol, 0.0) for symbol in expr.free_symbols}))
+    return value if value.imag else value.real
 
 
-def _plain(value: Any) -> Any:
-    """A number of any interface as NumPy's or SymPy's."""
-    if isinstance(value, sympy.Basic | float):
-        return value
-    array = np.asarray(value.detach() if hasattr(value, "detach") else value)
-    return with_leaves(array if array.ndim else array.item(), sympy.S) if array.dtype == object else array
+class _Call:
+    """A QNode's function with its arguments. The QNode itself, and so its device, is never run."""
 
+    def __init__(self, qml: Any, qnode: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
+        self._qml = qml
+        self._function = qnode.func
+        self._args = tuple(args)
+        self._kwargs = dict(kwargs)
 
-def _phase_of(entry: Any) -> sympy.Expr:
-    """The φ of exp(−iφ)."""
-    phase = sympy.S.Zero
-    for factor in sympy.Mul.make_args(sympy.sympify(entry, strict=True)):
-        if isinstance(factor, sympy.exp) and factor.free_symbols:
-            phase += (sympy.I * factor.exp).expand()
-        elif factor.is_number and abs(abs(complex(factor)) - 1) < 1e-9:
-            phase -= float(np.angle(complex(factor)))
-        else:
-            raise QfmsymError(f"Each entry must have the form exp(i·angle); got {shown(entry)}.")
-    return phase
-
-
-class _Reader:
-    def __init__(self, qml: Any, wires: list[Any]) -> None:
-        self._qml, self._place = qml, {wire: i for i, wire in enumerate(wires)}
-        self._fixed = cache(lambda name, qubits: _DIRECT[name](*qubits))
-
-    def qubits(self, wires: Any) -> tuple[int, ...]:
-        return tuple(map(self._place.__getitem__, wires))
-
-    def hermitian(self, op: Any, wires: list[Any]) -> Any:
-        """A Pauli sum on ``wires`` if it is one, and otherwise its matrix on its own."""
-        if op.pauli_rep is None:
-            return (
-                op.sparse_matrix(wire_order=op.wires)
-                if op.name == "SparseHamiltonian"
-                else np.asarray(self._qml.matrix(op))
-            )
-        terms = {"".join(word.get(wire, "I") for wire in wires): _plain(share) for word, share in op.pauli_rep.items()}
-        return terms or {"I" * len(wires): 0}
-
-    def _evolution(self, generator: Any, angle: Any, wires: Any) -> Gate:
-        matrix = self.hermitian(generator, list(wires))
-        return gates.evolution(matrix, angle, self.qubits(wires if isinstance(matrix, dict) else generator.wires))
-
-    def _power(self, op: Any) -> Iterator[Gate]:
-        if not isinstance(op.z, sympy.Basic) and op.z == int(op.z):
-            base = list(self.read(op.base))
-            yield from (base if op.z > 0 else [gates.adjoint(gate) for gate in reversed(base)]) * abs(int(op.z))
-        elif isinstance(op.z, sympy.Basic) or _has_symbols(op):
-            raise QfmsymError(
-                "A power with a symbol must have a whole exponent, as its branch would depend on the value."
-            )
-        else:
-            yield gates.unitary(self._qml.matrix(op), self.qubits(op.wires), op.name)
-
-    def _leaf(self, op: Any, name: str, qubits: tuple[int, ...]) -> Gate | None:
-        ops, data = self._qml.ops, list(map(_plain, op.data))
-        if name == "GlobalPhase":
-            return gates.global_phase(-read_angle(data[0]))
-        if isinstance(op, ops.Exp):
-            return self._evolution(
-                op.base,
-                exact(sympy.I * sympy.sympify(np.asarray(_plain(op.coeff)).item(), strict=True)).expand(),
-                op.wires,
-            )
-        if isinstance(op, self._qml.StatePrep):
-            return gates.state(data[0], qubits)
-        if name == "DiagonalQubitUnitary":
-            return gates.diagonal(list(map(_phase_of, data[0].tolist())), qubits)
-        if name in ("PauliRot", "MultiRZ"):
-            return gates.pauli_rotation(data[0], op.hyperparameters.get("pauli_word", "Z" * len(qubits)), qubits)
-        if len(data) == 1 and np.ndim(data[0]) == 0 and op.has_generator:
-            return self._evolution(op.generator(), -read_angle(data[0]), op.wires)
-        is_whole = name in ("QubitUnitary", "SpecialUnitary", "BlockEncode") or not op.has_decomposition
-        if is_whole or (op.has_matrix and not data and len(qubits) <= 2):
-            if _has_symbols(op) or not op.has_matrix:
-                raise QfmsymError("It is neither a fixed matrix nor a product of evolutions.")
-            return gates.unitary(self._qml.matrix(op), qubits)
-        return None
-
-    def read(self, op: Any) -> Iterator[Gate]:
-        name, ops, qubits = op.name, self._qml.ops, self.qubits(op.wires)
-        if name in _DIRECT:
-            yield _DIRECT[name](*map(_plain, op.data), *qubits) if op.data else self._fixed(name, qubits)
-        elif isinstance(op, ops.Conditional | ops.MidMeasure | self._qml.operation.Channel | self._qml.operation.CV):
-            raise QfmsymError("Only unitary gates on qubits are supported.")
-        elif isinstance(op, ops.Controlled):
-            controls = self.qubits(op.control_wires)
-            yield from (gates.controlled(gate, controls, op.control_values) for gate in self.read(op.base))
-        elif isinstance(op, ops.Adjoint):
-            yield from map(gates.adjoint, reversed(list(self.read(op.base))))
-        elif isinstance(op, ops.Pow):
-            yield from self._power(op)
-        elif name in _PASSED_OVER:
-            return
-        elif (gate := self._leaf(op, name, qubits)) is not None:
-            yield replace(
-                gate,
-                name=name,
-                angles=(read_angle(_plain(op.data[0])),)
-                if gate.angles and np.ndim(op.data[0]) == 0 and not isinstance(op, ops.Exp)
-                else gate.angles,
-            )
-        else:
-            for part in op.decomposition():
-                yield from self.read(part)
-
-    def gates_of(self, op: Any) -> list[Gate]:
+    def arguments(self) -> list[Any]:
+        """List the arguments in the order of the function's signature."""
         try:
-            found = list(self.read(op))
-        except Exception as error:  # PennyLane has no one way of failing on a symbol
-            reason = (
-                error
-                if isinstance(error, QfmsymError)
-                else f"PennyLane cannot take it apart ({type(error).__name__}: {error})."
-            )
-            raise QfmsymError(f"The gate {op.name} on the wires {op.wires.tolist()} cannot be read. {reason}") from None
-        return [replace(gate, origin=op.name) if gate.angles else gate for gate in found]
+            names = list(inspect.signature(self._function).parameters)
+        except ValueError:
+            names = []
+        ordered = [name for name in dict.fromkeys([*names, *self._kwargs]) if name in self._kwargs]
+        return with_leaves([*self._args, *(self._kwargs[name] for name in ordered)], sympy.S)
+
+    def symbolic_tape(self) -> Any:
+        record = self._qml.tape.make_qscript(self._function)
+        try:
+            return record(*traced(self._args), **traced(self._kwargs))
+        except Branched as branch:
+            raise QfmsymError(
+                "The gates of a QNode must not depend on Python control flow on an input or a "
+                f"weight, and this one tests {branch.condition}. {_NO_BRANCHES}"
+            ) from None
+        except Exception as error:
+            raise QfmsymError(
+                f"The QNode does not run on these arguments ({type(error).__name__}: {error}). On "
+                "symbols it can use arithmetic and the elementary functions of SymPy or NumPy."
+            ) from error
+
+    def numeric_tape(self, point: Point) -> Any:
+        def on_numbers(value: Any) -> Any:
+            return with_leaves(value, lambda expr: _number_at(expr, point))
+
+        tape = self._qml.tape.make_qscript(self._function)(*on_numbers(self._args), **on_numbers(self._kwargs))
+        # SymPy's functions and constants leave their own numbers in the gates.
+        parameters = tape.get_parameters(trainable_only=False)
+        symbolic = [place for place, value in enumerate(parameters) if _is_symbolic(value)]
+        return tape.bind_new_parameters([on_numbers(parameters[place]) for place in symbolic], symbolic)
 
 
-def _wires(qnode: Any, tape: Any) -> list[Any]:
-    if qnode.device.wires is not None:
-        if extra := set(tape.wires) - set(qnode.device.wires):
-            raise QfmsymError(f"The circuit uses the wires {shown(extra)}, which its device does not have.")
-        return list(qnode.device.wires)
-    return sorted(tape.wires) if all(isinstance(wire, int | np.integer) for wire in tape.wires) else list(tape.wires)
+def _is_symbolic(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return any(map(_is_symbolic, value))
+    return isinstance(value, sympy.Basic) or (isinstance(value, np.ndarray) and value.dtype == object)
 
 
-def _tape(qml: Any, qnode: Any, level: str, args: Any, kwargs: Any) -> Any:
-    record = qml.tape.make_qscript(qnode.func) if level == "top" else qml.workflow.construct_tape(qnode, level=level)
-    try:
-        return record(*args, **kwargs)
-    except Exception as error:
-        with suppress(Exception):  # it may call NumPy's functions on its arguments
-            return record(*with_leaves(args, Traced), **with_leaves(kwargs, Traced))
+def _with_one_measurement(qml: Any, tape: Any, position: int | None) -> Any:
+    measured = tape.measurements
+    if position is not None:
+        is_from_end = isinstance(position, int) and position < 0
+        first = position if is_from_end else read_count(position, "measurement", 0)
+        measured = measured[first:][:1] if first >= -len(measured) else []
+    is_expectation = len(measured) == 1 and isinstance(measured[0], qml.measurements.ExpectationMP)
+    if not is_expectation or measured[0].obs is None:
+        kinds = [type(each).__name__.removesuffix("MP") for each in tape.measurements]
         raise QfmsymError(
-            f"The QNode does not run on these arguments ({type(error).__name__}: {error}). On symbols it can use "
-            "arithmetic and the elementary functions of SymPy or NumPy."
-        ) from error
-
-
-def _circuit(qml: Any, qnode: Any, tape: Any, inputs: Any, products: bool, measurement: int | None) -> Circuit:
-    measured = tape.measurements if measurement is None else tape.measurements[measurement:][:1]
-    if len(measured) != 1 or not isinstance(measured[0], qml.measurements.ExpectationMP) or measured[0].obs is None:
-        raise QfmsymError(
-            f"The QNode must return one qml.expval, or measurement= must pick one; got {shown(tape.measurements)}."
+            "The QNode must return one qml.expval, or measurement= must give the position of one, "
+            f"counted from 0; it returns {shown(kinds)}."
         )
-    wires, given = _wires(qnode, tape) or [0], measured[0].obs
-    reader = _Reader(qml, wires)
-    with qml.QueuingManager.stop_recording():
-        found = [gate for op in tape.operations for gate in reader.gates_of(op)]
-        observable = reader.hermitian(given, wires)
-    if not isinstance(observable, dict):
-        matrix = read_observable(observable, len(given.wires))
-        assert isinstance(matrix, MatrixObservable)
-        observable = replace(matrix, qubits=reader.qubits(given.wires))
-    return Circuit(len(wires), found, observable, inputs, products)
+    return tape.copy(measurements=measured)
 
 
-def _disagreement(qml: Any, qnode: Any, circuit: Circuit, arguments: Any, measurement: int | None) -> str | None:
-    """Transforms and unusual simulators may do anything, so the QNode is then run once. No other device ever is."""
-    device = qnode.device
-    is_plain = type(device).__name__ in ("DefaultQubit", "LightningQubit") or not device.name.startswith(
-        ("default.", "lightning.")
-    )
-    if is_plain and not len(qnode.compile_pipeline):
-        return None
-    generator, values = np.random.default_rng(0), dict[sympy.Symbol, float]()
+def _wires(device: Any, used: Sequence[Any]) -> list[Any]:
+    if device.wires is not None:
+        if extra := set(used) - set(device.wires):
+            raise QfmsymError(f"The circuit uses the wires {shown(extra)}, which its device does not have.")
+        return list(device.wires)
+    if all(isinstance(wire, int | np.integer) for wire in used):
+        return sorted(used) or [0]
+    return list(used)
 
-    def drawn(symbol: sympy.Symbol) -> float:
-        return values.setdefault(symbol, generator.uniform(0.2, 0.9))
 
-    args, kwargs = with_leaves(arguments, lambda expr: float(expr.xreplace({s: drawn(s) for s in expr.free_symbols})))
-    local = qnode.update(device=qml.device("default.qubit", wires=device.wires)) if is_plain else qnode
-    try:
-        theirs = float(np.ravel(qml.set_shots(local, None)(*args, **kwargs))[measurement or 0])
-    except Exception as error:
-        return f"it does not run on numbers ({type(error).__name__}: {error})"
-    ours = np.ravel(
-        circuit([drawn(each) for each in circuit.inputs if each.is_Symbol], list(map(drawn, circuit.weights)))
-    )[0]
-    return (
-        None
-        if abs(ours - theirs) <= 1e-6 * circuit.observable.norm
-        else f"it gives {theirs:.6g} where they give {ours:.6g}"
-    )
+def _labels(qml: Any, wires: Sequence[Any], transforms: Sequence[Any]) -> dict[Any, Any]:
+    """Map each of a tape's wires to the device's wire that it ends up on."""
+    labels = {wire: wire for wire in wires}
+    for transform in transforms:
+        if is_relabelling(qml, transform):
+            wire_map = transform.args[0] if transform.args else transform.kwargs["wire_map"]
+            labels = {wire: wire_map.get(label, label) for wire, label in labels.items()}
+    if len(set(labels.values())) < len(labels):
+        raise QfmsymError(f"map_wires must keep different wires apart; got {shown(labels)}.")
+    return labels
+
+
+def _observable(reader: OperationReader, given: Any, qubits: int) -> Any:
+    observable = reader.observable(given, qubits)
+    if isinstance(observable, dict):
+        return observable
+    matrix = read_observable(observable, len(given.wires))
+    assert isinstance(matrix, MatrixObservable)
+    return replace(matrix, qubits=reader.qubits(given.wires))
+
+
+def _outline(tape: Any) -> list[tuple[str, Any]]:
+    return [(op.name, op.wires) for op in tape.operations]
+
+
+def _require_same_gates(call: _Call, tape: Any, circuit: Circuit) -> None:
+    """Look for a branch that the stand-ins cannot see, such as one on a SymPy function's result."""
+    symbols = [*(each for each in circuit.inputs if each.is_Symbol), *circuit.weights]
+    for value in (0.0, 1.0):
+        try:
+            with np.errstate(all="ignore"):
+                outline = _outline(call.numeric_tape(dict.fromkeys(symbols, value)))
+        except Exception:  # the model need not exist at this value
+            continue
+        if outline != _outline(tape):
+            raise QfmsymError(
+                "The gates of a QNode must not depend on Python control flow on an input or a "
+                f"weight, and this one has other gates where they are all {value:g}. {_NO_BRANCHES}"
+            )
+
+
+def _simulated(qml: Any, tape: Any, transforms: Sequence[Any]) -> float:
+    """Run a tape on a simulator of our own."""
+    tapes, combine = qml.CompilePipeline(list(transforms))((tape,))
+    results = qml.execute(tapes, qml.device("default.qubit"), diff_method=None)
+    return float(np.real(combine(results)[0]))
 
 
 def from_pennylane(
-    qnode: Any, *args: Any, inputs: Any, products: bool = False, measurement: int | None = None, **kwargs: Any
+    qnode: Any,
+    *args: Any,
+    inputs: Any,
+    products: bool = False,
+    measurement: int | None = None,
+    ideal: bool = False,
+    **kwargs: Any,
 ) -> Circuit:
-    """The circuit that ``qnode(*args, **kwargs)`` runs, with SymPy symbols or object arrays of them as arguments.
+    """Read the circuit that ``qnode(*args, **kwargs)`` runs, and test it against PennyLane.
 
-    ``inputs`` are the symbols that stand for data, and ``products`` is as for `Circuit`. The QNode returns one
-    expectation value, or ``measurement`` picks one by its position. Qubits are in the order of the device's wires.
+    The QNode's own device is never run. Qubits are in the order of its wires.
 
+    Parameters
+    ----------
+    qnode
+        A QNode with no Python control flow on its inputs or weights.
+    args, kwargs
+        Its arguments, with SymPy symbols or object arrays of them in place of numbers. The circuit
+        takes its weights in the shape that they have here, or flat in that order.
+    inputs
+        The symbols that stand for data.
+    products
+        Whether each product of inputs becomes a further feature.
+    measurement
+        The position of the expectation value to take, if the QNode returns several results.
+    ideal
+        Whether to take the gates alone. Otherwise a device or a transform that may change their
+        result is refused.
+
+    Examples
+    --------
     >>> import pennylane as qml
     >>> @qml.qnode(qml.device("default.qubit"))
     ... def model(x, w):
@@ -243,16 +202,31 @@ def from_pennylane(
             f"from_pennylane takes a QNode; got {shown(qnode)}. Decorate the function with @qml.qnode(device)."
         )
     # PennyLane asks the library of a list's items to make it an array, and SymPy has no such function.
-    optional("autoray", "pennylane").register_function("sympy", "asarray", np.asarray)
-    transformed, failure = bool(len(qnode.compile_pipeline)), None
-    for level in ("top", "user")[: 1 + transformed]:
-        try:
-            tape = _tape(qml, qnode, level, args, kwargs)
-            circuit = _circuit(qml, qnode, tape, inputs, products, measurement)
-        except QfmsymError:
-            if failure is None:
-                raise
-            break
-        if (failure := _disagreement(qml, qnode, circuit, (args, kwargs), measurement)) is None:
-            return circuit
-    raise QfmsymError(f"The QNode's transforms or its device change what its gates compute, as noise does: {failure}.")
+    autoray = optional("autoray", "pennylane")
+    autoray.register_function("sympy", "asarray", np.asarray)
+    autoray.register_backend(Traced, "numpy")
+
+    transforms = faithful_transforms(qml, qnode, ideal)
+    call = _Call(qml, qnode, args, kwargs)
+    tape = call.symbolic_tape()
+    measured = _with_one_measurement(qml, tape, measurement).measurements[0].obs
+    labels = _labels(qml, tape.wires, transforms)
+    device_wires = _wires(qnode.device, list(labels.values()))
+    reader = OperationReader(qml, {wire: device_wires.index(label) for wire, label in labels.items()})
+    with qml.QueuingManager.stop_recording():
+        gates = [gate for op in tape.operations for gate in reader.gates_of(op)]
+        observable = _observable(reader, measured, len(device_wires))
+
+    data = list(flattened(inputs))
+    symbols = [each for each in data if isinstance(each, sympy.Symbol)]
+    layout = WeightLayout(arranged(call.arguments(), symbols), is_positional=True)
+    used = [symbol for symbol in used_symbols(gates) if symbol not in symbols]
+    circuit = Circuit(len(device_wires), gates, observable, data, products, completed(layout, used))
+
+    def source(point: Point) -> float:
+        return _simulated(qml, _with_one_measurement(qml, call.numeric_tape(point), measurement), transforms)
+
+    _require_same_gates(call, tape, circuit)
+    remedy = "The QNode must apply the same gates on each call, and a gate's matrix must fit its decomposition."
+    require_agreement(circuit, source, "PennyLane", remedy)
+    return circuit

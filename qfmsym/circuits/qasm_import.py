@@ -3,7 +3,7 @@
 from typing import Any
 
 from qfmsym.circuits.circuit import Circuit
-from qfmsym.circuits.qiskit_import import _inputs, _Reader
+from qfmsym.circuits.qiskit_import import split_parameters
 from qfmsym.errors import QfmsymError, optional, shown
 
 
@@ -41,6 +41,5 @@ def from_qasm(text: str, observable: Any, inputs: Any, products: bool = False) -
         model = Model(statements_of(text))
     except RecursionError:
         raise QfmsymError("The program nests its expressions or its gates too deeply. Split or flatten them.") from None
-    symbols = _inputs(inputs, model.parameters)
-    measured = _Reader().observable(observable, model.qubits, first_is_last=False)
-    return Circuit(model.qubits, model.gates, measured, symbols, products)
+    data, weights = split_parameters(inputs, [parameter.name for parameter in model.parameters])
+    return Circuit(model.qubits, model.gates, observable, data, products, weights)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from qfmsym.circuits import gates
 from qfmsym.circuits.circuit import Circuit, flattened, natural_order
 from qfmsym.circuits.gate import Gate
 from qfmsym.circuits.observables import MatrixObservable, read_observable
+from qfmsym.circuits.trial import Point, require_agreement
+from qfmsym.circuits.weights import WeightLayout
 from qfmsym.errors import QfmsymError, optional, shown
 
 
@@ -32,6 +35,10 @@ _DIRECT["xx_plus_yy"] = lambda *arguments: _xx_yy("xx_plus_yy", 1, *arguments)
 _DIRECT["xx_minus_yy"] = lambda *arguments: _xx_yy("xx_minus_yy", -1, *arguments)
 
 
+def _symbol(name: str) -> sympy.Symbol:
+    return sympy.Symbol(name, real=True)
+
+
 class _Reader:
     def __init__(self) -> None:
         optional("qiskit", "qiskit")
@@ -45,7 +52,7 @@ class _Reader:
         if not isinstance(value, self._circuit.ParameterExpression):
             return value
         expr = sympy.S(value.sympify()) if value.parameters else sympy.sympify(value.numeric(), strict=True)
-        return expr.xreplace({symbol: sympy.Symbol(symbol.name.strip(), real=True) for symbol in expr.free_symbols})
+        return expr.xreplace({symbol: _symbol(symbol.name) for symbol in expr.free_symbols})
 
     def pauli_sum(self, operator: Any) -> dict[str, Any]:
         """With qubit 0 first."""
@@ -154,7 +161,6 @@ class _Reader:
     def gates_of(self, circuit: Any) -> list[Gate]:
         found: list[Gate] = []
         self._touched: set[int] = set()
-        circuit = circuit.remove_final_measurements(inplace=False) if circuit.num_clbits else circuit
         for instruction in circuit.data:
             op, qubits = instruction.operation, [circuit.find_bit(bit).index for bit in instruction.qubits]
             self._outermost = op
@@ -162,61 +168,88 @@ class _Reader:
                 continue
             try:
                 added = [replace(gate, origin=op.name) for gate in self.read(op, qubits)]
-            except QfmsymError as error:
-                raise QfmsymError(f"The gate {op.name} on the qubits {qubits} cannot be read. {error}") from None
+            except Exception as error:  # Qiskit has no one way of failing to define a gate
+                reason = error if isinstance(error, QfmsymError) else f"{type(error).__name__}: {error}"
+                raise QfmsymError(f"The gate {op.name} on the qubits {qubits} cannot be read. {reason}") from None
             self._touched.update(qubit for gate in added for qubit in gate.qubits)
             found += added
         return found
 
-    def observable(self, given: Any, qubits: int, first_is_last: bool) -> Any:
+    def observable(self, given: Any, qubits: int) -> Any:
+        """Return an observable as `Circuit` takes it, with qubit 0 first."""
         if isinstance(given, self._info.SparsePauliOp | self._info.Pauli | self._info.SparseObservable):
             return self.pauli_sum(given)
-        is_qiskit = isinstance(given, self._info.Operator)
-        found = read_observable(given.data if is_qiskit else given, qubits)
-        if not (first_is_last or is_qiskit):
-            return found
+        found = read_observable(given.data if isinstance(given, self._info.Operator) else given, qubits)
         if isinstance(found, MatrixObservable):
             return replace(found, qubits=found.qubits[::-1])
         return {letters[::-1]: share for letters, share in found.terms}
 
+    def expectation(self, circuit: Any, given: Any, point: Point) -> float:
+        """Simulate ``circuit`` in Qiskit, and measure the observable as it was given."""
+        info = self._info
+        values = {parameter: point[_symbol(parameter.name)] for parameter in circuit.parameters}
+        state = info.Statevector(circuit.assign_parameters(values))
+        if isinstance(given, info.SparseObservable):
+            given = info.SparsePauliOp.from_sparse_observable(given)
+        if not isinstance(given, info.SparsePauliOp | info.Pauli | info.Operator):
+            found = read_observable(given)
+            if isinstance(found, MatrixObservable):
+                given = info.Operator(np.array(found.matrix.array))
+            else:
+                given = info.SparsePauliOp.from_list([(letters, float(share)) for letters, share in found.terms])
+        return float(np.real(state.expectation_value(given)))
 
-def _inputs(given: Any, parameters: Sequence[Any]) -> list[sympy.Symbol]:
-    """The name of a vector, or a prefix that is numbered, stands for all its elements.
 
-    Qiskit writes x to QASM as x_0.
+def split_parameters(inputs: Any, names: Sequence[str]) -> tuple[list[sympy.Symbol], list[sympy.Symbol]]:
+    """Split the parameters with these ``names`` into the inputs and the weights, which keep their order.
+
+    The name of a vector, or a prefix that is numbered, stands for all its elements. Qiskit writes
+    x[0] to OpenQASM as _x_0_.
     """
-    names, found = sorted((parameter.name.strip() for parameter in parameters), key=natural_order), []
-    for item in flattened(given):
+    chosen = []
+    for item in flattened(inputs):
         name = str(getattr(item, "name", item))
-        elements = (
-            [name] if name in names else [n for n in names if re.fullmatch(rf"_?{re.escape(name)}(\[\d+\]|_\d+_?)", n)]
-        )
-        if (not elements and isinstance(item, str | sympy.Basic)) or not (elements or hasattr(item, "uuid")):
-            raise QfmsymError(f"The circuit has no parameter {shown(name)}; it has {shown(names)}.")
-        found += [sympy.Symbol(element, real=True) for element in elements or [name]]
-    return found
+        element = re.compile(rf"_?{re.escape(name)}(\[\d+\]|_\d+_?)")
+        if name in names:
+            chosen.append(name)
+        elif elements := sorted(filter(element.fullmatch, names), key=natural_order):
+            chosen += elements
+        elif hasattr(item, "uuid"):  # a parameter, such as an element of a vector, that no gate uses
+            chosen.append(name)
+        else:
+            raise QfmsymError(f"The circuit has no parameter {shown(name)}; it has {shown(list(names))}.")
+    others = [name for name in names if name not in chosen]
+    return list(map(_symbol, chosen)), list(map(_symbol, others))
 
 
-def imported(circuit: Any, observable: Any, inputs: Any, products: bool, first_is_last: bool) -> Circuit:
-    reader = _Reader()
-    found, symbols = reader.gates_of(circuit), _inputs(inputs, circuit.parameters)
-    names = {parameter.name.strip() for parameter in circuit.parameters}
+def _require_current(found: Sequence[Gate], names: Sequence[str]) -> None:
+    known = set(names)
     for gate in found:
-        if stale := {symbol.name for angle in gate.angles for symbol in angle.free_symbols} - names:
+        if stale := {symbol.name for angle in gate.angles for symbol in angle.free_symbols} - known:
             raise QfmsymError(
                 f"The gate {gate.origin} still holds {min(stale)}, which is bound in the circuit. Decompose it first."
             )
-    return Circuit(
-        circuit.num_qubits, found, reader.observable(observable, circuit.num_qubits, first_is_last), symbols, products
-    )
 
 
 def from_qiskit(circuit: Any, observable: Any, inputs: Any, products: bool = False) -> Circuit:
-    """A ``QuantumCircuit`` and an observable as Qiskit takes it, with qubit 0 last in a string or matrix.
+    """Read a Qiskit circuit, and test it against Qiskit's ``Statevector``.
 
-    ``inputs`` are the parameters, or the names, that stand for data. Each parameter becomes a real symbol of its name.
-    ``products`` is as for `Circuit`. Measurements at the end are left out.
+    Each parameter becomes a real symbol of its name. The weights are in the order of
+    ``circuit.parameters``. Measurements at the end are left out.
 
+    Parameters
+    ----------
+    circuit
+        A ``QuantumCircuit``.
+    observable
+        As Qiskit takes it, with qubit 0 last in a string or a matrix.
+    inputs
+        The parameters, or the names, that stand for data.
+    products
+        Whether each product of inputs becomes a further feature.
+
+    Examples
+    --------
     >>> from qiskit.circuit.library import z_feature_map
     >>> from qfmsym import fourier_series
     >>> feature_map = z_feature_map(1, reps=2)
@@ -225,4 +258,17 @@ def from_qiskit(circuit: Any, observable: Any, inputs: Any, products: bool = Fal
     """
     if not isinstance(circuit, optional("qiskit", "qiskit").QuantumCircuit):
         raise QfmsymError(f"from_qiskit takes a QuantumCircuit; got {shown(circuit)}.")
-    return imported(circuit, observable, inputs, products, first_is_last=True)
+    names = [parameter.name for parameter in circuit.parameters]
+    if circuit.num_clbits:
+        circuit = circuit.remove_final_measurements(inplace=False)
+    reader = _Reader()
+    found = reader.gates_of(circuit)
+    _require_current(found, names)
+    data, weights = split_parameters(inputs, names)
+    measured = reader.observable(observable, circuit.num_qubits)
+    # Qiskit orders parameters by their names, so an export that keeps those keeps the order.
+    layout = WeightLayout(weights, is_positional=False)
+    imported = Circuit(circuit.num_qubits, found, measured, data, products, layout)
+    remedy = "A gate's matrix must fit its definition. Pass circuit.decompose() to take the definitions."
+    require_agreement(imported, partial(reader.expectation, circuit, observable), "Qiskit", remedy)
+    return imported

@@ -96,4 +96,6 @@ def reuploading(
         uploads = list(_uploads(layer, inputs))
         for _ in range(layer.count):
             found += [uploads, *(list(build(qubits, weights)) for _ in range(repeats))]
-    return Circuit(qubits, found, "Z" + "I" * (qubits - 1) if observable is None else observable, inputs)
+    if observable is None:
+        observable = "Z" + "I" * (qubits - 1)
+    return Circuit.assembled(qubits, found, observable, inputs)

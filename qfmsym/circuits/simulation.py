@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import sympy
 
-from qfmsym.circuits.angles import evaluated, read_weights, real_array
+from qfmsym.circuits.angles import evaluated, real_array
 from qfmsym.circuits.program import Program, Uploading
 from qfmsym.errors import QfmsymError
 from qfmsym.threads import one_thread
@@ -39,7 +39,8 @@ def read_data(circuit: "Circuit", data: Any) -> np.ndarray:
 
 
 def read_one_set(circuit: "Circuit", weights: Any) -> np.ndarray:
-    if (values := read_weights(weights, circuit.weights)).ndim > 1:
+    values = circuit.layout.read(weights)
+    if values.ndim > 1:
         raise QfmsymError(
             f"One set of weights is needed here, of the shape ({len(circuit.weights)},); got {values.shape}."
         )
@@ -134,11 +135,10 @@ def _multiplier(phases: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
 
 @one_thread()
 def outputs(circuit: "Circuit", data: Any, weights: Any) -> Any:
-    values, program = read_data(circuit, data), circuit.program
-    measure, sampler = (
-        circuit.observable.action(program.register),
-        Sampler(circuit, program, read_one_set(circuit, weights)),
-    )
+    values = read_data(circuit, data)
+    program = circuit.output_program
+    measure = circuit.observable.action(program.register)
+    sampler = Sampler(circuit, program, read_one_set(circuit, weights))
     chunks = sampler.states(values.reshape(-1, values.shape[-1]))
     found = [np.einsum("ij,ij->j", state.conj(), measure(state[None])[0]).real for state in chunks]
     return np.concatenate([np.zeros(0), *found]).reshape(values.shape[:-1])[()]

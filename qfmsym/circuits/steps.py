@@ -13,7 +13,7 @@ import sympy
 
 from qfmsym.circuits.constants import Constant
 from qfmsym.encoding.hamiltonians import matrix_eigenvalues
-from qfmsym.encoding.numbers import Number, Reader, simplest
+from qfmsym.encoding.numbers import Number, Point, Reader, simplest
 from qfmsym.errors import Cost, magnitude
 
 PAULIS = {"I": np.eye(2), "X": np.array([[0, 1], [1, 0]]), "Y": np.array([[0, -1j], [1j, 0]]), "Z": np.diag([1, -1])}
@@ -101,6 +101,14 @@ class Step(NamedTuple):
         return isinstance(self.operator, Constant) and self.operator.array.ndim == 1
 
     @property
+    def has_symbols(self) -> bool:
+        return self.angle is not None and bool(self.angle.free_symbols)
+
+    @property
+    def is_pauli_rotation(self) -> bool:
+        return isinstance(self.operator, Pauli) and not self.controls
+
+    @property
     def generator(self) -> Generator:
         assert not isinstance(self.operator, Constant)
         return self.operator
@@ -135,6 +143,25 @@ class Step(NamedTuple):
         if isinstance(self.operator, Constant):
             return self._replace(operator=self.operator.adjoint)
         return self._replace(angle=-sympy.S(self.angle))
+
+
+class Upload(NamedTuple):
+    """The part of a step that moves with the inputs. Its angle is ``slopes`` times those."""
+
+    step: Step
+    slopes: Point
+
+    @property
+    def qubits(self) -> tuple[int, ...]:
+        return self.step.qubits
+
+
+Group: TypeAlias = list[Step | Upload]
+"""Steps that stay together. If one of them is an upload, they all commute."""
+
+
+def step_of(item: Step | Upload) -> Step:
+    return item.step if isinstance(item, Upload) else item
 
 
 @lru_cache(maxsize=256)

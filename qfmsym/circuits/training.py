@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import sympy
 
-from qfmsym.circuits.angles import read_weights
 from qfmsym.circuits.circuit import Circuit, require_circuit
 from qfmsym.circuits.coefficients import Coefficients, Plan, plan_of
 from qfmsym.circuits.constants import exact
@@ -57,14 +56,16 @@ def _derivatives(
 
 @one_thread()
 def coefficient_gradients(circuit: Circuit, weights: Any, max_bytes: float = MAX_BYTES) -> Gradients:
-    """∂c_ω/∂θ for each frequency, exactly, for weights of the shape (..., len(circuit.weights)).
+    """∂c_ω/∂θ for each frequency, exactly, with the weights on the last axis in their flat order.
 
     >>> from qfmsym import gates
     >>> x, w = sympy.symbols("x w")
     >>> coefficient_gradients(Circuit(1, [gates.ry(w, 0), gates.rx(x, 0)], "Z", x), [np.pi / 2])[1].real.round(12)
     array([-0.5])
     """
-    plan, given = _plan(circuit, max_bytes := read_max_bytes(max_bytes)), read_weights(weights, circuit.weights)
+    max_bytes = read_max_bytes(max_bytes)
+    plan = _plan(circuit, max_bytes)
+    given = circuit.layout.read(weights)
     sets, count = given.reshape(math.prod(given.shape[:-1]), given.shape[-1]), len(plan.positions)
     each = circuit.program.size * max(len(plan.keys), plan.length) + len(plan.picks)
     cost = Cost(

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import sympy
 
+from qfmsym.circuits.layering import CircuitEncoding
 from qfmsym.circuits.observables import Observable, PauliSum, read_observable
 from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.encoding.layers import Layer
@@ -44,8 +45,19 @@ def _named(name: str, encoding: Encoding) -> tuple[Any, sympy.Expr]:
     return d, {"global": 1 - 1 / d, "local": d / (4 * qubits), "pauli": d}[name]
 
 
+def _require_blocks(encoding: Encoding) -> None:
+    """Refuse the encoding of a circuit that lacks one of the blocks which the formula averages over."""
+    if isinstance(encoding, CircuitEncoding) and encoding.missing_block:
+        raise QfmsymError(
+            "The 2-design variance needs a trainable block before, between and after the layers, "
+            f"and this circuit has none {encoding.missing_block}. Sample its own variance from "
+            "qf.coefficients(circuit, weights), with many weight sets. For the model that has all "
+            "the blocks, pass qf.reuploading(encoding).encoding."
+        )
+
+
 def _scale(encoding: Encoding, observable: Any) -> sympy.Expr:
-    require_encoding(encoding)
+    _require_blocks(require_encoding(encoding))
     if isinstance(observable, str) and observable.lower() in NAMES:
         return scale_of(encoding, *_named(observable.lower(), encoding))
     if isinstance(observable, str) and observable.isalpha() and observable.upper().strip("IXYZ"):
@@ -61,6 +73,7 @@ def coefficient_variance(encoding: Encoding, observable: Any, max_bytes: float =
     Σ Var(c_ω) z^ω = (Tr M² − (Tr M)²/d)/(d(d + 1)) · Π (f_l(z) f_l(1/z) − 1)/(d² − 1), so it is not simply
     proportional to r_ω. ``observable`` is a Pauli string, a mapping of them, a matrix of the layers' dimension, or
     a name: "global" is |0…0⟩⟨0…0|, "local" is the mean of |0⟩⟨0| over the qubits, and "pauli" is any one string.
+    The encoding of a circuit that lacks one of those blocks is refused.
 
     >>> from qfmsym import hamming
     >>> coefficient_variance(hamming(1, layers=2), "Z")

@@ -16,8 +16,7 @@ import sympy
 
 from qfmsym.circuits.circuit import Circuit
 from qfmsym.circuits.constants import Constant, exact
-from qfmsym.circuits.layering import Upload, step_of
-from qfmsym.circuits.steps import PAULIS, Generator, Step, projectors
+from qfmsym.circuits.steps import PAULIS, Generator, Step, Upload, projectors, step_of
 from qfmsym.concentration.distributions import Features, characteristic, float_characteristic, phase
 from qfmsym.errors import Cost, QfmsymError, TooLarge, magnitude
 

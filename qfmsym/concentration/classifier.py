@@ -54,7 +54,7 @@ class Network:
         self.gates = [gates.rot(next(fresh), next(fresh), next(fresh), q) for q in range(n)]
         for _ in range(layers):
             self.gates += [*ring(n), *(gates.ry(next(fresh), q) for q in range(n))]
-        circuit = Circuit(n, self.gates, "Z" * n, encoding.inputs)
+        circuit = Circuit.assembled(n, self.gates, "Z" * n, encoding.inputs)
         self.weights, self._program = circuit.weights, circuit.whole_program
         self._measures = [read_observable(letter + "I" * (n - 1)).action(range(n)) for letter in "ZX"]
 

@@ -55,8 +55,9 @@ def test_known_series(qubits, gates, observable, series):
     assert list(qf.support(circuit)) == list(series)
     assert qf.confirm(circuit).status == "proved"
     values = dict(zip(circuit.weights, (0.4, 1.3)))
+    expected = {float(sympy.S(omega).subs(values)): complex(sympy.S(c).subs(values)) for omega, c in series.items()}
     for omega, c in qf.coefficients(circuit, list(values.values())).items():
-        assert c == pytest.approx(complex(sympy.S(series.get(omega, 0)).subs(values)))
+        assert c == pytest.approx(expected.get(float(omega), 0))
     assert repr(qf.fourier_series(circuit)) and qf.latex(qf.support(circuit))
 
 
@@ -104,11 +105,12 @@ def test_the_exact_series_is_that_of_sympys_matrices(chosen):
     gates = [
         g.state([Rational(3, 5), 4 * I / 5], 1),
         g.ry(v, 0),
+        g.rz(x, 1),
         *(gate(angle, *qubits) for gate, angle, qubits in chosen),
     ]
     matrix = sympy.Matrix([[1, 2, 0, I], [2, 0, 1, 0], [0, 1, -1, 3], [-I, 0, 3, 0]])
     circuit, at = qf.Circuit(2, gates, matrix, x), {x: Rational(7, 10), w: Rational(13, 10), v: Rational(-2, 5)}
-    series, numeric = qf.fourier_series(circuit), qf.Circuit(2, gates, matrix, y).subs(at)
+    series, numeric = qf.fourier_series(circuit), circuit.subs(at)
     assert complex(series.as_expr().subs(at)) == pytest.approx(complex(by_sympy(numeric, matrix)))
     assert list(series) == list(qf.support(circuit))
     assert qf.confirm(circuit)

@@ -38,6 +38,7 @@ def test_random_circuits_and_back(seed, agree):
         choose = random.Random(seed)
         for wire, weight in zip(WIRES, w):
             qml.RY(weight, wire)
+        qml.RZ(x, 3)
         for position in range(6):
             gate = getattr(qml, NAMES[seed] if position == 2 else choose.choice(NAMES))
             wires = choose.sample(WIRES, len(WIRES))
@@ -89,6 +90,7 @@ BODIES = {
         qml.RX(x, 3),
         qml.QubitUnitary(unitary_group.rvs(8, random_state=1), WIRES[:3]),
     ],
+    "dot": lambda x, y, w: qml.evolve(qml.dot(w[:2], [qml.Y("c"), qml.X("a")]), x),
     "trainable": lambda x, y, w: [qml.RX(w[0] * x, "c"), qml.RY(np.sqrt(2) * x + w[1] * w[2], "c")],
 }
 

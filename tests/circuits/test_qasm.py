@@ -74,8 +74,8 @@ OBSERVABLE = {"XIZ": 1, "YXI": 0.5, "IYX": -2, "XXY": 0.3}
 
 
 def output(body, v=0.9, w=2.2):
-    circuit = qf.from_qasm(HEAD + BEFORE + body, OBSERVABLE, "v")
-    return circuit(v, [w] * len(circuit.weights))
+    circuit = qf.from_qasm(HEAD + BEFORE + body, OBSERVABLE, ["v", "w"])
+    return circuit([v, w])
 
 
 def by_qiskit(body, v=0.9, w=2.2):

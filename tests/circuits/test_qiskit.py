@@ -33,6 +33,7 @@ def started():
 @pytest.mark.parametrize("name", STANDARD)
 def test_random_circuits_and_back(name, agree):
     choose, circuit = random.Random(name), started()
+    circuit.rz(X, 1)
     for position in range(6):
         model = STANDARD[name if position == 2 else choose.choice(list(STANDARD))]
         angles = [X, 2 * X - W[0], X / 2 + 0.3] if position in (2, 4) else [W[1], W[2] + W[3], 0.7, np.pi / 2]

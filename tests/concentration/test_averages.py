@@ -128,7 +128,10 @@ GATES = [
 )
 def test_discrete_features_against_enumeration(chosen):
     gates = [g.state([0.6, 0, 0.48j, 0.64], [2, 0]), g.rx(w, 1), *(gate(a, *qubits[:2]) for gate, a, qubits in chosen)]
-    circuit, outcomes = qf.Circuit(3, gates, "ZII", [x, y]), {-1: Rational(1, 4), Rational(1, 2): Rational(3, 4)}
+    circuit, outcomes = (
+        qf.Circuit.assembled(3, gates, "ZII", [x, y]),
+        {-1: Rational(1, 4), Rational(1, 2): Rational(3, 4)},
+    )
     data = [stats.FiniteRV("a", outcomes), 2 * stats.Die("b", 3) - 1]
     samples = np.array(list(itertools.product([-1, 0.5, 0.5, 0.5], [1, 3, 5])))
     assert qf.average_state(circuit, data, [0.7]) == pytest.approx(qf.average_state(circuit, samples, [0.7]), abs=1e-12)

@@ -67,7 +67,7 @@ def test_gradients_of_every_kind_of_gate():
         g.controlled(g.phase(b, 0), 1, [0]),
         g.rx(c, 1),
     ]
-    circuit, weights = qf.Circuit(3, gates, {"XZI": 1, "IYY": 0.5}, x), np.array([0.4, 1.1, -0.7])
+    circuit, weights = qf.Circuit.assembled(3, gates, {"XZI": 1, "IYY": 0.5}, x), np.array([0.4, 1.1, -0.7])
     state = circuit.program.run(weights[None], ())
     found = gradients(circuit.program, weights, state, circuit.observable.action(range(3))(state))[0]
     assert found == pytest.approx(qml.grad(lambda w: circuit.to_pennylane()(0.0, w))(qml.numpy.array(weights)))

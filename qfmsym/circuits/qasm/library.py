@@ -181,4 +181,4 @@ def without_turns(gate: Gate) -> Gate:
                 f"Arithmetic on an input of the type angle wraps around at 2π, which makes {gate.name} jump. "
                 "Declare the input as a float."
             )
-    return substituted(gate, [overflows])
+    return substituted(gate, list(overflows.items()))
