@@ -13,7 +13,7 @@ from qfmsym.encoding.product import free_sizes
 from qfmsym.errors import QfmsymError
 from qfmsym.exact.coefficient import redundancy_at
 from qfmsym.exact.integral import cauchy_integral
-from qfmsym.proof.decision import decide_link, links_of
+from qfmsym.proof.decision import as_equivalence, decide_link
 from qfmsym.proof.domains import relevant
 from qfmsym.proof.identities import proof_of_zero
 from qfmsym.proof.indexed import BigO, Entry
@@ -93,9 +93,10 @@ def _frequency_symbols(sides: sympy.Tuple, encoding: Encoding) -> Sequence[sympy
 
 
 def _decide_link(link: Link, statement: Statement, encoding: Encoding) -> Verdict:
-    sides, relation = sympy.Tuple(link[0], link[2]), link[1]
-    if not sides.has(COUNTS, FREQUENCIES, SIZE):
+    if not sympy.Tuple(link[0], link[2]).has(COUNTS, FREQUENCIES, SIZE):
         return decide_link(link, statement)
+    link, statement = as_equivalence(link, statement)
+    sides, relation = sympy.Tuple(link[0], link[2]), link[1]
     if any(len(entry.args) - 1 != encoding.features for entry in _counts(sides)):
         raise QfmsymError(f"A frequency of this encoding has {encoding.features} part(s); got {_counts(sides)}.")
     omega, domain = (
@@ -122,4 +123,4 @@ def decide_for(statement: Statement, encoding: Encoding) -> Verdict:
     statement = statement.xreplace(declared)
     if encoding.free_symbols:
         encoding = encoding.subs({symbol: declared[symbol] for symbol in encoding.free_symbols})
-    return weakest(_decide_link(link, statement, encoding) for link in links_of(statement))
+    return weakest(_decide_link(link, statement, encoding) for link in statement.links())

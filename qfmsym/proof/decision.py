@@ -1,32 +1,27 @@
 """The method that decides each kind of relation."""
 
-from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
 
 import sympy
 
 from qfmsym.errors import QfmsymError
 from qfmsym.proof.domains import relevant
+from qfmsym.proof.existence import UNSATISFIED, is_satisfiable
 from qfmsym.proof.identities import INSTANCES, decide_identity
 from qfmsym.proof.indexed import BigO
 from qfmsym.proof.instances import on_instances, points
+from qfmsym.proof.limit_values import decide_values
 from qfmsym.proof.limits import Limit, decide_limit
+from qfmsym.proof.normal_form import OutOfReach
+from qfmsym.proof.series_claims import numbered
 from qfmsym.proof.sets import decide_sets
 from qfmsym.proof.statement import Link, Statement
 from qfmsym.proof.verdict import Verdict, weakest
 
 
-def links_of(statement: Statement) -> Iterator[Link]:
-    """Yield the links of a statement in the form that the methods take."""
-    for lhs, relation, rhs in statement.links():
-        if relation in ("~", "to"):  # any bounded factor may stand for an O
-            lhs, rhs = (side.replace(BigO, lambda size, *_: size * sympy.Dummy("c", real=True)) for side in (lhs, rhs))
-            yield (lhs + 1, "~", rhs + 1) if relation == "to" and rhs == 0 else (lhs, "~", rhs)
-        else:
-            yield lhs, relation, rhs
-
-
 def default_limit(symbols: set[sympy.Symbol]) -> Limit:
-    """L, or else the only symbol, or the only whole one, tends to infinity."""
+    """Let L, or else the only symbol, or the only whole one, tend to infinity."""
     for found in ([s for s in symbols if s.name == "L"], symbols, [s for s in symbols if s.is_integer]):
         if len(found) == 1:
             return Limit(*found)
@@ -34,17 +29,72 @@ def default_limit(symbols: set[sympy.Symbol]) -> Limit:
     raise QfmsymError(rf"Say what tends to infinity, by asymptotic=symbol or a clause like n \to \infty; got {names}.")
 
 
-def decide_link(link: Link, statement: Statement, instances: int = INSTANCES) -> Verdict:
+def as_equivalence(link: Link, statement: Statement) -> tuple[Link, Statement]:
+    """Restate a claim that something tends to a value as one that a ratio tends to 1.
+
+    This is the form in which an asymptotic equivalent may take the place of a factor.
+    Any other link comes back as it is.
+    """
     lhs, relation, rhs = link
-    domain = relevant(statement.domain, lhs.free_symbols | rhs.free_symbols)
+    if relation == "=" and isinstance(rhs, sympy.Limit):
+        lhs, rhs = rhs, lhs
+    if relation == "=" and isinstance(lhs, sympy.Limit) and lhs.args[2].is_infinite:
+        lhs, variable, point, _ = lhs.args
+        if variable in rhs.free_symbols:
+            raise QfmsymError(f"The value of a limit cannot depend on its variable {variable}; got {rhs}.")
+        relation = "to"
+        statement = replace(statement, limit=Limit(variable, point))
+    if relation not in ("~", "to"):
+        return link, statement
+    # Any bounded factor may stand for an O.
+    lhs, rhs = (side.replace(BigO, lambda size, *_: size * sympy.Dummy("c", real=True)) for side in (lhs, rhs))
+    moving = {statement.limit.variable} if statement.limit else statement.free_symbols
+    if relation == "to" and rhs.is_infinite:
+        return (lhs / (1 + abs(lhs)), "~", sympy.sign(rhs)), statement
+    if relation == "to" and (rhs == 0 or rhs.free_symbols & moving):
+        return (lhs - rhs + 1, "~", sympy.S.One), statement
+    return (lhs, "~", rhs), statement
+
+
+def _decide_in_the_limit(link: Link, limit: Limit, domain: sympy.Basic) -> Verdict:
+    try:
+        lhs, rhs = numbered(sympy.Tuple(link[0], link[2]), count())
+    except OutOfReach as failure:
+        return Verdict("undecided", f"nothing, as {failure}")
+    if link[1] == "~":
+        return decide_limit(lhs, rhs, limit, domain)
+    if limit.variable in rhs.free_symbols or rhs.has(BigO):
+        lhs, rhs = lhs - rhs, sympy.S.Zero
+    verdict = decide_values(sympy.Limit(lhs, *limit, dir="+-"), "=", rhs, domain)
+    return replace(verdict, method=f"{limit}, {verdict.method}")
+
+
+def _by_its_method(link: Link, statement: Statement, domain: sympy.Basic, instances: int) -> Verdict:
+    lhs, relation, rhs = link
     if isinstance(lhs, sympy.Set):
         return decide_sets(lhs, relation, rhs, points(sympy.Tuple(lhs, rhs, domain), min(instances, 300)), domain)
-    if relation == "~":
-        return decide_limit(lhs, rhs, statement.limit or default_limit(statement.free_symbols), domain)
+    if relation in ("~", "to"):
+        return _decide_in_the_limit(link, statement.limit or default_limit(statement.free_symbols), domain)
+    if lhs.has(sympy.Limit) or rhs.has(sympy.Limit):
+        return decide_values(lhs, relation, rhs, domain)
     if relation == "=":
         return decide_identity(lhs, rhs, instances, domain)
     return on_instances(lhs, rhs, instances, domain, relation)
 
 
+def decide_link(link: Link, statement: Statement, instances: int = INSTANCES) -> Verdict:
+    """Decide one relation of a statement, under all its hypotheses."""
+    sides = sympy.Tuple(link[0], link[2])
+    symbols = sides.free_symbols | {node.args[1] for node in sides.atoms(sympy.Limit)}
+    if statement.limit and link[1] in ("~", "to"):
+        symbols |= sympy.Tuple(*statement.limit).free_symbols
+    domain = relevant(statement.domain, symbols)
+    others = set(sympy.And.make_args(statement.domain)) - set(sympy.And.make_args(domain))
+    if not is_satisfiable(sympy.And(*others)):
+        return Verdict("undecided", f"nothing, as {UNSATISFIED}")
+    return _by_its_method(link, statement, domain, instances)
+
+
 def decide(statement: Statement, instances: int = INSTANCES) -> Verdict:
-    return weakest(decide_link(link, statement, instances) for link in links_of(statement))
+    """Decide all relations of a statement."""
+    return weakest(decide_link(link, statement, instances) for link in statement.links())

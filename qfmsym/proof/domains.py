@@ -1,40 +1,92 @@
 """Conditions on the symbols of a claim, beyond their assumptions."""
 
+from typing import NamedTuple
+
 import sympy
 from sympy.core.relational import Relational
 
 
 def relevant(domain: sympy.Basic, symbols: set[sympy.Symbol]) -> sympy.Basic:
-    """The conditions that bear on ``symbols``, directly or through one another."""
+    """Return the conditions that bear on ``symbols``, directly or through one another."""
+    parts = sympy.And.make_args(domain)
     while True:
-        kept = sympy.And(
-            *(part for part in sympy.And.make_args(domain) if part.free_symbols & symbols or not part.free_symbols)
-        )
+        kept = sympy.And(*(part for part in parts if part.free_symbols & symbols or not part.free_symbols))
         if kept.free_symbols <= symbols:
             return kept
         symbols = symbols | kept.free_symbols
 
 
 def in_divisibility(expr: sympy.Basic) -> set[sympy.Symbol]:
-    """The symbols in a condition such as 2j ∈ ℕ, which says by itself how they need be whole."""
+    """Return the symbols in a condition such as 2j ∈ ℕ, which says by itself how they need be whole."""
     return set(sympy.Tuple(*expr.atoms(sympy.Mod)).free_symbols)
 
 
 def without(domain: sympy.Basic, *symbols: sympy.Symbol) -> sympy.Basic:
+    """Return the conditions that mention none of ``symbols``."""
     return sympy.And(*(part for part in sympy.And.make_args(domain) if not part.has(*symbols)))
 
 
-def shift_of(domain: sympy.Basic) -> dict[sympy.Symbol, sympy.Expr]:
-    """Each symbol with a lower bound, such as d ≥ 2, as that bound plus a new symbol, so that SymPy knows signs."""
-    shift = {}
+class Shift(NamedTuple):
+    """A change of symbols that turns bounds into assumptions, and its inverse."""
+
+    forth: dict[sympy.Symbol, sympy.Expr]
+    back: dict[sympy.Symbol, sympy.Expr]
+
+
+def _bounds(domain: sympy.Basic) -> list[tuple[sympy.Symbol, int, sympy.Rational, bool]]:
+    """List each (x, side, bound, is_strict), for x above (side 1) or below (side −1) a number."""
+    found = []
     for part in sympy.And.make_args(domain):
-        if isinstance(part, Relational) and part.rel_op in ("<", "<=", ">", ">="):
-            symbol, bound, is_strict = part.gts, part.lts, len(part.rel_op) == 1
-            if symbol.is_Symbol and bound.is_Rational and bound > 0 and (bound.is_Integer or not symbol.is_integer):
-                facts = {"positive" if is_strict else "nonnegative": True, "integer": symbol.is_integer}
-                shift[symbol] = bound + sympy.Symbol(symbol.name, index=True, **facts)
-    return shift
+        if not isinstance(part, Relational) or part.rel_op in ("==", "!="):
+            continue
+        is_strict = part.rel_op in ("<", ">")
+        if part.gts.is_Symbol and part.lts.is_Rational:
+            found.append((part.gts, 1, part.lts, is_strict))
+        elif part.lts.is_Symbol and part.gts.is_Rational:
+            found.append((part.lts, -1, part.gts, is_strict))
+    return sorted(found, key=lambda bound: (bound[1] * bound[2], bound[3]))
 
 
-def unshifted(expr: sympy.Expr, shift: dict[sympy.Symbol, sympy.Expr]) -> sympy.Expr:
-    return expr.xreplace({value.args[1]: symbol - value.args[0] for symbol, value in shift.items()})
+def shift_of(domain: sympy.Basic) -> Shift:
+    """Write each symbol whose bound gives it a sign, such as d ≥ 2, as that bound plus a new symbol.
+
+    SymPy then knows signs such as that of d² − 1. The new symbols cover at least the domain.
+    """
+    forth = {}
+    back = {}
+    for symbol, side, bound, is_strict in _bounds(domain):
+        if side * bound < 0 or (symbol.is_integer and not bound.is_Integer):
+            continue
+        has_sign = symbol.is_nonnegative if side > 0 else symbol.is_nonpositive
+        if bound == 0 and has_sign and (symbol.is_nonzero or not is_strict):
+            continue
+        facts = {"positive" if is_strict else "nonnegative": True, "integer": symbol.is_integer}
+        excess = sympy.Symbol(symbol.name, index=True, **facts)
+        forth[symbol] = bound + side * excess
+        back[excess] = side * (symbol - bound)
+    return Shift(forth, back)
+
+
+def residue_classes(domain: sympy.Basic) -> dict[sympy.Symbol, sympy.Expr]:
+    """Write each symbol with a condition such as n ≡ 1 (mod 3) as 3j + 1, for a new whole symbol j."""
+    classes = {}
+    for part in sympy.And.make_args(domain):
+        if not (isinstance(part, sympy.Eq) and isinstance(part.lhs, sympy.Mod)):
+            continue
+        dividend, modulus = part.lhs.args
+        for symbol in dividend.free_symbols:
+            offset, multiple = dividend.as_independent(symbol, as_Add=True)
+            slope = multiple / symbol
+            if not all(number.is_Rational for number in (offset, slope, modulus, part.rhs)) or slope < 0:
+                continue
+            step = abs(modulus) / slope
+            first = (part.rhs - offset) / slope % step
+            whole = sympy.Symbol(symbol.name, index=True, integer=True, nonnegative=symbol.is_nonnegative or None)
+            classes[symbol] = first + step * whole
+    return classes
+
+
+def equations_of(domain: sympy.Basic) -> list[sympy.Expr]:
+    """Return expressions that are 0 throughout the domain."""
+    equations = [part for part in sympy.And.make_args(domain) if isinstance(part, sympy.Eq)]
+    return [part.lhs - part.rhs for part in sorted(equations, key=sympy.default_sort_key) if not part.has(sympy.Mod)]

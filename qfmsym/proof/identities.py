@@ -6,14 +6,16 @@ import sympy
 
 from qfmsym.named import HeldPower, Unfolds
 from qfmsym.proof.cases import by_cases
-from qfmsym.proof.domains import in_divisibility, shift_of
+from qfmsym.proof.continuity import may_divide
+from qfmsym.proof.domains import equations_of, residue_classes, shift_of
+from qfmsym.proof.existence import why_empty
 from qfmsym.proof.indexed import BigO
 from qfmsym.proof.induction import by_common_ratio, by_induction
 from qfmsym.proof.instances import on_instances
 from qfmsym.proof.integrals import closed_form, under_one_integral
-from qfmsym.proof.normal_form import NOT_FINITE, OutOfReach, is_zero
+from qfmsym.proof.normal_form import NOT_FINITE, OutOfReach, is_zero, is_zero_given
 from qfmsym.proof.series_claims import check_series
-from qfmsym.proof.sums import counting_symbols, reduced_sums, with_whole_counts, written_out
+from qfmsym.proof.sums import reduced_sums, whole_counts, with_own_variables, written_out
 from qfmsym.proof.verdict import Verdict
 
 INSTANCES = 2500
@@ -23,36 +25,39 @@ _NORMAL_FORM = "a normal form in powers and exponentials"
 def decide_identity(
     lhs: sympy.Expr, rhs: sympy.Expr, instances: int = INSTANCES, domain: sympy.Basic = sympy.true
 ) -> Verdict:
-    """Whether the sides are equal wherever both are defined and ``domain`` holds."""
-    if lhs.has(sympy.Order, BigO) or rhs.has(sympy.Order, BigO):
-        return check_series(lhs, rhs, partial(decide_identity, domain=domain), domain)
-    if any(side.has(sympy.nan) or side in NOT_FINITE for side in (lhs, rhs)):
+    """Decide whether the sides are equal wherever both are defined and ``domain`` holds."""
+    sides = sympy.Tuple(lhs, rhs)
+    if sides.has(sympy.Order, BigO):
+        return check_series(lhs, rhs, decide_identity, domain)
+    if sides.has(sympy.nan) or lhs in NOT_FINITE or rhs in NOT_FINITE:
         return Verdict("undecided", "nothing, as a side is not finite")
     method = proof_of_zero(lhs - rhs, domain)
     # A proof is tested too, on fewer instances, so that a fault in it cannot pass unseen.
-    few, most = (3, min(instances, 60)) if sympy.Tuple(lhs, rhs).has(sympy.Integral) else (8, instances)
+    few, most = (3, min(instances, 60)) if sides.has(sympy.Integral) else (8, instances)
     tested = on_instances(lhs, rhs, few if method else most, domain)
-    if method and tested.status != "refuted":
-        return Verdict("proved", method)
-    if tested.status == "undecided":
+    if tested.status == "undecided" and method is None:
         return Verdict("undecided", f"{_NORMAL_FORM} did not vanish; then {tested.method}")
-    return tested
+    if method is None or tested.status == "refuted":
+        return tested
+    if not tested and (reason := why_empty(sides, domain)):
+        return Verdict("undecided", f"{method}, but {reason}")
+    return Verdict("proved", method)
 
 
 def _algebraically(difference: sympy.Expr) -> str | None:
     if is_zero(difference):
         return _NORMAL_FORM
-    n = by_common_ratio(difference) or (difference.has(sympy.Sum) and by_induction(difference))
+    n = by_common_ratio(difference) or by_induction(difference)
     return f"induction on {n}, with {_NORMAL_FORM}" if n else None
 
 
 def _directly(difference: sympy.Expr) -> str | None:
     if method := _algebraically(difference):
         return method
-    # A geometric sum reaches the ratio 1 by continuity, which a condition would break.
-    jumps = difference.has(sympy.Piecewise, sympy.KroneckerDelta, sympy.sign)
-    if difference.has(sympy.Sum, sympy.Product) and not jumps and (method := _algebraically(reduced_sums(difference))):
-        return f"sums and products taken apart, then {method}"
+    if difference.has(sympy.Sum, sympy.Product):
+        reduced = reduced_sums(difference, partial(may_divide, difference))
+        if method := _algebraically(reduced):
+            return f"sums and products taken apart, then {method}"
     for integrand in under_one_integral(difference):
         if method := _directly(integrand):
             return f"the integrands agree up to an odd part, by {method}"
@@ -65,19 +70,42 @@ def _in_each_case(difference: sympy.Expr) -> str | None:
     return f"{_NORMAL_FORM}, case by case" if by_cases(difference, lambda case: bool(_directly(case))) else None
 
 
-def proof_of_zero(difference: sympy.Expr, domain: sympy.Basic = sympy.true) -> str | None:
-    """The name of a method that proves ``difference`` zero."""
-    if any(not symbol.is_integer for symbol in counting_symbols(difference) & in_divisibility(domain)):
-        return None
-    difference = difference.replace(
-        lambda e: isinstance(e, sympy.Derivative | Unfolds) and not isinstance(e, HeldPower) and not e.is_Atom,
-        lambda e: e.doit(),
-    )
-    difference = written_out(with_whole_counts(difference).xreplace(shift_of(domain)))
+def _unfolded(node: sympy.Basic) -> sympy.Basic:
+    """Work out a named formula, or a derivative that may be taken piece by piece."""
+    if not isinstance(node, sympy.Derivative):
+        return node.doit()
+    is_unsafe = node.has(sympy.Piecewise, sympy.KroneckerDelta, sympy.Limit, sympy.oo, -sympy.oo)
+    return node if is_unsafe else node.doit(deep=False)
+
+
+def _with_integrals(difference: sympy.Expr) -> str | None:
     if (method := _in_each_case(difference)) or not difference.has(sympy.Integral):
         return method
     try:
-        method = _in_each_case(difference.replace(lambda e: isinstance(e, sympy.Integral), closed_form))
+        method = _in_each_case(difference.replace(lambda node: isinstance(node, sympy.Integral), closed_form))
     except OutOfReach:
         return None
     return method and f"integration term by term, then {method}"
+
+
+def proof_of_zero(difference: sympy.Expr, domain: sympy.Basic = sympy.true) -> str | None:
+    """Return the name of a method that proves ``difference`` zero wherever it is defined."""
+    if difference.has(sympy.Limit):
+        return None
+    difference = difference.replace(
+        lambda e: isinstance(e, sympy.Derivative | Unfolds) and not isinstance(e, HeldPower) and not e.is_Atom,
+        _unfolded,
+    )
+    changes = [shift_of(domain).forth, residue_classes(domain)]
+    if difference.has(sympy.Derivative):  # its variable must stay a symbol
+        changes = []
+    difference = with_own_variables(difference)
+    for change in [*filter(None, changes), {}]:
+        changed = difference.xreplace(change)
+        changed = changed.xreplace(whole_counts(changed, restricted=domain.free_symbols))
+        if method := _with_integrals(written_out(with_own_variables(changed))):
+            return method
+    equations = equations_of(domain)
+    if equations and is_zero_given(written_out(difference), equations):
+        return f"{_NORMAL_FORM}, reduced by the equations among the hypotheses"
+    return None

@@ -1,12 +1,16 @@
 """Closed forms for integrals of xⁿ·exp(ax² + bx), which cover trigonometric polynomials and Gaussians."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import sympy
+from sympy.core.function import AppliedUndef
 
 from qfmsym.proof.normal_form import NormalForm, OutOfReach
 from qfmsym.proof.sums import written_out
+
+_BOUNDED = [sympy.Add, sympy.Mul, sympy.exp, sympy.sin, sympy.cos, sympy.sinh, sympy.cosh, sympy.sinc, sympy.erf]
+_BOUNDED += [sympy.Abs, sympy.conjugate, sympy.re, sympy.im, sympy.floor, sympy.ceiling, sympy.sign]
 
 
 class Diverges(OutOfReach):
@@ -79,15 +83,18 @@ def _definite(integrand: sympy.Expr, x: sympy.Symbol, low: sympy.Expr, high: sym
     terms = list(_terms(integrand, x))
     if all(a == 0 for _, _, a, _ in terms):
         return sympy.Add(*(c * _between(n, b, low, high) for c, n, _, b in terms))
-    whole = sympy.Add(*(c * _gaussian(n, a, b) for c, n, a, b in terms))
-    if (low, high) == (-sympy.oo, sympy.oo):
-        return whole
-    if (low, high) == (0, sympy.oo) and integrand.xreplace({x: -x}) == integrand:
-        return whole / 2
-    if (low, high) == (0, sympy.oo) and all(b == 0 for *_, b in terms):
-        halves = ((c, sympy.Rational(n + 1, 2), a) for c, n, a, _ in terms)
-        return sympy.Add(*(c * sympy.gamma(s) / (2 * (-a) ** s) for c, s, a in halves))
-    raise OutOfReach("a Gaussian is integrated over part of the line")
+    is_half_line = (low, high) == (0, sympy.oo)
+    if (low, high) == (-sympy.oo, sympy.oo) or (is_half_line and integrand.xreplace({x: -x}) == integrand):
+        whole = sympy.Add(*(c * _gaussian(n, a, b) for c, n, a, b in terms))
+        return whole / 2 if is_half_line else whole
+    if not is_half_line or any(b != 0 for *_, b in terms):
+        raise OutOfReach("a Gaussian is integrated over part of the line")
+    halves = []
+    for c, n, a, _ in terms:
+        _require_negative(a)
+        s = sympy.Rational(n + 1, 2)
+        halves.append(c * sympy.gamma(s) / (2 * (-a) ** s))
+    return sympy.Add(*halves)
 
 
 def closed_form(integral: sympy.Integral) -> sympy.Expr:
@@ -101,24 +108,60 @@ def closed_form(integral: sympy.Integral) -> sympy.Expr:
     for x, *ends in integral.limits:
         if len(ends) != 2:
             raise OutOfReach("an integral has no limits")
+        is_analytic = not value.has(sympy.Abs, sympy.conjugate, sympy.re, sympy.im, sympy.log)
+        if not is_analytic and sympy.Tuple(*ends).has(sympy.I):
+            raise OutOfReach("an integral leaves the real line")
         # The variable takes only the values between its limits, whatever it was declared to be.
         real = sympy.Dummy(real=True)
         value = _definite(value.xreplace({x: real}), real, *ends)
     return value
 
 
+def _is_bounded(expr: sympy.Basic, variables: Sequence[sympy.Symbol]) -> bool:
+    """Tell whether ``expr`` is known to be bounded on every finite range of real ``variables``."""
+    if expr.is_Symbol or not expr.has(*variables):
+        return True
+    if isinstance(expr, sympy.Sum | sympy.Product):
+        is_fixed = not sympy.Tuple(*expr.limits).has(*variables, sympy.oo, -sympy.oo)
+        return is_fixed and _is_bounded(expr.function, variables)
+    if expr.is_Pow:
+        base, exponent = expr.args
+        has_no_pole = exponent.is_nonnegative or (base.is_positive and not base.is_Symbol)
+        return bool(has_no_pole) and _is_bounded(base, variables) and _is_bounded(exponent, variables)
+    is_known = isinstance(expr, (*_BOUNDED, AppliedUndef))
+    return is_known and all(_is_bounded(part, variables) for part in expr.args)
+
+
+def is_proper(integral: sympy.Integral) -> bool:
+    """Tell whether an integral has a finite range and a bounded integrand, so that it converges."""
+    if sympy.Tuple(*integral.limits).has(sympy.oo, -sympy.oo):
+        return False
+    real = {x: sympy.Dummy(real=True) for x in integral.variables}
+    return _is_bounded(integral.function.xreplace(real), list(real.values()))
+
+
 def under_one_integral(expr: sympy.Expr) -> Iterator[sympy.Expr]:
-    """For a sum of integrals over one range: the joint integrand and, if the range is symmetric, its even part."""
-    integrands, ranges, variables = [], set(), [sympy.Dummy(real=True) for _ in range(12)]
+    """Yield, for a sum of integrals over one range, the joint integrand and then its even part.
+
+    The even part is all that counts on a symmetric range, provided that each integral converges.
+    """
+    variables = [sympy.Dummy(real=True) for _ in range(12)]
+    integrands = []
+    ranges = set()
     for term in sympy.Add.make_args(expr):
         factor, integral = term.as_independent(sympy.Integral, as_Add=False)
         if not isinstance(integral, sympy.Integral) or len(integral.limits) > len(variables):
             return
-        if any(len(limit) != 3 or sympy.Tuple(*limit[1:]).has(*integral.variables) for limit in integral.limits):
-            return
+        for _, *ends in integral.limits:
+            if len(ends) != 2 or sympy.Tuple(*ends).has(*integral.variables, sympy.I):
+                return
+            if any(symbol.is_complex and not symbol.is_real for symbol in sympy.Tuple(*ends).free_symbols):
+                return
         ranges.add(tuple(limit[1:] for limit in integral.limits))
         integrands.append(factor * integral.function.xreplace(dict(zip(integral.variables, variables))))
-    if len(ranges) == 1 and len(integrands) > 1:
-        yield (joint := sympy.Add(*integrands))
-        if all(low == -high for low, high in ranges.pop()):
-            yield joint + joint.xreplace({x: -x for x in variables})
+    if len(ranges) != 1 or len(integrands) < 2:
+        return
+    joint = sympy.Add(*integrands)
+    yield joint
+    if all(low == -high for low, high in ranges.pop()):
+        yield joint + joint.xreplace({x: -x for x in variables})

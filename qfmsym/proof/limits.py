@@ -1,133 +1,171 @@
 """Deciding an asymptotic equivalence, by the limit of the ratio of its sides."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import NamedTuple
+from dataclasses import replace
+from functools import partial
 
 import sympy
-from flint import acb, arb
 
-from qfmsym.named import FiniteSum
-from qfmsym.precision import working_precision
-from qfmsym.proof.domains import relevant, shift_of, unshifted, without
-from qfmsym.proof.evaluation import accurate
-from qfmsym.proof.growth import eventually, limit_at_zero
-from qfmsym.proof.identities import decide_identity, proof_of_zero
-from qfmsym.proof.instances import Point, described, holding, points, shown_values, specialized, values_at
-from qfmsym.proof.integrals import closed_form
-from qfmsym.proof.normal_form import NOT_FINITE, OutOfReach
-from qfmsym.proof.series_claims import OFFSETS, common_root, local_variable
-from qfmsym.proof.sums import reduced_sums
-from qfmsym.proof.values import Undefined, as_sympy
-from qfmsym.proof.verdict import Verdict, Witness
+from qfmsym.proof.domains import without
+from qfmsym.proof.growth.expansion import Expander
+from qfmsym.proof.growth.paths import Limit, Path, is_complex, paths_to
+from qfmsym.proof.growth.sampling import can_be_sampled, sampled_limit
+from qfmsym.proof.growth.series import Series, moves
+from qfmsym.proof.growth.values import limits_of
+from qfmsym.proof.identities import proof_of_zero
+from qfmsym.proof.instances import Point, specialized
+from qfmsym.proof.limit_values import compare_values
+from qfmsym.proof.normal_form import OutOfReach
+from qfmsym.proof.parameters import INSTANCES, at_instances, for_all_values, settled
+from qfmsym.proof.values import Undefined
+from qfmsym.proof.verdict import Verdict, Witness, weakest
 from qfmsym.typesetting import as_text
 
-INSTANCES = 40
-# Powers of 210, so that simple fractions and roots of them are whole. They are about 1e56, 1e111 and 1e223.
-_DISTANCES = (210**24, 210**48, 210**96)
-_BITS = 1200
+__all__ = ["INSTANCES", "Limit", "by_general_limit", "by_limits_at", "decide_limit", "exact_limit", "settled"]
+
+_SAMPLED = "in ball arithmetic out to 1e223"
 
 
-class Limit(NamedTuple):
-    variable: sympy.Symbol
-    point: sympy.Expr = sympy.oo
+def _folded(side: sympy.Expr, expand: Expander) -> tuple[sympy.Expr, sympy.Basic]:
+    """Return the value of a side and the condition without which it is 0, as they are in the end."""
 
-    def __str__(self) -> str:
-        return f"as {self.variable} tends to {'infinity' if self.point is sympy.oo else self.point}"
+    def in_the_end(condition: sympy.Basic) -> sympy.Basic:
+        try:
+            return sympy.S(expand.holds(condition))
+        except OutOfReach:
+            return condition
 
-
-def _folded(expr: sympy.Expr) -> tuple[sympy.Expr, sympy.Basic]:
-    """An expression that is 0 unless a condition holds, as its value and that condition."""
-    cases = sympy.piecewise_fold(expr) if expr.has(sympy.Piecewise) else expr
+    if not side.has(sympy.Piecewise):
+        return side, sympy.true
+    cases = sympy.piecewise_fold(side.replace(lambda node: node.is_Relational and moves(node), in_the_end))
     if isinstance(cases, sympy.Piecewise) and len(cases.args) == 2 and cases.args[1] == (0, True):
         return cases.args[0].expr, cases.args[0].cond
-    return expr, sympy.true
+    return cases, sympy.true
 
 
-def _has_growing_sums(side: sympy.Expr, limit: Limit) -> bool:
-    """Whether it has sums, which all end at the variable, so that none is empty in the limit."""
-    ends = [ends for node in side.atoms(sympy.Sum) for _, *ends in node.limits]
-    return (
-        bool(ends)
-        and limit.point is sympy.oo
-        and all((high - low).diff(limit.variable).is_positive for low, high in ends)
-    )
+def _ratios(sides: sympy.Tuple, path: Path, expand: Expander) -> list[sympy.Expr]:
+    """Return the values that the ratio approaches. Two zeros have the ratio 1."""
+    top, here = _folded(path.along(sides[0]), expand)
+    bottom, there = _folded(path.along(sides[1]), expand)
+    if here != there:
+        raise OutOfReach("the sides vanish under different conditions")
+    if bottom == 0 or top == 0:
+        other = top if bottom == 0 else bottom
+        if expand(other).bound is None:
+            return [sympy.S.One]
+        expand.leading(other)
+        return [sympy.oo if bottom == 0 else sympy.S.Zero]
+    constant, varying = (top / bottom).as_independent(path.far, as_Add=False)
+    numerator, denominator = sympy.fraction(varying)
+    if expand(denominator).bound is None:
+        return _ratios(sympy.Tuple(sides[0], 0), path, expand)
+    scale, coefficient = expand.leading(denominator)
+    first = expand(numerator).shortened(1)
+    if first.terms and not moves(first.leading.coefficient):
+        expand.leading(numerator)
+    return limits_of(expand(constant) * first * Series.single(1 / coefficient, scale**-1), path, expand)
 
 
 def exact_limit(
     lhs: sympy.Expr, rhs: sympy.Expr, limit: Limit, domain: sympy.Basic = sympy.true
 ) -> tuple[sympy.Expr, bool]:
-    """The limit of lhs/rhs, and whether the sides vanish under the same condition. Two zeros have the ratio 1."""
-    t, found = sympy.Dummy("t", positive=True), []
-    sides = [side.replace(lambda e: isinstance(e, sympy.Integral), closed_form) for side in (lhs, rhs)]
-    sides = [
-        reduced_sums(side.replace(FiniteSum, sympy.Sum)) if _has_growing_sums(side, limit) else side for side in sides
-    ]
-    variable, local = local_variable(*limit, common_root(sympy.Tuple(*sides)))
-    own = sympy.And(*(part for part in sympy.And.make_args(domain) if part.free_symbols == {limit.variable}))
-    nearby = {sign: {limit.variable: local.subs(variable, sympy.Rational(sign, _DISTANCES[0]))} for sign in (1, -1)}
-    for direction in [sign for sign in (1, -1) if not variable.is_positive and any(holding([nearby[sign]], own))] or [
-        1
-    ]:
-        near = (eventually(side.subs(limit.variable, local.subs(variable, direction * t)), t) for side in sides)
-        (top, here), (bottom, there) = map(_folded, near)
-        found.append(limit_at_zero(top / bottom, t) if bottom != 0 else sympy.S.One if top == 0 else sympy.oo)
-    return next((value for value in found if value != 1), found[0]), here == there
+    """Return a value that lhs/rhs approaches, other than 1 if there is one, and whether it is the only one.
 
-
-def _ratios(lhs: sympy.Expr, rhs: sympy.Expr, limit: Limit, domain: sympy.Basic) -> Iterator[list[acb]]:
-    """For each of a few sequences, among them every residue modulo 6, the ratio at three distances."""
-    t, local = local_variable(*limit, 1)
-    for sign in (1,) if t.is_positive else (1, -1):
-        for offset in OFFSETS[: 6 if limit.variable.is_integer else None]:
-            places = [{limit.variable: local.subs(t, sign / sympy.S(n + offset))} for n in _DISTANCES]
-            if len(list(holding(places, domain))) == len(places):
-                with suppress(Undefined):
-                    pairs = [[acb(accurate(side, values_at(at), _BITS)) for side in (lhs, rhs)] for at in places]
-                    yield [a / b if b != 0 else acb(1 if a == 0 else "inf") for a, b in pairs]
-
-
-def _numerical_limit(lhs: sympy.Expr, rhs: sympy.Expr, limit: Limit, domain: sympy.Basic) -> sympy.Expr:
-    """The distance is squared twice. An error that falls as a power of it is squared too."""
+    It is ``oo`` for any unbounded growth.
+    """
+    sides = sympy.Tuple(lhs, rhs)
     found = []
-    with working_precision(_BITS):
-        for ratios in _ratios(lhs, rhs, limit, domain):
-            _, near, far = (abs(ratio - 1) + arb(2) ** -(_BITS - 100) for ratio in ratios)
-            sizes = [abs(ratio).log() if ratio.is_finite() and ratio != 0 else None for ratio in ratios]
-            if far < arb(2) ** -(_BITS - 110) or (near < 1e-3 and far.log() < 1.9 * near.log()):
-                found.append(sympy.S.One)
-            elif abs(ratios[2] - ratios[1]) < 1e-15 * far.min(abs(ratios[2])):
-                found.append(as_sympy(ratios[2], 12 + max(0, int(float(-far.log()) / 2.3))))
-            elif None in sizes or (abs(sizes[1]) > 20 and sizes[2] / sizes[1] > 1.9):  # type: ignore[arg-type,operator]
-                found.append(sympy.S.Zero if abs(ratios[2]) < 1 else sympy.oo)
-            else:
-                raise OutOfReach("the ratio neither settles nor grows by a power")
+    for path in paths_to(limit, sides, domain):
+        found += path.with_series(partial(_ratios, sides, path), sides)
     if not found:
-        raise Undefined
-    return next((value for value in found if value is not sympy.S.One), sympy.S.One)
-
-
-def _refuted(value: sympy.Expr, limit: Limit, how: str, witness: Witness) -> Verdict:
-    return Verdict("refuted", f"the ratio tends to {as_text(value, 40)} {limit}, {how}", witness, limit=value)
+        raise OutOfReach("the hypotheses fail near the limit")
+    value = next((value for value in found if value != 1), found[0])
+    return (sympy.oo if value.is_infinite else value), len(set(found)) == 1
 
 
 def _tidy(value: sympy.Expr) -> sympy.Expr:
     return sympy.factor(value, deep=True) if value.free_symbols else value
 
 
-def by_general_limit(lhs: sympy.Expr, rhs: sympy.Expr, limit: Limit, domain: sympy.Basic) -> Verdict | None:
-    """A proof for all values of the other symbols or else, as ``undecided``, the limit in terms of them."""
-    shift = {symbol: value for symbol, value in shift_of(domain).items() if symbol != limit.variable}
+def _by_sampling(sides: sympy.Tuple, path: Path, limit: Limit) -> Verdict:
+    value = sampled_limit(sides, path) if path.is_admissible else sympy.S.One
+    method = f"the ratio tends to {as_text(value, 40)} {limit}, {_SAMPLED}"
+    if value is sympy.S.One:
+        return Verdict("checked", method, limit=value)
+    return Verdict("refuted", method, Witness({}, value, sympy.S.One), limit=value)
+
+
+def _on_path(sides: sympy.Tuple, path: Path, limit: Limit, fixed: sympy.Basic) -> Verdict:
+    verdicts = []
+    if can_be_sampled(sides, path):
+        return _by_sampling(sides, path, limit)
+    for value in path.with_series(partial(_ratios, sides, path), sides):
+        verdict = compare_values(value, "=", sympy.S.One, fixed)
+        if verdict.witness is None:
+            verdicts.append(verdict)
+            continue
+        if not path.has_parameters(sides) and not _is_borne_out(sides, path):
+            raise OutOfReach("direct evaluation does not confirm that the ratio misses 1")
+        method = f"the ratio tends to {as_text(_tidy(value), 40)} {limit}{path.description}, by its asymptotic series"
+        witness = verdict.witness if value.free_symbols else replace(verdict.witness, lhs=value)
+        return Verdict("refuted", method, witness, limit=_tidy(value))
+    return weakest(verdicts)
+
+
+def _is_borne_out(sides: sympy.Tuple, path: Path) -> bool:
+    """Tell whether direct evaluation confirms that the ratio misses 1. A side may be 0 all along."""
+    for top, bottom in (sides, reversed(sides)):
+        with suppress(OutOfReach):
+            if path.bears_out(top / bottom - 1):
+                return True
+    return False
+
+
+def _judge(variable: sympy.Symbol, claim: sympy.Tuple, domain: sympy.Basic) -> Verdict:
+    lhs, rhs, point = claim
+    sides = sympy.Tuple(lhs, rhs)
+    limit = Limit(variable, point)
+    fixed = without(domain, variable)
+    paths = paths_to(limit, sides, domain)
+    if lhs.is_infinite or rhs.is_infinite or not any(path.may_be_taken for path in paths):
+        raise Undefined
     try:
-        value, same_cases = exact_limit(lhs.xreplace(shift), rhs.xreplace(shift), limit, domain)
+        verdict = weakest(_on_path(sides, path, limit, fixed) for path in paths)
     except OutOfReach:
-        value, same_cases = None, False
-    if value is not None and same_cases and value.is_finite is not False and proof_of_zero(value - 1):
-        method = f"the ratio tends to 1 {limit}, by the series of its logarithm"
-        return Verdict("proved", method, limit=sympy.S.One)
-    if value is None and (equal := proof_of_zero(lhs - rhs, domain)):
-        return Verdict("proved", f"the sides are equal, by {equal}", limit=sympy.S.One)
-    return None if value is None else Verdict("undecided", "", limit=_tidy(unshifted(value, shift)))
+        if equal := proof_of_zero(lhs - rhs, domain):
+            return Verdict("proved", f"the sides are equal, by {equal}", limit=sympy.S.One)
+        raise
+    if not verdict or _SAMPLED in verdict.method:
+        return verdict
+    method = f"the ratio tends to 1 {limit}, by its asymptotic series"
+    if is_complex(variable):
+        return Verdict("checked", f"{method} along {len(paths)} rays", limit=sympy.S.One)
+    return Verdict(verdict.status, method, limit=sympy.S.One)
+
+
+def by_general_limit(lhs: sympy.Expr, rhs: sympy.Expr, limit: Limit, domain: sympy.Basic) -> Verdict | None:
+    """Return a proof for all values of the other symbols or else, as ``undecided``, the limit in terms of them."""
+    with suppress(OutOfReach, Undefined):
+        verdict = _judge(limit.variable, sympy.Tuple(lhs, rhs, limit.point), domain)
+        if verdict.status == "proved":
+            return verdict
+    # This value only names a limit that an instance has found, so the cases may be dropped.
+    top, bottom = (side.replace(sympy.Piecewise, lambda first, *_: first.expr) for side in (lhs, rhs))
+    with suppress(OutOfReach):
+        return Verdict("undecided", "", limit=_tidy(exact_limit(top, bottom, limit, domain)[0]))
+    return None
+
+
+def _with_general_limit(verdict: Verdict, general: sympy.Expr | None) -> Verdict:
+    """Name the limit in terms of the symbols, if it has the value of the witness there."""
+    if verdict.witness is None or general is None or not general.free_symbols or not verdict.limit.is_finite:
+        return verdict
+    special = specialized(general, dict(verdict.witness.values))
+    if special.free_symbols or not compare_values(special, "=", verdict.limit, sympy.true):
+        return verdict
+    method = verdict.method.replace(f"to {as_text(verdict.limit, 40)} as", f"to {as_text(general, 40)} as", 1)
+    return replace(verdict, method=method, limit=general)
 
 
 def by_limits_at(
@@ -136,47 +174,17 @@ def by_limits_at(
     domain: sympy.Basic,
     general: Verdict | None,
 ) -> Verdict:
-    """The verdict from (point, lhs, rhs), where only the variable of the limit is left in the sides."""
-    held, methods = [], {}
-    for point, lhs, rhs in instances:
-        if lhs.has(sympy.nan, sympy.zoo) or rhs.has(sympy.nan, sympy.zoo) or lhs in NOT_FINITE or rhs in NOT_FINITE:
-            continue
-        try:
-            value, how = exact_limit(lhs, rhs, limit, specialized(domain, point))[0], "by the series of its logarithm"
-            same = decide_identity(value, sympy.S.One)
-            if value is not sympy.oo and same.status == "undecided":
-                raise OutOfReach(same.method)
-            is_one = bool(same)
-        except OutOfReach:
-            try:
-                value = _numerical_limit(lhs, rhs, limit, specialized(domain, point))
-            except Undefined:
-                continue
-            except OutOfReach as failure:
-                return Verdict("undecided", f"the limit of the ratio {limit}, but {failure}")
-            is_one, how = value is sympy.S.One, "in ball arithmetic out to 1e223"
-        if not is_one:
-            is_general = general is not None and value.is_finite and general.limit.free_symbols
-            is_general = is_general and decide_identity(specialized(general.limit, point), value)  # type: ignore[union-attr]
-            witness = Witness(shown_values(point), value, sympy.S.One)
-            return _refuted(general.limit if general is not None and is_general else value, limit, how, witness)
-        held.append(point)
-        methods[how] = True
-    if not held:
-        return Verdict("undecided", "the limit of the ratio, but no instance was found where both sides are defined")
-    method = f"the ratio tends to 1 {limit}, {' and '.join(methods)}{',' * bool(held[0])}{described(held)}"
-    return Verdict("checked", method, limit=sympy.S.One)
-
-
-def settled(general: Verdict | None, tested: Verdict) -> Verdict:
-    """A proof is tested too, on a few instances, so that a fault in it cannot pass unseen."""
-    return general if general and tested.status != "refuted" else tested
+    """Judge each (point, lhs, rhs), where only the variable of the limit is left in the sides."""
+    claims = ((point, sympy.Tuple(lhs, rhs, limit.point)) for point, lhs, rhs in instances)
+    verdict = at_instances(partial(_judge, limit.variable), claims, domain)
+    return _with_general_limit(verdict, None if general is None else general.limit)
 
 
 def decide_limit(lhs: sympy.Expr, rhs: sympy.Expr, limit: Limit, domain: sympy.Basic) -> Verdict:
-    """Whether lhs/rhs tends to 1, for all values of the other symbols."""
-    general, both = by_general_limit(lhs, rhs, limit, domain), sympy.Tuple(lhs, rhs)
-    fixed = relevant(without(domain, limit.variable), both.free_symbols)
-    chosen = holding(points(sympy.Tuple(lhs, rhs, fixed), 4 if general else INSTANCES, {limit.variable}), fixed)
-    instances = ((point, specialized(lhs, point), specialized(rhs, point)) for point in chosen)
-    return settled(general, by_limits_at(instances, limit, domain, general))
+    """Decide whether lhs/rhs tends to 1, for all values of the other symbols."""
+    claim = sympy.Tuple(lhs, rhs, limit.point)
+    verdict = for_all_values(partial(_judge, limit.variable), claim, {limit.variable}, domain)
+    if verdict.witness is None or not verdict.witness.values:
+        return verdict
+    general = by_general_limit(lhs, rhs, limit, domain)
+    return _with_general_limit(verdict, None if general is None else general.limit)

@@ -46,6 +46,11 @@ def _factored(expr: sympy.Expr) -> sympy.Expr:
     return sympy.factor(expr) if _is_small(base) else sympy.together(expr)
 
 
+def _with_factored_divisor(term: sympy.Expr) -> sympy.Expr:
+    """Write x/(2d − 2) and x/(d − 1) with the same divisor, so that they give one generator."""
+    return sympy.Mul(*(_factored(part) for part in sympy.Mul.make_args(term)))
+
+
 def _split_base(base: sympy.Expr, whole: bool) -> Iterator[tuple[sympy.Expr, sympy.Expr]]:
     """Pairs (b, k) with base^e = Π b^(k·e), for any whole exponent e, or else for any exponent at all."""
     rest = []
@@ -159,10 +164,12 @@ class NormalForm:
     def _power(self, base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
         if exponent.is_Integer and base is not sympy.E and (abs(exponent) <= _MAX_EXPONENT or base.is_Symbol):
             return self._formal(base) ** exponent
+        if base == 0:  # 0^(n + 1) is not 0·0^n at n = −1
+            return self._dummy(sympy.Pow(base, exponent, evaluate=False))
         result = sympy.S.One
         for inner, multiple in _split_base(base, bool(exponent.is_integer)):
             for term in sympy.Add.make_args((multiple * exponent).expand()):
-                result *= self._plain_power(inner, *term.as_coeff_Mul(rational=True))
+                result *= self._plain_power(inner, *_with_factored_divisor(term).as_coeff_Mul(rational=True))
         return result
 
     def _plain_power(self, base: sympy.Expr, share: sympy.Rational, rest: sympy.Expr) -> sympy.Expr:
@@ -264,3 +271,22 @@ def is_zero(expr: sympy.Expr) -> bool:
         return bool(NormalForm(expr).numerator.is_zero())
     except OutOfReach:
         return False
+
+
+def is_zero_given(expr: sympy.Expr, zeros: Sequence[sympy.Expr]) -> bool:
+    """Tell whether the normal form proves ``expr`` zero wherever all of ``zeros`` are.
+
+    >>> a, b = sympy.symbols("a b")
+    >>> is_zero_given((a + b) ** 2 - 2 * a * b - 1, [a**2 + b**2 - 1]), is_zero_given(a * b, [a**2 + b**2 - 1])
+    (True, False)
+    """
+    # Only polynomials are divided, so no common factor can cancel against a divisor that is 0.
+    numerator, _ = sympy.fraction(sympy.together(expr))
+    symbols = sorted(sympy.Tuple(numerator, *zeros).free_symbols, key=sympy.default_sort_key)
+    if not symbols or not all(_is_small(part) and part.is_polynomial(*symbols) for part in (numerator, *zeros)):
+        return False
+    for order in (symbols, symbols[::-1]):
+        _, remainder = sympy.reduced(numerator, zeros, *order)
+        if is_zero(remainder):
+            return True
+    return False

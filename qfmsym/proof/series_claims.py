@@ -1,177 +1,214 @@
-"""Checking a claim with an O-term."""
+"""Deciding a claim with O-terms.
+
+Such an equation is read from left to right: whatever functions the O-terms on the left stand for,
+there are functions for those on the right that make it true. So O(x²) = O(x) holds at 0, while
+O(x) = O(x²) and x + O(x²) = x do not.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import count, pairwise
+from functools import partial
+from itertools import count
 
 import sympy
-from flint import acb
 
-from qfmsym.proof import taylor
 from qfmsym.proof.domains import without
-from qfmsym.proof.evaluation import accurate
-from qfmsym.proof.indexed import BigO, Entry
-from qfmsym.proof.instances import described, holding, points, shown_values, specialized, values_at
-from qfmsym.proof.normal_form import NOT_FINITE, OutOfReach, is_zero
+from qfmsym.proof.growth.expansion import Expander
+from qfmsym.proof.growth.paths import Limit, Path, is_complex, paths_to
+from qfmsym.proof.growth.scales import Scale, by_growth, compare
+from qfmsym.proof.growth.series import Series, TooShort, moves
+from qfmsym.proof.growth.values import VISIBLE
+from qfmsym.proof.indexed import BigO
+from qfmsym.proof.normal_form import OutOfReach, is_zero
+from qfmsym.proof.parameters import for_all_values
+from qfmsym.proof.sums import with_own_variables
 from qfmsym.proof.values import Undefined, as_sympy
-from qfmsym.proof.verdict import Verdict, Witness
+from qfmsym.proof.verdict import Verdict, Witness, weakest
 
-Check = Callable[[sympy.Expr, sympy.Expr], Verdict]
+Check = Callable[..., Verdict]
+"""Decides whether two coefficients are equal on a ``domain``."""
 
-_INSTANCES = 24
-_SCALES = (8, 16, 32, 64)
-# Every residue modulo 6, and fractions, as a claim may hold only for even or whole values.
-OFFSETS = (*range(6), sympy.Rational(1, 2), sympy.Rational(3, 7))
-
-
-def _nested_order(side: sympy.Expr, x: sympy.Symbol, point: sympy.Expr) -> sympy.Expr:
-    """The first power of x whose coefficient the O-terms inside ``side`` can change at will."""
-    unknowns = {term: sympy.Dummy(real=True) for term in side.atoms(BigO)}
-    root = common_root(side)
-    t, local = local_variable(x, point, root)
-    general = side.xreplace({term: u * term.args[0] for term, u in unknowns.items()}).subs(x, local)
-    for stop in (4, 8, 16, 32):
-        found = taylor.series(general, t, stop)
-        for k, term in enumerate(found.terms, found.start):
-            if slopes := [slope for u in unknowns.values() if not is_zero(slope := term.diff(u))]:
-                if all(slope.has(*unknowns.values()) for slope in slopes):
-                    raise OutOfReach("an O-term is not small where it stands")
-                return _power(x, point, sympy.Rational(k, root) if t.is_positive else k)
-    raise OutOfReach("the O-terms have no effect on its first terms")
+_HOLDS = Verdict("proved", "asymptotic series, with a normal form for each coefficient")
+_BINDERS = (sympy.Sum, sympy.Product, sympy.Integral, sympy.Derivative, sympy.Subs, sympy.Limit)
 
 
-def _numbered(expr: sympy.Basic, numbers: Iterator[int]) -> sympy.Basic:
-    """With each O-term told apart from the others, as two that look alike stand for different functions."""
-    if isinstance(expr, sympy.Order | BigO):
-        return BigO(
-            *(expr.args[:3] if isinstance(expr, BigO) else (expr.expr, *expr.variables, *expr.point)), next(numbers)
+class _TooCoarse(OutOfReach):
+    def __init__(self) -> None:
+        super().__init__("the left side is not known as precisely as the right side claims")
+
+
+def numbered(expr: sympy.Basic, numbers: Iterator[int]) -> sympy.Basic:
+    """Tell each O-term apart from the others, as two that look alike stand for different functions."""
+    if isinstance(expr, sympy.Order):
+        if len(expr.variables) != 1:
+            raise OutOfReach("an O-term is not in one variable")
+        return BigO(expr.expr, *expr.variables, *expr.point, next(numbers))
+    if isinstance(expr, BigO):
+        return BigO(numbered(expr.args[0], numbers), *expr.args[1:3], next(numbers))
+    if not expr.has(sympy.Order, BigO):
+        return expr
+    if isinstance(expr, _BINDERS):
+        raise OutOfReach("an O-term stands in a sum, product, integral, derivative or limit")
+    return expr.func(*(numbered(part, numbers) for part in expr.args))
+
+
+def _known_part(side: sympy.Expr) -> sympy.Expr:
+    return side.xreplace(dict.fromkeys(side.atoms(BigO), sympy.S.Zero))
+
+
+def _outgrows(scale: Scale | None, allowed: Scale | None) -> bool:
+    """Compare two scales, of which ``None`` is that of the function 0."""
+    return scale is not None and (allowed is None or compare(scale, allowed) > 0)
+
+
+def _reach(side: sympy.Expr, expand: Expander) -> tuple[Scale | None, Scale | None]:
+    """Return a size of error that the O-terms of a side can surely make up, and one that they cannot exceed."""
+    surely = []
+    at_most = []
+    u = sympy.Dummy()
+    for term in sorted(side.atoms(BigO), key=sympy.default_sort_key):
+        # The side's slope in this term must keep its size, whatever all the O-terms stand for.
+        slope = side.xreplace({term: u}).diff(u).xreplace({u: term})
+        effect = expand(slope) * expand(term.args[0])
+        if effect.bound is None:
+            continue
+        at_most.append(effect.bound)
+        if effect.terms:
+            surely.append(expand.leading(slope).scale * expand.leading(term.args[0]).scale)
+    return max(surely, key=by_growth, default=None), max(at_most, key=by_growth, default=None)
+
+
+def _coefficient(series: Series, scale: Scale) -> sympy.Expr:
+    return dict(series.terms).get(scale, sympy.S.Zero)
+
+
+def _compare_oscillations(left: sympy.Expr, right: sympy.Expr, path: Path) -> Verdict:
+    for a, b in zip(path.far_values(left), path.far_values(right)):
+        if abs(a - b) > VISIBLE:
+            return Verdict("refuted", "evaluation far out", Witness({}, as_sympy(a, 12), as_sympy(b, 12)))
+    raise OutOfReach("an oscillation may die out")
+
+
+class _Comparison:
+    """Compares the series of two sides along one path, down to the size of the O-terms on the right."""
+
+    def __init__(self, claim: sympy.Tuple, path: Path, check: Check) -> None:
+        self._claim = claim
+        self._path = path
+        self._check = check
+        self._errors: list[Scale | None] = []
+
+    def __call__(self, expand: Expander) -> Verdict:
+        lhs, rhs = map(self._path.along, self._claim)
+        known = _known_part(rhs)
+        if is_zero(lhs - known):
+            return _HOLDS
+        common = sympy.Add(*(set(sympy.Add.make_args(lhs)) & set(sympy.Add.make_args(known))))
+        left = expand(lhs - common)
+        right = expand(known - common)
+        remainder = left - right
+        surely, at_most = _reach(rhs, expand)
+        verdicts = [_HOLDS]
+        for scale, _ in remainder.terms:
+            if not _outgrows(scale, surely):
+                break
+            verdict = self._compare(_coefficient(left, scale), _coefficient(right, scale), scale)
+            if not verdict:
+                if not _outgrows(scale, at_most):
+                    raise OutOfReach("it is not known which functions the right side stands for")
+                return verdict
+            verdicts.append(verdict)
+        if _outgrows(remainder.error, surely):
+            self._errors.append(remainder.error)
+            is_stuck = lhs.has(BigO) and self._errors.count(remainder.error) > 2
+            raise _TooCoarse if is_stuck else TooShort
+        return next((verdict for verdict in verdicts if verdict.status == "checked"), _HOLDS)
+
+    def _compare(self, left: sympy.Expr, right: sympy.Expr, scale: Scale) -> Verdict:
+        path = self._path
+        if moves(left) or moves(right):
+            verdict = _compare_oscillations(left, right, path)
+        else:
+            verdict = self._check(path.back(left), path.back(right))
+        if verdict:
+            return replace(verdict, method=f"asymptotic series, in whose coefficients {verdict.method}")
+        term = path.back(scale.at(path.distance))
+        method = f"asymptotic series{path.description}: the coefficient of {term}, by {verdict.method}"
+        return replace(verdict, method=method)
+
+
+def _choices(lhs: sympy.Expr) -> Iterator[tuple[str, sympy.Expr]]:
+    """Yield functions that a side with O-terms stands for, each with its description."""
+    terms = sorted(lhs.atoms(BigO), key=sympy.default_sort_key)
+    yield "with 0 for each O-term on the left", _known_part(lhs)
+    for term in terms:
+        yield f"with {term.args[0]} for {term} on the left", _known_part(lhs.xreplace({term: term.args[0]}))
+    if len(terms) > 1:
+        yield "with its size for each O-term on the left", lhs.replace(BigO, lambda size, *_: size)
+
+
+def _on_path(claim: sympy.Tuple, path: Path, check: Check) -> Verdict:
+    lhs, rhs = claim
+    try:
+        verdict = path.with_series(_Comparison(claim, path, check), claim)
+    except (_TooCoarse, TooShort):
+        for description, choice in _choices(lhs) if lhs.has(BigO) else ():
+            verdict = _on_path(sympy.Tuple(choice, rhs), path, check)
+            if verdict.witness:
+                return replace(verdict, method=f"{description}, {verdict.method}")
+        raise
+    if verdict.witness and not path.has_parameters(claim) and not path.bears_out(lhs - _known_part(rhs)):
+        raise OutOfReach("direct evaluation does not confirm that the sides differ")
+    return verdict
+
+
+def _judge(variable: sympy.Symbol, check: Check, claim: sympy.Tuple, domain: sympy.Basic) -> Verdict:
+    lhs, rhs, point = claim
+    sides = sympy.Tuple(lhs, rhs)
+    paths = paths_to(Limit(variable, point), sides, domain)
+    if lhs.is_infinite or rhs.is_infinite or not any(path.may_be_taken for path in paths):
+        raise Undefined
+    check = partial(check, domain=without(domain, variable))
+    verdict = weakest(_on_path(sides, path, check) for path in paths)
+    if verdict and is_complex(variable):
+        return Verdict("checked", f"along {len(paths)} rays, {verdict.method}")
+    return verdict
+
+
+def _with_no_right_term(lhs: sympy.Expr, rhs: sympy.Expr, limit: Limit, check: Check, domain: sympy.Basic) -> Verdict:
+    """Judge a claim that many functions equal one. It may be a true expansion, written backwards."""
+    backwards = _decide(rhs, lhs, limit, check, domain)
+    if backwards and not is_zero(_known_part(lhs) - rhs):
+        return Verdict(
+            "undecided", "nothing, as an O-term on the left needs one on the right; it holds if you swap the sides"
         )
-    return expr.func(*(_numbered(part, numbers) for part in expr.args)) if expr.has(sympy.Order, BigO) else expr
+    if backwards.witness:
+        witness = Witness(backwards.witness.values, backwards.witness.rhs, backwards.witness.lhs)
+        return replace(backwards, witness=witness)
+    for description, choice in _choices(lhs):
+        verdict = _decide(choice, rhs, limit, check, domain)
+        if verdict.witness:
+            return replace(verdict, method=f"{description}, {verdict.method}")
+    return Verdict("undecided", "nothing, as an O-term on the left needs one on the right")
 
 
-def _split(side: sympy.Expr) -> tuple[sympy.Expr, sympy.Order | None]:
-    """What is known of a side, and one O-term for all the rest."""
-    if any(len(order.variables) != 1 for order in side.atoms(sympy.Order)):
-        raise OutOfReach("the O-term is not in one variable")
-    side = _numbered(side, count())
-    if not (terms := side.atoms(BigO)):
-        return side, None
-    if len(limits := {term.args[1:3] for term in terms}) > 1:
-        raise OutOfReach("the O-terms are not in one variable")
-    (x, point), (term, *others), u = limits.pop(), terms, sympy.Dummy()
-    factor = side.xreplace({term: u}).diff(u)
-    size = _nested_order(side, x, point) if others or factor.has(u) else factor * term.args[0]
-    return side.xreplace(dict.fromkeys(terms, sympy.S.Zero)), sympy.Order(size, (x, point))
+def _decide(lhs: sympy.Expr, rhs: sympy.Expr, limit: Limit, check: Check, domain: sympy.Basic) -> Verdict:
+    judge = partial(_judge, limit.variable, check)
+    return for_all_values(judge, sympy.Tuple(lhs, rhs, limit.point), {limit.variable}, domain)
 
 
 def check_series(lhs: sympy.Expr, rhs: sympy.Expr, check: Check, domain: sympy.Basic) -> Verdict:
-    """``check`` compares two coefficients. An O-term may stand inside a product, a quotient or a function."""
+    """Decide an equation with O-terms, which may stand inside a product, a quotient or a function."""
     is_written = not (lhs.has(sympy.Order) or rhs.has(sympy.Order))  # a text may leave its limit unsaid
     try:
-        (lhs, left), (rhs, right) = _split(lhs), _split(rhs)
-        is_precise = not (left and right) or right.contains(left)
-    except (OutOfReach, NotImplementedError) as failure:  # the latter is SymPy's, when it cannot size an O-term
-        return Verdict("undecided", f"nothing, as {failure}")
-    order = right or left
-    if not isinstance(order, sympy.Order):
-        return check(lhs, rhs)
-    if not is_precise:
-        return Verdict("undecided", "nothing, as the left side is known less precisely than the right side claims")
-    verdict = _by_best_method(lhs, rhs, order, check, domain)
-    return (
-        replace(verdict, method=f"as {order.variables[0]} tends to {order.point[0]}, {verdict.method}")
-        if is_written
-        else verdict
-    )
-
-
-def _by_best_method(lhs: sympy.Expr, rhs: sympy.Expr, order: sympy.Order, check: Check, domain: sympy.Basic) -> Verdict:
-    try:
-        return _by_taylor(lhs, rhs, order, check)
+        sides = numbered(sympy.Tuple(lhs, rhs), count())
     except OutOfReach as failure:
-        tried = f"Taylor series, but {failure}"
-    claim = sympy.Tuple(lhs, rhs, order.expr)
-    if claim.free_symbols <= set(order.variables) and not claim.has(Entry):
-        return _by_remainder(lhs, rhs, order, tried)
-    # One series may not serve all values of the other symbols, so each instance gets its own.
-    held, fixed = [], without(domain, *order.variables)
-    for point in holding(points(sympy.Tuple(claim, fixed), _INSTANCES, set(order.variables)), fixed):
-        sides = [specialized(side, point) for side in (lhs, rhs)]
-        if any(side.has(sympy.nan, sympy.zoo) or side in NOT_FINITE for side in sides):
-            continue
-        if sympy.Tuple(*sides).has(Entry):
-            return Verdict("undecided", tried)
-        verdict = _by_best_method(sides[0], sides[1], specialized(order, point), check, sympy.true)
-        if not verdict:
-            witness = verdict.witness and replace(
-                verdict.witness, values={**shown_values(point), **verdict.witness.values}
-            )
-            return replace(verdict, witness=witness)
-        held.append(point)
-    return Verdict("checked", f"the series holds{described(held)}") if held else Verdict("undecided", tried)
-
-
-def common_root(expr: sympy.Basic) -> int:
-    return int(sympy.ilcm(1, 1, *(power.exp.q for power in expr.atoms(sympy.Pow) if power.exp.is_Rational)))
-
-
-def _power(x: sympy.Symbol, point: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
-    return x**-exponent if point.is_infinite else (x - point) ** exponent
-
-
-def local_variable(x: sympy.Symbol, point: sympy.Expr, root: int) -> tuple[sympy.Symbol, sympy.Expr]:
-    """A variable that tends to 0 as x tends to ``point``, and x in terms of it."""
-    one_sided = point.is_infinite or (x.is_nonnegative and point == 0)
-    t = sympy.Dummy("t", positive=True) if one_sided else sympy.Dummy("t", real=True)
-    step = t**root if one_sided else t
-    return t, sympy.sign(point) / step if point.is_infinite else point + step
-
-
-def _by_taylor(lhs: sympy.Expr, rhs: sympy.Expr, order: sympy.Order, check: Check) -> Verdict:
-    (x,), root = order.variables, common_root(sympy.Tuple(lhs, rhs, order.expr))
-    t, local = local_variable(x, order.point[0], root)
-    scale, stop = order.expr.subs(x, local).as_coeff_exponent(t)
-    if scale.has(t) or not stop.is_Integer:
-        raise OutOfReach("the O-term is no power")
-    left, right = (taylor.series(side.subs(x, local), t, int(stop)) for side in (lhs, rhs))
-    status = "proved"
-    for k in range(min(left.start, right.start), stop):
-        verdict = check(left.at(k), right.at(k))
-        if not verdict:
-            power = _power(x, order.point[0], sympy.Rational(k, root) if t.is_positive else k)
-            return Verdict(
-                verdict.status, f"Taylor series: the coefficient of {power}, by {verdict.method}", verdict.witness
-            )
-        if verdict.status == "checked":
-            status, method = "checked", verdict.method
-    if status == "checked":
-        return Verdict("checked", f"Taylor series, in whose coefficients {method}")
-    return Verdict("proved", "Taylor series, with a normal form for each coefficient")
-
-
-def _by_remainder(lhs: sympy.Expr, rhs: sympy.Expr, order: sympy.Order, tried: str) -> Verdict:
-    """Whether the remainder, over the O-term, stays bounded as the variable comes very near its limit."""
-    (x,), (t, local) = order.variables, local_variable(order.variables[0], order.point[0], 1)
-    if not (order.point[0].is_Rational or order.point[0].is_infinite):
-        return Verdict("undecided", tried)
-    method = "the remainder at distances from 1e-8 to 1e-64, in ball arithmetic"
-    offsets, signs = OFFSETS[: 6 if x.is_integer else None], (1,) if t.is_positive else (1, -1)
-
-    def worst(scale: int) -> tuple[float, sympy.Expr]:
-        """The largest log(remainder/order) around one distance, and where it is."""
-        places = (local.subs(t, sign / sympy.S(10**scale + offset)) for sign in signs for offset in offsets)
-        sizes = ((abs(acb(accurate((lhs - rhs) / order.expr, values_at({x: at}), 20))), at) for at in places)
-        return max(((float(size.log()) if size > 0 else -1e300, at) for size, at in sizes), key=lambda pair: pair[0])
-
-    try:
-        logs, places = zip(*map(worst, _SCALES))
-    except (OutOfReach, Undefined) as failure:
-        return Verdict("undecided", f"{tried}; then evaluation, but {str(failure) or 'a side is undefined'}")
-    rises = [later - earlier for earlier, later in pairwise(logs)]
-    # A power of the distance doubles each rise. Slower growth may turn round beyond any distance tried.
-    if rises[0] > 1 and all(later > 1.9 * earlier for earlier, later in pairwise(rises)):
-        a, b = (as_sympy(accurate(side, values_at({x: places[0]}), 400), 100) for side in (lhs, rhs))
-        return Verdict("refuted", f"{method}: it outgrows the O-term by a power", Witness({x: places[0]}, a, b))
-    if logs[-1] > max(logs[:-1]) + 0.01:
-        return Verdict("undecided", f"{tried}; then {method}, which neither settles nor grows by a power")
-    return Verdict("checked", f"{method}: it stays bounded")
+        return Verdict("undecided", f"nothing, as {failure}")
+    limits = {Limit(*term.args[1:3]) for term in sides.atoms(BigO)}
+    if len(limits) > 1:
+        return Verdict("undecided", "nothing, as the O-terms are not in one variable")
+    (limit,) = limits
+    lhs, rhs = with_own_variables(sides)
+    decide = _decide if rhs.has(BigO) else _with_no_right_term
+    verdict = decide(lhs, rhs, limit, check, domain)
+    return replace(verdict, method=f"{limit}, {verdict.method}") if is_written else verdict

@@ -42,13 +42,13 @@ TRUE = [
     (Integral(1 / (2 + cos(x)), (x, 0, 2 * pi)), 2 * pi / sqrt(3), "checked"),
     (Integral(sqrt(1 - x**2), (x, -1, 1)), pi / 2, "checked"),
     (Sum(sympy.fibonacci(k), (k, 1, n)), sympy.fibonacci(n + 2) - 1, "checked"),
-    (1 / (y + x), 1 / y - x / y**2 + O(x**2), "checked"),
+    (1 / (y + x), 1 / y - x / y**2 + O(x**2), "proved"),
     (log(dirichlet / d), -(d**2 - 1) * theta**2 / 24 + O(theta**4), "proved"),
     ((dirichlet / d) ** (2 * L), 1 - L * (d**2 - 1) * theta**2 / 12 + O(theta**4), "proved"),
     (sympy.cot(x), 1 / x - x / 3 + O(x**3), "proved"),
     (log(x), (x - 1) - (x - 1) ** 2 / 2 + O((x - 1) ** 3, (x, 1)), "proved"),
     (sqrt(n + 1), sqrt(n) + 1 / (2 * sqrt(n)) + O(n ** Rational(-3, 2), (n, oo)), "proved"),
-    (binomial(2 * L, L) / 4**L * sqrt(pi * L), 1 - 1 / (8 * L) + O(L**-2, (L, oo)), "checked"),
+    (binomial(2 * L, L) / 4**L * sqrt(pi * L), 1 - 1 / (8 * L) + O(L**-2, (L, oo)), "proved"),
 ]
 
 
@@ -92,6 +92,7 @@ def test_claims_that_fail_only_somewhere(lhs, rhs):
     ("lhs", "rhs"),
     [
         (x / (y + x), O(x)),
+        (1 + O(x), 1 + O(x**2)),
         (sqrt(y**2 + x**2), abs(y) + O(x**2)),
         (log(y + sympy.I * x), log(y) + O(x)),
         (sympy.atan(2 * sympy.I + x), sympy.atan(2 * sympy.I) + O(x)),
@@ -105,8 +106,8 @@ def test_series_that_fail_only_somewhere(lhs, rhs):
 
 
 def test_slow_growth_is_not_guessed():
-    assert qf.check_identity(log(log(n)), O(1, (n, oo))).status == "undecided"
-    assert qf.check_identity(log(n) ** 8, O(n ** Rational(1, 100), (n, oo))).status == "undecided"
+    assert qf.check_identity(log(log(n)), O(1, (n, oo))).status == "refuted"
+    assert qf.check_identity(log(n) ** 8, O(n ** Rational(1, 100), (n, oo))).status == "proved"
 
 
 def test_a_complex_symbol_takes_complex_values():
@@ -132,7 +133,6 @@ def test_a_wrong_coefficient_is_named():
         (Integral(1 / x**2, (x, -1, 1)), -2),
         (Integral(exp(x**2), (x, -oo, oo)), sqrt(-pi)),
         (sympy.nan, sympy.nan),
-        (1 + O(x), 1 + O(x**2)),
     ],
     ids=str,
 )

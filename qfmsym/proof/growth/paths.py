@@ -1,0 +1,276 @@
+"""The ways in which a variable can approach its limit, and direct evaluation along them.
+
+A real variable comes from the left or from the right. A whole one runs through each residue class
+by itself, so that (−1)^n, ⌊n/2⌋ and a condition such as n ∈ 2ℤ become plain.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import sympy
+from flint import acb
+from sympy.functions.elementary.trigonometric import TrigonometricFunction
+
+from qfmsym.proof.domains import Shift, shift_of, without
+from qfmsym.proof.evaluation import accurate
+from qfmsym.proof.growth.coefficients import divisors
+from qfmsym.proof.growth.expansion import Expander, Result, with_enough_terms
+from qfmsym.proof.growth.series import FAR_REAL, FAR_WHOLE, Series, TooShort
+from qfmsym.proof.indexed import BigO, labels
+from qfmsym.proof.instances import holding, values_at
+from qfmsym.proof.normal_form import OutOfReach
+from qfmsym.proof.sums import whole_counts, with_own_variables
+from qfmsym.proof.values import Undefined
+
+_MAX_PERIOD = 60
+# Powers of 210, so that simple fractions and roots of them are whole. The last is about 1e223.
+FAR = (210**24, 210**48, 210**96)
+_NEAR = (6, 210, 210**2, 210**6)
+_RAYS = (1, -1, sympy.I, -sympy.I, 1 + sympy.I, 2 * sympy.I - 1, -3 - sympy.I)
+_FRACTIONS = (sympy.Rational(1, 2), sympy.Rational(3, 7))
+
+
+class Limit(NamedTuple):
+    """A variable, and the point that it tends to."""
+
+    variable: sympy.Symbol
+    point: sympy.Expr = sympy.oo
+
+    def __str__(self) -> str:
+        return f"as {self.variable.name} tends to {'infinity' if self.point is sympy.oo else self.point}"
+
+
+@dataclass(frozen=True)
+class Path:
+    """The variable of ``limit`` takes ``value`` as ``far`` tends to infinity.
+
+    ``domain`` holds the conditions on that variable, which may leave gaps in the path.
+    ``fixed`` holds those on the other symbols.
+    """
+
+    limit: Limit
+    value: sympy.Expr
+    far: sympy.Symbol
+    domain: sympy.Basic
+    fixed: sympy.Basic
+    description: str = ""
+
+    @property
+    def variable(self) -> sympy.Symbol:
+        return self.limit.variable
+
+    @property
+    def distance(self) -> sympy.Expr:
+        """What ``far`` is in terms of the variable."""
+        linear, degree = self.value.as_base_exp()
+        start, step = linear.as_independent(self.far, as_Add=True)
+        slope, power = step.as_coeff_exponent(self.far)
+        return ((self.variable ** (1 / degree) - start) / slope) ** power
+
+    @cached_property
+    def _shift(self) -> Shift:
+        return shift_of(self.fixed)
+
+    def along(self, expr: sympy.Basic) -> sympy.Basic:
+        """Return ``expr`` in terms of ``far``, and of symbols whose assumptions hold their bounds."""
+        if any(term.args[1:3] != self.limit for term in expr.atoms(BigO)):
+            raise OutOfReach("an O-term belongs to another limit")
+        sizes_only = expr.replace(BigO, lambda size, *where: BigO(size, *where[2:]))
+        moved = with_own_variables(sizes_only).subs(self.variable, self.value).xreplace(self._shift.forth)
+        # SymPy sees that (−1)^(2N + 1) or ⌊(2N + 1)/2⌋ is plain only once it is multiplied out.
+        return moved.replace(_is_periodic, lambda node: node.func(*map(sympy.expand_mul, node.args)))
+
+    def back(self, coefficient: sympy.Expr) -> sympy.Expr:
+        """Return a coefficient in the symbols of the claim."""
+        return coefficient.xreplace(self._shift.back)
+
+    def with_series(self, work: Callable[[Expander], Result], claim: sympy.Basic) -> Result:
+        """Do ``work`` with long enough series, for values of the symbols at which ``claim`` is defined."""
+        unequal = [part for part in sympy.And.make_args(self.fixed) if isinstance(part, sympy.Ne)]
+        quotients = sympy.Tuple(claim, *(1 / (part.lhs - part.rhs) for part in unequal))
+        return with_enough_terms(work, divisors(quotients.xreplace(self._shift.forth), self.variable))
+
+    def has_parameters(self, claim: sympy.Basic) -> bool:
+        """Tell whether a claim along this path depends on more than the variable."""
+        everything = sympy.Tuple(claim, self.domain, self.limit.point)
+        return bool((everything.free_symbols | labels(everything)) - {self.variable})
+
+    @property
+    def may_be_taken(self) -> bool:
+        """Whether the path is admissible, or else depends on symbols that have no value yet."""
+        return self.has_parameters(sympy.S.Zero) or self.is_admissible
+
+    @cached_property
+    def stays_in_domain(self) -> bool | None:
+        """Whether the conditions hold in the end. It is ``None`` if that is not known."""
+        variable = self.variable
+        signs = [self.value >= 0] if variable.is_nonnegative else []
+        signs += [self.value <= 0] if variable.is_nonpositive else []
+        try:
+            condition = sympy.And(self.along(self.domain), *signs)
+            holds = with_enough_terms(lambda expand: expand.holds(condition))
+        except (OutOfReach, TypeError):  # the latter is SymPy's, when it orders complex numbers
+            return None
+        is_thin = variable.is_prime or variable.is_composite or variable.is_irrational
+        return None if holds and is_thin else holds
+
+    def samples(self, distance: int) -> Iterator[sympy.Expr]:
+        """Yield values of ``far`` just past ``distance`` at which the hypotheses hold."""
+        offsets = range(6) if self.far is FAR_WHOLE else (*range(6), *_FRACTIONS)
+        for offset in offsets:
+            place = sympy.S(distance + offset)
+            value = self.value.subs(self.far, place)
+            facts = self.variable.assumptions0.items()
+            if any(getattr(value, f"is_{fact}", None) is (not truth) for fact, truth in facts):
+                continue
+            with suppress(OutOfReach):
+                if self.stays_in_domain or list(holding([{self.variable: value}], self.domain)):
+                    yield place
+
+    @cached_property
+    def is_admissible(self) -> bool:
+        """Whether the hypotheses hold at points ever nearer to the limit."""
+        if self.stays_in_domain is not None:
+            return self.stays_in_domain
+        return all(any(self.samples(distance)) for distance in FAR)
+
+    def far_values(self, oscillation: sympy.Expr) -> list[acb]:
+        """Return values that a coefficient takes far out, at points where the hypotheses hold."""
+        places = [place for distance in FAR for place in self.samples(distance)]
+        plain = oscillation.replace(sympy.frac, lambda y: y - sympy.floor(y, evaluate=False))
+        try:
+            return [acb(accurate(plain, values_at({self.far: place}), 60)) for place in places]
+        except Undefined:
+            raise OutOfReach("an oscillation cannot be evaluated") from None
+
+    def bears_out(self, expr: sympy.Expr) -> bool:
+        """Tell whether direct evaluation, within the hypotheses, agrees with the series of ``expr``."""
+
+        def first_terms(expand: Expander) -> Series:
+            series = expand(self.along(expr))
+            if not series.terms:
+                raise TooShort
+            return series
+
+        if not self.is_admissible:
+            return False
+        expr = expr.xreplace(dict.fromkeys(expr.atoms(BigO), sympy.S.Zero))
+        estimate = with_enough_terms(first_terms).at(self.far)
+        estimate = estimate.replace(sympy.frac, lambda y: y - sympy.floor(y, evaluate=False))
+        for distance in (*_NEAR, *FAR, 210**2000):
+            for place in self.samples(distance):
+                with suppress(Undefined, OutOfReach):
+                    if self._agree(expr, estimate, place):
+                        return True
+                    if not estimate.has(sympy.I, sympy.floor):
+                        break
+        return False
+
+    def _agree(self, expr: sympy.Expr, estimate: sympy.Expr, place: sympy.Expr) -> bool:
+        at_place = values_at({self.far: place})
+        value = self.value.subs(self.far, place)
+        if value.is_Rational:
+            direct = accurate(expr, values_at({self.variable: value}), 20)
+        else:  # a ball for the variable would be too wide
+            direct = accurate(expr.subs(self.variable, self.value), at_place, 20)
+        expected = acb(accurate(estimate, at_place, 20))
+        return bool(abs(acb(direct) - expected) < abs(expected) / 4)
+
+
+def _is_periodic(node: sympy.Basic) -> bool:
+    if node.is_Pow:
+        return bool(node.base.is_number and not node.base.is_positive)
+    return isinstance(node, sympy.floor | sympy.ceiling | sympy.Mod | sympy.exp | TrigonometricFunction)
+
+
+def _turns(node: sympy.Expr) -> sympy.Expr:
+    """Return a quantity in which a periodic function has the period 1."""
+    if node.is_Pow:
+        return node.exp * sympy.arg(node.base) / (2 * sympy.pi)
+    if isinstance(node, sympy.Mod):
+        return node.args[0] / node.args[1]
+    if isinstance(node, sympy.exp):
+        return node.args[0] / (2 * sympy.pi * sympy.I)
+    return node.args[0] / (2 * sympy.pi) if isinstance(node, TrigonometricFunction) else node.args[0]
+
+
+def _period(expr: sympy.Basic, n: sympy.Symbol) -> int:
+    """Return a common period of the parts of ``expr`` that are periodic in the whole number n."""
+    period = 1
+    for node in sorted(expr.find(_is_periodic), key=sympy.default_sort_key):
+        for term in sympy.Add.make_args(sympy.expand_mul(_turns(node))):
+            share, rest = term.as_coeff_Mul(rational=True)
+            if rest.has(n) and rest.is_integer and math.lcm(period, share.q) <= _MAX_PERIOD:
+                period = math.lcm(period, share.q)
+    return period
+
+
+def is_complex(variable: sympy.Symbol) -> bool:
+    """Tell whether a variable is declared complex. No list of paths covers all its approaches."""
+    return bool(variable.is_complex and not variable.is_real)
+
+
+def _root_that_is_whole(n: sympy.Symbol, domain: sympy.Basic) -> int:
+    """Return q if the domain says that n is a q-th power, and otherwise 1."""
+    for part in sympy.And.make_args(domain):
+        if isinstance(part, sympy.Eq) and isinstance(part.lhs, sympy.Mod) and part.rhs.is_Rational:
+            multiple, power = (part.lhs.args[0] / part.lhs.args[1]).as_coeff_Mul()
+            base, exponent = power.as_base_exp()
+            if base == n and exponent.is_Rational and multiple.is_Rational and part.lhs.args[1].is_Rational:
+                return int(exponent.q)
+    return 1
+
+
+def _whole_paths(limit: Limit, expr: sympy.Basic, domain: sympy.Basic) -> dict[sympy.Expr, str]:
+    n, point = limit
+    if not point.is_infinite:
+        raise OutOfReach(f"the whole number {n.name} cannot tend to {point}")
+    degree = _root_that_is_whole(n, domain) if point is sympy.oo else 1
+    root = n if degree == 1 else sympy.Dummy(integer=True, positive=True)
+    period = _period(sympy.Tuple(expr, domain).xreplace({n: root**degree}), root)
+    if n.is_even is not None:
+        period = math.lcm(period, 2)
+    paths = {}
+    for residue in range(period):
+        if n.is_even in (None, residue % 2 == 0):
+            is_named = period > 1 and degree == 1
+            description = f" where {n.name} ≡ {residue} (mod {period})" if is_named else ""
+            paths[(sympy.sign(point) * period * FAR_WHOLE + residue) ** degree] = description
+    return paths
+
+
+def _straight_paths(limit: Limit, sides: str) -> dict[sympy.Expr, str]:
+    x, point = limit
+    if is_complex(x) and (sides == "+-" or point.is_infinite):
+        directions = {step: f" in the direction {step}" for step in _RAYS}
+    elif point.is_infinite:
+        directions = {sympy.sign(point): ""}
+    else:
+        named = {"+": (1, " from the right"), "-": (-1, " from the left")}
+        directions = dict(named[side] for side in sides)
+    if point.is_infinite:
+        return {step * FAR_REAL: description for step, description in directions.items()}
+    return {point + step / FAR_REAL: description for step, description in directions.items()}
+
+
+def paths_to(limit: Limit, expr: sympy.Basic, domain: sympy.Basic, sides: str = "+-") -> list[Path]:
+    """Return paths that cover all approaches to the limit within ``domain``, for a claim about ``expr``.
+
+    ``sides`` is "+" or "-" for an approach to a finite point from one side only.
+    """
+    variable, point = limit
+    is_finite = not point.has(sympy.oo, -sympy.oo, sympy.zoo, sympy.nan)
+    if point.has(variable) or not (is_finite or point in (sympy.oo, -sympy.oo)):
+        raise OutOfReach(f"{point} is no point that {variable.name} can tend to")
+    own = sympy.And(*(part for part in sympy.And.make_args(domain) if part.has(variable)))
+    if variable.is_integer or variable in whole_counts(expr):
+        far, values = FAR_WHOLE, _whole_paths(limit, expr, own)
+    else:
+        far, values = FAR_REAL, _straight_paths(limit, sides)
+    fixed = without(domain, variable)
+    paths = [Path(limit, value, far, own, fixed, description) for value, description in values.items()]
+    return [path for path in paths if path.stays_in_domain is not False]

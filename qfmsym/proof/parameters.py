@@ -1,0 +1,100 @@
+"""Deciding a claim about a limit for all values of its other symbols.
+
+The claim is first judged with those symbols as they are. One series may not serve all their values,
+so it is then judged at instances. Only an instance can refute it.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Set
+from dataclasses import replace
+from itertools import chain, islice
+
+import sympy
+
+from qfmsym.proof.domains import relevant, without
+from qfmsym.proof.growth.scales import UnknownSign
+from qfmsym.proof.indexed import labels
+from qfmsym.proof.instances import Point, described, holding, points, shown_values, specialized
+from qfmsym.proof.normal_form import OutOfReach
+from qfmsym.proof.values import Undefined
+from qfmsym.proof.verdict import Verdict
+
+INSTANCES = 40
+_SPOT_CHECKS = 4
+NO_INSTANCE = "nothing, as no instance was found where the hypotheses hold near the limit and both sides are defined"
+
+Judge = Callable[[sympy.Tuple, sympy.Basic], Verdict]
+"""Judges a claim on a domain. It raises `OutOfReach` if it cannot, and `Undefined` if it says nothing."""
+
+
+def at_instances(judge: Judge, instances: Iterable[tuple[Point, sympy.Tuple]], domain: sympy.Basic) -> Verdict:
+    """Judge each claim, which has the values of its point in it."""
+    held = []
+    methods = []
+    doubts = []
+    for point, claim in instances:
+        if claim.has(sympy.nan, sympy.zoo):
+            continue
+        try:
+            verdict = judge(claim, specialized(domain, point))
+        except Undefined:
+            continue
+        except OutOfReach as failure:
+            doubts.append(f"asymptotic series, but {failure}")
+            continue
+        if verdict.witness is not None:
+            values = {**shown_values(point), **verdict.witness.values}
+            return replace(verdict, witness=replace(verdict.witness, values=values))
+        if verdict:
+            held.append(point)
+            methods.append(verdict)
+        else:
+            doubts.append(verdict.method)
+    if doubts:
+        return Verdict("undecided", doubts[0])
+    if not held:
+        return Verdict("undecided", NO_INSTANCE)
+    if not held[0]:
+        return methods[0]
+    return Verdict("checked", f"{methods[0].method},{described(held)}", limit=methods[0].limit)
+
+
+def settled(general: Verdict | None, tested: Verdict) -> Verdict:
+    """Return a general verdict that passes, unless the instances refute it or show it to be empty."""
+    if general and tested.status != "refuted" and tested.method != NO_INSTANCE:
+        return general
+    return tested
+
+
+def _with_values_of(verdict: Verdict, chosen: Iterable[Point]) -> Iterator[Point]:
+    """Yield points that share the values of a witness."""
+    values = verdict.witness.values if verdict.witness else {}
+    for point in islice(chosen, INSTANCES):
+        yield {symbol: values.get(symbol, value) for symbol, value in point.items()}
+
+
+def for_all_values(judge: Judge, claim: sympy.Tuple, variables: Set[sympy.Symbol], domain: sympy.Basic) -> Verdict:
+    """Judge a claim in which ``variables`` tend to limits, and the other symbols are fixed."""
+    fixed = relevant(without(domain, *variables), (claim.free_symbols | domain.free_symbols) - variables)
+    tied = domain.free_symbols - variables
+    searched = sympy.Tuple(claim, fixed, *sorted(tied, key=sympy.default_sort_key))
+    general = None
+    if (searched.free_symbols | labels(searched)) - variables:
+        try:
+            general = judge(claim, domain)
+        except UnknownSign as failure:  # the instances then lie on both sides of its zeros
+            if failure.value.free_symbols <= searched.free_symbols and failure.value.is_real:
+                searched += (abs(failure.value),)
+        except (OutOfReach, Undefined):
+            pass
+    chosen = holding(points(searched, INSTANCES, variables), fixed)
+    if general:
+        chosen = islice(chosen, _SPOT_CHECKS)
+    elif general is not None and general.witness:
+        suspects = holding(_with_values_of(general, points(searched, INSTANCES, variables)), fixed)
+        chosen = chain(islice(suspects, _SPOT_CHECKS), chosen)
+    tested = at_instances(judge, ((point, specialized(claim, point)) for point in chosen), domain)
+    if general is None or general:
+        return settled(general, tested)
+    if tested and general.witness:
+        return Verdict("undecided", f"asymptotic series, which seem to differ at {general.witness!r}")
+    return tested
