@@ -123,7 +123,7 @@ def test_decimals_are_found_after_wide_characters_and_line_breaks():
         r"\lfloor e^{e^{99}} \rfloor",
         r"|\sin(9^{9^9})|",
         r"\{1, (x+n+1)^{999}, \dots, 5\}",
-        r"\frac{\mathrm{d}}{\mathrm{d}x^{999}} e^{x^2}",
+        r"\frac{\mathrm{d}^{999}}{\mathrm{d}x^{999}} e^{x^2}",
         r"\max(" + ",".join(f"x_{{{k}}}" for k in range(200)) + ")",
         "9^{49000}" * 50,
         "x, f_0 = 1, x = f_{30}, " + ", ".join(f"f_{{{k + 1}}} = f_{{{k}}} + f_{{{k}}}" for k in range(30)),

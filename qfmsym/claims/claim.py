@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, overload
 
-from qfmsym.claims.checks import formula_verdict, identity_verdict
+from qfmsym.claims.deciding import formula_verdict, identity_verdict
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.proof.decision import decide
 from qfmsym.proof.derivation import plain

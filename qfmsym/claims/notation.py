@@ -11,7 +11,7 @@ from qfmsym.encoding.layers import Factor, Layer, Points
 from qfmsym.exact.kernels import CosineProduct, DirichletKernel, FejerKernel
 from qfmsym.proof.indexed import Collection, Entry, Listed, family, summed
 from qfmsym.proof.reading.notation import Notation, Shape
-from qfmsym.proof.reading.tokens import Unreadable
+from qfmsym.proof.reading.spellings import Unreadable
 
 # Families whose entries the exact engine supplies at each instance.
 COUNTS, FREQUENCIES = family("r", integer=True, nonnegative=True), family("Omega", real=True)
@@ -116,6 +116,7 @@ def notation_of(encoding: Encoding) -> Notation:
     """The encoding's own symbols go first. A letter of the paper stands for what it does there, if it is free."""
     notation, letters = kernels(), _Letters(encoding)
     notation.add(encoding.free_symbols)
+    notation.reserved = {"r", "Omega"} - set(notation.symbols)
     functions: dict[Shape, Callable[..., Any]] = {
         Shape("L"): lambda: sympy.S(encoding.depth),
         Shape("d"): letters.dimension,

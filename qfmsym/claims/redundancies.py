@@ -29,7 +29,7 @@ def _counts(expr: sympy.Basic) -> list[Entry]:
     return sorted((entry for entry in expr.atoms(Entry) if entry.label == COUNTS), key=sympy.default_sort_key)
 
 
-def _declared(statement: Statement, encoding: Encoding) -> dict[sympy.Symbol, sympy.Symbol]:
+def symbols_in_their_roles(statement: Statement, encoding: Encoding) -> dict[sympy.Symbol, sympy.Symbol]:
     """Each symbol with the assumptions of its role. A size is whole and positive, and ω whole if all in Ω are."""
     sizes = free_sizes(encoding.product) | sympy.S(encoding.depth).free_symbols
     is_whole = all(unit.is_integer for unit in encoding.product.lattice.units)
@@ -119,7 +119,7 @@ def _decide_link(link: Link, statement: Statement, encoding: Encoding) -> Verdic
 
 def decide_for(statement: Statement, encoding: Encoding) -> Verdict:
     """The verdict on a statement in which r_ω and Ω are those of ``encoding``."""
-    declared = _declared(statement, encoding)
+    declared = symbols_in_their_roles(statement, encoding)
     statement = statement.xreplace(declared)
     if encoding.free_symbols:
         encoding = encoding.subs({symbol: declared[symbol] for symbol in encoding.free_symbols})

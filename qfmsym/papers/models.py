@@ -66,7 +66,9 @@ def notation() -> Notation:
     functions[Shape("S")] = listed("eigenvalue", sympy.Symbol("d"))
     functions[Shape("Lambda", upper=True)] = listed("root", sympy.Symbol("d"))
     functions[Shape("Omega")] = listed("frequency", sympy.Symbol("size"))
+    functions[Shape("dagger")] = sympy.adjoint
     found = Notation(functions=functions)
+    found.add(sympy.symbols(r"\mathbf{j} \mathbf{k}", real=True))
     found.add(sympy.symbols("L D d n", integer=True, positive=True))
     found.add(sympy.symbols("theta x z a c", real=True))
     return found

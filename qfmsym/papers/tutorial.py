@@ -137,6 +137,7 @@ def verdict_on_tutorial(claim: Claim) -> Verdict:
     functions = {
         Shape("rho", called=True): density,
         Shape("rho", lower=True): mean,
+        Shape("pmbx"): lambda: sympy.Symbol(r"\pmb{x}", real=True),
         Shape("pmbx", lower=True): sympy.Function("sample"),
     }
     (part,) = Context(Notation(functions=functions), ()).statement(*claim.parts).sides

@@ -3,11 +3,14 @@
 import textwrap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import sympy
 
 from qfmsym.typesetting import Typeset, as_latex, as_text, escaped
+
+if TYPE_CHECKING:
+    from qfmsym.proof.hypotheses import Reading
 
 Status = Literal["proved", "checked", "refuted", "undecided"]
 _LINE = 80  # characters, since typeset text does not wrap
@@ -34,6 +37,7 @@ class Verdict(Typeset):
     ``proved`` holds for all values of the symbols, and ``checked`` on the instances that the method states.
     Only those two are true. ``undecided`` says what was tried, and never counts as a pass.
     ``limit`` is that of the ratio in an asymptotic claim, and ``reading`` is what a text was read as.
+    ``claims`` has each claim that was decided, with its hypotheses.
     """
 
     status: Status
@@ -41,6 +45,7 @@ class Verdict(Typeset):
     witness: Witness | None = None
     limit: Any = None
     reading: Any = None
+    claims: tuple["Reading", ...] = ()
 
     def __bool__(self) -> bool:
         return self.status in ("proved", "checked")
@@ -51,16 +56,11 @@ class Verdict(Typeset):
 
     @property
     def read_as(self) -> str | None:
-        if self.reading is None:
-            return None
-        return repr(self.reading) if isinstance(self.reading, Typeset) else as_text(self.reading, 60)
+        """The claim as it was read, with every hypothesis and assumed domain."""
+        return "; and ".join(map(repr, self.claims)) or None
 
-    def reading_latex(self, short: bool) -> str:
-        return (
-            self.reading.latex(short)
-            if isinstance(self.reading, Typeset)
-            else as_latex(self.reading, 60 if short else None)
-        )
+    def claims_latex(self, short: bool) -> str:
+        return r";\ \text{and}\ ".join(claim.latex(short) for claim in self.claims)
 
     def __str__(self) -> str:
         return f"{self.status}: {self.summary}" + (f"; read as {self.read_as}" if self.read_as else "")
@@ -74,8 +74,8 @@ class Verdict(Typeset):
         if witness := self.witness:
             at = "".join(rf"{as_latex(symbol)} = {as_latex(value, 30)},\ " for symbol, value in witness.values.items())
             rows.append(rf"{at}{as_latex(witness.lhs, 60)}\ \text{{against}}\ {as_latex(witness.rhs, 60)}")
-        if self.reading is not None:
-            rows.append(rf"\text{{read as}}\ \displaystyle {self.reading_latex(short)}")
+        for claim in self.claims:
+            rows += claim.rows(short)
         return r"\begin{array}{l} " + r" \\ ".join(rows) + r" \end{array}"
 
 

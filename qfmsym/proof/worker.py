@@ -32,7 +32,7 @@ def _started() -> "subprocess.Popen[bytes]":
         [sys.executable, "-P", "-m", __name__],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(path or os.getcwd() for path in sys.path)},
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(os.path.abspath(path) for path in map(os.fsdecode, sys.path))},
         start_new_session=True,
     )
 

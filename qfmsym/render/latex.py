@@ -91,8 +91,8 @@ def _(result: Derivation) -> Iterator[str]:
 
 @body.register
 def _(result: Verdict) -> Iterator[str]:
-    if result.reading is not None:
-        yield flowing(result.reading_latex(short=True))
+    for claim in result.claims:
+        yield flowing(claim.latex(short=True))
     yield verdict_line(result)
 
 

@@ -79,8 +79,8 @@ def claim_paragraph(row: Row, label: str) -> str:
     claim, verdict = row
     if claim.trusted:
         formula = rf"$\displaystyle {claim.left} {claim.formula} $"
-    elif verdict.reading is not None:
-        formula = flowing(verdict.reading_latex(short=True), paragraph=False)
+    elif verdict.claims:
+        formula = flowing(verdict.claims_latex(short=True), paragraph=False)
     else:
         formula = rf"\texttt{{{text_latex(claim.formula)}}}"
     surprise = r"\textbf{Not as expected.}" * (not row.as_expected)

@@ -142,7 +142,6 @@ def test_clauses_are_never_dropped():
     for claim, where, cause in [
         (r"\sum_{k=1}^n p_k \le n", "0 < p_k < 1", "a family"),
         (r"r_\omega = r_{-\omega}", (), "needs an encoding"),
-        (r"a &= a \\ b &= b", (), "several equations"),
     ]:
         with pytest.raises(qf.QfmsymError, match=cause):
             qf.check_identity(claim, where=where)

@@ -1,323 +1,279 @@
-"""The SymPy expression that a tree stands for. Where a text has two readings, it gets an error instead."""
+"""The SymPy expression that a tree stands for. A text with two readings gets an error instead."""
 
 import operator
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
 import sympy
 from lark import Token, Tree
 
-from qfmsym.named import Gcd, Mod
-from qfmsym.proof.indexed import BigO, Entry, combined
-from qfmsym.proof.reading import binders, conditions, sizes
-from qfmsym.proof.reading.notation import Notation, Scripts, Shape
-from qfmsym.proof.reading.syntax import entries, kind, lone, lone_letter, pieces, spelled
-from qfmsym.proof.reading.tokens import TRIGONOMETRIC, Unreadable, name_of
+from qfmsym.named import Mod
+from qfmsym.proof.indexed import combined
+from qfmsym.proof.reading import binders, calculus, conditions, functions, lists, marks, sizes
+from qfmsym.proof.reading.letters import letter
+from qfmsym.proof.reading.notation import Notation, Shape
+from qfmsym.proof.reading.scripts import Scripts, letters, require_one_digit
+from qfmsym.proof.reading.spellings import Unreadable
+from qfmsym.proof.reading.syntax import (
+    Node,
+    atom_kind,
+    atom_of,
+    entries,
+    kind,
+    lone_kind,
+    lone_letter,
+    pieces,
+    relations,
+    sides,
+    tokens_of,
+    written,
+)
+from qfmsym.proof.reading.usage import Usage
+from qfmsym.proof.sets import Total
 
-_CONSTANTS = {"pi": sympy.pi, "e": sympy.E, "i": sympy.I, "infty": sympy.oo}
-_SYNONYMS = {"ln": "log", "min": "Min", "max": "Max", "sgn": "sign", "Re": "re", "Im": "im"}
-_SYNONYMS |= {f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan")}
+Factor = tuple[Any, Sequence[Tree]]
+"""The value of the first factor of a row, and the pieces that are left."""
+
 _FENCES = {r"\lvert\rvert": sympy.Abs, r"\lfloor\rfloor": sympy.floor, r"\lceil\rceil": sympy.ceiling}
 _SET_OPERATIONS = {r"\cup": sympy.Union, r"\cap": sympy.Intersection, r"\setminus": sympy.Complement}
-_FUNCTION_NAMES = {"f", "g", "h", "F", "G", "H", "Phi", "Psi", "Theta", "zeta", "phi", "varphi", "psi", "chi"}
-
-
-def _atom_kind(piece: Tree) -> str:
-    return kind(piece.children[0])
-
-
-def _bracket(piece: Tree | None) -> Tree | None:
-    """The arguments that a piece may be. SymPy prints them in braces as well."""
-    atom: Any = piece and piece.children[0]
-    if atom and kind(atom) == "group" and (inner := lone(atom)) is not None:
-        atom = inner
-    return atom if atom and kind(atom) == "round" else None
-
-
-def _is_sum(bracket: Any) -> bool:
-    first, *others = entries(bracket)
-    return not others and kind(first) == "sum" and sum(kind(child) == "term" for child in first.children) > 1
 
 
 def _is_numeric_fraction(piece: Tree) -> bool:
-    atom: Any = piece.children[0]
-    return (
-        kind(atom) == "fraction"
-        and atom.children[0] == r"\frac"
-        and all(token.type in ("NUMBER", "FRAC") for token in spelled(atom))
-        and len(piece.children) == 1
-    )
+    if lone_kind(piece) != "fraction":
+        return False
+    command, *others = tokens_of(piece)
+    return command == r"\frac" and all(token.type in ("NUMBER", "FRAC") for token in others)
 
 
+def _is_invisible_bracket(piece: Tree) -> bool:
+    """Tell whether a piece is a sum or a signed term in plain braces, which do not show in print."""
+    return atom_kind(piece) == "group" and not pieces(atom_of(piece))
+
+
+def _free_names(term: Tree) -> set[str]:
+    """Return the names in a term that none of its own sums, limits and integrals binds."""
+    names = {found.full_name for found in letters(term) if found.atom != r"\mathrm{i}"}
+    for inner in term.find_data("term"):
+        names -= binders.index_names(inner.children) | calculus.integration_names(inner.children)
+    return names
+
+
+@dataclass(frozen=True)
 class Reader:
-    """Reads trees in a `Notation`. ``bound`` has the indices, variables and parameters that are in force."""
+    """Reads trees in a `Notation`, and records in ``usage`` how they use their letters.
 
-    def __init__(
-        self, notation: Notation, bound: Mapping[str, sympy.Basic] | None = None, steps: Iterator[int] | None = None
-    ) -> None:
-        self.notation, self.bound, self._steps = notation, dict(bound or {}), steps or sizes.steps()
+    ``bound`` has the indices, variables and parameters that are in force.
+    """
+
+    notation: Notation
+    usage: Usage = field(default_factory=Usage)
+    bound: Mapping[str, sympy.Basic] = field(default_factory=dict)
+    _steps: Iterator[int] = field(default_factory=sizes.steps)
 
     def within(self, bound: Mapping[str, sympy.Basic]) -> "Reader":
-        return Reader(self.notation, {**self.bound, **bound}, self._steps)
+        return replace(self, bound={**self.bound, **bound})
 
-    def __call__(self, node: Any) -> Any:
-        if isinstance(node, Token):
-            return self.term(pieces(node))
-        if node.data in ("relation", "both", "either"):
+    def without(self, name: str) -> "Reader":
+        return replace(self, bound={other: value for other, value in self.bound.items() if other != name})
+
+    def binds(self, value: sympy.Basic) -> bool:
+        """Tell whether a value has a symbol that a sum or an integral around it binds."""
+        in_force = sympy.Tuple(*self.bound.values()).free_symbols
+        shared = value.free_symbols & in_force
+        return any(symbol.is_Dummy or symbol.assumptions0.get("index") for symbol in shared)
+
+    def next_number(self) -> int:
+        """Return a number that no other part of the text gets."""
+        return next(self._steps)
+
+    def __call__(self, node: Node) -> Any:
+        if kind(node) in ("relation", "both", "either"):
             return conditions.condition(self, [node])
-        if not hasattr(self, f"_{node.data}"):
-            raise Unreadable(f"it does not expect '{' '.join(spelled(node))}' there")
-        return getattr(self, f"_{node.data}")(*node.children)
+        if isinstance(node, Token) or node.data == "piece":
+            return self.term(pieces(node))
+        match node.data:
+            case "items" | "group" | "round":
+                return self._single(node.children)
+            case "square":
+                return self._square(*node.children)
+            case "sum":
+                return self._sum(node.children)
+            case "fraction":
+                return self._fraction(*node.children)
+            case "infix":
+                top, command, bottom = node.children
+                return self._fraction(command, top, bottom)
+            case "root":
+                return self._root(*node.children)
+            case "conjugate":
+                return marks.conjugate(self, self(*node.children), "a bar")
+            case "fenced":
+                return self._fenced(*node.children)
+            case "set":
+                return self._set(*node.children)
+            case "cases":
+                return self._cases(node.children)
+        raise Unreadable(f"it does not expect '{written(node)}' there")
 
-    def _items(self, *items: Tree) -> Any:
+    def _single(self, items: Sequence[Node]) -> Any:
         if len(items) > 1:
             raise Unreadable("a comma stands where one expression is needed. Write decimals with a point")
         return self(items[0])
 
-    _group = _round = _items
-
     def _square(self, inner: Tree) -> Any:
-        words = pieces(first := inner.children[0].children[0]) if kind(inner.children[0]) == "relation" else []
-        if words and lone_letter(words[0]) == "assuming":  # 1 where the assumption holds, and undefined elsewhere
-            assumed = self.term(pieces(first)[1:])
-            known = self.notation.functions.get(Shape("assuming"), lambda *_: None)(*assumed.args)
-            return (
-                sympy.Piecewise((1, sympy.Eq(assumed, self(inner.children[0].children[2])))) if known is None else known
-            )
-        return self(inner)
+        """Read a square bracket. "[assuming …]" is 1 where that holds, and undefined elsewhere."""
+        first = entries(inner)[0]
+        words = pieces(sides(first)[0])
+        if relations(first) != ["="] or not words or lone_letter(words[0]) != "assuming":
+            return self(inner)
+        assumed = self.term(words[1:])
+        lookup = self.notation.functions.get(Shape("assuming"))
+        known = None if lookup is None else lookup(*assumed.args)
+        if known is not None:
+            return known
+        return sympy.Piecewise((1, sympy.Eq(assumed, self(sides(first)[1]))))
 
-    def _sum(self, *children: Any) -> Any:
-        terms, sign, indices = [], "+", set[str]()
+    def _sum(self, children: Sequence[Node]) -> Any:
+        terms = []
+        sign = "+"
+        open_names: set[str] = set()  # what a sum in an earlier term might still bind
         for child in children:
             if isinstance(child, Token):
-                sign = child
+                sign = str(child)
                 continue
+            row = child.children
             if sign == r"\pm":
                 raise Unreadable(r"\pm is ambiguous outside a set. Check each sign by itself")
-            if len(children) > 2 and any(piece.children[0] == "mod" for piece in child.children):
+            if len(children) > 1 and any(atom_of(piece) == r"\bmod" for piece in row):
                 raise Unreadable("it is ambiguous how far mod reaches in a sum. Add brackets")
-            value = self.term(child.children)
-            if loose := indices & {str(s) for s in value.free_symbols - set(self.bound.values())}:
-                raise Unreadable(f"it is ambiguous whether the sum over {min(loose)} has the next term. Add brackets")
-            indices |= binders.index_names(child.children)
+            if sign == "-" and _is_invisible_bracket(row[0]):
+                raise Unreadable("plain braces round a sum are ambiguous, as they do not show in print. Use ( )")
+            if open_names and (loose := (open_names & _free_names(child)) - set(self.bound)):
+                raise Unreadable(
+                    f"it is ambiguous whether the sum, limit or integral over {min(loose)} has the next term. "
+                    "Add brackets"
+                )
+            value = self.term(row)
             terms.append(combined(operator.neg, value) if sign == "-" else value)
+            open_names |= binders.index_names(row) | calculus.integration_names(row, leading_only=True)
         return combined(sympy.Add, *terms) if len(terms) > 1 else terms[0]
 
     def term(self, row: Sequence[Tree]) -> Any:
-        for i, piece in reversed(list(enumerate(row))):
-            if (sign := piece.children[0]) in ("mod", *_SET_OPERATIONS) and not binders.has_operator(row[:i]):
-                left, right = self.term(row[:i]), self.term(row[i + 1 :])
-                if sign == "mod":
-                    return sizes.applied(Mod, left, right)
-                return _SET_OPERATIONS[str(sign)](left, right, evaluate=False)
+        """Read a row of pieces as a product, a remainder or an operation on sets."""
+        for position in reversed(range(len(row))):
+            sign = atom_of(row[position])
+            if sign not in (r"\bmod", *_SET_OPERATIONS) or binders.has_operator(row[:position]):
+                continue
+            left = self.term(row[:position])
+            right = self.term(row[position + 1 :])
+            if sign == r"\bmod":
+                return sizes.applied(Mod, left, right)
+            return _SET_OPERATIONS[str(sign)](left, right, evaluate=False)
         values = [value for value, _ in self.factors(row)]
         return combined(sizes.product, *values) if len(values) > 1 else values[0]
 
     def factors(self, row: Sequence[Tree]) -> list[tuple[Any, Tree]]:
-        """Each factor of a term, with the piece that it starts at."""
+        """Return each factor of a term, with the piece that it starts at."""
         found: list[tuple[Any, Tree]] = []
         while row or not found:
-            sign = row[0].children[0] if found and _atom_kind(row[0]) == "OP" else None
-            row = row[bool(sign) :]
-            if not row or _atom_kind(row[0]) == "OP":
+            sign = None
+            if found and atom_kind(row[0]) == "OP":
+                sign = atom_of(row[0])
+                row = row[1:]
+            if not row or atom_kind(row[0]) == "OP":
                 raise Unreadable(r"an operator has nothing to act on. A power is written x^{2}")
-            after_number = found and not sign and lone(found[-1][1]) and _atom_kind(found[-1][1]) == "NUMBER"
-            if after_number and (_atom_kind(row[0]) == "NUMBER" or _is_numeric_fraction(row[0])):
+            if sign not in (None, "*", "/"):
+                raise Unreadable(f"it is ambiguous how far {sign} reaches. Add brackets")
+            first = row[0]
+            follows_number = bool(found) and sign is None and lone_kind(found[-1][1]) == "NUMBER"
+            if follows_number and (atom_kind(first) == "NUMBER" or _is_numeric_fraction(first)):
                 raise Unreadable(r"two numbers side by side are ambiguous. Put \cdot or + between them")
-            first, (value, row) = row[0], self._factor(row)
-            if sign == "/" and row and _atom_kind(row[0]) != "OP":
-                raise Unreadable(r"a slash before a product is ambiguous, as in a/bc. Use \frac or brackets")
-            found.append((1 / value if sign == "/" else value, first))
+            is_alone = not found and len(row) == 1 and len(first.children) == 1
+            if _is_invisible_bracket(first) and not is_alone:
+                raise Unreadable("plain braces round a sum are ambiguous, as they do not show in print. Use ( )")
+            value, row = self.factor(row)
+            if sign == "/":
+                if row and atom_kind(row[0]) != "OP":
+                    raise Unreadable(r"a slash before a product is ambiguous, as in a/bc. Use \frac or brackets")
+                value = 1 / value
+            found.append((value, first))
         return found
 
-    def _factor(self, row: Sequence[Tree]) -> tuple[Any, Sequence[Tree]]:
-        """The first factor of a row, and the pieces that are left."""
-        next(self._steps)
-        scripts, rest = Scripts.of(row[0]), row[1:]
-        match kind(scripts.atom):
+    def letter(self, scripts: Scripts) -> Factor:
+        """Read a letter that nothing follows."""
+        return letter(self, scripts, [])
+
+    def factor(self, row: Sequence[Tree]) -> Factor:
+        """Read the first factor of a row."""
+        self.next_number()
+        first, rest = row[0], row[1:]
+        scripts = Scripts.of(first)
+        match atom_kind(first):
             case "BIG":
-                return binders.operator(self, scripts, rest)
+                return self._operator(scripts, rest), []
             case "FUNCTION":
-                return self._applied(scripts, rest)
+                return functions.applied(self, scripts, rest)
             case "LETTER":
-                return self._letter(scripts, rest)
-            case "fraction" if (derivative := binders.derivative(self, scripts.atom, rest)) is not None:
-                return derivative, []
+                return letter(self, scripts, rest)
+            case "fraction" if calculus.is_derivative(first):
+                return calculus.derivative(self, first, rest), []
             case "NUMBER":
                 value = sympy.Rational(Fraction(scripts.atom))
-            case "DIFFERENTIAL" | "DOTS" | "NUMBERS" | "OTHERWISE":
+            case "group" if scripts.after and len(pieces(scripts.atom)) > 1:
+                raise Unreadable("a power of a product in plain braces is ambiguous, as they do not show. Use ( )")
+            case _ if isinstance(scripts.atom, Token):
                 raise Unreadable(f"it does not expect '{scripts.atom}' there")
             case _:
                 value = self(scripts.atom)
-        if scripts.lower is not None or scripts.primes:
-            raise Unreadable("only a letter can have a subscript or a prime")
-        return self._raised(value, scripts.after), rest
+        return marks.raised(self, value, marks.marks_after(first)), rest
 
-    def _raised(self, value: Any, scripts: Sequence[Any]) -> Any:
-        if list(scripts[:2]) == ["!", "!"]:
-            value, scripts = sizes.applied(sympy.factorial2, value), scripts[2:]
-        for script in scripts:
-            if isinstance(script, Token):
-                value = sizes.applied(sympy.factorial, value) if script == "!" else sympy.adjoint(value)
-            else:
-                value = sizes.power(value, self(script.children[0]))
-        return value
+    def _operator(self, scripts: Scripts, rest: Sequence[Tree]) -> sympy.Expr:
+        """Read a sum, product, integral or limit, which takes the rest of its term."""
+        if scripts.primes or any(isinstance(script, Token) for script in scripts.after):
+            raise Unreadable(f"{scripts.atom} takes no mark but its limits")
+        if scripts.atom in (r"\sum", r"\prod"):
+            return binders.sum_or_product(self, scripts, rest)
+        if scripts.atom == r"\lim":
+            return calculus.limit(self, scripts, rest)
+        return calculus.integral(self, scripts, rest)
 
-    def _applied(self, scripts: Scripts, rest: Sequence[Tree]) -> tuple[Any, Sequence[Tree]]:
-        name, later = str(scripts.atom), []
-        if scripts.after and self._raised(sympy.S(2), scripts.after) == sympy.S.Half:
-            raise Unreadable(rf"\{name}^{{-1}} is ambiguous. Write the inverse function by its name, or a fraction")
-        if rest and _atom_kind(rest[0]) in ("round", "square", "group", "set"):
-            enclosed = _bracket(rest[0]) or rest[0].children[0]
-            is_followed = len(rest) > 1 and lone_letter(rest[1]) and not _bracket(next(iter(rest[2:]), None))
-            if name in TRIGONOMETRIC and lone(rest[0]) is enclosed and _is_sum(enclosed) and is_followed:
-                raise Unreadable(rf"it is ambiguous whether \{name}(…)x has x in its argument. Add brackets, or \cdot")
-            given, later, rest = entries(enclosed.children[0]), Scripts.of(rest[0]).after, rest[1:]
-            arguments = [binders.listed(self, given)] if name == "diag" else list(map(self, given))
-        else:
-            argument, rest = self._bare_argument(name, rest)
-            arguments = [argument]
-        if scripts.lower is not None:
-            if name != "log":
-                raise Unreadable(rf"\{name} takes no subscript")
-            arguments.append(self(scripts.lower))
-        function = self.notation.functions.get(Shape(name, called=True)) or (
-            Gcd if name == "gcd" else getattr(sympy, _SYNONYMS.get(name, name)) if name not in ("diag", "Tr") else None
-        )
-        if function is None:
-            raise Unreadable(f"{name} belongs to matrices, and a formula must be a number or a set")
-        return self._raised(sizes.applied(function, *arguments), [*scripts.after, *later]), rest
+    def _fraction(self, command: Token, top: Node, bottom: Node) -> sympy.Expr:
+        require_one_digit(top)
+        require_one_digit(bottom)
+        if command in (r"\binom", r"\choose"):
+            return sizes.binomial(self(top), self(bottom))
+        return self(top) / self(bottom)
 
-    def _bare_argument(self, name: str, row: Sequence[Tree]) -> tuple[Any, Sequence[Tree]]:
-        """An argument with no brackets is one factor, or in sin 2x two. Only an operator or a function may follow."""
-        if not row or _atom_kind(row[0]) == "OP":
-            raise Unreadable(rf"\{name} has no argument")
-        value, rest = self._factor(row)
-        if name in TRIGONOMETRIC and value.is_number and rest and _atom_kind(rest[0]) == "LETTER":
-            second, rest = self._factor(rest)
-            value *= second
-        following = rest[1:] if rest and rest[0].children[0] == "/" else rest
-        if following and _atom_kind(following[0]) not in ("OP", "FUNCTION", "BIG"):
-            raise Unreadable(rf"it is ambiguous where the argument of \{name} ends. Put it in brackets")
-        return value, rest
-
-    def _letter(self, scripts: Scripts, rest: Sequence[Tree]) -> tuple[Any, Sequence[Tree]]:
-        bracket, functions = _bracket(rest[0] if rest else None), self.notation.functions
-        is_local = scripts.full_name in self.bound or (
-            scripts.full_name in self.notation.symbols and not self._moves(scripts)
-        )
-        for called in (True, False) if bracket else (False,):
-            for upper in (True, False) if scripts.upper else (False,):
-                for name, lower in ((scripts.full_name, False), (scripts.name, scripts.lower is not None)):
-                    if is_local or (function := functions.get(Shape(name, lower, upper, called))) is None:
-                        continue
-                    given = (scripts if lower else scripts._replace(lower=None)).indices(upper)
-                    arguments = map(self, [*given, *(entries(bracket) if called else [])])
-                    value = function(self, *arguments) if isinstance(function, Definition) else function(*arguments)
-                    later = Scripts.of(rest[0]).after if called else []
-                    return self._raised(value, [*scripts.after[upper:], *later]), rest[called:]
-        name, notation = scripts.full_name, self.notation
-        is_known = is_local or notation.knows(name) or name in _CONSTANTS
-        if bracket and (not is_known or name in notation.bracketed):
-            if name in ("O", "Gamma"):
-                inner = self(bracket)
-                value = sizes.applied(sympy.gamma, inner) if name == "Gamma" else BigO(inner, scripts.atom.start_pos)
-                return self._raised(value, [*scripts.after, *Scripts.of(rest[0]).after]), rest[1:]
-            if not scripts.after and (scripts.name in _FUNCTION_NAMES or not _is_sum(bracket)):
-                raise Unreadable(
-                    rf"{name}(…) is ambiguous. Define it if it is a function, or write \cdot for a product"
-                )
-            notation.bracketed.add(name)
-        else:
-            notation.bracketed.discard(name)
-        if name.startswith("bar") and not is_known and "complex" in notation.facts.get(name[3:], {}):
-            return self._raised(sympy.conjugate(notation.new_symbol(name[3:], name[3:])), scripts.after), rest
-        upper = not is_local and scripts.upper is not None and self._is_upper_index(scripts)
-        return self._raised(self._named(scripts, upper, is_local), scripts.after[upper:]), rest
-
-    def _moves(self, scripts: Scripts) -> bool:
-        """Whether the subscript has a bound index in it."""
-        return scripts.lower is not None and any(name_of(token) in self.bound for token in spelled(scripts.lower))
-
-    def _is_upper_index(self, scripts: Scripts) -> bool:
-        if scripts.name in self.notation.families:
-            return True
-        is_single = lone_letter(scripts.upper.children[0]) is not None
-        return is_single and scripts.name not in _CONSTANTS and not self.notation.knows(scripts.full_name)
-
-    def _named(self, scripts: Scripts, upper: bool, is_local: bool) -> Any:
-        name, notation = scripts.full_name, self.notation
-        if is_local:
-            return self.bound[name] if name in self.bound else notation.symbols[name]
-        if name in _CONSTANTS and name not in notation.facts:
-            return _CONSTANTS[name]
-        indices = scripts.indices(upper)
-        letters = [lone_letter(piece) for piece in pieces(scripts.lower)] if scripts.lower is not None else []
-        if len(letters) > 1 and all(letters) and (scripts.name == "delta" or self._moves(scripts)):
-            if scripts.name != "delta" and not all(letter in self.bound for letter in letters):
-                raise Unreadable(
-                    f"the subscript of {name} is ambiguous: two indices, or a product. Add a comma or \\cdot"
-                )
-            indices[:1] = [piece.children[0] for piece in pieces(scripts.lower)]
-        if scripts.name == "delta" and len(indices) == 2:
-            for letter in {lone_letter(index) for index in indices} & {"i", "e"} - set(self.bound):
-                notation.new_symbol(str(letter), str(letter))
-            return sympy.KroneckerDelta(*map(self, indices))
-        if scripts.name == "delta" and len(pair := pieces(scripts.lower) if scripts.lower is not None else []) == 2:
-            return sympy.KroneckerDelta(*(self.term([piece]) for piece in pair))
-        is_word = scripts.lower is None or all(
-            token.type in ("LETTER", "NUMBER", "FUNCTION") for token in spelled(scripts.lower)
-        )
-        if indices and (upper or not is_word or self._moves(scripts) or scripts.name in notation.families):
-            return Entry(notation.label(scripts), *map(self, indices))
-        return notation.new_symbol(name, scripts.spelling + name[len(scripts.name) :])
-
-    def _fraction(self, command: Token, top: Any, bottom: Any) -> sympy.Expr:
-        return (
-            sizes.binomial(self(top), self(bottom)) if command in (r"\binom", r"\choose") else self(top) / self(bottom)
-        )
-
-    def _infix(self, top: Tree, command: Token, bottom: Tree) -> sympy.Expr:
-        return self._fraction(command, top, bottom)
-
-    def _root(self, degree: Tree | None, radicand: Any) -> sympy.Expr:
-        value, n = self(radicand), self(degree) if degree else sympy.S(2)
-        if n.is_odd and value.is_real and not value.is_nonnegative:  # where SymPy's root is complex, and a paper's real
-            if value.is_negative:
-                return -sizes.power(-value, 1 / n)
-            return sympy.Piecewise((sizes.power(value, 1 / n), value >= 0))
-        return sizes.power(value, 1 / n)
-
-    def _conjugate(self, inner: Any) -> sympy.Expr:
-        return sympy.conjugate(self(inner))
+    def _root(self, degree: Tree | None, radicand: Node) -> sympy.Expr:
+        require_one_digit(radicand)
+        value = self(radicand)
+        exponent = sympy.S.Half if degree is None else 1 / self(degree)
+        if not marks.has_real_root(value, exponent):
+            return sizes.power(value, exponent)
+        self.notation.has_real_roots = True
+        return marks.real_power(value, exponent)
 
     def _fenced(self, opening: Token, inner: Tree, closing: Token) -> sympy.Expr:
-        if (fence := _FENCES.get(opening.value + closing.value)) is None:
-            raise Unreadable(f"{opening.value} is closed by {closing.value}")
+        fence = _FENCES.get(opening + closing)
+        if fence is None:
+            raise Unreadable(f"{opening} is closed by {closing}")
         value = self(inner)
-        return (
-            binders.size(value) if fence is sympy.Abs and isinstance(value, sympy.Set) else sizes.applied(fence, value)
-        )
+        if fence is sympy.Abs and isinstance(value, sympy.Set):
+            return Total(value, sympy.true)
+        return sizes.applied(fence, value)
 
     def _set(self, elements: Tree, binding: Tree | None) -> sympy.Set:
-        return binders.built(self, elements, binding) if binding else binders.listed(self, entries(elements))
+        if binding is None:
+            return lists.listed(self, entries(elements))
+        return binders.built(self, elements, binding)
 
-    def _cases(self, *rows: Tree) -> sympy.Expr:
-        cases = [
-            (self(value), conditions.condition(self, entries(test))) for value, test in (row.children for row in rows)
-        ]
+    def _cases(self, rows: Sequence[Tree]) -> sympy.Expr:
+        if any("otherwise" in tokens_of(row.children[1]) for row in rows[:-1]):
+            raise Unreadable("'otherwise' must be the last of the cases")
+        cases = []
+        for row in rows:
+            value, test = row.children
+            cases.append((self(value), conditions.condition(self, entries(test))))
         return sympy.Piecewise(*cases)
-
-
-class Definition:
-    """A name that stands for a tree, with its ``parameters`` in place of the indices and arguments."""
-
-    def __init__(self, parameters: Sequence[str], body: Tree, root: int = 1) -> None:
-        self._parameters, self._body, self._root = parameters, body, root
-
-    def __call__(self, reader: Reader, *arguments: sympy.Basic) -> Any:
-        if len(arguments) != len(self._parameters):
-            raise Unreadable(f"a function defined for {', '.join(self._parameters)} gets {len(arguments)} arguments")
-        value = reader.within(dict(zip(self._parameters, arguments)))(self._body)
-        return value if self._root == 1 else sizes.power(value, sympy.Rational(1, self._root))

@@ -2,16 +2,24 @@
 
 import re
 from collections.abc import Callable, Iterable
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import sympy
-from lark import Tree
 
 from qfmsym.proof.indexed import family
-from qfmsym.proof.reading.syntax import entries, kind, lone, spelled
-from qfmsym.proof.reading.tokens import Unreadable, name_of
+from qfmsym.proof.reading.scripts import Scripts
+from qfmsym.proof.reading.spellings import name_of
+from qfmsym.proof.reading.syntax import Node
 from qfmsym.typesetting import as_latex
+
+Facts = dict[str, bool]
+"""Assumptions, as `sympy.Symbol` takes them."""
+
+CONSTANTS = {"pi": sympy.pi, "e": sympy.E, "i": sympy.I, "infty": sympy.oo}
+COUNT_LETTERS = frozenset("dkLmMnN")
+INDEX_LETTERS = frozenset([*"ijklmn", "ell"])
 
 
 class Shape(NamedTuple):
@@ -23,91 +31,83 @@ class Shape(NamedTuple):
     called: bool = False
 
 
-class Scripts(NamedTuple):
-    """A piece taken apart. ``after`` has its powers and factorials, in order."""
-
-    atom: Any
-    primes: str
-    lower: Any
-    after: list[Any]
-
-    @classmethod
-    def of(cls, piece: Tree) -> "Scripts":
-        atom, *scripts = piece.children
-        lower = [script.children[0] for script in scripts if kind(script) == "down"]
-        after = [script for script in scripts if kind(script) != "down" and script != "'"]
-        if len(lower) > 1 or sum(kind(script) == "up" for script in after) > 1:
-            raise Unreadable("a double subscript or superscript is ambiguous. Add braces")
-        for script in (script.children[0] for script in scripts if isinstance(script, Tree)):
-            if kind(script) == "NUMBER" and len(script) > 1:  # type: ignore[arg-type]
-                raise Unreadable(f"the script {script} is ambiguous, as LaTeX takes one digit only. Write {{{script}}}")
-        return cls(atom, "'" * scripts.count("'"), lower[0] if lower else None, after)
-
-    @property
-    def spelling(self) -> str:
-        """A name for a SymPy symbol that prints as the letter was written."""
-        accented = re.fullmatch(
-            r"(\\(?!mathrm)[a-z]+)(?![a-z])\s*\{?(\\?[A-Za-z]+)\}?", self.atom.replace("overline", "bar")
-        )
-        return (f"{accented[1]}{{{accented[2]}}}" if accented else name_of(self.atom)) + self.primes
-
-    @property
-    def name(self) -> str:
-        return name_of(self.atom) + self.primes
-
-    @property
-    def full_name(self) -> str:
-        return self.name if self.lower is None else f"{self.name}_{name_of(''.join(spelled(self.lower)))}"
-
-    @property
-    def upper(self) -> Any:
-        """The bracket of a superscript such as (ℓ), which may be an index or a power."""
-        atom = lone(self.after[0].children[0]) if self.after and kind(self.after[0]) == "up" else None
-        return atom if atom is not None and kind(atom) == "round" else None
-
-    def indices(self, upper: bool) -> list[Any]:
-        return [*(entries(self.lower) if self.lower is not None else []), *(entries(self.upper) if upper else [])]
-
-
 @dataclass
 class Notation:
-    """``symbols`` are matched by name, and ``functions`` get the indices and then the arguments of their letter.
+    """The meaning of letters, by name.
 
-    ``facts`` are the assumptions for a symbol or a family that is yet to appear. ``ranges`` are the sets that
-    indices run through when a sum does not say.
+    What holds for all members of a family is kept under a name such as ``a_``. What holds for them
+    only if the subscript turns out to be an index is kept under ``a_…``.
     """
 
     symbols: dict[str, sympy.Basic] = field(default_factory=dict)
+    # Each gets the indices and then the arguments of its letter.
     functions: dict[Shape, Callable[..., Any]] = field(default_factory=dict)
-    facts: dict[str, dict[str, bool]] = field(default_factory=dict)
-    ranges: dict[str, Any] = field(default_factory=dict)
-    families: set[str] = field(default_factory=set)
-    bracketed: set[str] = field(default_factory=set)  # letters that have stood only before a bracket so far
+    # The names that claims are about, such as r. No text after a comma redefines them.
+    reserved: set[str] = field(default_factory=set)
+    # What clauses declare about a symbol or a family.
+    facts: dict[str, Facts] = field(default_factory=dict)
+    # The names that a clause puts in a set, so that bounding a sum does not make them whole.
+    in_a_set: set[str] = field(default_factory=set)
+    # The set that an index runs through when its sum does not say.
+    ranges: dict[str, Node] = field(default_factory=dict)
+    # The letters with an index that varies, and how many subscripts each clearly has.
+    families: dict[str, frozenset[int]] = field(default_factory=dict)
+    # The symbols and families that are real only because nothing says otherwise.
+    undeclared: set[sympy.Symbol] = field(default_factory=set)
+    # Whether the text has an odd root of a real number, which is real.
+    has_real_roots: bool = False
 
     def copy(self) -> "Notation":
-        return replace(self, **{name: value.copy() for name, value in vars(self).items()})
+        return replace(self, **{name: copy(value) for name, value in vars(self).items()})
 
     def add(self, symbols: Iterable[sympy.Symbol]) -> None:
         for symbol in sorted(symbols, key=sympy.default_sort_key):
             self.symbols.setdefault(symbol_name(symbol), symbol)
 
-    def knows(self, name: str) -> bool:
-        return name in self.symbols or name in self.facts or Shape(name) in self.functions
+    def declares(self, name: str) -> bool:
+        """Tell whether a name is declared or defined, or is that of a symbol that was given."""
+        if name in self.facts or Shape(name) in self.functions:
+            return True
+        return name in self.symbols and self.symbols[name] not in self.undeclared
 
-    def new_symbol(self, name: str, spelling: str) -> sympy.Symbol:
-        return self.symbols.setdefault(name, sympy.Symbol(spelling, **self.facts.get(name, {"real": True})))
+    def declares_letter(self, scripts: Scripts) -> bool:
+        """Tell whether a letter is declared by itself or as a member of a family."""
+        has_index = scripts.lower is not None or scripts.upper is not None
+        return self.declares(scripts.full_name) or (has_index and f"{scripts.name}_" in self.facts)
+
+    def _with_facts(self, make: Callable[..., sympy.Symbol], spelling: str, facts: Facts) -> sympy.Symbol:
+        symbol = make(spelling, **facts)
+        if symbol.is_complex:
+            return symbol
+        symbol = make(spelling, real=True, **facts)
+        self.undeclared.add(symbol)
+        return symbol
+
+    def symbol(self, scripts: Scripts) -> sympy.Symbol:
+        """Return the symbol for a letter with its subscript, which is made on first use."""
+        name = scripts.full_name
+        if name not in self.symbols:
+            of_family = {} if scripts.lower is None else self.facts.get(f"{scripts.name}_", {})
+            facts = of_family | self.facts.get(name, {})
+            self.symbols[name] = self._with_facts(sympy.Symbol, scripts.spelling + scripts.subscript, facts)
+        return self.symbols[name]
+
+    def add_family(self, name: str, *subscripts: int) -> None:
+        self.families[name] = self.families.get(name, frozenset()).union(subscripts)
 
     def label(self, scripts: Scripts) -> sympy.Symbol:
-        self.families.add(scripts.name)
-        return family(scripts.spelling, **self.facts.get(f"{scripts.name}_", {"real": True}))
+        """Return the label of the family that a letter belongs to."""
+        self.add_family(scripts.name)
+        facts = self.facts.get(f"{scripts.name}_…", {}) | self.facts.get(f"{scripts.name}_", {})
+        return self._with_facts(family, scripts.spelling, facts)
 
     def with_words(self, text: str) -> str:
-        """``text`` with each known name of several letters marked as one word."""
+        """Return the text with each known name of several letters marked as one word."""
         for name in self.symbols:
-            if re.fullmatch("[A-Za-z]{2,}", word := name.partition("_")[0]) and as_latex(sympy.Symbol(word)) == word:
-                text = re.sub(
-                    rf"(?<![\\A-Za-z])(?<!\\mathrm\{{)(?<!\\text\{{){word}(?![A-Za-z])", rf"\\mathrm{{{word}}}", text
-                )
+            word = name.partition("_")[0]
+            if re.fullmatch("[A-Za-z]{2,}", word) and as_latex(sympy.Symbol(word)) == word:
+                unmarked = rf"(?<![\\A-Za-z])(?<!\\mathrm\{{)(?<!\\text\{{){word}(?![A-Za-z])"
+                text = re.sub(unmarked, rf"\\mathrm{{{word}}}", text)
         return text
 
 

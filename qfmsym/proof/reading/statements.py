@@ -1,221 +1,277 @@
-"""A whole claim: a chain of relations, with the declarations, definitions and conditions that go with it."""
+"""Whole claims: chains of relations, with the declarations and conditions that go with them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from dataclasses import replace
+from itertools import product
+from typing import Any, NamedTuple, TypeVar
 
 import sympy
 from lark import Tree
-from sympy.core.evalf import PrecisionExhausted
-from sympy.core.function import AppliedUndef
 
 from qfmsym.errors import QfmsymError
-from qfmsym.proof.indexed import BigO, Collection, Entry
-from qfmsym.proof.reading.conditions import condition, distributed, number_facts, relations
-from qfmsym.proof.reading.expressions import Definition, Reader
-from qfmsym.proof.reading.notation import Notation, Scripts, Shape
-from qfmsym.proof.reading.syntax import entries, kind, lone, lone_letter, parse, pieces, spelled
-from qfmsym.proof.reading.tokens import Unreadable
-from qfmsym.proof.sets import Total
-from qfmsym.proof.statement import RELATIONS, Limit, Statement
+from qfmsym.proof.assumptions import assumed_symbols
+from qfmsym.proof.hypotheses import Reading
+from qfmsym.proof.indexed import BigO, family, labels
+from qfmsym.proof.limits import Limit
+from qfmsym.proof.reading import calculus, clauses, domain, tendencies
+from qfmsym.proof.reading.conditions import is_congruence, remainder
+from qfmsym.proof.reading.declarations import declare, define
+from qfmsym.proof.reading.definitions import Definition
+from qfmsym.proof.reading.expressions import Reader
+from qfmsym.proof.reading.families import add_indexed_families
+from qfmsym.proof.reading.guards import well_formed, while_reading
+from qfmsym.proof.reading.notation import Notation, Shape, symbol_name
+from qfmsym.proof.reading.spellings import Unreadable
+from qfmsym.proof.reading.syntax import Item, parse, relations, sides, written
+from qfmsym.proof.statement import RELATIONS, Statement
+
+T = TypeVar("T")
 
 _MAX_LENGTH = 20_000
-_REFUSALS = (TypeError, ValueError, AttributeError, ZeroDivisionError, NotImplementedError)  # of an operation, by SymPy
-_SIGNS = {">": "positive", ">=": "nonnegative", "<": "negative", "<=": "nonpositive", "!=": "nonzero"}
+_MAX_ROOTS = 4
 
 
-@contextmanager
-def _reading(text: str) -> Iterator[None]:
-    try:
-        yield
-        return
-    except Unreadable as failure:
-        reason = str(failure)
-    except RecursionError:
-        reason = "it is nested too deeply, or a definition refers to itself"
-    except (OverflowError, PrecisionExhausted):
-        reason = "a number in it is too large to work out"
-    except QfmsymError:
-        raise
-    except _REFUSALS as failure:
-        reason = f"its parts do not fit together ({' '.join(str(failure).split())})"
-    excerpt = " ".join(text.split())
-    raise QfmsymError(f"Cannot read '{excerpt[:80]}{'…' * (len(excerpt) > 80)}': {reason}.")
+class _Quoted(NamedTuple):
+    """A tree, with the text that an error about it quotes."""
+
+    text: str
+    tree: Tree
 
 
-def _is_or_lists_a_set(part: sympy.Basic) -> bool:
-    return any(map(_is_or_lists_a_set, part)) if isinstance(part, sympy.Tuple) else isinstance(part, sympy.Set)
+_Chain = list[_Quoted | sympy.Basic]
+"""Relations and SymPy formulas that are claimed to be equal, one to the next."""
 
 
-def _well_formed(value: Any) -> Any:
-    """SymPy builds the sine of a set or a union of numbers without complaint, and fails on it later."""
-    for node in sympy.preorder_traversal(value):
-        if isinstance(node, sympy.Union | sympy.Intersection | sympy.Complement):
-            if not all(isinstance(part, sympy.Set) for part in node.args):
-                raise Unreadable(r"\cup, \cap and \setminus need a set on each side")
-        elif isinstance(node, sympy.Expr | Collection) and not isinstance(node, Total | AppliedUndef):  # such as diag
-            parts = node.args[:2] if isinstance(node, Collection) else node.args
-            if any(map(_is_or_lists_a_set, parts)):
-                raise Unreadable("a set stands where a number is needed")
+def _meaning(reader: Reader, symbol: sympy.Symbol) -> sympy.Basic:
+    """Return what a SymPy symbol stands for: the symbol, definition or letter that has its name."""
+    name = symbol_name(symbol)
+    function = reader.notation.functions.get(Shape(name))
+    if name in reader.notation.symbols or function is None:
+        return reader.notation.symbols.get(name, symbol)
+    with while_reading(name):
+        value = function(reader) if isinstance(function, Definition) else function()
+    reader.usage.definitions.setdefault(symbol.name, value)
     return value
 
 
-def _head(node: Any) -> tuple[Scripts, Tree | None] | None:
-    """The letter that a side consists of, with its arguments if it has any."""
-    row = pieces(node)
-    if not 1 <= len(row) <= 2 or kind(row[0].children[0]) != "LETTER":
-        return None
-    if len(row) == 2 and (lone(row[1]) is None or kind(lone(row[1])) != "round"):
-        return None
-    return Scripts.of(row[0]), lone(row[1]) if len(row) == 2 else None
+def _matched(reader: Reader, formula: sympy.Basic) -> sympy.Basic:
+    meanings = {symbol: _meaning(reader, symbol) for symbol in formula.free_symbols}
+    for label in labels(formula):
+        if facts := reader.notation.facts.get(f"{symbol_name(label)}_"):
+            meanings[label] = family(label.name, **facts if "complex" in facts else {"real": True} | facts)
+    return formula.xreplace(meanings)
 
 
-def _define(notation: Notation, left: Any, body: Any) -> bool:
-    if (head := _head(left)) is None:
-        return False
-    (scripts, bracket), root = head, 1
-    if scripts.after and not scripts.upper:
-        if bracket or len(scripts.after) > 1 or spelled(scripts.after[0]) != ["2"]:
-            return False
-        root = 2
-    used = {lone_letter(token) for token in spelled(body)}
-    lower = scripts.lower is not None and all(lone_letter(index) in used - {None} for index in entries(scripts.lower))
-    given = (scripts if lower else scripts._replace(lower=None)).indices(bool(scripts.upper))
-    parameters = [lone_letter(node) for node in [*given, *(entries(bracket) if bracket else [])]]
-    if None in parameters:
-        return False
-    name = scripts.name if lower else scripts.full_name
-    if not (lower or scripts.upper):
-        notation.symbols.pop(name, None)
-    notation.functions[Shape(name, lower, bool(scripts.upper), bool(bracket))] = Definition(
-        list(map(str, parameters)), body, root
-    )
-    return True
+def _sides_and_signs(reader: Reader, tree: Tree) -> tuple[list[sympy.Basic], list[str]]:
+    if is_congruence(tree):
+        return [remainder(reader, tree), sympy.S.Zero], relations(tree)[:1]
+    if unknown := set(relations(tree)) - set(RELATIONS):
+        if unknown & {"in", "not_in", "modulo"}:
+            raise Unreadable(r"\in and \pmod belong to a condition, and \pmod also to one congruence")
+        raise Unreadable(rf"{min(unknown)} states nothing exact. Use =, \sim, \le or an O-term")
+    values = [well_formed(reader(side)) for side in sides(tree)]
+    if not all(isinstance(value, sympy.Expr | sympy.Set) for value in values):
+        raise Unreadable("it is neither a number nor a set")
+    return values, relations(tree)
 
 
-def _declare(notation: Notation, item: Tree) -> bool:
-    """Take in what gives a letter its meaning. It returns whether the item is then used up."""
-    signs, sides = relations(item), item.children[::2]
-    if signs == ["="]:
-        return _define(notation, *sides)
-    if len(signs) != 1 or (head := _head(sides[0])) is None or head[1] or (head[0].after and not head[0].upper):
-        return False
-    scripts, row = head[0], pieces(sides[1])
-    facts = number_facts(row[0]) if signs == ["in"] and len(row) == 1 else None
-    if signs[0] in _SIGNS and lone(sides[1]) is not None and kind(lone(sides[1])) == "NUMBER":
-        is_zero = float(lone(sides[1])) == 0
-        facts = {_SIGNS[signs[0]] if is_zero else "positive": True} if is_zero or signs[0] in (">", ">=") else None
-    elif signs == ["in"] and row and not number_facts(row[-1]) and len(entries(atom := row[0].children[0])) == 1:
-        notation.ranges[scripts.full_name] = sides[1]
-        facts = {"integer": True, "positive": True} if kind(atom) == "square" else None
-    is_all = (
-        bool(facts) and scripts.full_name not in notation.ranges and (signs == ["in"] or float(lone(sides[1])) == 0)
-    )
-    is_family = any(map(lone_letter, scripts.indices(bool(scripts.upper))))
-    for name in [scripts.full_name, *[f"{scripts.name}_"] * is_family] if facts else []:
-        notation.facts[name] = notation.facts.get(name, {}) | (facts or {})
-    if facts and isinstance(symbol := notation.symbols.get(scripts.full_name), sympy.Symbol):
-        notation.symbols[scripts.full_name] = sympy.Symbol(symbol.name, **symbol.assumptions0 | facts)
-    return is_all
+def _chained(reader: Reader, chain: _Chain) -> Statement:
+    values: list[sympy.Basic] = []
+    signs: list[str] = []
+    for part in chain:
+        if values:
+            signs.append("=")
+        if not isinstance(part, _Quoted):
+            values.append(_matched(reader, part))
+            continue
+        with while_reading(part.text):
+            if is_congruence(part.tree) and len(chain) > 1:
+                raise Unreadable("a congruence must be the whole claim")
+            own_values, own_signs = _sides_and_signs(reader, part.tree)
+        values += own_values
+        signs += own_signs
+    return Statement(tuple(values), tuple(signs))
 
 
-def _limit(reader: Reader, item: Tree) -> Limit:
-    variable, point = map(reader, item.children[::2])
-    if not isinstance(variable, sympy.Symbol):
-        raise Unreadable(f"a limit needs a symbol, and '{' '.join(spelled(item.children[0]))}' is {variable}")
-    return Limit(variable, point)
+def _is_evidently_nonnegative(value: sympy.Expr) -> bool:
+    termwise = value.replace(lambda part: isinstance(part, sympy.Sum), lambda part: part.function)
+    return bool(termwise.is_nonnegative)
 
 
 class Context:
-    """A notation, together with what the clauses of ``where`` add to it. ``texts`` are then read in it."""
+    """A notation, together with what the clauses of ``where`` add to it. Texts are then read in it."""
 
     def __init__(self, notation: Notation, where: Sequence[str]) -> None:
-        self.notation = notation.copy()
-        self._clauses: list[tuple[str, Tree]] = []
+        self._given = notation
+        self._stated: list[_Quoted] = []
         for text in where:
-            with _reading(text):
-                self._add(text, entries(self._parsed(text)))
+            with while_reading(text):
+                self._stated += [_Quoted(text, item.tree) for item in clauses.relations_of(self._parsed(text))]
+        self._take_in(self._stated)
 
-    def _parsed(self, text: str) -> Tree:
+    def _parsed(self, text: str) -> list[Item]:
         if len(text) > _MAX_LENGTH:
             raise Unreadable(f"it is longer than {_MAX_LENGTH} characters")
-        tree = parse(self.notation.with_words(text))
-        return braced.children[0] if (braced := lone(tree)) is not None and kind(braced) == "group" else tree
+        return parse(self._given.with_words(text))
 
-    def _add(self, text: str, items: Sequence[Tree]) -> None:
-        self._clauses += [(text, item) for item in distributed(items) if not _declare(self.notation, item)]
+    def _take_in(self, hypotheses: Sequence[_Quoted]) -> None:
+        """Set the notation from the hypotheses, and keep those that are no definitions."""
+        self.notation = self._given.copy()
+        self._conditions: list[_Quoted] = []
+        for text, tree in hypotheses:
+            with while_reading(text):
+                declare(self.notation, tree)
+        for text, tree in hypotheses:
+            with while_reading(text):
+                if not define(self.notation, tree):
+                    self._conditions.append(_Quoted(text, tree))
 
-    def _settled(self, read: Callable[[Reader], Any]) -> Any:
-        """λ_1 is an entry only if λ is a family, which may turn out later in the text."""
+    def _settled(self, text: str, notation: Notation, read: Callable[[Reader], T]) -> T:
+        """Read again until nothing new turns up. λ_1 is an entry only if λ turns out to be a family."""
         while True:
-            notation = self.notation.copy()
-            found = read(Reader(notation))
-            if notation.families == self.notation.families:
-                self.notation = notation
-                return found
-            self.notation.families = notation.families
+            reader = Reader(notation.copy())
+            found = read(reader)
+            seen = reader.notation
+            add_indexed_families(seen, reader.usage)
+            learned = replace(notation, families=seen.families, facts=seen.facts, has_real_roots=seen.has_real_roots)
+            if learned == notation:
+                break
+            notation = learned
+        with while_reading(text):
+            reader.usage.require_no_functions()
+            reader.usage.require_no_transposes()
+        return found
 
     def expression(self, text: str) -> Any:
-        with _reading(text):
-            tree = self._parsed(text)
-            return self._settled(lambda reader: _well_formed(reader(tree)))
-
-    def meaning(self, name: str) -> Any:
-        """The symbol that has this name, or what the name is defined as; otherwise ``None``."""
-        function = self.notation.functions.get(Shape(name))
-        if name in self.notation.symbols or function is None:
-            return self.notation.symbols.get(name)
-        with _reading(name):
-            return self._settled(function) if isinstance(function, Definition) else function()
+        """Read a text that is one expression."""
+        with while_reading(text):
+            tree = Tree("items", [item.tree for item in self._parsed(text)])
+            return self._settled(text, self.notation, lambda reader: well_formed(reader(tree)))
 
     def statement(self, *parts: Any) -> Statement:
-        """The claim that ``parts`` are equal. A text may be a chain of its own, with clauses after a comma."""
-        chain: list[Any] = []
+        """Return the one claim that ``parts`` are equal."""
+        first, *others = self.readings(parts)
+        if others:
+            raise QfmsymError(f"There are several claims where one is needed, such as {first.statement!r}.")
+        return first.statement.xreplace(assumed_symbols(first.statement, first.counts))
+
+    def readings(
+        self, parts: Sequence[Any], conditions: Sequence[sympy.Basic] = (), asymptotic: bool = False
+    ) -> list[Reading]:
+        """Return the claim that ``parts`` are equal, and every further claim in their texts.
+
+        Each comes once for each root of a defining equation that makes a difference to it.
+        ``conditions`` are further hypotheses, in SymPy. If the claim is ``asymptotic``, its text may
+        state a limit for a plain equation.
+        """
+        chains, hypotheses = self._sorted_out(parts)
+        self._take_in([*self._stated, *hypotheses])
+        text = " = ".join(part for part in parts if isinstance(part, str))
+        found: dict[tuple[Any, ...], Reading] = {}
+        for notation in self._with_each_root():
+            for reading in self._settled(text, notation, lambda reader: self._read(text, reader, chains, conditions)):
+                found.setdefault((reading.statement, *reading.meanings.values()), reading)
+        readings = list(found.values())
+        if not asymptotic:
+            with while_reading(text):
+                _require_limit_in_use(hypotheses, readings)
+        possible = [reading for reading in readings if reading.statement.domain is not sympy.false]
+        return possible or readings
+
+    def _sorted_out(self, parts: Sequence[Any]) -> tuple[list[_Chain], list[_Quoted]]:
+        """Return the claims that the parts make, and the hypotheses that their texts add."""
+        main: _Chain = []
+        further: list[_Chain] = []
+        hypotheses: list[_Quoted] = []
         for part in parts:
-            nodes = [part]
-            if isinstance(part, str):
-                with _reading(part):
-                    first, *clauses = entries(self._parsed(part))
-                    self._add(part, clauses)
-                    if unknown := set(relations(first)) - set(RELATIONS):
-                        raise Unreadable(rf"{min(unknown)} states nothing exact. Use =, \sim, \le or an O-term")
-                    nodes = [node if i % 2 else (part, node) for i, node in enumerate(_sides(first))]
-            chain += [*["="] * bool(chain), *nodes]
-        return self._settled(lambda reader: self._read(reader, chain))
+            if not isinstance(part, str):
+                main.append(part)
+                continue
+            with while_reading(part):
+                stated = [tree for _, tree in [*self._stated, *hypotheses]]
+                (first, *others), own = clauses.sorted_out(self._parsed(part), self._given, stated)
+            main.append(_Quoted(part, first))
+            further += [[_Quoted(part, tree)] for tree in others]
+            hypotheses += [_Quoted(part, tree) for tree in own]
+        return [main, *further], hypotheses
 
-    def _read(self, reader: Reader, chain: list[Any]) -> Statement:
-        sides = []
-        for side in chain[::2]:
-            with _reading(side[0] if isinstance(side, tuple) else ""):
-                sides.append(_well_formed(reader(side[1])) if isinstance(side, tuple) else side)
-                if not isinstance(sides[-1], sympy.Expr | sympy.Set):
-                    raise Unreadable("it is neither a number nor a set")
-        conditions, limit, used = [], None, sympy.Tuple(*sides).free_symbols
-        for text, item in self._clauses:
-            with _reading(text):
-                name = lone_letter(item.children[0])
-                if relations(item) == ["to"]:
-                    limit = _limit(reader, item)
-                elif name not in reader.notation.ranges or name in reader.notation.symbols:
-                    conditions.append(_well_formed(condition(reader, [item])))
-                    if any(entry.free_symbols - used for entry in conditions[-1].atoms(Entry)):
-                        raise Unreadable(
-                            r"a family takes only a sign or a set of numbers, as in p_k > 0 or a_k \in \mathbb{Z}"
-                        )
-        sides = [side.replace(BigO, lambda size, place: _order(size, limit, place)) for side in sides]
-        return Statement(tuple(sides), tuple(map(str, chain[1::2])), sympy.And(*conditions), limit)
+    def _roots(self) -> dict[Shape, Definition]:
+        """Return the definitions that give only the square of their name."""
+        definitions = {shape: each for shape, each in self.notation.functions.items() if isinstance(each, Definition)}
+        return {shape: each for shape, each in definitions.items() if each.root_sign is not None}
+
+    def _with_each_root(self) -> Iterator[Notation]:
+        """Yield the notation once for each choice of signs that such definitions leave open."""
+        choices = []
+        for shape, definition in self._roots().items():
+            facts = self.notation.facts.get(shape.name, {})
+            given = self._given.symbols.get(shape.name, sympy.Dummy())
+            # A letter of the paper, such as the deviation s, keeps its sign.
+            is_positive = given.is_nonnegative or {"positive", "nonnegative"} & set(facts)
+            signs = [1] if is_positive or shape in self._given.functions else [1, -1]
+            choices.append([replace(definition, root_sign=sign) for sign in signs])
+        if sum(len(signs) > 1 for signs in choices) > _MAX_ROOTS:
+            raise QfmsymError(f"At most {_MAX_ROOTS} names may be defined by their squares alone. Give their signs.")
+        for chosen in product(*choices):
+            functions = self.notation.functions | {definition.shape: definition for definition in chosen}
+            yield replace(self.notation, functions=functions)
+
+    def _limit(self, reader: Reader) -> calculus.Approach | None:
+        found = set()
+        for text, tree in self._conditions:
+            if relations(tree) == ["to"]:
+                with while_reading(text):
+                    found.add(calculus.approach(reader, tree))
+                    if len(found) > 1:
+                        raise Unreadable("only one symbol can tend to a limit")
+        return found.pop() if found else None
+
+    def _domain(self, reader: Reader, claimed: Sequence[sympy.Basic]) -> Iterator[sympy.Basic]:
+        """Yield the conditions. Reading one may bring a letter into use, and so need another."""
+        waiting = [clause for clause in self._conditions if relations(clause.tree) != ["to"]]
+        while needed := [clause for clause in waiting if domain.is_needed(reader, clause.tree)]:
+            for text, tree in needed:
+                with while_reading(text):
+                    yield well_formed(domain.as_condition(reader, tree, claimed))
+            waiting = [clause for clause in waiting if clause not in needed]
+        for shape, definition in self._roots().items():
+            with while_reading(written(definition.body)):
+                square = definition.given(reader)
+                is_real = "complex" not in reader.notation.facts.get(shape.name, {})
+                if is_real and not _is_evidently_nonnegative(square):
+                    yield square >= 0
+
+    def _read(self, text: str, reader: Reader, chains: Sequence[_Chain], given: Sequence[sympy.Basic]) -> list[Reading]:
+        statements = [_chained(reader, chain) for chain in chains]
+        meanings = {symbol: _meaning(reader, symbol) for symbol in self._given.symbols.values()}
+        approach = self._limit(reader)
+        claimed = [side for statement in statements for side in statement.sides]
+        conditions = [*self._domain(reader, claimed), *(_matched(reader, condition) for condition in given)]
+        limit = None
+        if approach is not None:
+            limit = Limit(approach.variable, approach.point)
+            conditions.append(tendencies.side_condition(approach))
+            if any("to" in statement.relations for statement in statements):
+                calculus.note_sequence(reader, approach)
+
+        usage = reader.usage
+        readings = []
+        for statement in statements:
+            with while_reading(text):
+                tendencies.require_bound_variables(sympy.Tuple(*statement.sides), usage.counts)
+            values = tuple(tendencies.with_limits_of_orders(side, limit) for side in statement.sides)
+            whole = Statement(values, statement.relations, sympy.And(*conditions), limit)
+            readings.append(Reading(whole, usage.definitions, dict(usage.constants), usage.counts, meanings))
+        return readings
 
 
-def _sides(node: Tree) -> list[Any]:
-    return [child.value if i % 2 else child for i, child in enumerate(node.children)] if relations(node) else [node]  # type: ignore[union-attr]
-
-
-def _order(size: sympy.Expr, limit: Limit | None, place: sympy.Integer) -> BigO:
-    """With no limit stated, a positive power of a real symbol tends to 0. Any other, or a count like n, grows."""
-    if limit is None and len(size.free_symbols) == 1:
-        (x,) = size.free_symbols
-        is_small = size.as_coeff_exponent(x)[1].is_positive and not x.is_integer and x.name not in tuple("dkLmMnN")
-        limit = Limit(x, sympy.S.Zero if is_small else sympy.oo)
-    if limit is None:
-        raise QfmsymError(rf"It is ambiguous what tends to a limit in O({size}). Add a clause such as L \to \infty.")
-    return BigO(size, *limit, place)
+def _require_limit_in_use(hypotheses: Sequence[_Quoted], readings: Sequence[Reading]) -> None:
+    r"""Refuse ``n \to \infty`` after an equation that has no ∼, → or O-term for it to apply to."""
+    if not any(relations(tree) == ["to"] for _, tree in hypotheses):
+        return
+    for reading in readings:
+        statement = reading.statement
+        is_asymptotic = {"~", "to"} & set(statement.relations) or sympy.Tuple(*statement.sides).has(BigO, sympy.Limit)
+        if is_asymptotic:
+            return
+    raise Unreadable(r"it is ambiguous what holds in the limit, as the claim has no \sim, \to, \lim or O-term")

@@ -1,0 +1,103 @@
+"""Names that stand for a formula, such as ``v = nL/2`` or ``h(\\theta) = \\cos\\theta``."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import sympy
+from lark import Tree
+
+from qfmsym.proof.reading import sizes
+from qfmsym.proof.reading.notation import INDEX_LETTERS, Shape
+from qfmsym.proof.reading.scripts import Scripts, letters
+from qfmsym.proof.reading.spellings import Unreadable
+from qfmsym.proof.reading.syntax import (
+    Node,
+    atom_kind,
+    entries,
+    kind,
+    lone,
+    lone_kind,
+    lone_letter,
+    pieces,
+    relations,
+    sides,
+    tokens_of,
+)
+
+if TYPE_CHECKING:
+    from qfmsym.proof.reading.expressions import Reader
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A name that stands for ``body``, with ``parameters`` in place of its indices and arguments.
+
+    If the body gives the square of the name, ``root_sign`` is the sign of the root that is meant.
+    """
+
+    head: Scripts
+    shape: Shape
+    parameters: Sequence[str]
+    body: Tree
+    root_sign: int | None = None
+
+    def given(self, reader: "Reader", *arguments: sympy.Basic) -> Any:
+        """Return the value of the body."""
+        if len(arguments) != len(self.parameters):
+            names = ", ".join(self.parameters)
+            raise Unreadable(f"a function defined for {names} gets {len(arguments)} arguments")
+        # The i of a definition is the imaginary unit, also inside a sum over i.
+        inner = reader.without("i").within(dict(zip(self.parameters, arguments)))
+        return inner(self.body)
+
+    def __call__(self, reader: "Reader", *arguments: sympy.Basic) -> Any:
+        value = self.given(reader, *arguments)
+        if self.root_sign is None:
+            return value
+        return self.root_sign * sizes.power(value, sympy.S.Half)
+
+
+def _is_square(scripts: Scripts) -> bool:
+    (power, *others) = scripts.after
+    return not others and kind(power) == "up" and lone(power.children[0]) == "2"
+
+
+def _defines_all_members(head: Scripts, body: Node) -> bool:
+    """Tell ``a_k = 2^k`` and ``a_k = 1``, which define a family, from ``a_1 = 2``."""
+    used = {letter.name for letter in letters(body)}
+    running = used | (INDEX_LETTERS - {"m", "n"})
+    return head.lower is not None and all(lone_letter(index) in running for index in head.lower_indices)
+
+
+def as_definition(item: Tree) -> Definition | None:
+    """Return the definition that an equation is, or ``None`` if it has the form of a condition."""
+    if relations(item) != ["="]:
+        return None
+    left, body = sides(item)
+    row = pieces(left)
+    if not 1 <= len(row) <= 2 or atom_kind(row[0]) != "LETTER" or tokens_of(body)[0] == r"\pm":
+        return None
+    is_called = len(row) == 2
+    if is_called and lone_kind(row[1]) != "round":
+        return None
+    head = Scripts.of(row[0])
+    marks = head.after if head.upper is None else head.after[1:]
+    if marks and (is_called or head.upper is not None or not _is_square(head)):
+        return None
+    if not is_called and any(letter.full_name == head.full_name for letter in letters(body)):
+        return None
+
+    is_family = _defines_all_members(head, body)
+    places = [*head.lower_indices] if is_family else []
+    places += head.upper_indices
+    if is_called:
+        places += entries(lone(row[1]))
+    parameters = [name for place in places if (name := lone_letter(place))]
+    if len(set(parameters)) < len(places):
+        return None
+    if marks and parameters:
+        return None  # each member would have a sign of its own
+    name = head.name if is_family else head.full_name
+    shape = Shape(name, is_family, head.upper is not None, is_called)
+    return Definition(head, shape, parameters, body, 1 if marks else None)

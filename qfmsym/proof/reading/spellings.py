@@ -1,0 +1,161 @@
+"""The ways in which LaTeX spells each sign, and the rewrites that bring a text to those."""
+
+import re
+from collections.abc import Callable
+
+from sympy.core.alphabets import greeks
+
+
+class Unreadable(Exception):
+    """The reason why a text has no meaning, or more than one."""
+
+
+TRIGONOMETRIC = ("sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth")
+_INVERSES = ("arcsin", "arccos", "arctan", "asin", "acos", "atan", "asinh", "acosh", "atanh")
+_OF_COMPLEX_NUMBERS = ("Re", "Im", "re", "im", "arg")
+_OTHERS = ("exp", "ln", "log", "min", "max", "gcd", "sinc", "erf", "erfc", "sign", "sgn", "Si")
+FUNCTIONS = (*TRIGONOMETRIC, *_INVERSES, *_OF_COMPLEX_NUMBERS, *_OTHERS, "diag", "Tr")
+GREEK = (*greeks, *map(str.title, greeks), "ell", "varepsilon", "varphi", "vartheta", "infty")
+
+# Each row lists the synonyms of one token. The first is the value that stands for them all.
+_SYNONYMS = {
+    "SIGN": ["+", "-", r"\pm"],
+    "OP": [r"* \cdot \times \ast", r"/ \div", r"\bmod", r"\mod", r"\cup", r"\cap", r"\setminus \backslash"],
+    "REL": [
+        r"= := \coloneq \coloneqq",
+        r"\equiv",
+        r"\nequiv",
+        r"!= \ne \neq",
+        r"< \lt",
+        r"> \gt",
+        r"<= \le \leq \leqslant",
+        r">= \ge \geq \geqslant",
+        r"~ \sim",
+        r"in \in",
+        r"not_in \notin",
+        r"subset \subseteq",
+        r"to \to \rightarrow \longrightarrow",
+        r"modulo \pmod",
+        r"\approx \simeq \propto",
+    ],
+    "AND": [r"and \wedge \land"],
+    "OR": [r"or \vee \lor"],
+    "BIG": [r"\sum", r"\prod", r"\int", r"\oint", r"\lim"],
+    "DOTS": [r"\dots \ldots \cdots \dotsc ..."],
+    "FRAC": [r"\frac \dfrac \tfrac \cfrac", r"\binom \dbinom \tbinom"],
+    "INFIX": [r"\over", r"\choose"],
+    "_SQRT": [r"\sqrt"],
+    "_OVERLINE": [r"\overline \bar"],
+    "_LP": ["("],
+    "_RP": [")"],
+    "_LS": [r"[ \lbrack"],
+    "_RS": [r"] \rbrack"],
+    "_LG": ["{"],
+    "_RG": ["}"],
+    "_LSET": [r"\{ \lbrace"],
+    "_RSET": [r"\} \rbrace"],
+    "OPEN": [r"\lvert \left| \left\vert \bigl| \Bigl| \biggl| \Biggl|", r"\lfloor", r"\lceil"],
+    "CLOSE": [r"\rvert \right| \right\vert \bigr| \Bigr| \biggr| \Biggr|", r"\rfloor", r"\rceil"],
+    "BAR": [r"| \vert"],
+    "_MID": [r"\mid \middle| : \colon"],
+    "_UP": ["^"],
+    "_DOWN": ["_"],
+    "MARK": [r"' \prime", "!", r"\dagger"],
+    "_COMMA": [", ;"],
+    "WORD": [r"for if where with when whenever as provided \forall"],
+    "OTHERWISE": ["otherwise else elsewhere"],
+    "_CASES": [r"\begin{cases} \begin{dcases}"],
+    "_END": [r"\end{cases} \end{dcases}"],
+    "_AMP": ["&"],
+    "_ROW": [r"\\"],
+    "QUAD": [r"\quad \qquad"],
+    "STOP": ["."],
+}
+
+KINDS = {
+    spelling: (kind, row.split()[0]) for kind, rows in _SYNONYMS.items() for row in rows for spelling in row.split()
+}
+"""The kind and the value of the token for each spelling."""
+
+_SIGNS = {
+    "−": "-",
+    "–": "-",
+    "·": r"\cdot ",
+    "×": r"\times ",
+    "≤": r"\le ",
+    "≥": r"\ge ",
+    "≠": r"\ne ",
+    "∼": r"\sim ",
+    "∞": r"\infty ",
+    "∈": r"\in ",
+    "∉": r"\notin ",
+    "→": r"\to ",
+    "²": "^{2}",
+    "³": "^{3}",
+    "ℓ": r"\ell ",
+    "…": r"\dots ",
+}
+_SMALL_GREEK = {letter: f"\\{name} " for letter, name in zip("αβγδεζηθικλμνξοπρστυφχψω", greeks)}
+_CAPITAL_GREEK = {letter.upper(): command.title() for letter, command in _SMALL_GREEK.items()}
+_UNICODE = str.maketrans(_SIGNS | _SMALL_GREEK | _CAPITAL_GREEK)
+
+_TEXT = r"\\(?:text|textrm|mathrm|mbox)"
+_SPACES = r"(?:\s|~|\\[,;: ])*"
+
+
+def _parity(match: re.Match[str]) -> str:
+    remainder = 1 if match[1] == "odd" else 0
+    return rf"\equiv {remainder} \pmod 2 "
+
+
+_REWRITES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
+    # Comments, labels and the height of a row do not show in print.
+    (r"(?<!\\)((?:\\\\)*)%.*", r"\1"),
+    (r"\\(label|tag|vphantom)\{[^{}]*\}|(?<!\\)\\\s*$", " "),
+    (r"\\\\\[\s*-?[\d.]+\s*[a-z]{2}\s*\]", r"\\\\"),
+    (r"(?s)\\left\\\{\s*\\begin\{array\}\{\w*\}(.*?)\\end\{array\}\s*\\right\.", r"\\begin{cases}\1\\end{cases}"),
+    # LaTeX takes one digit for an argument that has no braces.
+    (r"\\([dt]?(?:frac|binom))\s*(\d)\s*(\d)", r"\\\1{\2}{\3}"),
+    (r"\\([dt]?(?:frac|binom)\s*(?:\{[^{}]*\})?|sqrt)\s*(\d)(?=\d)", r"\\\1{\2}"),
+    (r"\^\s*\{\s*((?:\\prime\s*)+)\}|\^\s*(\\prime)", r"\1\2 "),
+    (rf"{_TEXT}\{{([^{{}}$]*)\$([^$]*)\$([^{{}}$]*)\}}", r"\\text{\1} \2 \\text{\3}"),
+    (rf"{_TEXT}\{{\s*for (?:all|any|every|each)\s*\}}", r"\\forall "),
+    (rf"{_TEXT}\{{\s*(?:is |are )?(even|odd)\s*\}}", _parity),
+    (rf"\({_SPACES}(?:{_TEXT}\{{\s*mod\s*\}}|\\b?mod\b){_SPACES}([^()]*)\)", r"\\pmod{\1}"),
+    (r"\\not\s*=", r"\\ne "),
+    (r"\\not\s*\\in(?![A-Za-z])", r"\\notin "),
+    (r"\\not\s*\\equiv", r"\\nequiv "),
+    (r"(\\mathbb\s*\{?[NZQR]\}?)\s*\^\s*(?:\+|\{\s*\+\s*\})", r"\1_{>0}"),
+    (r"(\\mathbb\s*\{?[NZ]\}?)\s*_\s*(?:\+|\{\s*\+\s*\})", r"\1_{>0}"),
+    (r"\\xrightarrow\{((?:[^{}]|\{[^{}]*\})*)\}(.*)", r"\\to \2, \1"),
+    (r"\\imath(?![A-Za-z])", r"\\mathrm{i}"),
+    (r"\\text\{assuming \}", r"\\mathrm{assuming}"),
+    (r"\\mathcal\s*\{O\}", " O"),
+]
+
+# What each pattern would silently become, if it were read as LaTeX.
+_SLIPS = {
+    r"[\a\b\f\v]|\t(heta|ext|imes|an|au|ilde|frac|o\b)|\n(u|eq)\b|\r(?!\n)": (
+        r'it has a control character, as Python makes of "\frac". Use a raw string: r"\frac"'
+    ),
+    r"\d[eE][-+]?\d": r"a number such as 2e-3 is ambiguous. Write 2 \times 10^{-3}, or 2e - 3",
+    r"\s!=": r"!= is ambiguous, as LaTeX sets it as a factorial. Write \ne, or n! = …",
+    r"\^\s*\{?\s*\\(top|intercal|mathsf)": "a transpose belongs to matrices, which it does not read",
+}
+
+
+def normalized(text: str) -> str:
+    """Return the text in the spellings that the scanner knows."""
+    for pattern, reason in _SLIPS.items():
+        if re.search(pattern, re.sub(r"\\(label|tag)\{[^{}]*\}|(?<!\\)%.*", "", text)):
+            raise Unreadable(reason)
+    text = text.translate(_UNICODE)
+    for pattern, replacement in _REWRITES:
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
+def name_of(spelling: str) -> str:
+    r"""Return the name by which symbols are matched: ``\omega_{1}`` is ``omega_1``."""
+    spelling = spelling.replace(r"\overline", r"\bar").replace(r"\wide", "\\")
+    return re.sub(r"\\(text|mathrm|mathit|operatorname)(?![a-z])|[\\{}\s]", "", spelling)
