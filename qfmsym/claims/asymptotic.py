@@ -11,7 +11,8 @@ from qfmsym.asymptotics.enclosure import enclose
 from qfmsym.asymptotics.gaussian import laplace
 from qfmsym.asymptotics.saddle import saddle_point
 from qfmsym.asymptotics.unknown_lattice import AssumedGcd
-from qfmsym.claims.instances import Instance, in_turn, is_generic
+from qfmsym.claims.counts import Instance, is_generic
+from qfmsym.claims.instances import frequencies, in_turn
 from qfmsym.claims.notation import COUNTS
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.product import Run
@@ -158,7 +159,7 @@ class _Equivalence:
                 raise OutOfReach("the local limit theorem disagrees with a certified value")
             is_first, found = False, [point]
             if omega:
-                small = Instance(special.subs(depth, 2)).frequencies(False, seed)
+                small = frequencies(Instance(special.subs(depth, 2)), False, seed)
                 found = in_turn([point | dict(zip(omega, w)) for w in small if all(map(fits, w, omega))], seed * share)
             allowed = (each for each in found if self.drift or next(holding([each], fixed), None) is not None)
             moved = (self._moved(special, each, scale) for each, scale in zip(allowed, scales))

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import sympy
 
 from qfmsym.claims.asymptotic import decide_equivalence, limit_of
-from qfmsym.claims.instances import generic_symbols, instances
+from qfmsym.claims.counts import generic_symbols
+from qfmsym.claims.instances import tested_for
 from qfmsym.claims.notation import CONTINUOUS, COUNTS, FREQUENCIES, SIZE
 from qfmsym.claims.orders import decide_expansion
 from qfmsym.encoding.encoding import Encoding
@@ -17,8 +18,8 @@ from qfmsym.proof.decision import as_equivalence, decide_link
 from qfmsym.proof.domains import relevant
 from qfmsym.proof.identities import proof_of_zero
 from qfmsym.proof.indexed import BigO, Entry
-from qfmsym.proof.instances import tested
-from qfmsym.proof.sets import decide_sets
+from qfmsym.proof.instances.comparison import Comparison
+from qfmsym.proof.sets import MAX_INSTANCES, SetRelation
 from qfmsym.proof.statement import Link, Statement
 from qfmsym.proof.verdict import Verdict, weakest
 
@@ -108,12 +109,15 @@ def _decide_link(link: Link, statement: Statement, encoding: Encoding) -> Verdic
     if relation == "~":
         return decide_equivalence(sides, encoding, omega, statement.limit or limit_of(encoding), domain)
     if isinstance(sides[0], sympy.Set):
-        return decide_sets(sides[0], relation, sides[1], instances(encoding, sides, omega, domain, 300), domain)
+        return tested_for(SetRelation(*link), sides, encoding, omega, domain, MAX_INSTANCES)
     lhs, rhs = sides.replace(lambda e: isinstance(e, sympy.Sum), _over_the_spectrum)
     method = _proof(lhs - rhs, encoding, domain) if relation == "=" else None
     # A proof is tested too, on fewer instances, so that a fault in it cannot pass unseen.
     few, most = (8, 120) if sides.has(sympy.Integral) else (38, _INSTANCES if omega else 300)
-    verdict = tested(lhs, rhs, instances(encoding, sides, omega, domain, few if method else most), relation)
+    claim = Comparison(lhs, relation, rhs)
+    verdict = tested_for(
+        claim, sympy.Tuple(lhs, rhs), encoding, omega, domain, few if method else most, is_thorough=not method
+    )
     return Verdict("proved", method) if method and verdict.status != "refuted" else verdict
 
 

@@ -10,7 +10,7 @@ from qfmsym.proof.domains import relevant
 from qfmsym.proof.existence import UNSATISFIED, is_satisfiable
 from qfmsym.proof.identities import INSTANCES, decide_identity
 from qfmsym.proof.indexed import BigO
-from qfmsym.proof.instances import on_instances, points
+from qfmsym.proof.instances import on_instances
 from qfmsym.proof.limit_values import decide_values
 from qfmsym.proof.limits import Limit, decide_limit
 from qfmsym.proof.normal_form import OutOfReach
@@ -72,7 +72,7 @@ def _decide_in_the_limit(link: Link, limit: Limit, domain: sympy.Basic) -> Verdi
 def _by_its_method(link: Link, statement: Statement, domain: sympy.Basic, instances: int) -> Verdict:
     lhs, relation, rhs = link
     if isinstance(lhs, sympy.Set):
-        return decide_sets(lhs, relation, rhs, points(sympy.Tuple(lhs, rhs, domain), min(instances, 300)), domain)
+        return decide_sets(lhs, relation, rhs, instances, domain)
     if relation in ("~", "to"):
         return _decide_in_the_limit(link, statement.limit or default_limit(statement.free_symbols), domain)
     if lhs.has(sympy.Limit) or rhs.has(sympy.Limit):

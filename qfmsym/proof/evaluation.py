@@ -6,7 +6,8 @@ or through its `Unfolds` form.
 
 import math
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache, reduce
 from typing import Any
 
@@ -28,6 +29,7 @@ from qfmsym.proof.values import (
     binomial_of,
     factorial_of,
     is_whole,
+    midpoint,
     midpoint_floor,
     power_of,
     real_ball,
@@ -52,6 +54,12 @@ _CONSTANTS = {
     sympy.GoldenRatio: lambda: (1 + arb(5).sqrt()) / 2,
     sympy.I: lambda: acb(0, 1),
 }
+_SPECIAL: dict[str, Callable[[acb], acb]] = {
+    "zeta": acb.zeta,
+    "harmonic": lambda x: (x + 1).digamma() + arb.const_euler(),
+    "LambertW": acb.lambertw,
+}
+_NUMBER_SETS = (sympy.S.Rationals, sympy.S.Integers, sympy.S.Naturals, sympy.S.Naturals0)
 _COMPARISONS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt}
 _COMPARISONS[">="] = operator.ge
 
@@ -140,9 +148,14 @@ class Evaluator:
             raise Undefined
         if name in ("BooleanTrue", "BooleanFalse"):
             return bool(expr)
-        if name in ("And", "Or", "Not"):
-            truths = map(self, expr.args)
-            return all(truths) if name == "And" else any(truths) == (name == "Or")
+        if name in ("And", "Or"):
+            return self._linked(expr.args, decisive=name == "Or")
+        if name == "Not":
+            return not self(expr.args[0])
+        if name in ("Implies", "Equivalent", "Xor", "ITE"):
+            return self(expr.to_nnf(simplify=False))
+        if name == "Contains":
+            return self.is_member(self(expr.args[0]), expr.args[1])
         if expr.is_Relational:
             return _COMPARISONS[expr.rel_op](self._sign(self(expr.lhs), self(expr.rhs), expr.rel_op in ("==", "!=")), 0)
         if name == "floor" and self._slack:  # the terms of its argument may cancel, and their errors do not
@@ -156,6 +169,21 @@ class Evaluator:
             return self(sympy.nan if isinstance(known, Listed | Gcd) else known)
         if name in _BY_CASES:
             return _BY_CASES[name](self, *map(self, expr.args))
+        if name in _SPECIAL and len(expr.args) == 1:
+            return self._special(expr, _SPECIAL[name])
+        return self._from_sympy(expr)
+
+    def _special(self, expr: sympy.Expr, in_balls: Callable[[acb], acb]) -> Value:
+        """Return a special function: exactly at a small whole number, and otherwise as a ball."""
+        argument = self(expr.args[0])
+        if is_whole(argument):
+            with suppress(OutOfReach):
+                return self._from_sympy(expr)
+        value = in_balls(acb(argument))
+        return self._branched(value, argument)
+
+    def _from_sympy(self, expr: sympy.Basic) -> Value:
+        name = standard_name(expr)
         # SymPy knows many functions, such as harmonic numbers, exactly at small rational arguments.
         arguments = list(map(self, expr.args)) if name and isinstance(expr, sympy.Function) else [None]
         is_small = all(isinstance(value, fmpq) and abs(value) < 2000 for value in arguments)
@@ -163,12 +191,54 @@ class Evaluator:
             return self(special)
         raise OutOfReach(f"{type(expr).__name__} cannot be evaluated")
 
+    def _linked(self, conditions: Sequence[sympy.Basic], decisive: bool) -> bool:
+        """Return the truth of an "or" or an "and". One ``decisive`` part outweighs undefined ones."""
+        is_undefined = False
+        for condition in conditions:
+            try:
+                if self(condition) == decisive:
+                    return decisive
+            except Undefined:
+                is_undefined = True
+        if is_undefined:
+            raise Undefined
+        return not decisive
+
+    def is_member(self, value: Value, values: sympy.Set) -> bool:
+        """Say whether a number lies in an interval, a list or one of the sets of numbers."""
+        if values is sympy.S.Complexes:
+            return True
+        if isinstance(values, sympy.FiniteSet):
+            return any(self.are_equal(value, self(member)) for member in values.args)
+        if not isinstance(values, sympy.Interval) and values not in _NUMBER_SETS:
+            raise OutOfReach("the members of a set can be neither listed nor tested")
+        if not acb(value).imag.contains(0):
+            return False
+        if isinstance(values, sympy.Interval):
+            above = 1 if values.start.is_infinite else self._sign(value, self(values.start))
+            below = 1 if values.end.is_infinite else self._sign(self(values.end), value)
+            return above >= int(bool(values.left_open)) and below >= int(bool(values.right_open))
+        if values is sympy.S.Rationals:
+            if isinstance(value, fmpq):
+                return True
+            short = midpoint(value.real).limit_denominator(2 ** (ctx.prec // 4))
+            return self.are_equal(value, as_fmpq(short))
+        whole = self.floor(value)
+        return self.are_equal(value, whole) and (values is sympy.S.Integers or whole >= int(values.inf))
+
+    def is_tie(self, gap: acb, size: arb) -> bool:
+        """Say whether two numbers count as equal, given their difference and their size."""
+        return gap.contains(0) and gap.rad() < (size + 1) * arb(2) ** (-ctx.prec // 2)
+
+    def are_equal(self, a: Value, b: Value) -> bool:
+        return self._sign(a, b, any_sign=True) == 0
+
     def _sign(self, a: Value, b: Value, any_sign: bool = False) -> int:
         """The sign of a − b. With ``any_sign`` it matters only whether they differ."""
         if isinstance(a, fmpq) and isinstance(b, fmpq) and (not self._slack or (a.q == 1 and b.q == 1)):
             return (a > b) - (a < b)
         gap, size = acb(a - b), abs(acb(a)) + abs(acb(b))
-        if abs(gap) <= self._slack * size or (gap.contains(0) and gap.rad() < (size + 1) * arb(2) ** (-ctx.prec // 2)):
+        if abs(gap) <= self._slack * size or self.is_tie(gap, size):
             return 0
         if gap.contains(0) or (self._analytic and gap.real.contains(0)):
             raise Imprecise
@@ -184,6 +254,15 @@ class Evaluator:
         if not isinstance(value, fmpq) and not value.rad() < 0.25:
             raise Imprecise
         return nearest - (self._sign(value, nearest) < 0)
+
+    def whole(self, value: Value) -> int:
+        """Return a value that must be whole, as a bound or an index must. It may be a ball."""
+        if is_whole(value):
+            return int(value.p)
+        floor = self.floor(value)
+        if not self.are_equal(value, floor):
+            raise Undefined
+        return int(floor.p)
 
     def modulo(self, a: Value, b: Value) -> Value:
         multiple = self.floor(a / b)
@@ -201,23 +280,32 @@ class Evaluator:
             return abs(value)
         return value.real_abs(analytic=True) if self._analytic else acb(abs(value))
 
+    def expect(self, steps: int) -> None:
+        """Refuse a sum or product with this many terms if they are too many."""
+        if steps > MAX_TERMS:
+            raise OutOfReach(f"a sum or product has over {MAX_TERMS} terms")
+
+    def _infinite(self, node: sympy.Expr, limits: tuple[Any, ...]) -> Value:
+        raise OutOfReach("a sum or product is infinite")
+
     def _folded(self, node: sympy.Expr, limits: tuple[Any, ...]) -> Value:
+        """Return a sum or product over ``limits``, of which the last is the outermost."""
         if not limits:
             return self(node.function)
-        (index, *ends), add = limits[-1], isinstance(node, sympy.Sum)
+        index, *ends = limits[-1]
         if any(end.is_infinite for end in ends):
-            raise OutOfReach("a sum or product is infinite")
-        low, high = map(self, ends)
-        if not (is_whole(low) and is_whole(high)):
-            raise Undefined
+            return self._infinite(node, limits)
+        low, high = (self.whole(self(end)) for end in ends)
         # SymPy's convention: a range that runs backwards inverts the range between its ends.
-        forwards = high >= low or isinstance(node, FiniteSum)
-        steps = range(int(low.p), int(high.p) + 1) if forwards else range(int(high.p) + 1, int(low.p))
-        if steps.stop - steps.start > MAX_TERMS:
-            raise OutOfReach(f"a sum or product has over {MAX_TERMS} terms")
+        is_forwards = high >= low or isinstance(node, FiniteSum)
+        steps = range(low, high + 1) if is_forwards else range(high + 1, low)
+        self.expect(steps.stop - steps.start)
         values = (self.at({index: fmpq(k)})._folded(node, limits[:-1]) for k in steps)
-        total = sum(values, fmpq(0)) if add else math.prod(values, start=fmpq(1))
-        return total if forwards else (-total if add else 1 / total)
+        if isinstance(node, sympy.Sum):
+            total = sum(values, fmpq(0))
+            return total if is_forwards else -total
+        product = math.prod(values, start=fmpq(1))
+        return product if is_forwards else 1 / product
 
     def _integral(self, integral: sympy.Integral) -> Value:
         if any(len(limit) != 3 for limit in integral.limits):
@@ -280,7 +368,7 @@ _BY_CASES: dict[str, Callable[..., Any]] = {
     "ceiling": lambda at, x: -at.floor(-x),
     "Mod": Evaluator.modulo,
     "sign": lambda at, x: fmpq(at._sign(x, fmpq(0))),
-    "KroneckerDelta": lambda at, a, b: fmpq(not at._sign(a, b, any_sign=True)),
+    "KroneckerDelta": lambda at, a, b: fmpq(at.are_equal(a, b)),
     "Max": _extreme(1),
     "Min": _extreme(-1),
     "re": lambda at, x: at._branched(acb(acb(x).real), None),

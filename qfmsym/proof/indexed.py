@@ -1,18 +1,15 @@
 """Indexed families such as λ_k, and the multisets that are built from them."""
 
 import itertools
-import random
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import sympy
-from flint import fmpq
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
 from qfmsym.named import FiniteSum
-from qfmsym.proof.values import Undefined
-from qfmsym.rationals import as_fmpq
 
 _MARKS = ("family", "index")
 
@@ -22,9 +19,32 @@ def family(name: str, **facts: bool) -> sympy.Symbol:
     return sympy.Symbol(name, family=True, **facts)
 
 
+def is_complex(symbol: sympy.Symbol) -> bool:
+    """Say whether a symbol or a family is declared to take values that are not real."""
+    return bool(symbol.is_complex and not symbol.is_real)
+
+
+@lru_cache(maxsize=4096)
+def _has_assumptions(number: sympy.Expr, symbol: sympy.Symbol) -> bool:
+    for fact, truth in symbol.assumptions0.items():
+        if fact not in _MARKS and getattr(number, f"is_{fact}") is not truth:
+            return False
+    return True
+
+
 def fits(number: sympy.Expr, symbol: sympy.Symbol) -> bool:
-    facts = symbol.assumptions0.items()
-    return all(fact in _MARKS or getattr(number, f"is_{fact}") is true for fact, true in facts)
+    """Say whether a number has the assumptions of a symbol. A float stands for an irrational."""
+    if symbol.is_prime or symbol.is_composite or not number.is_Number or number == 0:
+        return _has_assumptions(number, symbol)
+    # SymPy is slow to deduce the facts of a new number, so a small one with the same facts stands in.
+    if number.is_Integer:
+        alike = sympy.Integer(2 - number.p % 2)
+    elif number.is_Rational:
+        alike = sympy.S.Half
+    else:
+        alike = sympy.pi
+    is_negative = number.p < 0 if number.is_Rational else number < 0
+    return _has_assumptions(-alike if is_negative else alike, symbol)
 
 
 class Entry(sympy.Function):
@@ -43,6 +63,9 @@ class Entry(sympy.Function):
 
     def _eval_is_real(self) -> bool | None:
         return self.label.is_real
+
+    def _eval_is_complex(self) -> bool | None:
+        return self.label.is_complex
 
     def _eval_is_extended_positive(self) -> bool | None:
         return self.label.is_positive
@@ -65,22 +88,6 @@ def labels(expr: sympy.Basic) -> set[sympy.Symbol]:
     """Those of the families that no set binds."""
     bound = {label for values in expr.atoms(Collection) for label, _ in values.args[2]}
     return {entry.label for entry in expr.atoms(Entry)} - bound
-
-
-class Drawn:
-    """Seeded values for the entries of a family. It remembers those that were asked for."""
-
-    def __init__(self, label: sympy.Symbol, seed: int) -> None:
-        pool = [sympy.Rational(p, q) for q in (1, 3) for p in range(-4 * q, 7 * q + 1)]
-        self._pool, self._seed = [value for value in pool if fits(value, label)], f"{label.name} {seed}"
-        self.used: dict[tuple[Any, ...], sympy.Rational] = {}
-
-    def __call__(self, *indices: Any) -> fmpq:
-        if not all(isinstance(index, fmpq) for index in indices):
-            raise Undefined
-        if indices not in self.used:
-            self.used[indices] = random.Random(f"{self._seed} {indices}").choice(self._pool)
-        return as_fmpq(self.used[indices])
 
 
 class Listed(sympy.Function):

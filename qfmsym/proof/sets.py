@@ -1,32 +1,46 @@
-"""Claims about sets, decided by listing the members on instances."""
+"""Claims about sets, decided by listing or probing the members on instances."""
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
 from typing import Any
 
 import sympy
-from flint import acb, fmpq
+from flint import acb, arb, ctx, fmpq
 from sympy.printing.latex import LatexPrinter
 
-from qfmsym.precision import working_precision
 from qfmsym.proof.evaluation import MAX_TERMS, Evaluator
 from qfmsym.proof.indexed import Collection
-from qfmsym.proof.instances import Point, described, holding, shown_values, values_at
+from qfmsym.proof.instances.axes import Axis
+from qfmsym.proof.instances.comparison import Outcome
+from qfmsym.proof.instances.meter import Meter, TooCostly
+from qfmsym.proof.instances.numbers import closed_forms, ladder
+from qfmsym.proof.instances.point import value_of
+from qfmsym.proof.instances.search import searched
+from qfmsym.proof.instances.space import Space
+from qfmsym.proof.instances.switches import case_switches, roots
+from qfmsym.proof.instances.watching import Watchful
 from qfmsym.proof.normal_form import OutOfReach
-from qfmsym.proof.values import Imprecise, Undefined, Value, as_sympy, midpoint_floor
-from qfmsym.proof.verdict import Verdict, Witness
+from qfmsym.proof.values import Imprecise, Undefined, Value, as_sympy, midpoint
+from qfmsym.proof.verdict import Verdict
+from qfmsym.rationals import as_fraction
+
+MAX_INSTANCES = 300
 
 _MAX_LISTED = 1100  # for one instance of a claim with symbols
 _MAX_SHOWN = 16
-_PROBES = [sympy.Rational(p, 6) for p in sorted(range(-90, 91), key=abs)]
+_LISTED = "the sets agree member by member"
+_PROBED = "the sets agree at their ends and on numbers of every size"
+_SIXTHS = sorted((fmpq(p, 6) for p in range(-90, 91)), key=lambda probe: (probe.q, abs(probe)))
+_STEPS = [fmpq(sign, 10**digits) for digits in (0, 1, 6, 30) for sign in (1, -1)]
 
-
-class _TooMany(OutOfReach):
-    pass
+Key = tuple[int, int]
 
 
 class _Unlisted(OutOfReach):
-    pass
+    """A set is infinite, or of a kind that cannot be listed."""
 
 
 class Total(sympy.Expr):
@@ -36,23 +50,44 @@ class Total(sympy.Expr):
 
     def value_in(self, at: Evaluator) -> Value:
         found = members(self.args[0], at, MAX_TERMS // 50)
-        return fmpq(len(_distinct(found))) if len(self.args) > 1 else sum(found, fmpq(0))
+        return fmpq(len(_distinct(found, at))) if len(self.args) > 1 else sum(found, fmpq(0))
 
     def _latex(self, printer: LatexPrinter) -> str:
         values = printer._print(self.args[0])
         return rf"\left|{values}\right|" if len(self.args) > 1 else rf"\sum {values}"
 
 
-def _distinct(values: Iterable[Value]) -> dict[tuple[int, int], Value]:
-    """By their first 130 binary places. The offset keeps simple numbers away from where these change."""
-    scaled = ((acb(value) * 2**130 + acb(0.3183, 0.3183), value) for value in values)
-    return {(midpoint_floor(z), midpoint_floor(acb(z.imag))): value for z, value in scaled}
+def _key(value: Value, places: int) -> Key:
+    """Return the first binary places of a number's parts."""
+    if isinstance(value, fmpq):
+        parts = [as_fraction(value), Fraction(0)]
+    elif value.rad() < arb(2) ** -(places + 40):
+        parts = [midpoint(part + 1) - 1 for part in (value.real, value.imag)]
+    else:
+        raise Imprecise
+    offset = Fraction(3183, 10_000)  # it keeps simple numbers away from where the places change
+    real, imaginary = (math.floor(part * 2**places + offset) for part in parts)
+    return real, imaginary
 
 
-def _whole(value: Value) -> int:
-    if not isinstance(value, fmpq) or value.q != 1:
-        raise Undefined
-    return int(value.p)
+def _distinct(values: Iterable[Value], at: Evaluator) -> dict[Any, Value]:
+    """Return the values without repetitions, in their order, each under a key."""
+    values = list(values)
+    if all(isinstance(value, fmpq) for value in values):
+        return {value: value for value in values}
+    places = 2 * ctx.prec // 3
+    if not at.is_tie(acb(arb(0, arb(2) ** -places)), arb(0)):
+        raise Imprecise
+    return {_key(value, places): value for value in values}
+
+
+def _split(values: Iterable[Value], others: list[Value], at: Evaluator) -> tuple[list[Value], list[Value]]:
+    """Return the different values that are among ``others``, and those that are not."""
+    own = list(_distinct(values, at).values())
+    known = list(_distinct(others, at).values())
+    new = list(_distinct(known + own, at).values())[len(known) :]
+    identities = set(map(id, new))
+    return [value for value in own if id(value) not in identities], new
 
 
 def _places(limits: Sequence[Any], at: Evaluator) -> Iterator[Evaluator]:
@@ -62,7 +97,7 @@ def _places(limits: Sequence[Any], at: Evaluator) -> Iterator[Evaluator]:
     index, low, high = limits[0]
     if low.is_infinite or high.is_infinite:
         raise _Unlisted("a set is infinite")
-    for k in range(_whole(at(low)), _whole(at(high)) + 1):
+    for k in range(at.whole(at(low)), at.whole(at(high)) + 1):
         yield from _places(limits[1:], at.at({index: fmpq(k)}))
 
 
@@ -72,7 +107,7 @@ def _chosen(element: sympy.Expr, choices: Sequence[Any], at: Evaluator, most: in
     tables = {s: lambda *indices, s=s: picked.setdefault((s, indices), options[s][0]) for s in options}
     at.at(tables)(element)  # which finds the entries that it has
     if len(picked) > most.bit_length():
-        raise _TooMany("a set has too many members to list")
+        raise TooCostly("a set has too many members to list")
     for values in itertools.product(*(options[label] for label, _ in picked)):
         picked.update(zip(list(picked), values))
         yield at.at(tables)(element)
@@ -90,7 +125,7 @@ def members(values: sympy.Set, at: Evaluator, most: int) -> list[Value]:
     elif isinstance(values, sympy.FiniteSet) or values is sympy.S.EmptySet:
         found = map(at, values.args)
     elif isinstance(values, sympy.Range) and not values.has(sympy.oo, -sympy.oo):
-        found = map(fmpq, range(*(_whole(at(end)) for end in values.args)))
+        found = map(fmpq, range(*(at.whole(at(end)) for end in values.args)))
     elif isinstance(values, sympy.ImageSet):
         bases = (part for base in values.base_sets for part in (base.args if base.is_ProductSet else [base]))
         combinations = itertools.product(*(members(base, at, most) for base in bases))
@@ -109,64 +144,122 @@ def members(values: sympy.Set, at: Evaluator, most: int) -> list[Value]:
     else:
         raise _Unlisted("a set cannot be listed")
     if len(listed := list(itertools.islice(found, most + 1))) > most:
-        raise _TooMany("a set has too many members to list")
+        raise TooCostly("a set has too many members to list")
     return listed
 
 
 def _within(values: Iterable[Value], other: sympy.Set, at: Evaluator, most: int, inside: bool = True) -> list[Value]:
+    """Return those of the values that lie ``inside`` a set, or those that do not."""
+    values = list(values)
     try:
-        known = _distinct(members(other, at, most))
-        return [value for key, value in _distinct(values).items() if (key in known) == inside]
+        found, missing = _split(values, members(other, at, most), at)
+        return found if inside else missing
     except _Unlisted:
-        special = other.subs({symbol: as_sympy(at(symbol)) for symbol in other.free_symbols})
-    answers = [(value, special.contains(as_sympy(value))) for value in values]
-    if any(answer not in (True, False) for _, answer in answers):
-        raise OutOfReach("the members of a set can be neither listed nor tested")
-    return [value for value, answer in answers if bool(answer) == inside]
+        return [value for value in values if _contains(other, value, at, most) == inside]
 
 
-def _listed_or_probed(sides: Sequence[sympy.Set], at: Evaluator, most: int) -> tuple[list[list[Value]], bool]:
-    try:
-        return [members(side, at, most) for side in sides], False
-    except _Unlisted:
-        ends = (end for part in sympy.Tuple(*sides).atoms(sympy.Interval, sympy.FiniteSet) for end in part.args)
-        near = [
-            end + step for end in ends if isinstance(end, sympy.Expr) and not end.is_infinite for step in _PROBES[:3]
-        ]
-        return [_within(map(at, [*_PROBES, *near]), side, at, most) for side in sides], True
+def _contains(values: sympy.Set, value: Value, at: Evaluator, most: int) -> bool:
+    """Say whether a set that cannot be listed has a value."""
+
+    def is_in(part: sympy.Set) -> bool:
+        return bool(_within([value], part, at, most))
+
+    if isinstance(values, sympy.Union):
+        return any(map(is_in, values.args))
+    if isinstance(values, sympy.Intersection):
+        return all(map(is_in, values.args))
+    if isinstance(values, sympy.Complement):
+        return is_in(values.args[0]) and not is_in(values.args[1])
+    if isinstance(values, sympy.ConditionSet):
+        with suppress(Undefined):
+            return is_in(values.base_set) and at.at({values.sym: value})(values.condition)
+        return False
+    if isinstance(values, sympy.Range):
+        first = values.sup if values.inf.is_infinite else values.inf
+        steps = (value - at(first)) / at(values.step)
+        return at.is_member(steps, sympy.S.Integers) and is_in(sympy.Interval(values.inf, values.sup))
+    if isinstance(values, sympy.ImageSet) and len(values.base_sets) == 1:
+        (variable,), element = values.lamda.args
+        slope = element.diff(variable)
+        if not slope.has(variable) and not at.are_equal(at(slope), fmpq(0)):
+            source = (value - at(element.subs(variable, 0))) / at(slope)
+            return bool(_within([source], values.base_sets[0], at, most))
+    return at.is_member(value, values)
 
 
-def decide_sets(
-    lhs: sympy.Set, relation: str, rhs: sympy.Set, instances: Iterable[Point], domain: sympy.Basic
-) -> Verdict:
-    """Whether the sets are equal, or with the relation ``subset`` whether the first lies in the second."""
-    held: list[Point] = []
-    probed, failure = False, "no instance was found where both sets are defined"
-    for point in holding(instances, domain):
-        with working_precision(400):
-            try:
-                at = Evaluator(values_at(point))
-                sides, is_probed = _listed_or_probed((lhs, rhs), at, _MAX_LISTED if held else MAX_TERMS)
-                left, right = map(_distinct, sides)
-            except Undefined:
-                continue
-            except _TooMany as reason:
-                failure = str(reason)
-                continue
-            except (OutOfReach, Imprecise) as reason:
-                return Verdict("undecided", f"listing the sets, but {str(reason) or 'the precision did not suffice'}")
-            only = [left.keys() - right.keys(), right.keys() - left.keys() if relation == "=" else set()]
-            if any(only):
-                whole = max(len(left), len(right)) <= _MAX_SHOWN and not is_probed
-                parts = (side.keys() if whole else sorted(keys)[:4] for side, keys in zip((left, right), only))
-                a, b = (
-                    sympy.FiniteSet(*(as_sympy(side[k], 15) for k in keys)) for side, keys in zip((left, right), parts)
-                )
-                method = "listing both sets" if whole else "members that only one set has"
-                return Verdict("refuted", method, Witness(shown_values(point), a, b))
-        held.append(point)
-        probed |= is_probed
-    if not held:
-        return Verdict("undecided", f"listing the sets, but {failure}")
-    how = "on multiples of 1/6 up to 15 and at their ends" if probed else "member by member"
-    return Verdict("checked", f"the sets agree {how}{described(held)}")
+def _landmarks(sides: sympy.Tuple, at: Evaluator, most: int) -> list[Value]:
+    """Return the ends and the listed members of the sets' parts, and the roots of their conditions."""
+    ends: list[sympy.Expr] = []
+    found: list[Value] = []
+    for part in sympy.ordered(sides.atoms(sympy.Set)):
+        if isinstance(part, sympy.Interval):
+            ends += [part.start, part.end]
+        elif isinstance(part, sympy.ConditionSet):
+            ends += _roots_of(part, at)
+        with suppress(OutOfReach):
+            found += members(part, at, most)
+    return [at(end) for end in ends if not end.is_infinite] + found
+
+
+def _roots_of(values: sympy.ConditionSet, at: Evaluator) -> list[sympy.Expr]:
+    point = {symbol: as_sympy(at(symbol)) for symbol in values.free_symbols}
+    point[values.sym] = sympy.S.One
+    found = roots(case_switches(values.condition), point, Axis(values.sym), Meter())
+    return [form for root in found for form in [*closed_forms(root, 200), root][:1]]
+
+
+def _probes(sides: sympy.Tuple, at: Evaluator, most: int) -> list[Value]:
+    """Return numbers on which sets that cannot be listed are compared."""
+    landmarks = _landmarks(sides, at, most)
+    real = [value for value in landmarks if acb(value).imag == 0]
+    real.sort(key=lambda value: acb(value).real.mid())
+    middles = [(low + high) / 2 for low, high in itertools.pairwise(real)]
+    near = [value + step for value in landmarks[:20] for step in _STEPS]
+    sizes = [value_of(number) for number in itertools.islice(ladder(sides, False), 120)]
+    return [*_SIXTHS, *landmarks, *middles, *near, *sizes, acb(0, 1), acb(1, 1)]
+
+
+def _shown(values: Iterable[Value]) -> sympy.Set:
+    return sympy.FiniteSet(*(as_sympy(value, 15) for value in values))
+
+
+class SetRelation:
+    """The claim that two sets are equal, or that the first is a ``subset`` of the second."""
+
+    def __init__(self, lhs: sympy.Set, relation: str, rhs: sympy.Set) -> None:
+        self._sides = sympy.Tuple(lhs, rhs)
+        self._relation = relation
+        self._most = MAX_TERMS  # until one instance has held
+
+    def _members(self, at: Watchful) -> tuple[list[Value], list[Value], bool]:
+        """Return the members of both sets, or those among the probes, and whether they are all."""
+        lhs, rhs = self._sides
+        try:
+            return members(lhs, at, self._most), members(rhs, at, self._most), True
+        except _Unlisted:
+            probes = _probes(self._sides, at, self._most)
+            return _within(probes, lhs, at, self._most), _within(probes, rhs, at, self._most), False
+
+    def outcome(self, at: Watchful) -> Outcome:
+        left, right, is_listed = self._members(at)
+        only_left = _split(left, right, at)[1]
+        only_right = _split(right, left, at)[1] if self._relation == "=" else []
+        if not only_left and not only_right:
+            self._most = _MAX_LISTED
+            return Outcome(True, _LISTED if is_listed else _PROBED, lambda: (_shown(left), _shown(right)))
+        different = [list(_distinct(side, at).values()) for side in (left, right)]
+        if is_listed and max(map(len, different)) <= _MAX_SHOWN:
+            return Outcome(False, "listing both sets", lambda: (_shown(different[0]), _shown(different[1])))
+        if is_listed:
+            for only in (only_left, only_right):
+                only.sort(key=lambda value: acb(value).real.mid())
+        return Outcome(False, "members that only one set has", lambda: (_shown(only_left[:4]), _shown(only_right[:4])))
+
+    def summary(self, methods: set[str]) -> str:
+        return _PROBED if _PROBED in methods else _LISTED
+
+
+def decide_sets(lhs: sympy.Set, relation: str, rhs: sympy.Set, most: int, domain: sympy.Basic) -> Verdict:
+    """Return the verdict on two sets, from a search that starts with ``most`` small instances."""
+    space = Space(sympy.Tuple(lhs, rhs), domain)
+    return searched(SetRelation(lhs, relation, rhs), space, min(most, MAX_INSTANCES))

@@ -1,6 +1,7 @@
 """A number with no error: an exact rational while that is short, and otherwise a ball."""
 
 import math
+from fractions import Fraction
 from typing import TypeAlias
 
 import gmpy2
@@ -90,3 +91,13 @@ def midpoint_floor(value: acb) -> int:
     if exponent > MAX_EXACT_BITS:
         raise Imprecise
     return mantissa << exponent if exponent >= 0 else mantissa >> -exponent
+
+
+def midpoint(ball: arb) -> Fraction:
+    """Return the centre of a ball, unless it is too long to write out."""
+    if not ball.is_finite():
+        raise Imprecise
+    mantissa, exponent = map(int, ball.mid().man_exp())
+    if abs(exponent) > MAX_EXACT_BITS:
+        raise Imprecise
+    return mantissa * Fraction(2) ** exponent

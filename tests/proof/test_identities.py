@@ -129,7 +129,7 @@ def test_a_wrong_coefficient_is_named():
     ("lhs", "rhs"),
     [
         (sympy.Function("f")(x), x),
-        (Sum(1 / (k**2 + sqrt(k)), (k, 1, oo)), pi**2 / 7),
+        (Sum((-1) ** k, (k, 0, oo)), Rational(1, 2)),
         (Integral(1 / x**2, (x, -1, 1)), -2),
         (Integral(exp(x**2), (x, -oo, oo)), sqrt(-pi)),
         (sympy.nan, sympy.nan),

@@ -1,0 +1,178 @@
+"""Minimising the gap of an inequality, from the instances at which it is smallest."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+
+import numpy as np
+import sympy
+
+from qfmsym.proof.instances.axes import Axis
+from qfmsym.proof.instances.comparison import Outcome
+from qfmsym.proof.instances.meter import TooCostly
+from qfmsym.proof.instances.numbers import closed_forms, nearby, rounded
+from qfmsym.proof.instances.point import Point, approximate
+from qfmsym.proof.instances.trial import Trial
+from qfmsym.rationals import as_rational
+
+_ABSOLUTE, _RELATIVE = 0, 1  # the places in `Outcome.gaps`
+_MAX_AXES = 8
+_WORK = 70_000
+_STEPS_PER_AXIS = 90
+_STEP_WORK = 8  # for each axis
+_WORST = 1e301
+_RESOLUTION = 2**48
+
+
+def _gap(outcome: Outcome | None, kind: int) -> float:
+    if outcome is None or outcome.gaps is None:
+        return _WORST
+    return outcome.gaps[kind]
+
+
+def _placed(point: Point, axes: Sequence[Axis], positions: Sequence[sympy.Expr]) -> Point | None:
+    for axis, position in zip(axes, positions):
+        moved = axis.moved(point, position)
+        if moved is None:
+            return None
+        point = moved
+    return point
+
+
+class _Descent:
+    """One run of Nelder and Mead's method. A step of 1 changes a number by about its size."""
+
+    def __init__(self, trial: Trial, start: Point, kind: int) -> None:
+        self._trial = trial
+        self._kind = kind
+        axes = trial.space.axes(start)
+        if any(axis.indices is not None for axis in axes):  # an index or a length changes the entries
+            axes = [axis for axis in axes if axis.indices is not None or not axis.is_whole]
+        self._axes = axes[:_MAX_AXES]
+        self._start = start
+        self._origin = [approximate(axis.position(start)) for axis in self._axes]
+        self._units = list(map(self._unit, self._axes, self._origin))
+        self._best = start
+        self._lowest = _gap(trial.test(start), kind)
+
+    @staticmethod
+    def _unit(axis: Axis, origin: Fraction) -> Fraction:
+        size = abs(rounded(origin, 1)[0]) or Fraction(1)
+        return max(size, Fraction(4)) if axis.is_whole else size
+
+    def _gap_at(self, positions: Sequence[sympy.Expr]) -> float:
+        point = _placed(self._start, self._axes, positions)
+        if point is not None:
+            point = self._trial.space.projected(point)
+        gap = _gap(self._trial.test(point), self._kind)
+        if point is not None and gap < self._lowest:
+            self._best = point
+            self._lowest = gap
+        return gap
+
+    def _objective(self, steps: np.ndarray) -> float:
+        self._trial.space.meter.charge(_STEP_WORK * len(steps))
+        positions = []
+        for axis, origin, unit, step in zip(self._axes, self._origin, self._units, steps):
+            position = origin + unit * Fraction(round(step * _RESOLUTION), _RESOLUTION)
+            positions.append(as_rational(round(position) if axis.is_whole else position))
+        return self._gap_at(positions)
+
+    def run(self, is_strict: bool) -> None:
+        from scipy.optimize import minimize  # it is slow to load, and only inequalities need it
+
+        size = len(self._axes)
+        if size == 0:
+            return
+        simplex = np.vstack([np.zeros(size), 0.3 * np.eye(size)])
+        options = {"initial_simplex": simplex, "maxfev": _STEPS_PER_AXIS * size, "adaptive": size > 2}
+        options |= {"xatol": 1e-13, "fatol": math.inf} if is_strict else {"xatol": 1e-9, "fatol": math.inf}
+        with suppress(TooCostly):
+            minimize(self._objective, np.zeros(size), method="Nelder-Mead", options=options)
+        with self._trial.space.meter.unlimited():
+            if is_strict and self._is_steep():
+                self._examine_touch()
+
+    def _is_steep(self) -> bool:
+        """Say whether the gap is far larger on both sides of its minimum, as it is at a zero."""
+        best = self._best
+        lowest = _gap(self._trial.test(best), _ABSOLUTE)
+        for axis in self._axes:
+            position = approximate(axis.position(best))
+            if axis.is_whole or position == 0:
+                continue
+            sides = [axis.moved(best, as_rational(position * Fraction(100 + sign, 100))) for sign in (1, -1)]
+            admissible = [self._trial.space.projected(side) for side in sides if side is not None]
+            gaps = [_gap(self._trial.test(side), _ABSOLUTE) for side in admissible]
+            if len(gaps) == 2 and all(lowest + math.log(1e4) < gap < _WORST for gap in gaps):
+                return True
+        return False
+
+    def _simple_neighbours(self) -> Iterator[list[sympy.Expr]]:
+        """Yield the shortest numbers within ever smaller distances of the minimum."""
+        found = [axis.position(self._best) for axis in self._axes]
+        options = [[*nearby(position), position] for position in found]
+        for position, own in zip(found, options):
+            short = [number for number in own if number.is_Rational and number.q <= 1000]
+            own[:] = [*short, *closed_forms(position, 30), *own]
+        for digits in (3, 5, 8, 11):
+            positions = []
+            for position, unit, own in zip(found, self._units, options):
+                value = approximate(position)
+                reach = max(abs(value), unit / 1000) / 10**digits
+                positions.append(next(each for each in own if abs(approximate(each) - value) <= reach))
+            yield positions
+
+    def _examine_touch(self) -> None:
+        """Look for the exact point where the sides touch. If none is found, they still may."""
+        minimum = self._best
+        lowest = self._lowest
+        is_explained = False
+        for positions in list(self._simple_neighbours()):
+            gap = self._gap_at(positions)
+            is_short = all(not each.is_Number or sympy.Rational(each).q <= 10**6 for each in positions)
+            # The minimum is at this point, where the claim holds or does not apply.
+            if is_short and (gap <= lowest or gap == _WORST):
+                is_explained = True
+        if not is_explained:
+            shown = _placed(minimum, self._axes, [nearby(axis.position(minimum))[-1] for axis in self._axes])
+            self._trial.suspect("the sides seem to touch", shown or minimum)
+
+
+def _dips(trial: Trial, line: list[tuple[Fraction, Point]]) -> list[tuple[float, Point]]:
+    """Return the points of a line at which the gap is smaller than at both neighbours."""
+    points = [point for _, point in sorted(line, key=lambda entry: entry[0])]
+    outcomes = [trial.test(point) for point in points]
+    gaps = [_gap(outcome, _ABSOLUTE) for outcome in outcomes]
+    found = []
+    for i in range(1, len(points) - 1):
+        if gaps[i] < min(gaps[i - 1], gaps[i + 1]):
+            found.append((_gap(outcomes[i], _RELATIVE), points[i]))
+    return found
+
+
+def descend(trial: Trial, small: list[Point], lines: list[list[tuple[Fraction, Point]]], is_strict: bool) -> None:
+    """Minimise the gap from the best small points, the dips along lines and the best of all."""
+    meter = trial.space.meter
+
+    def ranked(points: list[Point], kind: int) -> list[tuple[Point, int]]:
+        by_gap = sorted(points, key=lambda point: _gap(trial.test(point), kind))
+        return [(point, kind) for point in by_gap if _gap(trial.test(point), kind) < _WORST]
+
+    dips = sorted((dip for line in lines for dip in _dips(trial, line)), key=lambda dip: dip[0])
+    everywhere = [point for point, _ in trial.held]
+    sources = [
+        ranked(small, _RELATIVE),
+        ranked(small, _ABSOLUTE),
+        [(point, _ABSOLUTE) for _, point in dips],
+        [(point, _RELATIVE) for point in trial.space.generator.sample(small, len(small))],
+        ranked(everywhere, _RELATIVE)[:1],
+        [(point, _ABSOLUTE) for _, point in dips[4:]],
+    ]
+    with meter.budget(_WORK):
+        for rank in range(4):
+            for source in sources:
+                if rank < len(source) and not meter.is_spent:
+                    with meter.budget(_WORK / 3):
+                        _Descent(trial, *source[rank]).run(is_strict)

@@ -1,0 +1,224 @@
+"""Estimates of infinite sums and products.
+
+Terms near the indices 10²⁰ and 10⁴⁰ tell whether a sum converges. If its terms soon become
+negligible, they are added. Otherwise the partial sums are extrapolated by Levin and Sidi's
+d-transformation, from two stretches of terms, and the results must agree. The radius of the ball
+is a generous estimate and no proof, so only the search for counterexamples uses these values.
+"""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+
+import sympy
+from flint import acb, acb_mat, arb, ctx
+
+from qfmsym.precision import working_precision
+from qfmsym.proof.instances.meter import Meter, TooCostly
+from qfmsym.proof.normal_form import OutOfReach
+from qfmsym.proof.values import Imprecise, Undefined, Value
+
+_FAR = 10**20
+_WINDOW = 180  # terms on each side of a far one, over which an oscillation must cancel
+_MAX_ADDED = 600
+_MAX_SCALE = 300
+_MAX_DEPTH = 24
+_EXTRA_BITS = 640  # which extrapolation loses
+_AGREEMENT = 80  # bits
+# The order of the recurrence that the terms may obey, and how many powers of 1/k are fitted.
+_MODELS = ((1, 24), (2, 20), (3, 16))
+
+
+class Divergent(OutOfReach):
+    """The terms of an infinite sum or product fall too slowly."""
+
+
+@dataclass(frozen=True)
+class Terms:
+    """The terms of a sum, with the ``constants`` in their formula and the ``depth`` of those.
+
+    Terms can change their course as late as the index where a constant stops mattering.
+    """
+
+    at: Callable[[int], acb]
+    constants: list[Value]
+    depth: int
+    is_smooth: bool
+    meter: Meter
+
+    def starting(self, first: int, step: int) -> "Terms":
+        """Return the terms at first, first + step, …, numbered from 0."""
+        return replace(self, at=cache(lambda j: self.at(first + step * j)))
+
+    def scale(self, reciprocals: bool) -> float:
+        """Return the size of the largest constant, or also of the largest reciprocal of one."""
+        sizes = [abs(acb(constant)) for constant in self.constants]
+        if reciprocals:
+            sizes += [1 / size for size in sizes if size > 0]
+        return max(map(float, sizes), default=0)
+
+
+def constants_in(expr: sympy.Basic, indices: set[sympy.Symbol]) -> Iterator[sympy.Expr]:
+    """Yield the largest parts of an expression that hold no index."""
+    if isinstance(expr, sympy.Expr) and not expr.free_symbols & indices:
+        if not expr.is_infinite:
+            yield expr
+        return
+    bound = indices | set(getattr(expr, "bound_symbols", ()))
+    for part in expr.args:
+        yield from constants_in(part, bound)
+
+
+def _size(values: list[acb]) -> arb:
+    if not all(value.is_finite() for value in values):
+        raise Imprecise
+    return max(value.abs_upper() for value in values)
+
+
+def _require_convergence(terms: Terms) -> None:
+    near = _size([terms.at(_FAR + 37 * j**2) for j in range(6)])
+    far = _size([terms.at(_FAR**2 + 37 * j**2) for j in range(6)])
+    if far == 0:
+        return
+    decay = (near / far).log() / math.log(_FAR)  # the terms fall like k^(−decay)
+    if decay > 1.05:
+        return
+    if not decay > 0.01:
+        raise Divergent("an infinite sum or product diverges")
+    offsets = range(-_WINDOW, _WINDOW + 1)
+    weights = [(-((arb(9 * j) / _WINDOW) ** 2) / 2).exp() for j in offsets]
+    mean = abs(sum(weight * terms.at(_FAR + j) for weight, j in zip(weights, offsets)) / sum(weights))
+    if mean < 1e-15 * near:
+        return
+    if mean > 0.999 * near and decay < 1.02:
+        raise Divergent("an infinite sum or product diverges")
+    raise TooCostly("an infinite sum or product is not known to converge")
+
+
+def _widened(value: acb, error: arb) -> acb:
+    blur = arb(0, error.abs_upper())
+    if value.imag == 0:
+        return value + blur
+    return value + acb(blur, blur)
+
+
+def _added(terms: Terms, bits: int, reaches_far: bool) -> acb | None:
+    """Return the sum if the later terms are below ``bits`` of it."""
+    scale = terms.scale(reciprocals=not terms.is_smooth)
+    if not scale < _MAX_ADDED:
+        return None
+    count = 32 + 2 * int(scale)
+    while True:
+        values = [terms.at(j) for j in range(count)]
+        total = sum(values, acb(0))
+        negligible = arb(2) ** -bits * max(total.abs_lower(), arb(2) ** -(bits // 2) * _size(values))
+        error = count * _size(values[-count // 4 :])
+        if error <= negligible:
+            break
+        count += count // 2
+        if count > _MAX_ADDED:
+            return None
+    if error == 0 and not terms.is_smooth:  # a case may still set in
+        return None
+    if reaches_far:
+        error += sum(count * 2**j * _size([terms.at(count * 2**j + j)]) for j in range(40))
+    return _widened(total, error) if error <= 2 * negligible else None
+
+
+def _fitted(terms: Terms, start: int, order: int, powers: int) -> acb:
+    """Return the limit of a model that is fitted to the partial sums from ``start`` on.
+
+    In the model, what is missing is a combination of the last term's first ``order`` differences,
+    each times a series in 1/k.
+    """
+    size = order * powers + 1
+    terms.meter.charge(size**3 / 30)
+    values = [terms.at(j).mid() for j in range(start + size + order)]
+    partial_sums = list(itertools.accumulate(values))
+    rows = []
+    for j in range(start, start + size):
+        row = [acb(1)]
+        differences = values[j : j + order]
+        for rank in range(order):
+            row += [differences[0] * arb(j) ** (rank + 1 - power) for power in range(powers)]
+            differences = [after - before for before, after in itertools.pairwise(differences)]
+        rows.append(row)
+    targets = acb_mat(size, 1, partial_sums[start : start + size])
+    return acb_mat(rows).solve(targets, algorithm="approx")[0, 0]
+
+
+def _extrapolated(terms: Terms, bits: int) -> acb:
+    scale = terms.scale(reciprocals=True)
+    if not terms.is_smooth or not scale <= _MAX_SCALE or terms.depth > _MAX_DEPTH:
+        raise TooCostly("an infinite sum or product converges too slowly")
+    start = bits // 4 + 2 * int(scale)  # so a witness is confirmed from other terms
+    largest = _size([terms.at(j) for j in range(start)])
+    for order, powers in _MODELS:
+        try:
+            first = _fitted(terms, start, order, powers)
+            second = _fitted(terms, 2 * start + 1, order, powers + 1)
+        except ZeroDivisionError:
+            continue
+        size = max(second.abs_lower(), largest)
+        disagreement = abs(first - second)
+        if disagreement < arb(2) ** -_AGREEMENT * size:
+            return _widened(second, 1000 * disagreement + arb(2) ** -bits * size)
+    raise TooCostly("the extrapolations of an infinite sum or product disagree")
+
+
+def _tail(terms: Terms) -> acb:
+    """Return the sum of the terms from 0 on."""
+    bits = ctx.prec // 3
+    with working_precision(ctx.prec + _EXTRA_BITS):
+        reaches_far = True
+        try:
+            terms.at(_FAR)
+        except (OutOfReach, Imprecise, Undefined):
+            reaches_far = False
+        if reaches_far:
+            _require_convergence(terms)
+        total = _added(terms, bits, reaches_far)
+        if total is not None:
+            return total
+        if not reaches_far:
+            raise OutOfReach("the far terms of an infinite sum or product cannot be evaluated")
+        return _extrapolated(terms, bits)
+
+
+def _tails(terms: Terms, low: int | None, high: int | None) -> list[Terms]:
+    if low is not None:
+        tails = [(low, 1)]
+    elif high is not None:
+        tails = [(high, -1)]
+    else:
+        tails = [(0, 1), (-1, -1)]
+    first = tails[0][0]
+    if first * tails[0][1] < 0 or abs(first) > _MAX_SCALE // 10:
+        terms = replace(terms, constants=[*terms.constants, acb(first)])
+    return [terms.starting(*tail) for tail in tails]
+
+
+def sum_of(terms: Terms, low: int | None, high: int | None) -> acb:
+    """Return the sum from ``low`` to ``high``, where ``None`` is infinite."""
+    return sum(map(_tail, _tails(terms, low, high)), acb(0))
+
+
+def _tail_product(factors: Terms) -> acb:
+    vanishing = []
+
+    def logarithm(j: int) -> acb:
+        factor = factors.at(j)
+        if factor == 0:
+            vanishing.append(j)
+            return acb(0)
+        return factor.log()
+
+    total = _tail(replace(factors, at=cache(logarithm)))
+    return acb(0) if vanishing else total.exp()
+
+
+def product_of(factors: Terms, low: int | None, high: int | None) -> acb:
+    """Return the product from ``low`` to ``high``, where ``None`` is infinite."""
+    return math.prod(map(_tail_product, _tails(factors, low, high)), start=acb(1))

@@ -1,0 +1,234 @@
+"""The order in which instances are tried: small ones, all of a finite domain, then far ones."""
+
+import itertools
+from collections.abc import Iterable
+from fractions import Fraction
+
+import sympy
+
+from qfmsym.proof.indexed import labels
+from qfmsym.proof.instances.axes import Axis
+from qfmsym.proof.instances.comparison import Claim, Comparison
+from qfmsym.proof.instances.descent import descend
+from qfmsym.proof.instances.finite import all_points
+from qfmsym.proof.instances.grid import THOROUGH, points
+from qfmsym.proof.instances.numbers import ladder, seeded
+from qfmsym.proof.instances.point import Drawn, Point, approximate
+from qfmsym.proof.instances.space import Space
+from qfmsym.proof.instances.switches import case_switches, other_switches, rational_roots, stops
+from qfmsym.proof.instances.trial import Counterexample, Trial
+from qfmsym.proof.verdict import Verdict
+
+_LEAST = 10  # instances that must hold, unless there are no others
+_ENOUGH = 60  # admissible points, below which others are moved into the domain
+_MAX_INFINITE = 40  # small points for a claim with an infinite sum
+_MAX_ENTRIES = 3  # that are moved one by one
+_MAX_SCATTERED = 150
+# The work that each stage may take, in units of a `Meter`.
+_SMALL_WORK = 400_000
+_REPAIR_WORK = 40_000
+_FINITE_WORK = 300_000
+_THRESHOLD_WORK = 100_000
+_ROOT_WORK = 20_000
+_LINE_WORK = (45_000, 12_000, 12_000)  # through the first base, and through each further one
+_SCATTER_WORK = 15_000
+
+
+class _Search:
+    def __init__(self, claim: Claim, space: Space, most: int, gap: sympy.Expr | None) -> None:
+        self.trial = Trial(claim, space)
+        self._space = space
+        self._meter = space.meter
+        self._most = most
+        self._gap = gap
+        self.lines: list[list[tuple[Fraction, Point]]] = []
+        self._grid = list(points(space.whole, min(most, 400), space.supplied))
+
+    def try_small(self, instances: Iterable[Point]) -> None:
+        for point in instances:
+            self.trial.test(point, is_small=True)
+            is_enough = self._meter.work > _SMALL_WORK and len(self.trial.held) >= _ENOUGH
+            if is_enough or self.trial.is_hopeless:
+                return
+
+    def try_all(self) -> bool:
+        """Try every point of a finite domain, and say whether that was done."""
+        with self._meter.budget(_FINITE_WORK):
+            found = all_points(self._space, self._grid[0]) if self._grid else None
+            for point in found or ():
+                if self._space.holds(point):
+                    self.trial.test(point, is_small=True)
+                if self._meter.is_spent or self.trial.is_hopeless:
+                    return False
+        return found is not None
+
+    def try_repaired(self) -> None:
+        """Move small points into a domain that has too few of its own."""
+        wanted = min(self._most // 2, _ENOUGH)
+        if self._space.domain is sympy.true:
+            return
+        if len(self.trial.held) >= wanted and not self._space.domain.has(sympy.Eq, sympy.Or):
+            return
+        outside = [point for point in self._grid if not self._space.holds(point)]
+        starts = outside[:8] + self._space.generator.sample(outside, len(outside)) * 3
+        with self._meter.budget(_REPAIR_WORK):
+            for point in starts[: 2 * wanted + 2]:
+                if self._meter.is_spent or self.trial.is_hopeless:
+                    return
+                admitted = self._space.admitted(point)
+                with self._meter.unlimited(), self._meter.budget(_REPAIR_WORK):
+                    self.trial.test(admitted, is_small=True)
+
+    def _bases(self) -> list[Point]:
+        """Return the admissible points through which lines run: two plain ones and a late one."""
+
+        def plainness(point: Point) -> tuple[int, int]:
+            numbers = [value for value in point.values() if isinstance(value, sympy.Expr)]
+            special = sum(number in (0, 1, -1) for number in numbers)  # they make terms vanish
+            return special, len(numbers) - len(set(numbers))
+
+        held = [point for point, _ in self.trial.held]
+        if not held:  # a side may be defined only far away
+            return list(itertools.islice(filter(self._space.holds, self._grid), 1))
+        plain = sorted(held, key=plainness)
+        return [plain[0], plain[len(plain) // 3], self._space.generator.choice(held)]
+
+    def _axes(self, point: Point) -> list[Axis]:
+        axes = self._space.axes(point)
+        entries = [axis for axis in axes if axis.indices is not None]
+        symbols = [axis for axis in axes if axis.indices is None]
+        return symbols + self._space.generator.sample(entries, min(len(entries), _MAX_ENTRIES))
+
+    def _try_cases(self, base: Point, axis: Axis, cases: list[sympy.Expr]) -> None:
+        """Try both sides of the claim's own thresholds, which it may not pass without."""
+        for switch in cases:
+            if not switch.has(axis.symbol) or switch.has(*self._space.supplied):
+                continue
+            found = rational_roots(switch, base, axis, self._meter) or []
+            for root, step in itertools.product(found, (1, 0, -1)):
+                with self._meter.budget(_THRESHOLD_WORK):
+                    moved = axis.moved(base, sympy.Integer(approximate(root) // 1 + step))
+                    self.trial.test(self._space.admitted(moved, axis), matters=True)
+
+    def _try_line(self, base: Point, axis: Axis, positions: Iterable[sympy.Expr]) -> list[tuple[Fraction, Point]]:
+        line = []
+        for position in positions:
+            if self._meter.is_spent:
+                break
+            with self._meter.budget(self._meter.left * 0.7):
+                point = self._space.admitted(axis.moved(base, position), axis)
+                if point is not None and self.trial.test(point):
+                    line.append((approximate(axis.position(point)), point))
+        return line
+
+    def try_lines(self) -> None:
+        """Move one number at a time: across every threshold, and through every size."""
+        space = self._space
+        cases = case_switches(space.sides)
+        gaps = [] if self._gap is None else [self._gap]
+        switches = [*cases, *case_switches(space.domain), *gaps, *other_switches(space.whole)]
+        bases = self._bases()
+        for axis in self._axes(bases[0]) if bases else ():
+            self._try_cases(bases[0], axis, cases)
+        done = set()
+        for base, work in zip(bases, _LINE_WORK):
+            axes = self._axes(base)
+            for axis in axes:
+                others = tuple(value for symbol, value in base.items() if symbol != axis.symbol)
+                if (axis, others) in done and len(axes) == 1:
+                    continue
+                done.add((axis, others))
+                share = work / len(axes)
+                with self._meter.budget(share * _ROOT_WORK / _LINE_WORK[0]):
+                    found = space.roots(switches, base, axis)
+                with self._meter.budget(share):
+                    line = self._try_line(base, axis, stops(found, axis.is_whole))
+                with self._meter.budget(share):
+                    line += self._try_line(base, axis, ladder(space.whole, axis.is_whole))
+                self.lines.append(line)
+
+    def _scattered(self, point: Point, seed: int) -> Point:
+        """Return a seeded point whose numbers are all of one size, or each of its own."""
+        generator = self._space.generator
+        exponents = [0, 0, -1, -1, 1, 1, 2, -2, 3, -3, 6, -6, 12, -12, 30, -30]
+        shared = generator.choice(exponents)
+        is_shared = generator.random() < 0.6
+        families = labels(self._space.whole) - self._space.supplied
+
+        def number(is_whole: bool) -> sympy.Rational:
+            exponent = shared if is_shared else generator.choice(exponents)
+            return seeded(generator, exponent, is_whole)
+
+        for axis in self._space.axes(point):
+            if axis.indices is not None or (axis.is_whole and (families or generator.random() < 0.3)):
+                continue
+            position = number(axis.is_whole) * generator.choice((1, 1, -1))
+            point = axis.moved(point, position) or axis.moved(point, -position) or point
+        for label in sorted(families, key=sympy.default_sort_key):
+            sizes = [number(bool(label.is_integer)) for _ in range(generator.choice((1, 2, 12)))]
+            signed = [*sizes, *(-size for size in sizes)]
+            pool = generator.choice([sizes, sizes, signed, [*sizes, sympy.S.Zero], signed[len(sizes) :]])
+            point = point | {label: Drawn(label, seed, tuple(pool))}
+        return point
+
+    def try_scattered(self) -> None:
+        """Move all numbers at once."""
+        starts = [point for point, _ in self.trial.held[:_ENOUGH]] or self._grid
+        if not starts or len(self._space.axes(starts[-1])) < 2:
+            return
+        with self._meter.budget(_SCATTER_WORK):
+            for seed in range(_MAX_SCATTERED):
+                if self._meter.is_spent:
+                    return
+                point = self._scattered(self._space.generator.choice(starts), seed)
+                with self._meter.budget(_SCATTER_WORK / 8):
+                    self.trial.test(self._space.admitted(point))
+
+
+def searched(
+    claim: Claim, space: Space, most: int, small: Iterable[Point] | None = None, far: Iterable[Point] = ()
+) -> Verdict:
+    """Return the verdict of a search for a counterexample, from about ``most`` small points.
+
+    ``small`` replaces those points by admissible ones of the caller's, and ``far`` adds others.
+    With fewer than `THOROUGH`, the search stops after the small points.
+    """
+    is_thorough = most >= THOROUGH
+    is_inequality = isinstance(claim, Comparison) and claim.relation != "="
+    gap = space.sides[0] - space.sides[1] if is_inequality else None
+    search = _Search(claim, space, most, gap)
+    trial = search.trial
+    if small is None:
+        small = filter(space.holds, points(space.whole, most))
+    try:
+        search.try_small(small)
+    except Counterexample as found:
+        return trial.refutation(found.point)
+    is_exhausted = False
+    try:
+        if not trial.is_hopeless and (is_thorough or not trial.held):
+            is_exhausted = search.try_all()
+            if not is_exhausted:
+                search.try_repaired()
+        if is_thorough and not is_exhausted and not trial.is_hopeless:
+            modest = [point for point, _ in trial.held]
+            with space.meter.budget(_LINE_WORK[0]):
+                for point in itertools.takewhile(lambda _: not space.meter.is_spent, far):
+                    trial.test(point if space.holds(point) else None)
+            search.try_lines()
+            search.try_scattered()
+            if isinstance(claim, Comparison) and is_inequality:
+                descend(trial, modest, search.lines, claim.relation in ("<", ">", "!="))
+    except Counterexample as found:
+        return trial.refutation(trial.simplified(found.point))
+    return trial.verdict(_LEAST if is_thorough else 1, is_exhausted)
+
+
+def on_instances(
+    lhs: sympy.Expr, rhs: sympy.Expr, most: int, domain: sympy.Basic = sympy.true, relation: str = "="
+) -> Verdict:
+    """Return the verdict of a search for a point of ``domain`` at which the relation fails."""
+    sides = sympy.Tuple(lhs, rhs)
+    if any(node.has(sympy.oo, -sympy.oo) for node in sides.atoms(sympy.Sum, sympy.Product)):
+        most = min(most, _MAX_INFINITE)
+    return searched(Comparison(lhs, relation, rhs), Space(sides, domain), most)

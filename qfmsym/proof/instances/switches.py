@@ -1,0 +1,240 @@
+"""The thresholds of a claim. A *switch* is an expression that changes sign at one.
+
+Along one axis, the roots of a rational switch are all found. Those of any other switch are
+bracketed between numbers of every size.
+"""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+
+import sympy
+from flint import acb, fmpq, fmpq_poly
+from sympy.core.relational import Relational
+
+from qfmsym.precision import working_precision
+from qfmsym.proof.indexed import Collection, Entry, is_complex
+from qfmsym.proof.instances.axes import Axis
+from qfmsym.proof.instances.equations import solved
+from qfmsym.proof.instances.meter import Meter
+from qfmsym.proof.instances.numbers import as_root, rounded, rungs
+from qfmsym.proof.instances.point import ROOT_BITS, Point, approximate, values_at
+from qfmsym.proof.instances.watching import Record, Watchful
+from qfmsym.proof.normal_form import OutOfReach
+from qfmsym.proof.values import Imprecise, Undefined, midpoint
+from qfmsym.rationals import as_fmpq, as_fraction, as_rational
+
+_MAX_DEGREE = 30
+_MAX_BRACKETS = 4
+_MAX_HALVINGS = 110
+_SIGN_WORK = 1500
+_NEAR = (1, 2, 4, 8, 30)  # a threshold is approached to this many digits
+_FAILURES = (Undefined, Imprecise, OutOfReach)
+
+
+class _NotRational(Exception):
+    """A switch is no quotient of polynomials along an axis."""
+
+
+def _at_the_ends(found: Iterable[sympy.Expr], expr: sympy.Basic) -> list[sympy.Expr]:
+    """Return the switches with each index at the ends of its range, and each |x| as ±x."""
+    limits = [limit for node in expr.atoms(sympy.Sum, sympy.Product, sympy.Integral) for limit in node.limits]
+    limits += [limit for values in expr.atoms(Collection) for limit in values.args[1]]
+    limits.sort(key=sympy.default_sort_key)
+    switches = list(found)
+    for index, *ends in limits * 2:  # an end may hold another index
+        finite = [end for end in ends if not end.is_infinite]
+        for switch in [switch for switch in switches if index in switch.free_symbols - expr.free_symbols]:
+            switches.remove(switch)
+            with suppress(TypeError, ValueError, ZeroDivisionError):
+                switches += [switch.subs(index, end) for end in finite]
+    result = []
+    for switch in switches:
+        moduli = switch.atoms(sympy.Abs)
+        if len(moduli) == 1 and not switch.has(sympy.I) and not any(map(is_complex, switch.atoms(sympy.Symbol))):
+            (modulus,) = moduli
+            result += [switch.xreplace({modulus: sign * modulus.args[0]}) for sign in (1, -1)]
+        else:
+            result.append(switch)
+    known = [switch for switch in result if switch.free_symbols <= expr.free_symbols]
+    return list(dict.fromkeys(known))
+
+
+def case_switches(expr: sympy.Basic) -> list[sympy.Expr]:
+    """Return the switches at which ``expr`` passes from one case to another."""
+    found = []
+    for node in sympy.preorder_traversal(expr):
+        if isinstance(node, Relational | sympy.KroneckerDelta | sympy.Min | sympy.Max):
+            parts = [part for part in node.args if isinstance(part, sympy.Expr)]
+            found += [a - b for a, b in itertools.combinations(parts, 2)]
+        elif isinstance(node, sympy.Abs | sympy.sign | sympy.Heaviside):
+            found.append(node.args[0])
+    return _at_the_ends(found, expr)
+
+
+def other_switches(expr: sympy.Basic) -> list[sympy.Expr]:
+    """Return the switches of the floors, remainders, powers, factors and functions in ``expr``."""
+    found = []
+    for node in sympy.preorder_traversal(expr):
+        if isinstance(node, sympy.floor | sympy.ceiling):
+            found += [node.args[0] + step for step in (0, -1, 1)]
+        elif isinstance(node, sympy.Mod | sympy.binomial):
+            found += [node.args[0], node.args[0] - node.args[1]]
+        elif isinstance(node, sympy.Pow | sympy.Mul | sympy.Function) and not isinstance(node, Entry):
+            found += [part for part in node.args if part.is_Add]
+    return _at_the_ends(found, expr)
+
+
+def _quotient(expr: sympy.Basic, axis: Axis, at: Watchful) -> tuple[fmpq_poly, fmpq_poly]:
+    """Return the numerator and the denominator of ``expr`` along the axis."""
+    one = fmpq_poly([1])
+    is_entry = isinstance(expr, Entry) and expr.label == axis.symbol
+    if expr == axis.symbol or (is_entry and tuple(map(at, expr.args[1:])) == axis.indices):
+        return fmpq_poly([0, 1]), one
+    if is_entry or not expr.has(axis.symbol):
+        value = at(expr)
+        if isinstance(value, fmpq):
+            return fmpq_poly([value]), one
+        if value.imag != 0 and not value.imag.contains(0):
+            raise _NotRational
+        return fmpq_poly([as_fmpq(midpoint(value.real))]), one
+    if expr.is_Pow and expr.exp.is_Integer and abs(expr.exp) <= _MAX_DEGREE:
+        top, bottom = _quotient(expr.base, axis, at)
+        if expr.exp < 0:
+            top, bottom = bottom, top
+        top = top ** abs(int(expr.exp))
+        bottom = bottom ** abs(int(expr.exp))
+    elif expr.is_Add or expr.is_Mul:
+        top, bottom = _quotient(expr.args[0], axis, at)
+        for part in expr.args[1:]:
+            above, below = _quotient(part, axis, at)
+            top = top * below + above * bottom if expr.is_Add else top * above
+            bottom *= below
+    else:
+        raise _NotRational
+    if max(top.degree(), bottom.degree()) > _MAX_DEGREE:
+        raise _NotRational
+    return top, bottom
+
+
+def _real_roots(polynomial: fmpq_poly, meter: Meter) -> Iterator[sympy.Expr]:
+    if polynomial.degree() < 1:
+        return
+    length = polynomial.numer().height_bits()
+    meter.charge(polynomial.degree() ** 2 * (10 + length // 20))
+    if polynomial.degree() == 1 and length < ROOT_BITS:
+        yield as_rational(-polynomial[0] / polynomial[1])
+        return
+    for root, _ in polynomial.complex_roots():
+        if abs(root.imag) <= 1e-60 * abs(root):  # rounded coefficients split a double root
+            yield as_root(root.real)
+
+
+def rational_roots(switch: sympy.Expr, point: Point, axis: Axis, meter: Meter) -> list[sympy.Expr] | None:
+    """Return all roots and poles of a switch along an axis, or ``None`` if it is not rational."""
+    if is_complex(axis.symbol):
+        return None
+    with working_precision(ROOT_BITS + 200):
+        try:
+            top, bottom = _quotient(switch, axis, Watchful(values_at(point), Record(meter)))
+            return [*_real_roots(top, meter), *_real_roots(bottom, meter)]
+        except (_NotRational, *_FAILURES):
+            return None
+
+
+def _sign(switch: sympy.Expr, values: dict, axis: Axis, position: Fraction, meter: Meter) -> int:
+    """Return the sign of a switch at a position, or 0 if it is not known."""
+    with working_precision(256), meter.budget(_SIGN_WORK), suppress(*_FAILURES):
+        meter.charge(4)
+        value = acb(Watchful(axis.placed(values, as_fmpq(position)), Record(meter))(switch))
+        if value.imag.contains(0) and not value.real.contains(0):
+            return 1 if value.real > 0 else -1
+    return 0
+
+
+def _middle(low: Fraction, high: Fraction, is_whole: bool) -> Fraction:
+    """Return a number halfway between two: in its exponent, if they differ widely."""
+    middle = (low + high) / 2
+    if low * high > 0 and not Fraction(1, 16) < low / high < 16:
+        exponents = [end.numerator.bit_length() - end.denominator.bit_length() for end in (low, high)]
+        middle = Fraction(2) ** (sum(exponents) // 2) * (1 if low > 0 else -1)
+    return Fraction(math.floor(middle)) if is_whole else middle
+
+
+def _bracketed_roots(switch: sympy.Expr, point: Point, axis: Axis, meter: Meter) -> Iterator[sympy.Expr]:
+    with working_precision(256):
+        values = values_at(point)
+    signs = {}
+    for rung in map(as_fraction, rungs(axis.is_whole)):
+        if sign := _sign(switch, values, axis, rung, meter):
+            signs[rung] = sign
+    brackets = [(low, high) for low, high in itertools.pairwise(signs) if signs[low] != signs[high]]
+    brackets.sort(key=lambda ends: abs(ends[0]) + abs(ends[1]))
+    for low, high in brackets[:_MAX_BRACKETS]:
+        sign_below = signs[low]
+        for _ in range(_MAX_HALVINGS):
+            middle = _middle(low, high, axis.is_whole)
+            sign = _sign(switch, values, axis, middle, meter)
+            is_narrow = not axis.is_whole and (high - low) * 10**9 < abs(middle)
+            if sign == 0 or middle == low or is_narrow:
+                break
+            if sign == sign_below:
+                low = middle
+            else:
+                high = middle
+        near = axis.moved(point, as_rational(middle))
+        if near is not None and sign != 0 and not axis.is_whole:
+            near = solved([sympy.Eq(switch, 0, evaluate=False)], near, [axis], meter)
+        yield as_rational(middle) if near is None else axis.position(near)
+
+
+def roots(switches: Iterable[sympy.Expr], point: Point, axis: Axis, meter: Meter) -> list[sympy.Expr]:
+    """Return the positions on an axis at which some switch changes sign, in rising order."""
+    found = set()
+    others = []
+    for switch in switches:
+        if not switch.has(axis.symbol):
+            continue
+        exact = rational_roots(switch, point, axis, meter)
+        if exact is None:
+            others.append(switch)
+        else:
+            found.update(exact)
+    for switch in others:
+        if not meter.is_spent:
+            found.update(_bracketed_roots(switch, point, axis, meter))
+    return sorted(found, key=approximate)
+
+
+def between(low: sympy.Expr, high: sympy.Expr) -> sympy.Rational:
+    """Return a short number near the middle of two."""
+    start = as_fraction(sympy.Rational(low)) if low.is_Number else approximate(low)
+    stop = as_fraction(sympy.Rational(high)) if high.is_Number else approximate(high)
+    middle = (start + stop) / 2
+    for digits in (1, 2, 3, 5, 9, 17, 33, 65):
+        short = rounded(middle, digits)[0]
+        if 4 * abs(short - middle) <= stop - start:
+            return as_rational(short)
+    return as_rational(middle)
+
+
+def stops(found: list[sympy.Expr], is_whole: bool) -> list[sympy.Expr]:
+    """Return positions at, between and on both sides of rising roots, the most telling first."""
+    middles = list(itertools.starmap(between, itertools.pairwise(found)))
+    values = [as_fraction(sympy.Rational(root)) if root.is_Number else approximate(root) for root in found]
+    near: list[Fraction] = []
+    for step in (0, 1, -1, 2):
+        near += [Fraction(math.floor(value) + step) for value in values]
+    near += [rounded(2 * value, 2)[0] for value in values]
+    if is_whole:
+        whole = [sympy.Integer(math.floor(value)) for value in (*near, *map(as_fraction, middles))]
+        return list(dict.fromkeys(whole))
+    for digits, value in itertools.product(_NEAR, values):
+        distance = Fraction(1, 10**digits)
+        if 0 < abs(value) < 1:
+            distance *= abs(rounded(value, 1)[0])
+        below = math.floor(value / distance) * distance
+        near += [below + distance, below - distance]
+    return list(dict.fromkeys([*middles, *found, *map(as_rational, near)]))
