@@ -67,9 +67,14 @@ class Instance:
     def spectrum(self) -> Spectrum:
         return spectrum(self.encoding)
 
+    @cached_property
+    def _frequencies(self) -> list[Any]:
+        return list(self.spectrum)
+
     def frequency(self, place: fmpq) -> Value:
         """Return the frequency at a place in the spectrum, which counts from 1."""
-        omega = self.spectrum[int(place.p) - 1]
+        position = int(place.p) - 1
+        omega = self._frequencies[position] if self.is_listed else self.spectrum[position]
         return fmpq(omega) if isinstance(omega, int) else Evaluator({})(sympy.S(omega))
 
     @cached_property

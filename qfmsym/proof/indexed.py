@@ -34,6 +34,8 @@ def _has_assumptions(number: sympy.Expr, symbol: sympy.Symbol) -> bool:
 
 def fits(number: sympy.Expr, symbol: sympy.Symbol) -> bool:
     """Say whether a number has the assumptions of a symbol. A float stands for an irrational."""
+    if number.is_Add and number.as_coeff_Add()[1].as_coeff_Mul()[1] is sympy.I:
+        return _has_assumptions(1 + sympy.I, symbol)
     if symbol.is_prime or symbol.is_composite or not number.is_Number or number == 0:
         return _has_assumptions(number, symbol)
     # SymPy is slow to deduce the facts of a new number, so a small one with the same facts stands in.

@@ -74,7 +74,7 @@ def _distinct(values: Iterable[Value], at: Evaluator) -> dict[Any, Value]:
     """Return the values without repetitions, in their order, each under a key."""
     values = list(values)
     if all(isinstance(value, fmpq) for value in values):
-        return {value: value for value in values}
+        return {(value.p, value.q): value for value in values}
     places = 2 * ctx.prec // 3
     if not at.is_tie(acb(arb(0, arb(2) ** -places)), arb(0)):
         raise Imprecise

@@ -12,6 +12,12 @@ from qfmsym.proof.instances.point import Drawn, Indices, Point
 from qfmsym.proof.values import Value
 
 
+def _parts(number: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
+    """Return the real and the imaginary part of a number that is written as their sum."""
+    real, rest = number.as_independent(sympy.I, as_Add=True)
+    return real, rest.xreplace({sympy.I: sympy.S.One})
+
+
 @dataclass(frozen=True)
 class Axis:
     """A symbol, or with ``indices`` an entry of a family. For a complex one it is either part."""
@@ -34,7 +40,7 @@ class Axis:
         number = self._number(point)
         if not is_complex(self.symbol):
             return number
-        real, imaginary = number.as_real_imag()
+        real, imaginary = _parts(number)
         return imaginary if self.is_imaginary else real
 
     def moved(self, point: Point, position: sympy.Expr) -> Point | None:
@@ -43,7 +49,7 @@ class Axis:
             return None
         number = position
         if is_complex(self.symbol):
-            real, imaginary = self._number(point).as_real_imag()
+            real, imaginary = _parts(self._number(point))
             number = real + sympy.I * position if self.is_imaginary else position + sympy.I * imaginary
         if not fits(number, self.symbol):
             return None
