@@ -20,9 +20,7 @@ from qfmsym.proof.verdict import Verdict, Witness
 from qfmsym.rationals import height_bits
 
 _MAX_FAR_PRECISION = 4000
-_AMPLE = Caution(first_precision=1000)
-_CONSTANT = Caution(bits=20 * USUAL.bits, max_precision=50_000)  # one instance affords more
-_CONFIRMING = Caution(bits=300, factor=6, max_precision=100_000)
+_CONFIRMING = Caution(bits=300, factor=6, max_precision=100_000, first_precision=2000)
 _SIMPLE = [sympy.Rational(text) for text in ("0", "1", "2", "1/2", "3", "10", "1/10", "100", "1/100")]
 _SIMPLE += [sympy.Integer(10) ** (sign * exponent) for exponent in (3, 4, 6, 9, 12, 18, 30) for sign in (1, -1)]
 _TEST_WORK = 25
@@ -36,6 +34,19 @@ class Counterexample(Exception):
 
     def __init__(self, point: Point) -> None:
         self.point = point
+
+
+def _cautions(sides: sympy.Tuple) -> tuple[Caution, Caution]:
+    """Return the care with which an instance is judged, and that with which a witness is."""
+    # The cost of quadrature and of infinite sums rises steeply with the precision.
+    if sides.has(sympy.Integral):
+        return Caution(first_precision=0), _CONFIRMING._replace(bits=200, first_precision=0)
+    if sides.has(sympy.oo, -sympy.oo) and not sides.has(sympy.Set):
+        return USUAL, _CONFIRMING._replace(first_precision=2 * USUAL.first_precision)
+    if sides.free_symbols or sides.has(Entry, sympy.Set):
+        return Caution(first_precision=1000), _CONFIRMING
+    bits = 20 * USUAL.bits  # a single instance can afford more
+    return Caution(bits, max_precision=50_000), _CONFIRMING._replace(bits=bits + 1000)
 
 
 def _afresh(point: Point) -> Point:
@@ -66,13 +77,7 @@ class Trial:
         self.doubt: str | None = None
         self._undefined = 0
         self._seen: dict[Hashable, Outcome | None] = {}
-        sides = space.sides
-        if sides.has(sympy.Integral, sympy.oo, -sympy.oo):  # their cost rises steeply with precision
-            self._caution = USUAL
-        elif sides.free_symbols or sides.has(Entry, sympy.Set):
-            self._caution = _AMPLE
-        else:
-            self._caution = _CONSTANT
+        self._caution, self._confirming = _cautions(space.sides)
         self._far_caution = self._caution._replace(max_precision=_MAX_FAR_PRECISION)
 
     def _outcome(self, point: Point, caution: Caution) -> Outcome:
@@ -85,9 +90,8 @@ class Trial:
         def judged(at: Watchful) -> Outcome | None:
             return self.claim.outcome(at) if at(self.space.domain) else None
 
-        caution = _CONFIRMING._replace(bits=max(_CONFIRMING.bits, self._caution.bits))
         with self.space.meter.unlimited():
-            return settled(judged, self.space.completed(point), self.space.meter, caution)
+            return settled(judged, self.space.completed(point), self.space.meter, self._confirming)
 
     def _judge(self, point: Point, caution: Caution) -> Outcome | None:
         outcome: Outcome | None = self._outcome(point, caution)

@@ -174,7 +174,7 @@ class Watchful(Evaluator):
 
 def settled(compute: Callable[[Watchful], Result], point: Point, meter: Meter, caution: Caution) -> Result:
     """Return ``compute`` at a point, with as much precision as its comparisons need."""
-    precision = max(caution.first_precision, caution.bits + 96 * caution.factor)
+    precision = max(caution.first_precision, caution.bits + 64)
     for _ in range(_ATTEMPTS):
         with working_precision(precision):
             values = values_at(point)
