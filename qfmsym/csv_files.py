@@ -5,7 +5,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,7 @@ import pandas as pd
 from qfmsym.errors import QfmsymError
 
 _HEAD = 50  # rows in which the header is sought
+_HEAD_CHARACTERS = 5 * 10**6
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|[-+]?inf", re.IGNORECASE)
 
 
@@ -42,12 +43,17 @@ def naming(path: Path) -> Iterator[None]:
 
 def _head(text: str, separator: str) -> dict[int, list[str]]:
     """Those of the first rows that have several filled cells, by their position."""
-    reader = csv.reader(io.StringIO(text[:130_000]), delimiter=separator, skipinitialspace=True)
-    return {i: cells for i, cells in enumerate(islice(reader, _HEAD)) if _filled(cells) > 1}
+    reader = csv.reader(io.StringIO(text[:_HEAD_CHARACTERS]), delimiter=separator, skipinitialspace=True)
+    rows = {}
+    with suppress(csv.Error):  # with the wrong separator, a long row is one cell that is too large
+        for i, cells in enumerate(islice(reader, _HEAD)):
+            if _filled(cells) > 1:
+                rows[i] = cells
+    return rows
 
 
 def _filled(cells: Sequence[str]) -> int:
-    return sum(1 for cell in cells if plain(cell))
+    return sum(1 for cell in cells if cell.strip())
 
 
 def _numbers(cells: Sequence[str]) -> int:

@@ -8,7 +8,7 @@ from flint import arb
 
 from qfmsym.asymptotics import trapezoid
 from qfmsym.encoding.encoding import Encoding, require_encoding
-from qfmsym.encoding.numbers import read_size
+from qfmsym.encoding.numbers import read_count
 from qfmsym.errors import MAX_BYTES, QfmsymError, TooLarge, shown
 from qfmsym.exact import lookup
 from qfmsym.exact.coefficient import listed_vector
@@ -41,8 +41,8 @@ def enclose(encoding: Encoding, omega: Any, digits: int = 30) -> arb:
     >>> print(enclose(Encoding([0, 1, 4, 6], 10**18), 10**18).str(10, radius=False))
     5.071879542e-19203599126691693
     """
-    wanted = read_size(digits, "digits", 1)
-    if not isinstance(wanted, int) or wanted > MAX_DIGITS:
+    wanted = read_count(digits, "digits", 1)
+    if wanted > MAX_DIGITS:
         raise QfmsymError(f"digits must be a number from 1 to {MAX_DIGITS}; got {shown(digits)}.")
     polys, key = keyed(encoding, omega)
     if key is None:

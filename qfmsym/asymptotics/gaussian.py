@@ -12,7 +12,7 @@ from qfmsym.asymptotics.cumulants import Index, log_coefficients, moment_series
 from qfmsym.asymptotics.series import exp_series, times
 from qfmsym.asymptotics.walk import Coset, Walk, walk_of
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.encoding.numbers import read_size
+from qfmsym.encoding.numbers import read_count
 from qfmsym.errors import Cost, QfmsymError, magnitude, shown
 from qfmsym.exact.coordinates import where
 from qfmsym.exact.variables import in_stored_order
@@ -22,8 +22,8 @@ MAX_ORDER = 20
 
 
 def read_order(order: Any, rank: int = 1) -> int:
-    found = read_size(order, "order", 0)
-    if not isinstance(found, int) or found > MAX_ORDER:
+    found = read_count(order, "order", 0)
+    if found > MAX_ORDER:
         raise QfmsymError(f"order must be a number from 0 to {MAX_ORDER}; got {shown(order)}.")
     Cost(2000 * magnitude(int(sympy.binomial(4 * found + rank, rank)))).require(
         f"Order {found} in {rank} dimensions", "Use a lower order."

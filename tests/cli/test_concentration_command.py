@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import qfmsym as qf
+from qfmsym.concentration.tables import read_labelled
 
 DATA = np.random.default_rng(0).uniform(-5, 20, (12, 3)).round(2)
 LABELS = ["cat", "dog", "eel"] * 4
@@ -114,3 +115,9 @@ def test_the_named_options_work(run, tmp_path, text, named, remedy):
     (tmp_path / "data.csv").write_text(text)
     assert named in run("concentration", "data.csv")[2]
     assert "12 samples of 3 features, in 3 classes" in run("concentration", "data.csv", *remedy.split())[1]
+
+
+def test_very_long_rows(tmp_path):
+    rows = "".join(f"{i}.{'0' * 500}," * 300 + f"{i % 2}\n" for i in range(1, 5))
+    (tmp_path / "data.csv").write_text(rows)
+    assert read_labelled(tmp_path / "data.csv", None).labels.tolist() == [1, 0, 1, 0]

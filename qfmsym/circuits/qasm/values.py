@@ -58,7 +58,7 @@ def _quotient(top: Number, bottom: Number, node: ast.Expression) -> sympy.Expr:
         )
     if {top.kind, bottom.kind} <= {"argument", "angle"}:
         raise QfmsymError(
-            f"{source(node)} divides angles, so it would be rounded down. Divide inputs of the type float instead."
+            f"{source(node)} divides angles, so it would be rounded down. Divide float inputs, outside any gate."
         )
     return quotient
 
