@@ -72,6 +72,7 @@ REMEDIES = [
         "laplace",
         lambda: qf.laplace(qf.hamming(2, 10**400), 0, normalized=True),
     ),
+    (lambda: qf.derive(qf.Encoding([0, L], L)), "another symbol", lambda: qf.derive(qf.Encoding([0, A], L), 1)),
     (lambda: qf.derive(UNRELATED), "laplace with strict=False", lambda: qf.laplace(UNRELATED, 0, strict=False)),
     (lambda: qf.derive(qf.hamming(1), 1, True), "such as print", lambda: qf.derive(qf.hamming(1), 1, print)),
     (lambda: qf.excess_purity(ANGLE, NORMAL**2), "Pass samples", lambda: qf.excess_purity(ANGLE, SAMPLES**2)),

@@ -89,9 +89,20 @@ def _as_growing(encoding: Encoding, depth: sympy.Symbol) -> Encoding | None:
     return family if family.subs(depth, len(layers)) == encoding else None
 
 
+def _require_fixed_eigenvalues(encoding: Encoding, depths: set[sympy.Symbol]) -> None:
+    product = encoding.product
+    dimensions = [power.shape.dimension for power in product.powers]
+    if shared := depths & sympy.Tuple(*product.lattice.units, *dimensions).free_symbols:
+        raise QfmsymError(
+            f"A derivation keeps the eigenvalues fixed as the layers grow, but both depend on {min(map(str, shared))}. "
+            "Use another symbol for one of them."
+        )
+
+
 def family_of(encoding: Encoding) -> Family:
     counts = [layer.count for layer in encoding.layers]
     if symbols := sympy.Tuple(*counts).free_symbols:
+        _require_fixed_eigenvalues(encoding, symbols)
         return Family(encoding, tuple(sorted(symbols, key=sympy.default_sort_key)), None)
     if not counts:
         raise QfmsymError("A derivation needs at least one layer; got none.")
