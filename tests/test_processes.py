@@ -66,6 +66,10 @@ def test_a_pickled_classifier_predicts_the_same():
     assert copied(classifier).predict(DATA).tolist() == predicted and len(set(predicted)) == 2
 
 
+def test_a_pickled_qnode_gives_the_same_value():
+    assert copied(MODEL.to_pennylane())(0.3, WEIGHTS[0]) == pytest.approx(MODEL(0.3, WEIGHTS[0]))
+
+
 def test_a_pickled_ball_still_holds_the_value():
     ball = qf.enclose(qf.Encoding([0, 1, 4, 6], 10**9), 17, digits=60)
     assert copied(ball).contains(ball) and copied(ball).rel_accuracy_bits() > 195

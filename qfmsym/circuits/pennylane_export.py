@@ -131,20 +131,29 @@ def _weight_values(circuit: "Circuit", weights: Any) -> dict[sympy.Symbol, Any]:
     return dict(zip(circuit.weights, values))
 
 
-def to_pennylane(circuit: "Circuit", device: Any, options: Mapping[str, Any]) -> Any:
-    qml = optional("pennylane", "pennylane")
-    steps = joined_states([step for gate in circuit.gates for step in gate.steps if step.qubits])
+class _Model:
+    """The function of a QNode. Unlike a nested function, it can be pickled."""
 
-    def model(x: Any, weights: Any = (), *more_weights: Any) -> Any:
+    def __init__(self, circuit: "Circuit") -> None:
+        self.__name__ = "model"
+        self._circuit = circuit
+        self._steps = joined_states([step for gate in circuit.gates for step in gate.steps if step.qubits])
+
+    def __call__(self, x: Any, weights: Any = (), *more_weights: Any) -> Any:
+        qml = optional("pennylane", "pennylane")
         if more_weights:
             weights = (weights, *more_weights)
-        values = _input_values(qml, circuit, x) | _weight_values(circuit, weights)
+        values = _input_values(qml, self._circuit, x) | _weight_values(self._circuit, weights)
         with qml.QueuingManager.stop_recording():
-            operations = [op for step in steps for op in _operations(qml, step, values)]
+            operations = [op for step in self._steps for op in _operations(qml, step, values)]
         for op in operations:
             qml.apply(op)
-        return qml.expval(_observable(qml, circuit))
+        return qml.expval(_observable(qml, self._circuit))
 
+
+def to_pennylane(circuit: "Circuit", device: Any, options: Mapping[str, Any]) -> Any:
+    qml = optional("pennylane", "pennylane")
+    model = _Model(circuit)
     try:
         if isinstance(device, str):
             device = qml.device(device, wires=circuit.qubits)
