@@ -3,7 +3,7 @@
 from typing import Any
 
 from qfmsym.circuits.circuit import Circuit
-from qfmsym.circuits.qiskit_import import split_parameters
+from qfmsym.circuits.qiskit_import import _Reader, split_parameters
 from qfmsym.errors import QfmsymError, optional, shown
 
 
@@ -17,7 +17,7 @@ def from_qasm(text: str, observable: Any, inputs: Any, products: bool = False) -
     text
         The program itself, not the name of a file.
     observable
-        As for `Circuit`, with qubit 0 first.
+        As for `Circuit`, with qubit 0 first. An operator of Qiskit keeps its own order.
     inputs
         The names of those ``input`` variables that stand for data. The others are weights.
     products
@@ -42,4 +42,6 @@ def from_qasm(text: str, observable: Any, inputs: Any, products: bool = False) -
     except RecursionError:
         raise QfmsymError("The program nests its expressions or its gates too deeply. Split or flatten them.") from None
     data, weights = split_parameters(inputs, [parameter.name for parameter in model.parameters])
+    if type(observable).__module__.startswith("qiskit"):
+        observable = _Reader().observable(observable, model.qubits)
     return Circuit(model.qubits, model.gates, observable, data, products, weights)

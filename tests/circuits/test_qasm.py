@@ -6,7 +6,7 @@ import pytest
 import sympy
 from qiskit import QuantumCircuit, qasm3
 from qiskit.circuit import Parameter, library
-from qiskit.quantum_info import SparsePauliOp, Statevector
+from qiskit.quantum_info import Operator, SparsePauliOp, Statevector
 
 import qfmsym as qf
 from qfmsym.circuits.qasm.library import STANDARD
@@ -25,7 +25,8 @@ def test_qubit_0_is_first():
     circuit = QuantumCircuit(2)
     circuit.rx(Parameter("x"), 0)
     circuit.measure_all()
-    assert qf.support(qf.from_qasm(qasm3.dumps(circuit), "ZI", "x")) == [-1, 1]
+    for observable in ("ZI", np.diag([1, 1, -1, -1]), SparsePauliOp("IZ"), Operator.from_label("IZ")):
+        assert qf.support(qf.from_qasm(qasm3.dumps(circuit), observable, "x")) == [-1, 1]
 
 
 def test_qasm_with_gates_and_modifiers_of_its_own(agree):
