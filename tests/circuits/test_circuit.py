@@ -105,13 +105,14 @@ def test_the_exact_series_is_that_of_sympys_matrices(chosen):
     gates = [
         g.state([Rational(3, 5), 4 * I / 5], 1),
         g.ry(v, 0),
-        g.rz(x, 1),
         *(gate(angle, *qubits) for gate, angle, qubits in chosen),
     ]
     matrix = sympy.Matrix([[1, 2, 0, I], [2, 0, 1, 0], [0, 1, -1, 3], [-I, 0, 3, 0]])
-    circuit, at = qf.Circuit(2, gates, matrix, x), {x: Rational(7, 10), w: Rational(13, 10), v: Rational(-2, 5)}
-    series, numeric = qf.fourier_series(circuit), circuit.subs(at)
-    assert complex(series.as_expr().subs(at)) == pytest.approx(complex(by_sympy(numeric, matrix)))
+    circuit = qf.Circuit.assembled(2, gates, matrix, x)  # which need not use x
+    at = {x: Rational(7, 10), w: Rational(13, 10), v: Rational(-2, 5)}
+    series = qf.fourier_series(circuit)
+    value = series.as_expr().xreplace({symbol: number.evalf() for symbol, number in at.items()})
+    assert complex(value.evalf(maxn=30)) == pytest.approx(complex(by_sympy(circuit.subs(at), matrix)))
     assert list(series) == list(qf.support(circuit))
     assert qf.confirm(circuit)
 
