@@ -15,12 +15,14 @@ import numpy as np
 import sympy
 
 from qfmsym.circuits.constants import Constant, exact
+from qfmsym.circuits.gates import standard
 from qfmsym.circuits.steps import PAULIS, Dense, Group, Pauli, Step, Upload, applied, projectors, step_of
 from qfmsym.encoding.numbers import Number, simplest
 
 MAX_CLIFFORD_QUBITS = 3
 MAX_CARRIED_QUBITS = 6  # of a gate that is no Pauli rotation, as it has up to 2⁶ strings
 _MAX_SPELLING = 40  # gates that are searched for the other half of a spelled-out rotation
+_IDENTITY = Constant(np.eye(2), "The identity")
 
 
 @dataclass
@@ -186,19 +188,40 @@ class Carried:
         return found
 
 
-def _cancel(cliffords: Sequence[Step], qubits: Iterable[int]) -> bool:
-    """Tell whether the product of ``cliffords`` on ``qubits`` is a global phase."""
-    for qubit, letter in product(qubits, "XZ"):
-        string = SignedString({qubit: letter})
-        for clifford in reversed(cliffords):
-            string.carry_back(clifford)
-        if string != SignedString({qubit: letter}):
-            return False
-    return True
+@cache
+def _one_qubit_cliffords() -> dict[tuple[tuple[int, str], ...], Constant]:
+    """List the 24 Clifford gates on one qubit by what they make of X and Z."""
+    found: dict[tuple[tuple[int, str], ...], Constant] = {}
+    waiting = [np.eye(2)]
+    while waiting:
+        matrix = waiting.pop(0)
+        gate = Constant(matrix, "A Clifford gate")
+        images = _images(Step(gate, (0,)))
+        if (images["X"], images["Z"]) not in found:
+            found[images["X"], images["Z"]] = gate
+            waiting += [standard(name).array @ matrix for name in ("h", "s")]
+    return found
+
+
+def _one_qubit_factors(cliffords: Sequence[Step], qubits: Iterable[int]) -> list[Step] | None:
+    """Write the product of ``cliffords`` as one gate on each qubit, or return None if it entangles."""
+    factors = []
+    for qubit in qubits:
+        images = [SignedString({qubit: letter}) for letter in "XZ"]
+        for clifford, image in product(reversed(cliffords), images):
+            image.carry_back(clifford)
+        if any(set(image.letters) != {qubit} for image in images):
+            return None
+        action = tuple((image.sign, image.letters[qubit]) for image in images)
+        factors.append(Step(_one_qubit_cliffords()[action], (qubit,)))
+    return factors
 
 
 class _Folder:
-    """Collects groups, and replaces each C·R·C† among them by the one rotation that it spells."""
+    """Collects groups, and replaces each C†·R·C among them by the one rotation that it spells.
+
+    A compiler may have merged one-qubit gates into C or C†. Those are then left over.
+    """
 
     def __init__(self) -> None:
         self.groups: list[Group] = []
@@ -231,7 +254,7 @@ class _Folder:
         if not rotations or not can_be_carried(rotations):
             return
         axes = {(item.qubits, step_of(item).letters) for item in rotations}
-        if len(axes) > 1 or not _cancel(list(cliffords.values()), qubits):
+        if len(axes) > 1 or (factors := _one_qubit_factors(list(cliffords.values()), qubits)) is None:
             return
         for position in middle:
             carried = Carried(self.groups[position])
@@ -240,6 +263,9 @@ class _Folder:
         for position in cliffords:
             self.groups[position] = []
         self._renew(span, qubits)
+        for factor in factors:
+            if factor.operator != _IDENTITY:
+                self.add([factor])
 
     def _renew(self, span: list[int], qubits: set[int]) -> None:
         """Record anew which groups of ``span`` act on each of ``qubits``."""

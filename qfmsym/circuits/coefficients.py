@@ -7,6 +7,7 @@ of ⟨column k|M|column k′⟩ over k − k′ = ω.
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -79,12 +80,19 @@ class MovingCoefficients(Coefficients):
         if any(query.symbols for query in queries):
             return super().__getitem__(omega)
         is_match = np.ones(self._values.shape, bool)
-        for feature, wanted in enumerate(np.array(omega, float).reshape(-1)):
-            frequencies = np.zeros(self._values.shape)
-            for place, key in enumerate(self):
-                frequencies[place] = evaluated(_parts(key)[feature], self._tuning)
+        for frequencies, query in zip(self._frequencies, queries):
+            wanted = float(sympy.S(query.number).evalf())
             is_match &= abs(frequencies - wanted) <= _ROUNDING * abs(frequencies).max(0)
-        return np.where(is_match, np.array(list(self.values())), 0).sum(0)
+        return np.where(is_match, self.to_numpy()[1], 0).sum(0)
+
+    @cached_property
+    def _frequencies(self) -> np.ndarray:
+        """The value of each feature of each key, for each weight set."""
+        frequencies = np.zeros((self.spectrum.features, *self._values.shape))
+        for place, key in enumerate(self):
+            for feature, part in enumerate(_parts(key)):
+                frequencies[feature, place] = evaluated(part, self._tuning)
+        return frequencies
 
 
 @dataclass

@@ -90,7 +90,8 @@ def read_observable(given: Any, qubits: int | None = None) -> Observable:
             raise QfmsymError(f"The coefficients of an observable must be numbers; got the symbols {shown(symbols)}.")
         if qubits not in (None, length := len(next(iter(terms)))):
             raise QfmsymError(
-                f"The observable needs a letter for each of the {qubits} qubits; got {length}. Pad it with I."
+                f"The observable needs a letter for each of the {qubits} qubits, with I for one "
+                f"that is not measured; got {length} letter(s)."
             )
         return PauliSum(tuple(terms.items()))
     matrix = Constant(given, "An observable that is no Pauli string or sum")

@@ -7,7 +7,7 @@ from typing import Any
 import sympy
 
 from qfmsym.circuits import gates
-from qfmsym.circuits.circuit import Circuit
+from qfmsym.circuits.circuit import Circuit, flattened
 from qfmsym.circuits.gate import Gate
 from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.encoding.layers import Factor, Layer
@@ -91,11 +91,11 @@ def reuploading(
         [fresh_symbol(name, taken, real=True) for name in names],
         (fresh_symbol(f"w{i}", taken, real=True) for i in count()),
     )
-    found = [list(build(qubits, weights)) for _ in range(repeats)]
+    found = [list(flattened(build(qubits, weights))) for _ in range(repeats)]
     for layer in layers:
         uploads = list(_uploads(layer, inputs))
         for _ in range(layer.count):
-            found += [uploads, *(list(build(qubits, weights)) for _ in range(repeats))]
+            found += [uploads, *(list(flattened(build(qubits, weights))) for _ in range(repeats))]
     if observable is None:
         observable = "Z" + "I" * (qubits - 1)
     return Circuit.assembled(qubits, found, observable, inputs)

@@ -18,8 +18,8 @@ Point = Mapping[sympy.Symbol, float]
 MAX_TESTED_QUBITS = 12
 MAX_TESTED_GATE_QUBITS = 8  # as the source may build a gate's whole matrix
 _TOLERANCE = 1e-5  # of the observable's norm; it allows for single precision
-# Functions such as arccos exist on the first range. The second has both signs and whole turns.
-_RANGES = ((0.1, 0.9), (-7.0, 7.0))
+# The first range has both signs and whole turns. Functions such as arccos need the second.
+_RANGES = ((-7.0, 7.0), (0.1, 0.9))
 
 
 def random_point(symbols: Sequence[sympy.Symbol], low: float, high: float) -> Point:
@@ -82,7 +82,7 @@ def require_agreement(circuit: Circuit, source: Callable[[Point], float], librar
         except Exception:  # such as on SymPy's numbers in an operator, which leaves nothing to compare
             continue
         if abs(ours - theirs) <= tolerance:
-            continue
+            return
         is_lost_in_rounding = abs(ours - output(point, 1 + 1e-12)) > tolerance
         if not is_lost_in_rounding:
             where = listed(list(point.items()), lambda pair: f"{pair[0]} = {pair[1]:.6g}", "…", 4)

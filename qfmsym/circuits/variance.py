@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import sympy
 
+from qfmsym.circuits.circuit import Circuit
 from qfmsym.circuits.layering import CircuitEncoding
 from qfmsym.circuits.observables import Observable, PauliSum, read_observable
 from qfmsym.encoding.encoding import Encoding, require_encoding
@@ -47,6 +48,11 @@ def _named(name: str, encoding: Encoding) -> tuple[Any, sympy.Expr]:
 
 def _require_blocks(encoding: Encoding) -> None:
     """Refuse the encoding of a circuit that lacks one of the blocks which the formula averages over."""
+    if isinstance(encoding, Circuit):
+        raise QfmsymError(
+            "The 2-design variance belongs to an encoding, as it replaces a circuit's own blocks by "
+            "random ones; got a Circuit. Pass qf.reuploading(circuit.encoding).encoding."
+        )
     if isinstance(encoding, CircuitEncoding) and encoding.missing_block:
         raise QfmsymError(
             "The 2-design variance needs a trainable block before, between and after the layers, "
@@ -57,7 +63,8 @@ def _require_blocks(encoding: Encoding) -> None:
 
 
 def _scale(encoding: Encoding, observable: Any) -> sympy.Expr:
-    _require_blocks(require_encoding(encoding))
+    _require_blocks(encoding)
+    require_encoding(encoding)
     if isinstance(observable, str) and observable.lower() in NAMES:
         return scale_of(encoding, *_named(observable.lower(), encoding))
     if isinstance(observable, str) and observable.isalpha() and observable.upper().strip("IXYZ"):
@@ -79,6 +86,7 @@ def coefficient_variance(encoding: Encoding, observable: Any, max_bytes: float =
     >>> coefficient_variance(hamming(1, layers=2), "Z")
     Variance({-2: 1/27, -1: 2/27, 0: 1/9, 1: 2/27, 2: 1/27}, size=5)
     """
+    _require_blocks(encoding)
     packed(encoding)  # which refuses symbolic sizes
     return variances(encoding, _scale(encoding, observable), read_max_bytes(max_bytes))
 

@@ -300,6 +300,7 @@ TWO_INPUTS = qf.Circuit(1, [g.rx(x, 0), g.ry(y + w, 0)], "Z", [x, y])
         (lambda: TWO_INPUTS.to_pennylane()(0.3, [1]), "2 inputs"),
         (lambda: TWO_INPUTS.to_pennylane()([0.3, 0.1, 0.2], [1]), "2 inputs"),
         (lambda: TWO_INPUTS.to_pennylane()([0.3, 0.1], [1, 2]), "1 weights"),
+        (lambda: qf.reuploading(qf.hamming(1), block=lambda qubits, weights: None), "made of gates"),
         (lambda: TWO_INPUTS.subs(w), "a symbol and its value"),
         (lambda: TWO_INPUTS.subs("v", 1), "Only the symbols"),
         (lambda: TWO_INPUTS.subs(w, "print(1)"), "as a number"),

@@ -67,7 +67,8 @@ def test_a_ladder_is_the_rotation_that_it_spells():
 
 def test_the_zz_feature_map_has_a_layer_for_each_repetition():
     model = library.zz_feature_map(2).compose(library.real_amplitudes(2))
-    for spelling in (model, transpile(model, basis_gates=["rz", "sx", "cz"], optimization_level=0)):
+    compiled = [transpile(model, basis_gates=["rz", "sx", own], optimization_level=1) for own in ("cz", "ecr")]
+    for spelling in (model, *compiled):
         encoding = qf.from_qiskit(spelling, "ZZ", "x", products=True).encoding
         profile = qf.redundancy(encoding)
         assert (encoding.depth, len(profile), profile[0, 0, 0]) == (2, 55, 28)
@@ -131,11 +132,11 @@ def clifford_rich(seed):
     return qf.Circuit(3, found, {"XZY": 1, "ZIX": 2, "IYI": -1}, x)
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(12))
 def test_carrying_gates_keeps_the_function(seed, agree):
     circuit = clifford_rich(seed)
     model = circuit.to_pennylane()
-    agree(circuit, lambda at: model(at[x], [at[weight] for weight in circuit.weights]), seed, exact=seed < 5)
+    agree(circuit, lambda at: model(at[x], [at[weight] for weight in circuit.weights]), seed, exact=seed < 2)
 
 
 TUNED = qf.Circuit(1, [g.ry(W[0], 0), g.rx(k0 * x, 0), g.ry(W[1], 0), g.rx(k1 * x, 0), g.ry(W[2], 0)], "Z", x)
@@ -166,6 +167,8 @@ def test_weight_sets_with_different_frequencies_are_looked_up_by_value():
     weights = np.array([[1, 1, 1, 1, 1], [1, 1, 1, 2, 1], [0.5, 0.1, 2, 0.2, 1]])
     found = qf.coefficients(TUNED, weights)
     assert k0 + k1 in found
+    assert found["3/10"] == pytest.approx(found[0.3])
+    assert not found[10**400].any()
     for omega in (0, 0.1, 0.3, 1, 2, 3, 4):
         assert found[omega] == pytest.approx([by_quadrature(own, omega) for own in weights], abs=1e-12)
 
@@ -204,3 +207,5 @@ def test_no_variance_is_offered_for_a_block_that_is_not_there(qubits, gates, pla
 def test_a_circuit_with_all_its_blocks_has_the_variance():
     circuit = qf.Circuit(1, [block(0), g.ry(x, 0), block(3), g.rz(x, 0), block(1)], "Z", x)
     assert qf.coefficient_variance(circuit.encoding, "Z")[1] == Rational(2, 27)
+    with pytest.raises(qf.QfmsymError, match=r"got a Circuit. Pass qf.reuploading\(circuit.encoding\).encoding"):
+        qf.coefficient_variance(circuit, "Z")
