@@ -31,10 +31,10 @@ _MAX_PROFILE_BITS = 2e7
 _SECONDS_PER_COUNT = 0.02  # by the cost model, for one instance among many
 _SECONDS_ALONE = 5  # the same for an encoding with no symbols
 _SECONDS_PER_ENCLOSURE = 0.2
-_ENCLOSED_BITS = 128
+_ENCLOSED_BITS = 140
 _MAX_GROWING = 201  # layers that are written out one by one
 _MAX_SIZE = 10**6  # of any other symbol that does not just repeat a gate
-_MAX_DEPTH = 10**19
+_MAX_DEPTH = 10**31
 _MAX_ROUNDED = 10**6  # a larger frequency is not found from its float
 # Work in units of a `Meter`.
 _BUILDING_WORK = 300

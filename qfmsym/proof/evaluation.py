@@ -285,6 +285,10 @@ class Evaluator:
         if steps > MAX_TERMS:
             raise OutOfReach(f"a sum or product has over {MAX_TERMS} terms")
 
+    def _long(self, node: sympy.Expr, limits: tuple[Any, ...], low: int, high: int) -> "Value | None":
+        """Return a sum that is not to be added term by term. A subclass may estimate one."""
+        return None
+
     def _infinite(self, node: sympy.Expr, limits: tuple[Any, ...]) -> Value:
         raise OutOfReach("a sum or product is infinite")
 
@@ -296,6 +300,8 @@ class Evaluator:
         if any(end.is_infinite for end in ends):
             return self._infinite(node, limits)
         low, high = (self.whole(self(end)) for end in ends)
+        if (estimate := self._long(node, limits, low, high)) is not None:
+            return estimate
         # SymPy's convention: a range that runs backwards inverts the range between its ends.
         is_forwards = high >= low or isinstance(node, FiniteSum)
         steps = range(low, high + 1) if is_forwards else range(high + 1, low)

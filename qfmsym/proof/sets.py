@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import lru_cache, partial
 from typing import Any
 
 import sympy
@@ -151,11 +152,33 @@ def members(values: sympy.Set, at: Evaluator, most: int) -> list[Value]:
 def _within(values: Iterable[Value], other: sympy.Set, at: Evaluator, most: int, inside: bool = True) -> list[Value]:
     """Return those of the values that lie ``inside`` a set, or those that do not."""
     values = list(values)
-    try:
-        found, missing = _split(values, members(other, at, most), at)
-        return found if inside else missing
-    except _Unlisted:
-        return [value for value in values if _contains(other, value, at, most) == inside]
+    if not _is_progression(other):
+        with suppress(_Unlisted):
+            found, missing = _split(values, members(other, at, most), at)
+            return found if inside else missing
+    return [value for value in values if _contains(other, value, at, most) == inside]
+
+
+@lru_cache(maxsize=64)
+def _is_progression(values: sympy.Set) -> bool:
+    """Say whether a set is a range with a constant step, whose members need no listing."""
+    if not isinstance(values, Collection) or len(values.args[1]) != 1 or values.args[2]:
+        return False
+    element, ((index, _, _),), _ = values.args
+    return bool(element.is_polynomial(index) and _slope(element, index).is_Rational and element.has(index))
+
+
+@lru_cache(maxsize=64)
+def _slope(element: sympy.Expr, index: sympy.Symbol) -> sympy.Expr:
+    return element.diff(index)
+
+
+def _source(element: sympy.Expr, index: sympy.Symbol, value: Value, at: Evaluator) -> Value:
+    """Return the index at which a linear element has a value."""
+    slope = _slope(element, index)
+    if slope.has(index) or at.are_equal(at(slope), fmpq(0)):
+        raise OutOfReach("the members of a set can be neither listed nor tested")
+    return (value - at.at({index: fmpq(0)})(element)) / at(slope)
 
 
 def _contains(values: sympy.Set, value: Value, at: Evaluator, most: int) -> bool:
@@ -180,11 +203,20 @@ def _contains(values: sympy.Set, value: Value, at: Evaluator, most: int) -> bool
         return at.is_member(steps, sympy.S.Integers) and is_in(sympy.Interval(values.inf, values.sup))
     if isinstance(values, sympy.ImageSet) and len(values.base_sets) == 1:
         (variable,), element = values.lamda.args
-        slope = element.diff(variable)
-        if not slope.has(variable) and not at.are_equal(at(slope), fmpq(0)):
-            source = (value - at(element.subs(variable, 0))) / at(slope)
-            return bool(_within([source], values.base_sets[0], at, most))
+        return bool(_within([_source(element, variable, value, at)], values.base_sets[0], at, most))
+    if _is_progression(values):
+        element, ((index, low, high),), _ = values.args
+        source = _source(element, index, value, at)
+        if not at.is_member(source, sympy.S.Integers):
+            return False
+        place = at.whole(source)
+        is_above = low.is_infinite or place >= at.whole(at(low))
+        return is_above and (high.is_infinite or place <= at.whole(at(high)))
     return at.is_member(value, values)
+
+
+def _real_part(value: Value) -> arb:
+    return acb(value).real.mid()
 
 
 def _landmarks(sides: sympy.Tuple, at: Evaluator, most: int) -> list[Value]:
@@ -212,15 +244,24 @@ def _probes(sides: sympy.Tuple, at: Evaluator, most: int) -> list[Value]:
     """Return numbers on which sets that cannot be listed are compared."""
     landmarks = _landmarks(sides, at, most)
     real = [value for value in landmarks if acb(value).imag == 0]
-    real.sort(key=lambda value: acb(value).real.mid())
+    real.sort(key=_real_part)
     middles = [(low + high) / 2 for low, high in itertools.pairwise(real)]
     near = [value + step for value in landmarks[:20] for step in _STEPS]
     sizes = [value_of(number) for number in itertools.islice(ladder(sides, False), 120)]
     return [*_SIXTHS, *landmarks, *middles, *near, *sizes, acb(0, 1), acb(1, 1)]
 
 
-def _shown(values: Iterable[Value]) -> sympy.Set:
-    return sympy.FiniteSet(*(as_sympy(value, 15) for value in values))
+def _shown(left: list[Value], right: list[Value], digits: int) -> tuple[sympy.Set, sympy.Set]:
+    first, second = (sympy.FiniteSet(*(as_sympy(value, digits) for value in side)) for side in (left, right))
+    return first, second
+
+
+def _digits(values: list[Value], at: Evaluator) -> int:
+    """Return how many digits show that the different ones among some values differ."""
+    different = [acb(value) for value in _distinct(values, at).values()]
+    shares = [abs(a - b) / (abs(a) + abs(b)) for a, b in itertools.combinations(different, 2)]
+    closest = min((float(share.mid().log()) for share in shares), default=0)
+    return max(15, 4 - int(closest / math.log(10)))
 
 
 class SetRelation:
@@ -234,6 +275,14 @@ class SetRelation:
     def _members(self, at: Watchful) -> tuple[list[Value], list[Value], bool]:
         """Return the members of both sets, or those among the probes, and whether they are all."""
         lhs, rhs = self._sides
+        if self._relation == "subset" and _is_progression(rhs):
+            with suppress(_Unlisted):
+                left = members(lhs, at, self._most)
+                if not _within(left, rhs, at, self._most, inside=False):
+                    return left, left, True
+                with suppress(TooCostly, _Unlisted):
+                    return left, members(rhs, at, _MAX_SHOWN), True
+                return left, _within(left, rhs, at, self._most), False
         try:
             return members(lhs, at, self._most), members(rhs, at, self._most), True
         except _Unlisted:
@@ -246,14 +295,17 @@ class SetRelation:
         only_right = _split(right, left, at)[1] if self._relation == "=" else []
         if not only_left and not only_right:
             self._most = _MAX_LISTED
-            return Outcome(True, _LISTED if is_listed else _PROBED, lambda: (_shown(left), _shown(right)))
-        different = [list(_distinct(side, at).values()) for side in (left, right)]
-        if is_listed and max(map(len, different)) <= _MAX_SHOWN:
-            return Outcome(False, "listing both sets", lambda: (_shown(different[0]), _shown(different[1])))
-        if is_listed:
-            for only in (only_left, only_right):
-                only.sort(key=lambda value: acb(value).real.mid())
-        return Outcome(False, "members that only one set has", lambda: (_shown(only_left[:4]), _shown(only_right[:4])))
+            return Outcome(True, _LISTED if is_listed else _PROBED, partial(_shown, left, right, 15))
+        method = "listing both sets"
+        left, right = (list(_distinct(side, at).values()) for side in (left, right))
+        if not is_listed or max(len(left), len(right)) > _MAX_SHOWN:
+            method = "members that only one set has"
+            if is_listed:
+                only_left.sort(key=_real_part)
+                only_right.sort(key=_real_part)
+            left = only_left[:4]
+            right = only_right[:4]
+        return Outcome(False, method, partial(_shown, left, right, _digits(left + right, at)))
 
     def summary(self, methods: set[str]) -> str:
         return _PROBED if _PROBED in methods else _LISTED

@@ -20,10 +20,15 @@ _EXACTLY = "both sides agree exactly"
 _IN_BALLS = f"both sides agree to {DIGITS} digits in ball arithmetic"
 _ESTIMATED = f"both sides agree to {ESTIMATED_DIGITS} digits, with infinite sums and products estimated"
 _MAX_DIGITS = 4000
+_MAX_FRACTION_BITS = 160
 
 
 class Doubtful(Exception):
     """An instance is no counterexample, but the claim cannot pass. The message says why."""
+
+
+class Indistinct(Doubtful):
+    """The sides must differ, but agree as far as they can be estimated."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,13 @@ class Claim(Protocol):
         """Say in one phrase how the claim held, given the methods of its outcomes."""
 
 
+def _readable(value: Value) -> Value:
+    """Return a long fraction as a ball, and any other value as it is."""
+    if isinstance(value, fmpq) and value.q > 1 and value.height_bits() > _MAX_FRACTION_BITS:
+        return acb(value)
+    return value
+
+
 def _shown(a: Value, b: Value) -> tuple[sympy.Expr, sympy.Expr]:
     """Return two values with enough digits to show their difference."""
     digits = 15
@@ -56,7 +68,7 @@ def _shown(a: Value, b: Value) -> tuple[sympy.Expr, sympy.Expr]:
         agreement = (abs(acb(a)) + abs(acb(b))) / abs(acb(a) - acb(b))
         if agreement.is_finite():
             digits = max(digits, int(float(agreement.mid().log()) / math.log(10)) + 4)
-        return as_sympy(a, digits), as_sympy(b, digits)
+        return as_sympy(_readable(a), digits), as_sympy(_readable(b), digits)
 
 
 def _logarithm(size: arb) -> float:
@@ -131,18 +143,18 @@ class Comparison:
         else:
             holds = self.relation == "!="
         if not holds and sign == 0 and at.record.has_estimate:
-            raise Doubtful(f"the sides agree to {ESTIMATED_DIGITS} digits")
+            raise Indistinct(f"the sides agree to {ESTIMATED_DIGITS} digits")
         if holds:
             gaps = self._gaps(a - b, at) if sign else None
             return Outcome(True, self._method(a, b, at), lambda: _shown(a, b), gaps)
         method = "evaluation in exact and ball arithmetic"
         if at.record.has_estimate:
-            method = "evaluation, with infinite sums and products estimated twice"
+            method = "evaluation, with long or infinite sums estimated"
         return Outcome(False, method, lambda: _shown(a, b))
 
     def summary(self, methods: set[str]) -> str:
         if self.relation == "=":
             return next(method for method in (_ESTIMATED, _IN_BALLS, _EXACTLY) if method in methods)
         if _ESTIMATED in methods:
-            return "the inequality holds, with infinite sums and products estimated"
+            return "the inequality holds, with long or infinite sums estimated"
         return "the inequality holds in exact and ball arithmetic"

@@ -1,9 +1,11 @@
 """Minimising the gap of an inequality, from the instances at which it is smallest."""
 
+import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 import sympy
@@ -16,13 +18,27 @@ from qfmsym.proof.instances.point import Point, approximate
 from qfmsym.proof.instances.trial import Trial
 from qfmsym.rationals import as_rational
 
-_ABSOLUTE, _RELATIVE = 0, 1  # the places in `Outcome.gaps`
+Line = tuple[Axis, list[Point]]
+"""Points that differ in their position on one axis."""
+
+# The places in `Outcome.gaps`.
+_ABSOLUTE = 0
+_RELATIVE = 1
+_ROUNDS = 6
 _MAX_AXES = 8
 _WORK = 70_000
 _STEPS_PER_AXIS = 90
 _STEP_WORK = 8  # for each axis
 _WORST = 1e301
 _RESOLUTION = 2**48
+
+
+class _Start(NamedTuple):
+    """Where a descent starts, which gap it lowers, and the length of a step on some axes."""
+
+    point: Point
+    kind: int
+    units: dict[Axis, Fraction]
 
 
 def _gap(outcome: Outcome | None, kind: int) -> float:
@@ -43,22 +59,24 @@ def _placed(point: Point, axes: Sequence[Axis], positions: Sequence[sympy.Expr])
 class _Descent:
     """One run of Nelder and Mead's method. A step of 1 changes a number by about its size."""
 
-    def __init__(self, trial: Trial, start: Point, kind: int) -> None:
+    def __init__(self, trial: Trial, start: _Start) -> None:
         self._trial = trial
-        self._kind = kind
-        axes = trial.space.axes(start)
+        self._kind = start.kind
+        axes = trial.space.axes(start.point)
         if any(axis.indices is not None for axis in axes):  # an index or a length changes the entries
             axes = [axis for axis in axes if axis.indices is not None or not axis.is_whole]
         self._axes = axes[:_MAX_AXES]
-        self._start = start
-        self._origin = [approximate(axis.position(start)) for axis in self._axes]
-        self._units = list(map(self._unit, self._axes, self._origin))
-        self._best = start
-        self._lowest = _gap(trial.test(start), kind)
+        self._start = start.point
+        self._origin = [approximate(axis.position(start.point)) for axis in self._axes]
+        self._units = [
+            self._unit(axis, start.units.get(axis, origin)) for axis, origin in zip(self._axes, self._origin)
+        ]
+        self._best = start.point
+        self._lowest = _gap(trial.test(start.point), start.kind)
 
     @staticmethod
-    def _unit(axis: Axis, origin: Fraction) -> Fraction:
-        size = abs(rounded(origin, 1)[0]) or Fraction(1)
+    def _unit(axis: Axis, length: Fraction) -> Fraction:
+        size = abs(rounded(length, 1)[0]) or Fraction(1)
         return max(size, Fraction(4)) if axis.is_whole else size
 
     def _gap_at(self, positions: Sequence[sympy.Expr]) -> float:
@@ -87,7 +105,7 @@ class _Descent:
             return
         simplex = np.vstack([np.zeros(size), 0.3 * np.eye(size)])
         options = {"initial_simplex": simplex, "maxfev": _STEPS_PER_AXIS * size, "adaptive": size > 2}
-        options |= {"xatol": 1e-13, "fatol": math.inf} if is_strict else {"xatol": 1e-9, "fatol": math.inf}
+        options |= {"xatol": 1e-13, "fatol": math.inf}
         with suppress(TooCostly):
             minimize(self._objective, np.zeros(size), method="Nelder-Mead", options=options)
         with self._trial.space.meter.unlimited():
@@ -140,39 +158,40 @@ class _Descent:
             self._trial.suspect("the sides seem to touch", shown or minimum)
 
 
-def _dips(trial: Trial, line: list[tuple[Fraction, Point]]) -> list[tuple[float, Point]]:
+def _dips(trial: Trial, line: Line) -> list[_Start]:
     """Return the points of a line at which the gap is smaller than at both neighbours."""
-    points = [point for _, point in sorted(line, key=lambda entry: entry[0])]
-    outcomes = [trial.test(point) for point in points]
-    gaps = [_gap(outcome, _ABSOLUTE) for outcome in outcomes]
+    axis, points = line
+    by_position = {approximate(axis.position(point)): point for point in points}
+    positions = sorted(by_position)
+    gaps = [_gap(trial.test(by_position[position]), _ABSOLUTE) for position in positions]
     found = []
-    for i in range(1, len(points) - 1):
+    for i in range(1, len(positions) - 1):
         if gaps[i] < min(gaps[i - 1], gaps[i + 1]):
-            found.append((_gap(outcomes[i], _RELATIVE), points[i]))
+            spacing = (positions[i + 1] - positions[i - 1]) / 2
+            found.append(_Start(by_position[positions[i]], _ABSOLUTE, {axis: spacing}))
     return found
 
 
-def descend(trial: Trial, small: list[Point], lines: list[list[tuple[Fraction, Point]]], is_strict: bool) -> None:
+def descend(trial: Trial, small: list[Point], lines: list[Line], is_strict: bool) -> None:
     """Minimise the gap from the best small points, the dips along lines and the best of all."""
     meter = trial.space.meter
 
-    def ranked(points: list[Point], kind: int) -> list[tuple[Point, int]]:
-        by_gap = sorted(points, key=lambda point: _gap(trial.test(point), kind))
-        return [(point, kind) for point in by_gap if _gap(trial.test(point), kind) < _WORST]
+    def ranked(starts: Iterable[_Start], kind: int) -> list[_Start]:
+        usable = [start for start in starts if _gap(trial.test(start.point), kind) < _WORST]
+        return sorted(usable, key=lambda start: _gap(trial.test(start.point), kind))
 
-    dips = sorted((dip for line in lines for dip in _dips(trial, line)), key=lambda dip: dip[0])
-    everywhere = [point for point, _ in trial.held]
+    dips = [dip for line in lines for dip in _dips(trial, line)]
+    relative = [_Start(point, _RELATIVE, {}) for point in small]
     sources = [
-        ranked(small, _RELATIVE),
-        ranked(small, _ABSOLUTE),
-        [(point, _ABSOLUTE) for _, point in dips],
-        [(point, _RELATIVE) for point in trial.space.generator.sample(small, len(small))],
-        ranked(everywhere, _RELATIVE)[:1],
-        [(point, _ABSOLUTE) for _, point in dips[4:]],
+        ranked(relative, _RELATIVE),
+        ranked((_Start(point, _ABSOLUTE, {}) for point in small), _ABSOLUTE),
+        ranked(dips, _RELATIVE),
+        trial.space.generator.sample(relative, len(relative)),
+        ranked([_Start(point, _RELATIVE, {}) for point, _ in trial.held], _RELATIVE)[:1],
+        ranked(dips, _RELATIVE)[_ROUNDS:],
     ]
     with meter.budget(_WORK):
-        for rank in range(4):
-            for source in sources:
-                if rank < len(source) and not meter.is_spent:
-                    with meter.budget(_WORK / 3):
-                        _Descent(trial, *source[rank]).run(is_strict)
+        for rank, source in itertools.product(range(_ROUNDS), sources):
+            if rank < len(source) and not meter.is_spent:
+                with meter.budget(_WORK / 3):
+                    _Descent(trial, source[rank]).run(is_strict)

@@ -21,12 +21,15 @@ from qfmsym.proof.normal_form import OutOfReach
 from qfmsym.proof.values import Imprecise, Undefined, Value
 
 _FAR = 10**20
+_OFFSETS = (0, 1, 38, 1003, 10**5 + 2, 10**8, 10**11 + 7)  # they fall on all phases of a wave
 _WINDOW = 180  # terms on each side of a far one, over which an oscillation must cancel
 _MAX_ADDED = 600
 _MAX_SCALE = 300
 _MAX_DEPTH = 24
 _EXTRA_BITS = 640  # which extrapolation loses
 _AGREEMENT = 80  # bits
+_ACCURACY = 120  # bits
+_FITTING_PRECISION = 1000
 # The order of the recurrence that the terms may obey, and how many powers of 1/k are fitted.
 _MODELS = ((1, 24), (2, 20), (3, 16))
 
@@ -78,9 +81,10 @@ def _size(values: list[acb]) -> arb:
 
 
 def _require_convergence(terms: Terms) -> None:
-    near = _size([terms.at(_FAR + 37 * j**2) for j in range(6)])
-    far = _size([terms.at(_FAR**2 + 37 * j**2) for j in range(6)])
-    if far == 0:
+    near = _size([terms.at(_FAR + offset) for offset in _OFFSETS])
+    farthest = [terms.at(_FAR**2 + offset) for offset in _OFFSETS]
+    far = _size(farthest)
+    if all(term.contains(0) for term in farthest) and far < 1 / arb(_FAR) ** 3:
         return
     decay = (near / far).log() / math.log(_FAR)  # the terms fall like k^(−decay)
     if decay > 1.05:
@@ -97,7 +101,8 @@ def _require_convergence(terms: Terms) -> None:
     raise TooCostly("an infinite sum or product is not known to converge")
 
 
-def _widened(value: acb, error: arb) -> acb:
+def widened(value: acb, error: arb) -> acb:
+    """Return a ball with a further error, which stays real if it was."""
     blur = arb(0, error.abs_upper())
     if value.imag == 0:
         return value + blur
@@ -105,7 +110,7 @@ def _widened(value: acb, error: arb) -> acb:
 
 
 def _added(terms: Terms, bits: int, reaches_far: bool) -> acb | None:
-    """Return the sum if the later terms are below ``bits`` of it."""
+    """Return the sum if its terms soon become negligible, to ``bits`` if they are enough."""
     scale = terms.scale(reciprocals=not terms.is_smooth)
     if not scale < _MAX_ADDED:
         return None
@@ -113,18 +118,20 @@ def _added(terms: Terms, bits: int, reaches_far: bool) -> acb | None:
     while True:
         values = [terms.at(j) for j in range(count)]
         total = sum(values, acb(0))
-        negligible = arb(2) ** -bits * max(total.abs_lower(), arb(2) ** -(bits // 2) * _size(values))
+        size = max(total.abs_lower(), arb(2) ** -(_ACCURACY // 2) * _size(values))
+        noise = 8 * count * total.rad()
         error = count * _size(values[-count // 4 :])
-        if error <= negligible:
+        if error <= arb(2) ** -bits * size + noise or count + count // 2 > _MAX_ADDED:
             break
         count += count // 2
-        if count > _MAX_ADDED:
-            return None
+    negligible = arb(2) ** -_ACCURACY * size + 2**50 * noise
+    if not error <= negligible:
+        return None
     if error == 0 and not terms.is_smooth:  # a case may still set in
         return None
     if reaches_far:
-        error += sum(count * 2**j * _size([terms.at(count * 2**j + j)]) for j in range(40))
-    return _widened(total, error) if error <= 2 * negligible else None
+        error += sum(count * 2**j * _size([terms.at(count * 2**j + j)]) for j in range(30))
+    return widened(total, error) if error <= 2 * negligible else None
 
 
 def _fitted(terms: Terms, start: int, order: int, powers: int) -> acb:
@@ -146,31 +153,34 @@ def _fitted(terms: Terms, start: int, order: int, powers: int) -> acb:
             differences = [after - before for before, after in itertools.pairwise(differences)]
         rows.append(row)
     targets = acb_mat(size, 1, partial_sums[start : start + size])
-    return acb_mat(rows).solve(targets, algorithm="approx")[0, 0]
+    with working_precision(_FITTING_PRECISION):
+        return acb_mat(rows).solve(targets, algorithm="approx")[0, 0]
 
 
 def _extrapolated(terms: Terms, bits: int) -> acb:
     scale = terms.scale(reciprocals=True)
     if not terms.is_smooth or not scale <= _MAX_SCALE or terms.depth > _MAX_DEPTH:
         raise TooCostly("an infinite sum or product converges too slowly")
-    start = bits // 4 + 2 * int(scale)  # so a witness is confirmed from other terms
-    largest = _size([terms.at(j) for j in range(start)])
+    start = 20 + 4 * bits.bit_length() + 4 * int(scale)  # so a witness is confirmed from other terms
+    head = [terms.at(j) for j in range(start)]
+    largest = _size(head)
+    noise = 2**40 * sum(head, acb(0)).rad()
     for order, powers in _MODELS:
         try:
             first = _fitted(terms, start, order, powers)
-            second = _fitted(terms, 2 * start + 1, order, powers + 1)
+            second = _fitted(terms, 3 * start // 2, order, powers + 2)
         except ZeroDivisionError:
             continue
         size = max(second.abs_lower(), largest)
         disagreement = abs(first - second)
         if disagreement < arb(2) ** -_AGREEMENT * size:
-            return _widened(second, 1000 * disagreement + arb(2) ** -bits * size)
+            return widened(second, 1000 * disagreement + arb(2) ** -_ACCURACY * size + noise)
     raise TooCostly("the extrapolations of an infinite sum or product disagree")
 
 
 def _tail(terms: Terms) -> acb:
     """Return the sum of the terms from 0 on."""
-    bits = ctx.prec // 3
+    bits = max(ctx.prec - 200, _ACCURACY)
     with working_precision(ctx.prec + _EXTRA_BITS):
         reaches_far = True
         try:

@@ -9,6 +9,7 @@ from functools import cache
 import sympy
 from flint import arb, fmpz_mat
 
+from qfmsym.named import Gcd
 from qfmsym.precision import working_precision
 from qfmsym.proof.instances.point import ROOT_BITS, approximate, value_of
 from qfmsym.proof.values import midpoint, real_ball
@@ -19,6 +20,8 @@ _TEN = sympy.Integer(10)
 _COARSE = (2, 3, 6, 18, 30, 4, 9, 12, 1, 5)
 _FINE = (7, 8, 10, 11, 15, 21, 24, 27, 50, 100, 300, 1000)
 _MAX_COUNTED = 130
+_MAX_SWEPT = 1200  # for a claim that rises and falls
+_WAVES = (sympy.sin, sympy.cos, sympy.tan, sympy.floor, sympy.ceiling, Gcd)
 _MAX_MODULUS = 5000
 _MAX_CONSTANTS = 8
 
@@ -66,10 +69,13 @@ def _sizes(expr: sympy.Basic, is_whole: bool) -> Iterator[sympy.Expr]:
     if is_whole:
         moduli = [node.args[1] for node in expr.atoms(sympy.Mod) if node.args[1].is_Integer]
         period = min(math.lcm(*map(int, moduli)), _MAX_MODULUS)
-        yield from map(sympy.Integer, range(13, _MAX_COUNTED + period))
+        last = _MAX_SWEPT if expr.has(*_WAVES) else _MAX_COUNTED
+        yield from map(sympy.Integer, range(13, last + period))
     else:
         yield from (sympy.Rational(eighths, 8) for eighths in range(1, 33))
         yield from (seeded(generator, exponent, is_whole) for exponent in (-1, 0, 1, 2) * 5)
+        if expr.has(*_WAVES):
+            yield from (sympy.Rational(59 * k, 97) for k in range(7, _MAX_SWEPT // 4))
 
 
 def ladder(expr: sympy.Basic, is_whole: bool) -> Iterator[sympy.Expr]:
@@ -110,7 +116,7 @@ def nearby(number: sympy.Expr) -> list[sympy.Rational]:
 
 def _relation(numbers: list[arb], bits: int) -> list[int] | None:
     """Return small whole coefficients that cancel the numbers to ``bits``, if there are any."""
-    if not all(abs(number) < 2**bits for number in numbers):
+    if not all(arb(2) ** -bits < abs(number) < 2**bits for number in numbers):
         return None
     size = len(numbers)
     rows = []

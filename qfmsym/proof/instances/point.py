@@ -140,6 +140,8 @@ def _brief(number: sympy.Expr) -> str:
     text = as_text(number, 30)
     if len(text) <= 18 and not number.has(sympy.Float) and "…" not in text:
         return text
+    if 1e-4 < abs(approximate(number)) < 1e9:
+        return f"about {float(number):.10g}"
     return f"about {number.evalf(2):.1e}".replace("e+", "e")
 
 

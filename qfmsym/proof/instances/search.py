@@ -2,14 +2,13 @@
 
 import itertools
 from collections.abc import Iterable
-from fractions import Fraction
 
 import sympy
 
 from qfmsym.proof.indexed import labels
 from qfmsym.proof.instances.axes import Axis
 from qfmsym.proof.instances.comparison import Claim, Comparison
-from qfmsym.proof.instances.descent import descend
+from qfmsym.proof.instances.descent import Line, descend
 from qfmsym.proof.instances.finite import all_points
 from qfmsym.proof.instances.grid import THOROUGH, points
 from qfmsym.proof.instances.numbers import ladder, seeded
@@ -36,12 +35,12 @@ _SCATTER_WORK = 15_000
 
 class _Search:
     def __init__(self, claim: Claim, space: Space, most: int, gap: sympy.Expr | None) -> None:
-        self.trial = Trial(claim, space)
+        self.trial = Trial(claim, space, is_inequality=gap is not None)
         self._space = space
         self._meter = space.meter
         self._most = most
         self._gap = gap
-        self.lines: list[list[tuple[Fraction, Point]]] = []
+        self.lines: list[Line] = []
         self._grid = list(points(space.whole, min(most, 400), space.supplied))
 
     def try_small(self, instances: Iterable[Point]) -> None:
@@ -110,7 +109,7 @@ class _Search:
                     moved = axis.moved(base, sympy.Integer(approximate(root) // 1 + step))
                     self.trial.test(self._space.admitted(moved, axis), matters=True)
 
-    def _try_line(self, base: Point, axis: Axis, positions: Iterable[sympy.Expr]) -> list[tuple[Fraction, Point]]:
+    def _try_line(self, base: Point, axis: Axis, positions: Iterable[sympy.Expr]) -> list[Point]:
         line = []
         for position in positions:
             if self._meter.is_spent:
@@ -118,7 +117,7 @@ class _Search:
             with self._meter.budget(self._meter.left * 0.7):
                 point = self._space.admitted(axis.moved(base, position), axis)
                 if point is not None and self.trial.test(point):
-                    line.append((approximate(axis.position(point)), point))
+                    line.append(point)
         return line
 
     def try_lines(self) -> None:
@@ -145,7 +144,7 @@ class _Search:
                     line = self._try_line(base, axis, stops(found, axis.is_whole))
                 with self._meter.budget(share):
                     line += self._try_line(base, axis, ladder(space.whole, axis.is_whole))
-                self.lines.append(line)
+                self.lines.append((axis, line))
 
     def _scattered(self, point: Point, seed: int) -> Point:
         """Return a seeded point whose numbers are all of one size, or each of its own."""

@@ -7,7 +7,7 @@ import sympy
 
 from qfmsym.proof.indexed import Entry
 from qfmsym.proof.instances.axes import Axis
-from qfmsym.proof.instances.comparison import Claim, Doubtful, Outcome
+from qfmsym.proof.instances.comparison import Claim, Doubtful, Indistinct, Outcome
 from qfmsym.proof.instances.infinite import Divergent
 from qfmsym.proof.instances.meter import TooCostly
 from qfmsym.proof.instances.numbers import closed_forms, nearby
@@ -42,7 +42,8 @@ def _cautions(sides: sympy.Tuple) -> tuple[Caution, Caution]:
     if sides.has(sympy.Integral):
         return Caution(first_precision=0), _CONFIRMING._replace(bits=200, first_precision=0)
     if sides.has(sympy.oo, -sympy.oo) and not sides.has(sympy.Set):
-        return USUAL, _CONFIRMING._replace(first_precision=2 * USUAL.first_precision)
+        first = USUAL.first_precision if sides.free_symbols else 10 * USUAL.first_precision
+        return Caution(first_precision=first), _CONFIRMING._replace(first_precision=2 * first)
     if sides.free_symbols or sides.has(Entry, sympy.Set):
         return Caution(first_precision=1000), _CONFIRMING
     bits = 20 * USUAL.bits  # a single instance can afford more
@@ -68,7 +69,7 @@ def _length(number: sympy.Expr) -> float:
 class Trial:
     """A claim, with what its instances have said so far."""
 
-    def __init__(self, claim: Claim, space: Space) -> None:
+    def __init__(self, claim: Claim, space: Space, is_inequality: bool) -> None:
         self.claim = claim
         self.space = space
         self.held: list[tuple[Point, Outcome]] = []
@@ -77,7 +78,10 @@ class Trial:
         self.doubt: str | None = None
         self._undefined = 0
         self._seen: dict[Hashable, Outcome | None] = {}
-        self._caution, self._confirming = _cautions(space.sides)
+        usual, confirming = _cautions(space.sides)
+        # An estimate has few digits, which tell far more about an inequality than about an equation.
+        self._caution = usual._replace(estimates_long_sums=is_inequality)
+        self._confirming = confirming._replace(estimates_long_sums=is_inequality)
         self._far_caution = self._caution._replace(max_precision=_MAX_FAR_PRECISION)
 
     def _outcome(self, point: Point, caution: Caution) -> Outcome:
@@ -130,9 +134,11 @@ class Trial:
             outcome = self._judge(point, self._caution if is_small or matters else self._far_caution)
         except Undefined:
             self._undefined += is_small
-        except (Doubtful, Divergent) as reason:
-            if is_small or (isinstance(reason, Doubtful) and not self.space.sides.has(sympy.oo)):
+        except (Indistinct, Divergent) as reason:
+            if is_small:  # elsewhere an estimate is too rough to say so
                 self.suspect(reason, point)
+        except Doubtful as reason:
+            self.suspect(reason, point)
         except TooCostly as reason:
             if matters:
                 self.suspect(f"a threshold is out of reach, as {reason}", point)

@@ -18,7 +18,7 @@ from flint import acb, arb, ctx, fmpq
 from qfmsym.precision import working_precision
 from qfmsym.proof.evaluation import Evaluator, standard_name
 from qfmsym.proof.indexed import Entry
-from qfmsym.proof.instances import infinite
+from qfmsym.proof.instances import infinite, long_sums
 from qfmsym.proof.instances.meter import Meter, TooCostly
 from qfmsym.proof.instances.point import Point, values_at
 from qfmsym.proof.normal_form import OutOfReach
@@ -34,6 +34,7 @@ _ATTEMPTS = 3
 _MAX_DEPTH = 10**9
 _MAX_INTEGRATED_DEPTH = 10  # for a symbol in an integral, where the work has a limit
 _INTEGRAL_WORK = 1500
+_MAX_ADDED = 2000  # terms of a sum that could be estimated instead
 _JUMPS = (sympy.floor, sympy.ceiling, sympy.Mod, sympy.Piecewise, sympy.KroneckerDelta, sympy.sign)
 _KINKS = (sympy.Abs, sympy.Min, sympy.Max)
 # These come within 2^(−3·|x|^power) of a constant, with no extreme number on the way.
@@ -51,6 +52,7 @@ class Caution(NamedTuple):
     factor: int = 2
     max_precision: int = 12_000
     first_precision: int = 360
+    estimates_long_sums: bool = False
 
 
 USUAL = Caution()
@@ -71,10 +73,13 @@ def depth_of(value: Any) -> int:
     """Return the length of a rational in bits, or how many bits a ball's size is from 1."""
     if isinstance(value, fmpq):
         return int(value.height_bits())
-    if not isinstance(value, acb) or value.contains(0):
+    if not isinstance(value, acb) or not value.is_finite():
         return 0
-    mantissa, exponent = value.abs_lower().man_exp()
-    return min(abs(int(exponent) + mantissa.bit_length()), _MAX_DEPTH)
+    mantissa, exponent = value.abs_upper().man_exp()
+    distance = abs(int(exponent) + mantissa.bit_length())
+    if distance >= _MAX_DEPTH:  # FLINT gives a ball around 0 for a number that is this small
+        return _MAX_DEPTH
+    return 0 if value.contains(0) else distance
 
 
 class Watchful(Evaluator):
@@ -147,8 +152,38 @@ class Watchful(Evaluator):
         finally:
             self.record.depth = depth
 
+    def _long(self, node: sympy.Expr, limits: tuple[Any, ...], low: int, high: int) -> "Value | None":
+        index = limits[-1][0]
+        is_costly = high - low > min(_MAX_ADDED, self.record.meter.left / 3)
+        if not is_costly or not self.record.caution.estimates_long_sums or len(limits) > 1:
+            return None
+        if not isinstance(node, sympy.Sum) or not long_sums.is_tame(node.function, index):
+            return None
+
+        def integral(start: int) -> acb:
+            stretched = node.function.xreplace({index: sympy.exp(index)}) * sympy.exp(index)
+            return self._quadrature(stretched, index, acb(start).log(), acb(high).log())
+
+        with self._own_depth():
+            total = long_sums.sum_of(self._terms(node, limits), low, high, integral)
+        self.record.has_estimate |= total is not None
+        return total
+
+    def _terms(self, node: sympy.Expr, limits: tuple[Any, ...]) -> infinite.Terms:
+        index = limits[-1][0]
+        varying = node.function.as_independent(*node.variables, as_Add=False)[1]
+        constants = [self(part) for part in infinite.constants_in(varying, set(node.variables))]
+        rough = [part for part in varying.atoms(*_JUMPS, *_KINKS) if part.has(index)]
+        return infinite.Terms(
+            at=lambda k: acb(self.at({index: fmpq(k)})._folded(node, limits[:-1])),
+            constants=constants,
+            depth=max([self.record.depth, *map(depth_of, constants)]),
+            is_smooth=not rough,
+            meter=self.record.meter,
+        )
+
     def _infinite(self, node: sympy.Expr, limits: tuple[Any, ...]) -> Value:
-        index, low, high = limits[-1]
+        _, low, high = limits[-1]
         if node.has(Entry):
             raise OutOfReach("an infinite sum or product runs over a family")
         if low == sympy.oo or high == -sympy.oo:
@@ -156,17 +191,7 @@ class Watchful(Evaluator):
         self.record.has_estimate = True
         ends = [None if end.is_infinite else self.whole(self(end)) for end in (low, high)]
         with self._own_depth():
-            varying = node.function.as_independent(*node.variables, as_Add=False)[1]
-            constants = [self(part) for part in infinite.constants_in(varying, set(node.variables))]
-            depth = max([self.record.depth, *map(depth_of, constants)])
-            rough = [part for part in varying.atoms(*_JUMPS, *_KINKS) if part.has(index)]
-            terms = infinite.Terms(
-                at=lambda k: acb(self.at({index: fmpq(k)})._folded(node, limits[:-1])),
-                constants=constants,
-                depth=depth,
-                is_smooth=not rough,
-                meter=self.record.meter,
-            )
+            terms = self._terms(node, limits)
             if isinstance(node, sympy.Sum):
                 return infinite.sum_of(terms, *ends)
             return infinite.product_of(terms, *ends)
