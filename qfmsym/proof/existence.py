@@ -8,7 +8,7 @@ from sympy.core.function import AppliedUndef
 
 from qfmsym.precision import working_precision
 from qfmsym.proof.evaluation import Evaluator
-from qfmsym.proof.instances import holding, points, values_at
+from qfmsym.proof.instances import admissible, values_at
 from qfmsym.proof.integrals import is_proper
 from qfmsym.proof.normal_form import OutOfReach
 from qfmsym.proof.values import Imprecise, Undefined
@@ -21,7 +21,7 @@ UNSATISFIED = "no values were found that satisfy the hypotheses"
 def is_satisfiable(domain: sympy.Basic) -> bool:
     """Tell whether values were found at which ``domain`` holds."""
     try:
-        return next(holding(points(sympy.Tuple(domain), _SEARCHED), domain), None) is not None
+        return next(admissible(sympy.Tuple(), domain, _SEARCHED), None) is not None
     except OutOfReach:
         return False
 
@@ -42,7 +42,7 @@ def why_empty(sides: sympy.Tuple, domain: sympy.Basic) -> str | None:
     if not is_satisfiable(domain):
         return UNSATISFIED
     is_opaque = sides.has(AppliedUndef)
-    for point in islice(holding(points(sympy.Tuple(sides, domain), _SEARCHED), domain), _EVALUATED):
+    for point in islice(admissible(sides, domain, _SEARCHED), _EVALUATED):
         try:
             with working_precision(128):
                 evaluate = Evaluator(values_at(point))

@@ -13,7 +13,7 @@ import sympy
 from qfmsym.proof.domains import relevant, without
 from qfmsym.proof.growth.scales import UnknownSign
 from qfmsym.proof.indexed import labels
-from qfmsym.proof.instances import Point, described, holding, points, shown_values, specialized
+from qfmsym.proof.instances import Point, admissible, described, holding, points, shown_values, specialized
 from qfmsym.proof.normal_form import OutOfReach
 from qfmsym.proof.values import Undefined
 from qfmsym.proof.verdict import Verdict
@@ -86,7 +86,7 @@ def for_all_values(judge: Judge, claim: sympy.Tuple, variables: Set[sympy.Symbol
                 searched += (abs(failure.value),)
         except (OutOfReach, Undefined):
             pass
-    chosen = holding(points(searched, INSTANCES, variables), fixed)
+    chosen = admissible(searched, fixed, INSTANCES, variables)
     if general:
         chosen = islice(chosen, _SPOT_CHECKS)
     elif general is not None and general.witness:

@@ -7,10 +7,11 @@ inequality the `descent` to its smallest gap. A `trial` keeps the score and conf
 from qfmsym.proof.instances.grid import points, thresholds
 from qfmsym.proof.instances.point import Point, described, shown_values, specialized, values_at
 from qfmsym.proof.instances.search import on_instances
-from qfmsym.proof.instances.space import holding
+from qfmsym.proof.instances.space import admissible, holding
 
 __all__ = [
     "Point",
+    "admissible",
     "described",
     "holding",
     "on_instances",

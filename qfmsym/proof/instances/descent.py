@@ -109,23 +109,27 @@ class _Descent:
         with suppress(TooCostly):
             minimize(self._objective, np.zeros(size), method="Nelder-Mead", options=options)
         with self._trial.space.meter.unlimited():
-            if is_strict and self._is_steep():
+            if is_strict and self._may_touch():
                 self._examine_touch()
 
-    def _is_steep(self) -> bool:
-        """Say whether the gap is far larger on both sides of its minimum, as it is at a zero."""
-        best = self._best
-        lowest = _gap(self._trial.test(best), _ABSOLUTE)
+    def _rises(self, share: Fraction) -> Iterator[float]:
+        """Yield, for each axis, by how much the gap's logarithm is larger on both sides of the minimum."""
+        space = self._trial.space
+        lowest = _gap(self._trial.test(self._best), _ABSOLUTE)
         for axis in self._axes:
-            position = approximate(axis.position(best))
+            position = approximate(axis.position(self._best))
             if axis.is_whole or position == 0:
                 continue
-            sides = [axis.moved(best, as_rational(position * Fraction(100 + sign, 100))) for sign in (1, -1)]
-            admissible = [self._trial.space.projected(side) for side in sides if side is not None]
+            sides = [axis.moved(self._best, as_rational(position * (1 + sign * share))) for sign in (1, -1)]
+            admissible = [space.projected(side, axis) for side in sides if side is not None]
             gaps = [_gap(self._trial.test(side), _ABSOLUTE) for side in admissible]
-            if len(gaps) == 2 and all(lowest + math.log(1e4) < gap < _WORST for gap in gaps):
-                return True
-        return False
+            if len(gaps) == 2 and max(gaps) < _WORST:
+                yield min(gaps) - lowest
+
+    def _may_touch(self) -> bool:
+        """Say whether the gap falls steeply into its minimum and has no flat floor there."""
+        is_steep = any(rise > math.log(1e4) for rise in self._rises(Fraction(1, 100)))
+        return is_steep and not all(0 <= rise < 0.01 for rise in self._rises(Fraction(1, 10**10)))
 
     def _simple_neighbours(self) -> Iterator[list[sympy.Expr]]:
         """Yield the shortest numbers within ever smaller distances of the minimum."""

@@ -23,7 +23,8 @@ from qfmsym.proof.values import Imprecise, Undefined, Value
 _FAR = 10**20
 _OFFSETS = (0, 1, 38, 1003, 10**5 + 2, 10**8, 10**11 + 7)  # they fall on all phases of a wave
 _WINDOW = 180  # terms on each side of a far one, over which an oscillation must cancel
-_MAX_ADDED = 600
+_MAX_ADDED = 1600
+_STEEP = 12  # terms that fall like a lower power of k never become negligible
 _MAX_SCALE = 300
 _MAX_DEPTH = 24
 _EXTRA_BITS = 640  # which extrapolation loses
@@ -80,23 +81,24 @@ def _size(values: list[acb]) -> arb:
     return max(value.abs_upper() for value in values)
 
 
-def _require_convergence(terms: Terms) -> None:
+def _decay(terms: Terms) -> float:
+    """Return the p for which the far terms fall like k⁻ᵖ, if the sum is seen to converge."""
     near = _size([terms.at(_FAR + offset) for offset in _OFFSETS])
     farthest = [terms.at(_FAR**2 + offset) for offset in _OFFSETS]
     far = _size(farthest)
     if all(term.contains(0) for term in farthest) and far < 1 / arb(_FAR) ** 3:
-        return
-    decay = (near / far).log() / math.log(_FAR)  # the terms fall like k^(−decay)
+        return math.inf
+    decay = float((near / far).log()) / math.log(_FAR)
     if decay > 1.05:
-        return
+        return decay
     if not decay > 0.01:
         raise Divergent("an infinite sum or product diverges")
     offsets = range(-_WINDOW, _WINDOW + 1)
     weights = [(-((arb(9 * j) / _WINDOW) ** 2) / 2).exp() for j in offsets]
     mean = abs(sum(weight * terms.at(_FAR + j) for weight, j in zip(weights, offsets)) / sum(weights))
     if mean < 1e-15 * near:
-        return
-    if mean > 0.999 * near and decay < 1.02:
+        return decay
+    if mean > 0.999 * near and decay < 1 + 1e-9:
         raise Divergent("an infinite sum or product diverges")
     raise TooCostly("an infinite sum or product is not known to converge")
 
@@ -112,7 +114,7 @@ def widened(value: acb, error: arb) -> acb:
 def _added(terms: Terms, bits: int, reaches_far: bool) -> acb | None:
     """Return the sum if its terms soon become negligible, to ``bits`` if they are enough."""
     scale = terms.scale(reciprocals=not terms.is_smooth)
-    if not scale < _MAX_ADDED:
+    if not 2 * scale < _MAX_ADDED:
         return None
     count = 32 + 2 * int(scale)
     while True:
@@ -187,10 +189,8 @@ def _tail(terms: Terms) -> acb:
             terms.at(_FAR)
         except (OutOfReach, Imprecise, Undefined):
             reaches_far = False
-        if reaches_far:
-            _require_convergence(terms)
-        total = _added(terms, bits, reaches_far)
-        if total is not None:
+        is_steep = not reaches_far or _decay(terms) > _STEEP
+        if is_steep and (total := _added(terms, bits, reaches_far)) is not None:
             return total
         if not reaches_far:
             raise OutOfReach("the far terms of an infinite sum or product cannot be evaluated")

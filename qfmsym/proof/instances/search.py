@@ -25,7 +25,7 @@ _MAX_ENTRIES = 3  # that are moved one by one
 _MAX_SCATTERED = 150
 # The work that each stage may take, in units of a `Meter`.
 _SMALL_WORK = 400_000
-_REPAIR_WORK = 40_000
+_REPAIRED_WORK = 40_000
 _FINITE_WORK = 300_000
 _THRESHOLD_WORK = 100_000
 _ROOT_WORK = 20_000
@@ -68,15 +68,11 @@ class _Search:
             return
         if len(self.trial.held) >= wanted and not self._space.domain.has(sympy.Eq, sympy.Or):
             return
-        outside = [point for point in self._grid if not self._space.holds(point)]
-        starts = outside[:8] + self._space.generator.sample(outside, len(outside)) * 3
-        with self._meter.budget(_REPAIR_WORK):
-            for point in starts[: 2 * wanted + 2]:
-                if self._meter.is_spent or self.trial.is_hopeless:
-                    return
-                admitted = self._space.admitted(point)
-                with self._meter.unlimited(), self._meter.budget(_REPAIR_WORK):
-                    self.trial.test(admitted, is_small=True)
+        for point in self._space.repaired(self._grid, 2 * wanted + 2):
+            with self._meter.budget(_REPAIRED_WORK):
+                self.trial.test(point, is_small=True)
+            if self.trial.is_hopeless:
+                return
 
     def _bases(self) -> list[Point]:
         """Return the admissible points through which lines run: two plain ones and a late one."""

@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import suppress
 
 import sympy
-from sympy.core.relational import Relational
 
 from qfmsym.proof.instances.axes import Axis, axes_of
 from qfmsym.proof.instances.equations import solved
-from qfmsym.proof.instances.grid import counters
+from qfmsym.proof.instances.grid import counters, points
 from qfmsym.proof.instances.meter import Meter
 from qfmsym.proof.instances.numbers import ladder
 from qfmsym.proof.instances.point import Point, approximate
@@ -23,8 +22,9 @@ from qfmsym.proof.values import Undefined
 Supply = Callable[[Point, Meter], Point]
 """A function that gives the families whose entries follow from a point, such as r_ω."""
 
-_MAX_ALTERNATIVES = 10
+_MAX_ALTERNATIVES = 32
 _MAX_CHOICES = 6  # of the axes for which equations are solved
+_MAX_STARTS = 100
 _MAX_WALK = 250
 _REPAIR_WORK = 8000
 _TEST_WORK = 8
@@ -41,10 +41,13 @@ def holding(instances: Iterable[Point], domain: sympy.Basic) -> Iterator[Point]:
 
 def _alternatives(domain: sympy.Basic) -> list[list[sympy.Basic]]:
     """Return lists of conditions, such that the domain holds where all those of one list do."""
-    if len(domain.atoms(Relational)) <= _MAX_ALTERNATIVES:
-        domain = sympy.to_dnf(sympy.to_nnf(domain, simplify=False))
-    options = sympy.ordered(sympy.Or.make_args(domain))
-    return [list(sympy.ordered(sympy.And.make_args(option))) for option in options]
+    if not isinstance(domain, sympy.And | sympy.Or):
+        return [[domain]]
+    parts = [_alternatives(part) for part in sympy.ordered(domain.args)]
+    if isinstance(domain, sympy.Or):
+        return list(itertools.chain(*parts))
+    choices = itertools.islice(itertools.product(*parts), _MAX_ALTERNATIVES)
+    return [list(itertools.chain(*choice)) for choice in choices]
 
 
 class Space:
@@ -112,6 +115,17 @@ class Space:
                 return point if self.holds(point) else None
             return self.on_equations(point, equations, keep)
 
+    def repaired(self, grid: list[Point], most: int) -> Iterator[Point]:
+        """Yield up to ``most`` admissible points that come from those of a grid that are not."""
+        outside = [point for point in grid if not self.holds(point)]
+        starts = outside[:8] + self.generator.sample(outside, len(outside)) * 3
+        last = self.meter.work + 10 * _REPAIR_WORK
+        for point in starts[:most]:
+            if self.meter.work > last:
+                return
+            if (admitted := self.admitted(point)) is not None:
+                yield admitted
+
     def projected(self, point: Point, keep: Axis | None = None) -> Point | None:
         """Return the point if it is admissible, or becomes so when only equations are solved."""
         if self.holds(point):
@@ -145,6 +159,8 @@ class Space:
             for low, high in itertools.pairwise(map(approximate, found)):
                 shares = [sympy.Rational(self.generator.randrange(1, 97), 97) for _ in range(8)]
                 positions += [sympy.Rational(low) + share * sympy.Rational(high - low) for share in shares]
+        if self.domain.has(sympy.S.Rationals):
+            positions += [position + sympy.sqrt(2) / 10**6 for position in positions if position.is_Rational]
         self.generator.shuffle(positions)
         best = point
         fewest = math.inf
@@ -189,3 +205,17 @@ class Space:
             if self.meter.is_spent:
                 break
         return None
+
+
+def admissible(
+    expr: sympy.Basic, domain: sympy.Basic, most: int, without: Set[sympy.Symbol] = frozenset()
+) -> Iterator[Point]:
+    """Yield the small points at which ``domain`` holds or, if there are none, some others."""
+    whole = sympy.Tuple(expr, domain)
+    small = holding(points(whole, most, without), domain)
+    if (first := next(small, None)) is not None:
+        yield first
+        yield from small
+        return
+    grid = list(points(whole, min(most, _MAX_STARTS), without))
+    yield from Space(sympy.Tuple(expr), domain).repaired(grid, min(most, _MAX_STARTS))

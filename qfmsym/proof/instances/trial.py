@@ -23,6 +23,7 @@ _MAX_FAR_PRECISION = 4000
 _CONFIRMING = Caution(bits=300, factor=6, max_precision=100_000, first_precision=2000)
 _SIMPLE = [sympy.Rational(text) for text in ("0", "1", "2", "1/2", "3", "10", "1/10", "100", "1/100")]
 _SIMPLE += [sympy.Integer(10) ** (sign * exponent) for exponent in (3, 4, 6, 9, 12, 18, 30) for sign in (1, -1)]
+_FOLDS = (sympy.Sum, sympy.Product)
 _TEST_WORK = 25
 _SIMPLIFYING_WORK = 60_000
 _MAX_HALVINGS = 110
@@ -42,7 +43,8 @@ def _cautions(sides: sympy.Tuple) -> tuple[Caution, Caution]:
     if sides.has(sympy.Integral):
         return Caution(first_precision=0), _CONFIRMING._replace(bits=200, first_precision=0)
     if sides.has(sympy.oo, -sympy.oo) and not sides.has(sympy.Set):
-        first = USUAL.first_precision if sides.free_symbols else 10 * USUAL.first_precision
+        is_nested = any(len(node.limits) > 1 or node.function.has(*_FOLDS) for node in sides.atoms(*_FOLDS))
+        first = USUAL.first_precision * (1 if sides.free_symbols or is_nested else 10)
         return Caution(first_precision=first), _CONFIRMING._replace(first_precision=2 * first)
     if sides.free_symbols or sides.has(Entry, sympy.Set):
         return Caution(first_precision=1000), _CONFIRMING
