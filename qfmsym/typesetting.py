@@ -19,6 +19,8 @@ _SMALL_GREEK = greek_letters_set - {"omicron"}  # for which LaTeX has no command
 _LETTERS = {*_SMALL_GREEK, *_CAPITALS, "ell", "varepsilon", "varphi", "vartheta", "prime"}
 _FONTS = {"mathbf", "mathcal", "mathrm"}
 _ACCENTS = {"bar", "hat", "tilde", "vec", "pmb"}
+_MAX_ROOT_TEXT = 60
+_MAX_ROOTS_SHOWN = 6  # a longer sum of roots or floats is shortened to its value
 _GREEK = {letter: name for name, letter in greek_unicode.items()} | {"λ": "lambda", "Λ": "Lambda"}
 _SIGNS = {sign: f"\\{sign}" for sign in "&%$#_"} | {sign: f"${sign}$" for sign in "<>|"}
 _SIGNS |= {"{": r"$\{$", "}": r"$\}$", "\\": r"$\backslash$", "~": r"$\sim$", "^": r"$\hat{\ }$", '"': "''", "`": "'"}
@@ -168,7 +170,21 @@ def _without_long_integers(value: Any, limit: int | None) -> sympy.Basic:
         return sympy.sign(n) * _Digits(_integer_text(abs(n), limit), _integer_latex(abs(n), limit))
 
     long = [r for r in expr.atoms(sympy.Rational) if height_bits(r) > bits]
-    return expr.xreplace({r: stand_in(r.p) / stand_in(r.q) for r in long})
+    stand_ins = {r: stand_in(r.p) / stand_in(r.q) for r in long}
+    # A root of a long polynomial is shown by its digits. It could not be rebuilt around stand-ins.
+    for root in expr.atoms(sympy.CRootOf):
+        if root.has(*long) or (limit is not None and len(str(root)) > _MAX_ROOT_TEXT):
+            stand_ins[root] = _leading_digits(root)
+    return expr.xreplace(stand_ins)
+
+
+@lru_cache(maxsize=4096)
+def _leading_digits(number: sympy.Expr) -> sympy.Expr:
+    """Return a stand-in that shows the first digits of a number."""
+    roots = {root: root.eval_approx(30) for root in number.atoms(sympy.CRootOf)}
+    value = number.xreplace(roots).evalf(12)
+    digits_shown = _Digits(f"{abs(value)}…", rf"{sympy.latex(abs(value))}\ldots")
+    return sympy.sign(value) * digits_shown
 
 
 def _is_long_sum(value: Any) -> bool:
@@ -177,11 +193,23 @@ def _is_long_sum(value: Any) -> bool:
 
 @lru_cache(maxsize=4096)
 def _signed_term(show: Callable[[Any, int | None], str], term: sympy.Expr, limit: int | None) -> str:
-    return f" - {show(-term, limit)}" if term.could_extract_minus_sign() else f" + {show(term, limit)}"
+    if term.could_extract_minus_sign() and not term.has(sympy.CRootOf):
+        return f" - {show(-term, limit)}"
+    text = show(term, limit)  # the digits of a root bring their own sign
+    return f" - {text[1:].lstrip()}" if text.startswith("-") else f" + {text}"
+
+
+def _has_many_roots(value: sympy.Add) -> bool:
+    """Tell whether a real sum is long, and has terms that are known by their digits or polynomial."""
+    if len(value.args) <= _MAX_ROOTS_SHOWN or not value.is_real:
+        return False
+    return not all(atom.is_Number or atom.is_NumberSymbol for atom in value.atoms())
 
 
 def _by_terms(show: Callable[[Any, int | None], str], value: sympy.Add, limit: int | None) -> str:
     """A sum of constants in its stored order. The frequencies of a profile share their terms, so this is fast."""
+    if limit is not None and _has_many_roots(value):
+        return show(_leading_digits(value), limit)
     text = "".join(_signed_term(show, term, limit) for term in value.args)
     return text[3:] if text[1] == "+" else f"-{text[3:]}"
 
