@@ -55,17 +55,18 @@ def approximate(constant: Number, bits: int = BITS) -> Fraction:
     return as_fraction(sympy.Rational(value))
 
 
-def ball(constant: Number) -> Ball:
-    """``constant``, with the uncertainty of the floats in it carried through to first order."""
+def ball(constant: Number, bits: int = BITS) -> Ball:
+    """Evaluate ``constant``, and carry the uncertainty of the floats in it through to first order."""
     if isinstance(constant, Inexact):
         return Ball(constant.value, constant.radius, constant.grain)
-    value = approximate(constant)
+    value = approximate(constant, bits)
     if not isinstance(constant, sympy.Expr):
         return Ball(value)
-    radius, grains = abs(value) / 2**BITS, []
+    radius = abs(value) / 2**bits
+    grain = Fraction(0)
     for atom in constant.atoms(Inexact):
         moved = Inexact(atom.value + atom.radius, atom.radius, atom.grain, atom.text)
-        error = abs(approximate(constant.xreplace({atom: moved})) - value)
+        error = abs(approximate(constant.xreplace({atom: moved}), bits) - value)
         radius += error
-        grains.append(error * atom.grain / atom.radius)
-    return Ball(value, radius, max(grains, default=Fraction(0)))
+        grain = max(grain, error * atom.grain / atom.radius)
+    return Ball(value, radius, grain)

@@ -1,7 +1,8 @@
 """The eigenvalues of a Hermitian matrix: exact where its entries are, and rounded where they are not."""
 
+from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
+from typing import NamedTuple
 
 import flint
 import numpy as np
@@ -9,97 +10,153 @@ import sympy
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from qfmsym.encoding.balls import real_roots
-from qfmsym.encoding.floats import Float, Inexact
+from qfmsym.encoding.balls import approximate, ball, real_roots
+from qfmsym.encoding.diagonalization import precise_eigenvalues
+from qfmsym.encoding.floats import Float, Inexact, Precise, has_floats, log2
 from qfmsym.encoding.numbers import Number, Reader, simplest
 from qfmsym.errors import Cost, QfmsymError, TooLarge
-from qfmsym.rationals import as_fmpq
+from qfmsym.rationals import as_fmpq, longest_rational
 
 Entries = dict[tuple[int, int], tuple[Number, Number]]
 """The real and imaginary parts of a matrix's non-zero entries."""
 
-MAX_EXACT_BLOCK = 256
+MAX_EXACT_BLOCK = 512
+_MAX_FACTORED_BLOCK = 256
 _MAX_SYMPY_BLOCK = 16
 _MAX_NAMED_ROOTS = 32
 _MAX_COEFFICIENT_BITS = 8000
-_ROOT_BITS = 256
+_LEAST_BITS = 512
+_MAX_WORK = MAX_EXACT_BLOCK**3 * 1200  # rows³ times bits
+
+
+class _Block(NamedTuple):
+    """A Hermitian matrix of ``size`` rows: ``entries``, plus ``shift`` on the diagonal."""
+
+    entries: Entries
+    size: int
+    shift: Number = 0
+
+    @property
+    def parts(self) -> sympy.Tuple:
+        """The distinct real and imaginary parts of the entries."""
+        return sympy.Tuple(*{part for parts in self.entries.values() for part in parts})
+
+    @property
+    def is_rational(self) -> bool:
+        return all(part.is_Rational for part in self.parts)
+
+    @property
+    def bits(self) -> int:
+        """The precision for eigenvalues with no closed form.
+
+        A weak coupling g splits the levels of n qubits by as little as gⁿ, so this grows with both.
+        """
+        sizes = [log2(approximate(part)) for part in self.parts if part != 0]
+        height = max(longest_rational(self.parts), int(max(sizes) - min(sizes)))
+        return _LEAST_BITS + 2 * self.size.bit_length() * height
+
+    def without_shift(self) -> "_Block":
+        """Take out what the whole diagonal shares, such as a uniform field, if the rest is rational."""
+        corner = self.entries.get((0, 0), (0, 0))[0]
+        if not isinstance(corner, sympy.Expr):
+            return self
+        shift = corner.as_coeff_Add(rational=True)[1]
+        entries = dict(self.entries)
+        for i in range(self.size):
+            entries[i, i] = simplest(entries.get((i, i), (0, 0))[0] - shift), 0
+        shifted = _Block(entries, self.size, shift)
+        return shifted if shifted.is_rational else self
 
 
 def exact_eigenvalues(entries: Entries, size: int, reader: Reader) -> list[Number]:
-    """The eigenvalues, block by block. A diagonal matrix keeps its order."""
-    rows, columns = np.array(list(entries) or [(0, 0)]).T
-    _, labels = connected_components(coo_array((np.ones(len(rows)), (rows, columns)), (size, size)))
-    sizes = np.bincount(labels)
-    local, seen = [], [0] * len(sizes)
-    for label in labels:
-        local.append(seen[label])
-        seen[label] += 1
-    blocks: list[Entries] = [{} for _ in sizes]
-    for (row, column), value in entries.items():
-        blocks[labels[row]][local[row], local[column]] = value
-    known: dict[Any, list[Number]] = {}
+    """Return the eigenvalues, block by block. A diagonal matrix keeps its order."""
+    blocks = _blocks(entries, size)
+    shifted = [block.without_shift() for block in blocks]
+    is_symbolic = bool(_Block(entries, size).parts.free_symbols)
+    if not is_symbolic and any(_needs_floats(block, reader) for block in shifted):
+        # Read as one list, the eigenvalues of different blocks show their relations.
+        return _rounded_eigenvalues(blocks, reader)
+    known: dict[frozenset, list[Number]] = {}
     values = []
-    for block, block_size in zip(blocks, sizes.tolist()):
-        key = frozenset(block.items())
+    for block in shifted:
+        key = frozenset(block.entries.items())
         if key not in known:
-            known[key] = _block_eigenvalues(block, block_size, size <= _MAX_NAMED_ROOTS, reader)
-        values += known[key]
+            known[key] = _block_eigenvalues(block, name_roots=size <= _MAX_NAMED_ROOTS)
+        values += [simplest(value + block.shift) for value in known[key]]
     return values
 
 
-def _block_eigenvalues(entries: Entries, size: int, name_roots: bool, reader: Reader) -> list[Number]:
-    if size == 1:
-        return [entries.get((0, 0), (0, 0))[0]]
-    irrational = {part for value in entries.values() for part in value if isinstance(part, sympy.Expr)}
-    if not irrational and size <= MAX_EXACT_BLOCK:
-        return _rational_eigenvalues(entries, size, name_roots)
-    floats = sympy.Tuple(*irrational).atoms(Inexact)
-    symbolic = any(part.free_symbols for part in irrational)
-    if (symbolic or not floats) and size <= _MAX_SYMPY_BLOCK and (values := _radical_eigenvalues(entries, size)):
+def _blocks(entries: Entries, size: int) -> list[_Block]:
+    """Split a matrix into the sets of rows that its entries connect."""
+    rows, columns = np.array(list(entries) or [(0, 0)]).T
+    _, labels = connected_components(coo_array((np.ones(len(rows)), (rows, columns)), (size, size)))
+    sizes = [0] * (labels.max() + 1)
+    local = []
+    for label in labels:
+        local.append(sizes[label])
+        sizes[label] += 1
+    blocks = [_Block({}, block_size) for block_size in sizes]
+    for (row, column), value in entries.items():
+        blocks[labels[row]].entries[local[row], local[column]] = value
+    return blocks
+
+
+def _needs_floats(block: _Block, reader: Reader) -> bool:
+    """Tell whether a block has floats that stay so, or is large and was given in floats."""
+    if block.size > _MAX_FACTORED_BLOCK and reader.readings:
+        return True
+    return block.size > 1 and has_floats(block.parts)
+
+
+def _block_eigenvalues(block: _Block, name_roots: bool) -> list[Number]:
+    if block.size == 1:
+        return [block.entries.get((0, 0), (0, 0))[0]]
+    if block.is_rational and block.size <= _MAX_FACTORED_BLOCK:
+        return _rational_eigenvalues(block, name_roots)
+    if block.size <= _MAX_SYMPY_BLOCK and (values := _radical_eigenvalues(block.entries, block.size)):
         return values
-    if symbolic:
+    if block.parts.free_symbols or has_floats(block.parts):
         raise QfmsymError(
-            f"The eigenvalues of this symbolic {size}×{size} block have no form in square roots. "
-            "Give its symbols values, or pass the eigenvalues to Encoding."
+            f"A {block.size}×{block.size} block of this symbolic matrix has eigenvalues with no form in "
+            "square roots. Give its symbols values, or pass the eigenvalues to Encoding."
         )
-    require_dense(size)
-    matrix = np.zeros((size, size), complex)
-    for index, (real, imaginary) in entries.items():
-        matrix[index] = complex(float(real), float(imaginary))
-    return float_eigenvalues(matrix, max((float(f.radius / f.value) / 4 for f in floats), default=0), reader)
+    return _precise_eigenvalues(block)
 
 
-def _rational_eigenvalues(entries: Entries, size: int, name_roots: bool) -> list[Number]:
+def _rational_eigenvalues(block: _Block, name_roots: bool) -> list[Number]:
     # A + iB has the eigenvalues of the real matrix [[A, −B], [B, A]], each half as often.
-    repeats = 2 if any(imaginary for _, imaginary in entries.values()) else 1
+    size = block.size
+    repeats = 2 if any(imaginary for _, imaginary in block.entries.values()) else 1
     matrix = flint.fmpq_mat(repeats * size, repeats * size)
-    for (i, j), parts in entries.items():
+    for (i, j), parts in block.entries.items():
         real, imaginary = map(as_fmpq, parts)
         matrix[i, j] = real
         if repeats == 2:
-            matrix[i + size, j + size], matrix[i + size, j], matrix[i, j + size] = real, imaginary, -imaginary
+            matrix[i + size, j + size] = real
+            matrix[i + size, j] = imaginary
+            matrix[i, j + size] = -imaginary
     values = []
     for factor, multiplicity in matrix.charpoly().numer().factor()[1]:
-        order = real_roots(tuple(map(int, factor.coeffs())), _ROOT_BITS)
-        values += list(zip(order, _roots(factor, name_roots))) * (multiplicity // repeats)
+        if factor.degree() <= 2 or name_roots:
+            numerical = real_roots(tuple(map(int, factor.coeffs())), _LEAST_BITS)
+            roots = _named_roots(factor)
+        else:
+            bits = block.bits
+            numerical = real_roots(tuple(map(int, factor.coeffs())), bits)
+            roots = [Precise.near(root, abs(root) / 2**bits) for root in numerical]
+        values += list(zip(numerical, roots)) * (multiplicity // repeats)
     return [root for _, root in sorted(values, key=lambda pair: pair[0])]
 
 
-def _roots(irreducible: flint.fmpz_poly, named: bool) -> list[Number]:
-    """The roots of a polynomial whose roots are all real."""
-    if irreducible.degree() <= 2 or named:
-        if irreducible.degree() > 1 and irreducible.height_bits() > _MAX_COEFFICIENT_BITS:
-            raise TooLarge(
-                f"Exact irrational eigenvalues need a characteristic polynomial with coefficients of up to "
-                f"{_MAX_COEFFICIENT_BITS} bits; got {irreducible.height_bits()}. Use shorter entries."
-            )
-        polynomial = sympy.Poly([int(c) for c in reversed(irreducible.coeffs())], sympy.Symbol("x"))
-        return [simplest(root) for root in polynomial.real_roots()]
-    roots: list[Number] = []
-    for root in real_roots(tuple(map(int, irreducible.coeffs())), _ROOT_BITS):
-        radius = abs(root) / 2**_ROOT_BITS
-        roots.append((1 if root > 0 else -1) * Inexact(abs(root), radius, radius, str(float(abs(root)))))
-    return roots
+def _named_roots(irreducible: flint.fmpz_poly) -> list[Number]:
+    """Return the roots of a polynomial, which are all real, in SymPy's exact forms."""
+    if irreducible.degree() > 1 and irreducible.height_bits() > _MAX_COEFFICIENT_BITS:
+        raise TooLarge(
+            f"Exact irrational eigenvalues need a characteristic polynomial with coefficients of up to "
+            f"{_MAX_COEFFICIENT_BITS} bits; got {irreducible.height_bits()}. Use shorter entries."
+        )
+    polynomial = sympy.Poly([int(c) for c in reversed(irreducible.coeffs())], sympy.Symbol("x"))
+    return [simplest(root) for root in polynomial.real_roots()]
 
 
 def _radical_eigenvalues(entries: Entries, size: int) -> list[Number] | None:
@@ -116,16 +173,61 @@ def _radical_eigenvalues(entries: Entries, size: int) -> list[Number] | None:
     return [simplest(value) for value in sorted(values, key=float if numeric else sympy.default_sort_key)]
 
 
+def _precise_eigenvalues(block: _Block) -> list[Number]:
+    """Diagonalise an exact block in arithmetic of hundreds of bits."""
+    bits = block.bits
+    if block.size > MAX_EXACT_BLOCK or block.size**3 * bits > _MAX_WORK:
+        raise TooLarge(
+            f"Exact eigenvalues are found for blocks of up to {MAX_EXACT_BLOCK} rows, and fewer if the "
+            f"entries are long; got {block.size} rows that need {bits} bits. Give the coefficients or "
+            "entries as floats, and the matrix is diagonalised in floats."
+        )
+    fine = bits + 32
+    entries = {index: (approximate(re, fine), approximate(im, fine)) for index, (re, im) in block.entries.items()}
+    numerical, radius = precise_eigenvalues(entries, block.size, bits)
+    values: list[Number] = []
+    for i, value in enumerate(numerical):
+        rational = value.limit_denominator(2 ** (bits // 4))
+        if i > 0 and value - numerical[i - 1] <= radius:
+            values.append(values[-1])
+        elif abs(rational - value) <= radius and abs(value) < 2 ** (bits // 4):
+            values.append(rational)
+        else:
+            values.append(Precise.near(value, radius))
+    return values
+
+
+def _rounded_eigenvalues(blocks: Sequence[_Block], reader: Reader) -> list[Number]:
+    """Diagonalise blocks in floats."""
+    parts = {part for block in blocks for parts in block.entries.values() for part in parts}
+    balls = {part: ball(part) for part in parts}
+    matrices = []
+    for block in blocks:
+        require_dense(block.size)
+        matrix = np.zeros((block.size, block.size), complex)
+        for index, (real, imaginary) in block.entries.items():
+            matrix[index] = complex(balls[real].value, balls[imaginary].value)
+        matrices.append(matrix)
+    largest = max(abs(number.value) for number in balls.values())
+    epsilon = max(number.radius for number in balls.values()) / largest / 4
+    return float_eigenvalues(matrices, float(epsilon), reader)
+
+
 def require_dense(size: int) -> None:
     Cost(100 * size**2).require(
         f"Diagonalising a {size}×{size} matrix", "Pass its eigenvalues to Encoding, or use tensor on its parts."
     )
 
 
-def float_eigenvalues(matrix: np.ndarray, epsilon: float, reader: Reader) -> list[Number]:
-    """The eigenvalues of a matrix whose entries have the relative error ``epsilon``."""
-    values = np.linalg.eigvalsh(matrix.astype(complex) if matrix.imag.any() else matrix.real.astype(float))
+def float_eigenvalues(blocks: Sequence[np.ndarray], epsilon: float, reader: Reader) -> list[Number]:
+    """Return the eigenvalues of blocks whose entries have the relative error ``epsilon``."""
+    values = []
+    for block in blocks:
+        matrix = block.astype(complex) if block.imag.any() else block.real.astype(float)
+        values += np.linalg.eigvalsh(matrix).tolist()
     # The entries' own errors, which mostly cancel, and the solver's.
-    error = (4 * epsilon + np.finfo(float).eps * (16 + len(values))) * abs(values).max()
-    floats = [Float.of(value)._replace(bits=24 if epsilon > 1e-10 else 53) for value in values.tolist()]
+    solver_error = np.finfo(float).eps * (16 + 2 * max(map(len, blocks)) ** 0.5)
+    error = (4 * epsilon + solver_error) * max(map(abs, values))
+    bits = 24 if epsilon > 1e-7 else 53
+    floats = [Float.of(value)._replace(bits=bits) for value in values]
     return reader.floats(floats, Fraction(error))

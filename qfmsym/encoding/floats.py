@@ -15,6 +15,8 @@ from qfmsym.rationals import as_fraction, as_rational
 ROUNDING_UNITS = 4
 """A float may be this many machine epsilons away from the number that it stands for."""
 
+_FAR_SHORTER = Fraction(1, 10_000)
+
 
 class Float(NamedTuple):
     """A float of any type: its exact binary value, its type's precision in bits and its shortest text."""
@@ -81,6 +83,26 @@ class Inexact(Unfolds, sympy.AtomicExpr):
         return rf"{mantissa} \cdot 10^{{{int(exponent)}}}" if exponent else mantissa
 
 
+class Precise(Inexact):
+    """An eigenvalue of an exact matrix that has no short closed form, held to hundreds of bits.
+
+    It was never rounded to a float, so its grain is 0.
+    """
+
+    @classmethod
+    def near(cls, value: Fraction, radius: Fraction) -> sympy.Expr:
+        """Return the constant, or the negative of one, that lies within ``radius`` of ``value``."""
+        size = abs(value)
+        text = f"{Context(prec=17).divide(size.numerator, size.denominator):g}"
+        constant = cls(size, radius, Fraction(0), text)
+        return constant if value > 0 else -constant
+
+
+def has_floats(expr: sympy.Basic) -> bool:
+    """Tell whether ``expr`` holds a constant that was given as a float."""
+    return any(atom.grain for atom in expr.atoms(Inexact))
+
+
 def log2(value: Fraction) -> float:
     return math.log2(abs(value.numerator)) - math.log2(value.denominator)
 
@@ -102,59 +124,66 @@ def _half_digits(value: Fraction, radius: Fraction) -> float:
     return log2(value / radius) * math.log10(2) / 2
 
 
-def _lowest_bit(value: Fraction) -> Fraction:
+def lowest_bit(value: Fraction) -> Fraction:
     return Fraction(value.numerator & -value.numerator, value.denominator)
 
 
-def read_float(number: Float, radius: Fraction = Fraction(0), share: float = 1) -> Fraction | sympy.Expr:
-    """The rational that ``number`` stands for, or an `Inexact`. ``radius`` is its error, if over rounding.
+def short_reading(number: Float) -> Fraction | None:
+    """Return the whole number, short decimal or simple fraction that a float spells, if any."""
+    value = number.value
+    if value.denominator == 1 and abs(value) <= 1 << number.bits:
+        return value
+    return _simple_rational(value, number.rounding, round(_half_digits(value, number.rounding)))
 
-    A rational that is only within ``radius`` may take ``share`` of the usual digits.
+
+def is_short_in_binary(number: Float) -> bool:
+    """Tell whether a float other than 0 has few binary digits, like ``2.0**70``."""
+    return abs(number.value) / lowest_bit(number.value) < 1 << number.bits // 4
+
+
+def read_float(
+    number: Float, radius: Fraction = Fraction(0), share: float = 1, unit: Fraction = Fraction(0)
+) -> Fraction | sympy.Expr:
+    """Return the rational that ``number`` stands for, or an `Inexact`.
+
+    ``radius`` is its error, if that is more than rounding. A rational that is only within ``radius``
+    may take ``share`` of the usual digits. ``unit`` is the last place of a printout that it is from.
 
     >>> read_float(Float.of(0.1 + 0.2)), read_float(Float.of(1 / 3)), read_float(Float.of(2**0.5))
     (Fraction(3, 10), Fraction(1, 3), 1.4142135623730951)
     """
-    value, size = number.value, abs(number.value)
+    value = number.value
+    size = abs(value)
+    simple = short_reading(number)
     if size <= radius:
-        return Fraction(0)
-    if value.denominator == 1 and size <= 1 << number.bits:
-        return value
-    simple = _simple_rational(value, number.rounding, round(_half_digits(value, number.rounding)))
-    if simple is None and radius > number.rounding:
-        simple = _simple_rational(value, radius, int(share * _half_digits(value, radius)))
-    if simple is not None:
+        # Noise is hardly ever a short decimal far below its usual size, like 1e-20 beside 1.0.
+        return simple if simple is not None and size <= _FAR_SHORTER * radius else Fraction(0)
+    # Every entry of a printout is a decimal. Only a far shorter one is meant exactly.
+    if simple is not None and (simple.denominator == 1 or simple.denominator * unit <= _FAR_SHORTER):
         return simple
-    if size / _lowest_bit(value) < 1 << number.bits // 4:  # short in binary, like 2.0**70
+    if radius > number.rounding:
+        simple = _simple_rational(value, radius, int(share * _half_digits(value, radius)))
+        if simple is not None:
+            return simple
+    if is_short_in_binary(number) and not unit:
         return value
-    # A float32 widened to float64, or a number printed to ten digits, is coarser than its type.
+    # A float whose digits end early coincides with others more easily than its type suggests.
     last_digit = Fraction(10) ** int(Decimal(number.text).as_tuple().exponent)
-    coarse = min(max(_lowest_bit(value), last_digit), size / 2**23)
-    grain = max(coarse, size * number.epsilon / 2)
+    coarse = min(max(lowest_bit(value), last_digit), size / 2**23)
+    grain = unit or max(coarse, size * number.epsilon / 2)
     inexact = Inexact(size, max(radius, number.rounding), grain, number.text.lstrip("-"))
     return inexact if value > 0 else -inexact
 
 
-def read_floats(numbers: Sequence[Float], radius: Fraction) -> list[Fraction | sympy.Expr]:
-    """Floats with a common error. Among irrational ones a near miss is likelier chance, so it must be shorter."""
+def read_floats(
+    numbers: Sequence[Float], radius: Fraction, units: Sequence[Fraction] | None = None
+) -> list[Fraction | sympy.Expr]:
+    """Read floats that share the error ``radius``, and were then rounded to their ``units``, if any."""
+    rounded = list(zip(numbers, units or [Fraction(0)] * len(numbers)))
     values = []
-    for number in numbers:
-        values.append(read_float(number, radius))
+    for number, unit in rounded:
+        values.append(read_float(number, radius + unit / 2, 1, unit))
         if not isinstance(values[-1], Fraction):
-            return [read_float(number, radius, share=0.5) for number in numbers]
+            # Among irrational numbers a near miss is likelier chance, so it must be shorter.
+            return [read_float(number, radius + unit / 2, 0.5, unit) for number, unit in rounded]
     return values
-
-
-def shared_radius(numbers: Sequence[Float]) -> Fraction:
-    """The error of floats that were computed together, as by ``linspace`` or an eigensolver.
-
-    It is set by the largest of them, so 1e-16 beside 1.0 is noise around 0. A list that runs smoothly
-    down to that level, such as 2.0**-k, has no noise to tell apart and gets no allowance.
-    """
-    if len(numbers) < 2:
-        return Fraction(0)
-    finest = max(numbers, key=lambda number: number.bits)
-    scale = min(max(abs(number.value) for number in numbers), Fraction(1000))
-    units = max(ROUNDING_UNITS, min(len(numbers), 1 << finest.bits // 6))
-    radius = units * finest.epsilon * scale
-    unclear = radius * (1 << finest.bits // 3)
-    return Fraction(0) if any(radius < abs(number.value) < unclear for number in numbers) else radius

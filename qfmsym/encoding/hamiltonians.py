@@ -1,19 +1,26 @@
 """Encodings from a Hamiltonian, given as a matrix or as a Pauli sum."""
 
+import statistics
 from collections.abc import Mapping
+from fractions import Fraction
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import sympy
 from scipy.sparse import issparse
 
+from qfmsym.encoding.balls import approximate
 from qfmsym.encoding.eigenvalues import Entries, exact_eigenvalues, float_eigenvalues, require_dense
 from qfmsym.encoding.encoding import Encoding, repeated
-from qfmsym.encoding.floats import Inexact
+from qfmsym.encoding.floats import Float, Inexact, has_floats
 from qfmsym.encoding.layers import Points
 from qfmsym.encoding.numbers import Number, Reader
 from qfmsym.encoding.pauli_sums import pauli_sum_factors
+from qfmsym.encoding.precision import may_be_rounded, narrowed, require_no_hidden_noise
 from qfmsym.errors import QfmsymError, shown
+
+_SAMPLED_PARTS = 64
 
 
 def from_hamiltonian(hamiltonian: Any, layers: Any = 1, growth: Any = 1) -> Encoding:
@@ -61,25 +68,56 @@ def _not_hermitian(matrix: np.ndarray, row: int, column: int) -> QfmsymError:
 
 
 def matrix_eigenvalues(matrix: np.ndarray, reader: Reader) -> list[Number]:
+    """Return the eigenvalues of a Hermitian matrix, which are exact if its entries read as exact."""
     if matrix.dtype.kind in "fc":
-        epsilon = float(np.finfo(matrix.dtype).eps)
-        _require_hermitian_floats(matrix, epsilon)
-        off_diagonal = matrix[~np.eye(len(matrix), dtype=bool)]
-        if not off_diagonal.any():
-            return reader.numbers(list(matrix.diagonal().real), "matrix entry")
-        parts = np.unique(np.concatenate([matrix.real.ravel(), matrix.imag.ravel()]))
-        if any(isinstance(Reader().number(part, "matrix entry"), sympy.Expr) for part in parts):
-            return float_eigenvalues(matrix, epsilon, reader)
-        matrix = (matrix + matrix.conj().T) / 2
+        return _float_matrix_eigenvalues(matrix, reader)
     entries = _exact_entries(matrix, reader)
     irrational = sympy.Tuple(*{part for parts in entries.values() for part in parts if isinstance(part, sympy.Expr)})
-    if irrational.has(Inexact) and not irrational.free_symbols and any(row != column for row, column in entries):
-        return matrix_eigenvalues(matrix.astype(complex), reader)
+    if has_floats(irrational) and not irrational.free_symbols and any(row != column for row, column in entries):
+        return _float_matrix_eigenvalues(matrix.astype(complex), reader)
     for (row, column), (real, imaginary) in entries.items():
         other_real, other_imaginary = entries.get((column, row), (0, 0))
         if any(gap != 0 and sympy.simplify(gap) != 0 for gap in (real - other_real, imaginary + other_imaginary)):
             raise _not_hermitian(matrix, row, column)
     return exact_eigenvalues(entries, len(matrix), reader)
+
+
+def _float_matrix_eigenvalues(matrix: np.ndarray, reader: Reader) -> list[Number]:
+    parts = _sampled_parts(matrix)
+    if matrix.real.dtype == np.float64 and np.isfinite(matrix).all():
+        is_widened = all(number.bits < 53 for number in narrowed(list(map(Float.of, parts))))
+        if is_widened:
+            matrix = matrix.astype(np.complex64)
+    epsilon = float(np.finfo(matrix.dtype).eps)
+    _require_hermitian_floats(matrix, epsilon)
+    if np.count_nonzero(matrix) == np.count_nonzero(matrix.diagonal()):
+        return reader.numbers(list(matrix.diagonal().real), "matrix entry")
+
+    matrix = matrix / 2 + matrix.conj().T / 2
+    parts = _sampled_parts(matrix)
+    floats = sympy.Tuple(*_read_parts(parts, Reader())).atoms(Inexact)
+    if floats:
+        # The entries of a printout are each off by their last place, and a row's errors add up.
+        grain = float(statistics.median(number.grain for number in floats))
+        row_error = grain * np.count_nonzero(matrix, axis=1).max() ** 0.5
+        epsilon = max(epsilon, row_error / float(abs(matrix).max()) / 4)
+        return float_eigenvalues([matrix], epsilon, reader)
+    values = exact_eigenvalues(_exact_entries(matrix, reader), len(matrix), reader)
+    if may_be_rounded(list(map(Float.of, parts))):
+        require_no_hidden_noise(list(map(approximate, values)), error=Fraction(0))
+    return values
+
+
+def _sampled_parts(matrix: np.ndarray) -> list[np.floating]:
+    """List the distinct real and imaginary parts of the entries, or a sample of many."""
+    parts = np.unique(np.concatenate([matrix.real.ravel(), matrix.imag.ravel()]))
+    return list(parts[:: 1 + len(parts) // _SAMPLED_PARTS])
+
+
+def _read_parts(parts: list[Any], reader: Reader) -> list[Number]:
+    """Read the distinct parts of a matrix's entries together, so that noise around 0 is seen as such."""
+    twice = reader.numbers([*parts, *parts], "matrix entry")  # as in the matrix, whose entries repeat
+    return twice[: len(parts)]
 
 
 def _require_hermitian_floats(matrix: np.ndarray, epsilon: float) -> None:
@@ -104,13 +142,18 @@ def _real_and_imaginary(entry: Any) -> tuple[Any, Any]:
 
 
 def _exact_entries(matrix: np.ndarray, reader: Reader) -> Entries:
-    known: dict[Any, Any] = {}
-    entries = {}
+    given = {}
     for row, column in np.argwhere(matrix != 0).tolist():
         entry = matrix[row, column]
         if not np.isscalar(entry) and not isinstance(entry, sympy.Expr):
-            reader.number(entry, "matrix entry")  # raises, before an unhashable entry is looked up
-        if entry not in known:
-            known[entry] = tuple(reader.number(part, "matrix entry") for part in _real_and_imaginary(entry))
-        entries[row, column] = known[entry]
+            entry = reader.number(entry, "matrix entry")  # raises, before an unhashable entry is looked up
+        given[row, column] = entry
+    split = {entry: _real_and_imaginary(entry) for entry in dict.fromkeys(given.values())}
+    parts = list(dict.fromkeys(chain.from_iterable(split.values())))
+    read = dict(zip(parts, _read_parts(parts, reader)))
+    entries = {}
+    for index, entry in given.items():
+        real, imaginary = split[entry]
+        if read[real] != 0 or read[imaginary] != 0:
+            entries[index] = read[real], read[imaginary]
     return entries

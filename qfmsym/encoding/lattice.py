@@ -2,8 +2,8 @@
 
 import itertools
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -15,8 +15,9 @@ import sympy
 
 from qfmsym.encoding.balls import approximate
 from qfmsym.encoding.coincidences import dependent_floats
-from qfmsym.encoding.floats import Inexact
+from qfmsym.encoding.floats import Inexact, has_floats
 from qfmsym.encoding.numbers import Number, Point, public, simplest
+from qfmsym.encoding.precise_relations import dependent_eigenvalues
 from qfmsym.encoding.relations import Combination, dependent_terms
 
 Vector: TypeAlias = tuple[int, ...]
@@ -41,22 +42,61 @@ def _split(number: Number) -> dict[Term, Any]:
     return parts
 
 
+def _exact_parts(number: dict[Term, Any], floats: set[sympy.Expr]) -> list[Combination]:
+    """List the constant that multiplies each symbolic factor of a number, without its floats."""
+    parts: dict[sympy.Expr, Combination] = defaultdict(dict)
+    for (constant, symbolic), share in number.items():
+        if constant not in floats:
+            parts[symbolic][constant] = Fraction(share)
+    return list(parts.values())
+
+
+def _repeated_floats(group: Sequence[Point]) -> int:
+    """Count the floats that come more than once, up to their sign, in a feature of one gate."""
+    if len(group) <= 2:
+        return 0
+    sizes: Counter[tuple[int, sympy.Expr]] = Counter()
+    for point in group:
+        for feature, number in enumerate(point):
+            if isinstance(number, sympy.Expr) and has_floats(number):
+                sizes[feature, -number if number.could_extract_minus_sign() else number] += 1
+    return sum(count > 1 for count in sizes.values())
+
+
 @dataclass(frozen=True)
 class Relations:
-    """The constants and symbolic factors that are rational combinations of others."""
+    """The constants and symbolic factors that are rational combinations of others.
+
+    They are not ``complete`` if there were too many exact eigenvalues to seek more than the
+    relations that a single gate depends on.
+    """
 
     dependent: dict[sympy.Expr, Combination]
+    complete: bool = True
 
     @classmethod
-    def among(cls, numbers: Iterable[dict[Term, Any]], rationals: Iterable[Any]) -> "Relations":
+    def among(cls, numbers: Collection[dict[Term, Any]], rationals: Collection[Any], repeats: int) -> "Relations":
+        """Find the relations of exact terms, then those of `Precise` ones, then those of floats."""
         terms = {term for number in numbers for term in number}
         constants = {constant for constant, _ in terms} | {sympy.S.One}
         inexact = {constant for constant in constants if constant.has(Inexact)}
+        floats = set(filter(has_floats, inexact))
+        precise = inexact - floats
         dependent = dependent_terms(constants - inexact) | dependent_terms({symbolic for _, symbolic in terms})
-        if inexact:
-            exact = sorted(constants - inexact - set(dependent), key=sympy.default_sort_key)
-            dependent |= dependent_floats(inexact, exact, map(Fraction, rationals))
-        return cls(dependent)
+        if not inexact:
+            return cls(dependent)
+        exact = sorted(constants - inexact - set(dependent), key=sympy.default_sort_key)
+        complete = True
+        if precise:
+            eigenvalues = [{sympy.S.One: Fraction(rational)} for rational in rationals]
+            for number in numbers:
+                eigenvalues += _exact_parts(cls(dependent).reduce(number), floats)
+            found, complete = dependent_eigenvalues(precise, exact, eigenvalues)
+            dependent |= found
+            exact += sorted(precise - set(found), key=approximate)
+        if floats:
+            dependent |= dependent_floats(floats, exact, map(Fraction, rationals), repeats)
+        return cls(dependent, complete)
 
     def reduce(self, parts: dict[Term, Any]) -> dict[Term, Any]:
         """The same sum over independent terms only."""
@@ -164,7 +204,10 @@ def span(groups: Sequence[Sequence[Point]], features: int) -> tuple[Lattice, lis
     """
     numbers = set(chain.from_iterable(chain.from_iterable(groups)))
     parts = {number: _split(number) for number in numbers if type(number) not in (int, Fraction)}
-    relations = Relations.among(parts.values(), numbers.difference(parts)) if parts else Relations({})
+    relations = Relations({})
+    if parts:
+        repeats = sum(map(_repeated_floats, groups))
+        relations = Relations.among(parts.values(), numbers.difference(parts), repeats)
     parts = {number: relations.reduce(split) for number, split in parts.items()}
     terms = {term for split in parts.values() for term in split} - {_ONE}
     firsts, start = [], 0

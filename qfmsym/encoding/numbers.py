@@ -10,7 +10,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import sympy
 
-from qfmsym.encoding.floats import Float, read_floats, shared_radius
+from qfmsym.encoding.floats import Float, read_floats
+from qfmsym.encoding.precision import read_given_floats
 from qfmsym.encoding.text import parse
 from qfmsym.errors import QfmsymError, shown
 from qfmsym.integers import printable
@@ -136,7 +137,7 @@ class Reader:
             return values
         classified = [classify(value, role) for value in values]
         floats = [value for value in classified if isinstance(value, Float)]
-        read = iter(self.floats(floats, shared_radius(floats)))
+        read = iter(self._recorded(floats, read_given_floats(floats)))
         return [next(read) if isinstance(value, Float) else self._without_floats(value) for value in classified]
 
     def points(self, values: list[Any], role: str) -> list[Point]:
@@ -152,7 +153,11 @@ class Reader:
         return list(zip(*(self.numbers(list(column), role) for column in zip(*rows))))
 
     def floats(self, numbers: list[Float], radius: Fraction) -> list[Number]:
-        values = list(map(simplest, read_floats(numbers, radius)))
+        """Read floats whose common error ``radius`` is known."""
+        return self._recorded(numbers, read_floats(numbers, radius))
+
+    def _recorded(self, numbers: list[Float], read: Iterable[Number]) -> list[Number]:
+        values = list(map(simplest, read))
         self._readings |= dict.fromkeys(Reading(number.text, value) for number, value in zip(numbers, values))
         return values
 
