@@ -6,9 +6,8 @@ from typing import Any
 import sympy
 
 from qfmsym.encoding.encoding import Encoding, require_encoding
-from qfmsym.encoding.lattice import Vector
 from qfmsym.encoding.product import Run
-from qfmsym.errors import MAX_BYTES, QfmsymError, TooLarge, read_max_bytes, shown
+from qfmsym.errors import MAX_BYTES, QfmsymError, read_max_bytes
 from qfmsym.exact import lookup
 from qfmsym.exact.closed_forms import run_redundancy
 from qfmsym.exact.coordinates import coordinates, on_lattice, shares_symbols, where
@@ -17,9 +16,9 @@ from qfmsym.exact.expansion import engine
 from qfmsym.exact.expansion.blocks import nearest_divmod
 from qfmsym.exact.generating import constant_factor
 from qfmsym.exact.integral import cauchy_integral
+from qfmsym.exact.matching import listed_vector, matched_frequency
 from qfmsym.exact.packing import levels, pack, packed
 from qfmsym.exact.profile import redundancy
-from qfmsym.exact.spectrum import spectrum
 from qfmsym.integers import printable
 
 _MAX_TABLE = 101
@@ -51,7 +50,7 @@ def redundancy_at(encoding: Encoding, omega: Any, max_bytes: float = MAX_BYTES) 
 
 
 def _closed_form(encoding: Encoding, omega: Any) -> sympy.Expr | None:
-    queries = lookup.read_frequency(omega, encoding.features)
+    queries = matched_frequency(encoding, omega)
     formula = None if shares_symbols(encoding.product) else _product_of_runs(encoding, queries)
     return _table(encoding, queries) if formula is None and encoding.product.is_numeric else formula
 
@@ -62,24 +61,6 @@ def _over_digits(encoding: Encoding, queries: Sequence[lookup.Query]) -> sympy.E
     if (formula := over_digits(encoding, found[0], _closed_form)) is None:
         return None
     return where(on_lattice(encoding, queries, found), constant_factor(encoding.product) * formula)
-
-
-def listed_vector(encoding: Encoding, omega: Any, max_bytes: float) -> Vector | None:
-    """The lattice vector of a numeric frequency, or ``None`` if it is plainly not in the spectrum."""
-    lattice, queries = encoding.product.lattice, lookup.read_frequency(omega, encoding.features)
-    vector = lookup.vector_of(lattice, queries)
-    if vector is not None or not lookup.needs_listing(lattice, queries):
-        return vector
-    try:
-        frequencies = spectrum(encoding, max_bytes)
-    except TooLarge:
-        raise TooLarge(
-            f"{shown(omega)} is no simple sum of this encoding's independent frequencies, and the spectrum is too "
-            "large to search for it. Write it exactly, in terms of encoding.basis."
-        ) from None
-    if len(found := frequencies.positions(omega)) > 1:
-        raise QfmsymError(f"{shown(omega)} is within rounding of {len(found)} frequencies. Write it exactly.")
-    return frequencies.vector_at(found[0]) if found else None
 
 
 def _count(encoding: Encoding, omega: Any, max_bytes: float) -> int:

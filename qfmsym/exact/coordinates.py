@@ -9,6 +9,7 @@ from qfmsym.encoding.lattice import Lattice
 from qfmsym.encoding.product import Product, free_sizes
 from qfmsym.errors import QfmsymError
 from qfmsym.exact import lookup
+from qfmsym.exact.matching import matching_vector
 from qfmsym.named import Mod
 from qfmsym.typesetting import as_text
 
@@ -26,6 +27,10 @@ def coordinates(encoding: Encoding, queries: Sequence[lookup.Query]) -> list[sym
     The coordinates need not be whole, and a feature with no axis is not looked at: see `on_lattice`.
     """
     lattice = encoding.product.lattice
+    if any(query.given for query in queries) and not any(query.symbols for query in queries):
+        vector = matching_vector(encoding, queries)
+        if vector is not None:
+            return list(map(sympy.Integer, vector))
     found: list[sympy.Expr] = []
     located: list[sympy.Expr] | None
     for feature, query in enumerate(queries):
@@ -39,30 +44,32 @@ def coordinates(encoding: Encoding, queries: Sequence[lookup.Query]) -> list[sym
             # One step that is a sum, such as 1 + √2.
             located = [number / encoding.basis[0] * c for c in encoding.product.generators[0]]
         elif len(axes) > 1:
-            located = _linear_coordinates(lattice, feature, query)
+            located = _linear_coordinates(encoding, feature, query)
         elif query.symbols or not lattice.is_numeric(feature):
             located = [number / lattice.units[i] for i in axes]
         else:
-            located = _located(lattice, feature, query)
+            located = _located(encoding, feature, query)
         if located is None:
             return None
         found += located
     return found
 
 
-def _located(lattice: Lattice, feature: int, query: lookup.Query) -> list[sympy.Expr] | None:
+def _located(encoding: Encoding, feature: int, query: lookup.Query) -> list[sympy.Expr] | None:
+    lattice = encoding.product.lattice
     queries = [query if each == feature else lookup.Query(0, None) for each in range(lattice.features)]
-    vector = lookup.vector_of(lattice, queries)
-    if vector is None and lookup.needs_listing(lattice, queries):
+    vector = matching_vector(encoding, queries)
+    if vector is None and lookup.needs_listing(lattice, queries, extent=None):
         raise _not_over_the_basis(lattice, feature, query)
     return None if vector is None else [sympy.Integer(vector[i]) for i in lattice.axes_of(feature)]
 
 
-def _linear_coordinates(lattice: Lattice, feature: int, query: lookup.Query) -> list[sympy.Expr] | None:
+def _linear_coordinates(encoding: Encoding, feature: int, query: lookup.Query) -> list[sympy.Expr] | None:
     """Coordinates on several axes, also for a frequency like m + n·√2 that is linear in symbols of its own."""
+    lattice = encoding.product.lattice
     own = query.symbols - sympy.Tuple(*lattice.units).free_symbols
     if not own:
-        return _located(lattice, feature, query)
+        return _located(encoding, feature, query)
     found = [sympy.S.Zero] * len(lattice.axes_of(feature))
     for summand in sympy.Add.make_args(sympy.S(query.number).expand()):
         fixed, multiple = summand.as_independent(*own, as_Add=False)

@@ -9,7 +9,7 @@ from qfmsym.encoding.lattice import span
 from qfmsym.encoding.numbers import is_tuple, read_count
 from qfmsym.errors import QfmsymError, shown
 from qfmsym.exact.expansion.poly import key_array
-from qfmsym.exact.lookup import read_frequency
+from qfmsym.exact.matching import matched_frequency
 from qfmsym.exact.packing import packing_for
 from qfmsym.exact.series import Series
 from qfmsym.exact.spectrum import Spectrum
@@ -22,6 +22,7 @@ class Folded(Series):
     variable, symbol = r"\omega \ \mathrm{mod}\ n", r"\sum r_\omega"
 
     def __init__(self, counts: Mapping[Any, int], encoding: Encoding, n: Any) -> None:
+        self._encoding = encoding
         features = encoding.features
         self._moduli = [read_count(each, "n") for each in (n if is_tuple(n) else [n] * features)]
         if len(self._moduli) != features:
@@ -43,5 +44,5 @@ class Folded(Series):
         )
 
     def _positions(self, omega: Any) -> list[int]:
-        parts = zip(read_frequency(omega, len(self._moduli)), self._moduli)
+        parts = zip(matched_frequency(self._encoding, omega), self._moduli)
         return self.spectrum.positions(tuple(query.number % modulus for query, modulus in parts))

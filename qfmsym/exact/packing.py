@@ -3,7 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import accumulate, chain
 from operator import itemgetter, mul
 
@@ -13,8 +14,10 @@ from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.encoding.lattice import Lattice, Vector
 from qfmsym.encoding.layers import Factor, Points
 from qfmsym.encoding.numbers import Point
+from qfmsym.encoding.precise_relations import MAX_SEARCHED
 from qfmsym.encoding.product import Multiset, Power, Product, Run, free_sizes
-from qfmsym.errors import QfmsymError
+from qfmsym.errors import QfmsymError, TooLarge
+from qfmsym.exact.expansion import engine
 from qfmsym.exact.expansion.blocks import nearest_divmod
 from qfmsym.exact.expansion.poly import Keys, Poly, key_array
 
@@ -32,6 +35,12 @@ class Packing:
 
     reach: tuple[int, ...]  # the largest coordinate of a frequency on each axis
     strides: tuple[int, ...]
+    polys: tuple[Poly, ...] | None = field(default=None, compare=False, repr=False)  # if made for a product
+
+    @cached_property
+    def size_bound(self) -> float:
+        """At least the number of frequencies of the product that it was made for."""
+        return math.inf if self.polys is None else engine.size_bound(self.polys)
 
     def key(self, vector: Sequence[int]) -> int:
         return sum(map(mul, vector, self.strides))
@@ -90,6 +99,17 @@ def packed(encoding: Encoding) -> tuple[Packing, list[Poly]]:
     return pack(require_encoding(encoding).product)
 
 
+def _require_known_relations(product: Product) -> None:
+    """Refuse to combine gates if only the relations that a single gate depends on were sought."""
+    gates = sum(power.repeats for power in product.powers)
+    if gates > 1 and not product.lattice.relations.complete:
+        raise TooLarge(
+            f"Several gates or layers can be counted exactly with up to {MAX_SEARCHED} independent "
+            f"eigenvalues, and this encoding has {len(product.lattice.axes)}. Use a single layer of "
+            "one Hamiltonian, or fewer qubits."
+        )
+
+
 def pack(product: Product) -> tuple[Packing, list[Poly]]:
     if not product.is_numeric:
         names = ", ".join(sorted(map(str, free_sizes(product))))
@@ -97,6 +117,7 @@ def pack(product: Product) -> tuple[Packing, list[Poly]]:
             f"Frequencies can be listed only for numeric sizes, and this encoding has {names}. "
             "Use redundancy_at for a formula, or give values with encoding.subs(...)."
         )
+    _require_known_relations(product)
     reach = [0] * len(product.lattice.axes)
     for power in product.merged:
         reach = [r + power.repeats * extent for r, extent in zip(reach, _extent(power.shape))]
@@ -108,7 +129,7 @@ def pack(product: Product) -> tuple[Packing, list[Poly]]:
         else:
             keys = tuple(map(itemgetter(0) if len(reach) == 1 else packing.key, shape.vectors))
             polys.append(Poly(keys, shape.weights, count))
-    return packing, polys
+    return replace(packing, polys=tuple(polys)), polys
 
 
 def levels(product: Product) -> list[tuple[int, Product]]:

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from functools import cache, cached_property
 from itertools import product
 from typing import Any
@@ -91,7 +92,11 @@ class Spectrum(Typeset, Sequence[Any]):
         if type(omega) is int and self._whole_step:
             key, remainder = divmod(omega, self._whole_step)
             return [] if remainder else self._position_of(key)
-        parts = lookup.parts_of(self._lattice, lookup.read_frequency(omega, self._lattice.features))
+        return self.matching(lookup.read_frequency(omega, self._lattice.features))
+
+    def matching(self, queries: Sequence[lookup.Query]) -> list[int]:
+        """Do the same for a frequency that has been read."""
+        parts = lookup.parts_of(self._lattice, queries, lookup.Extent.of(self._packing, len(self)))
         if parts is None:
             return []
         located = [[part.locate(by_chance=False)] for part in parts]
@@ -125,23 +130,36 @@ class Spectrum(Typeset, Sequence[Any]):
     def _sorted_values(self) -> dict[int, tuple[ordering.RoughValues, np.ndarray]]:
         found, (lattice, _) = {}, self._lattice.separated
         for feature in range(lattice.features):
-            if ordering.is_ordered_by_value(lattice, feature):
+            if lattice.axes_of(feature):
                 rough = ordering.rough_values(lattice, feature, self._columns)
                 order = np.argsort(rough.values)
                 found[feature] = rough._replace(values=rough.values[order], error=rough.error.max()), order
         return found
 
     def _near(self, part: lookup.Part) -> list[Vector | None]:
-        """The coordinates in the spectrum that a part of a frequency matches."""
-        axes, (rough, order) = part.lattice.axes_of(part.feature), self._sorted_values[part.feature]
-        slack = part.tolerance([self._packing.reach[i] for i in axes]) / rough.scale
+        """List the coordinates that a part matches within its rounding, or else within the drift."""
+        for drift in (Fraction(0), part.drift):
+            candidates = self._candidates(part, drift)
+            found: list[Vector | None] = [vector for vector in candidates if part.matches(vector, drift)]
+            if found:
+                return found
+        return []
+
+    def _candidates(self, part: lookup.Part, drift: Fraction) -> list[Vector]:
+        """List the coordinates in the spectrum that may lie within rounding and ``drift`` of a part."""
+        if isinstance(self._keys, range) and part.is_dense:  # it may be far too long to write out
+            return [(part.nearest[0] + step,) for step in (-1, 0, 1)]
+        if not len(self):
+            return []
+        rough, order = self._sorted_values[part.feature]
+        slack = (part.rounding(part.reach) + drift) / rough.scale
         target = part.query.ball.value / rough.scale
-        if abs(target) - slack > float(rough.values[-1] + rough.error):
+        if abs(target) - slack > float(abs(rough.values[[0, -1]]).max() + rough.error):
             return []
         width = float(slack) + 2 * rough.error
         low, high = np.searchsorted(rough.values, [float(target) - width, float(target) + width])
-        vectors = set(zip(*(self._columns[i][order[low:high]].tolist() for i in axes)))
-        return [vector for vector in sorted(vectors) if part.matches(vector)]
+        columns = (self._columns[i][order[low:high]].tolist() for i in part.lattice.axes_of(part.feature))
+        return sorted(set(zip(*columns)))
 
     def vector_at(self, position: int) -> Vector:
         return self._packing.vector(int(self._keys[position]))

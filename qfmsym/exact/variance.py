@@ -11,9 +11,10 @@ from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.layers import Factor, Layer
 from qfmsym.errors import Cost, QfmsymError, magnitude
 from qfmsym.exact import lookup
-from qfmsym.exact.coefficient import listed_vector, redundancy_at
+from qfmsym.exact.coefficient import redundancy_at
 from qfmsym.exact.expansion import carries, engine, one_sided
 from qfmsym.exact.expansion.poly import Poly, top
+from qfmsym.exact.matching import listed_vector, matched_frequency
 from qfmsym.exact.packing import Packing, gate_keys, packed, poly_of
 from qfmsym.exact.series import Scaled, Series
 from qfmsym.exact.spectrum import Spectrum
@@ -69,7 +70,10 @@ def variances(encoding: Encoding, factor: sympy.Expr, max_bytes: float) -> Varia
 
 def _by_profiles(encoding: Encoding, omega: Any, max_bytes: float) -> Any:
     """The product multiplied out: an alternating sum of the redundancies of fewer layers."""
-    kinds, queries = _kinds(encoding), lookup.read_frequency(omega, encoding.features)
+    kinds = _kinds(encoding)
+    # A float is matched once, in the whole spectrum, and not in that of fewer layers.
+    queries = matched_frequency(encoding, omega, max_bytes)
+    omega = tuple(query.number for query in queries)
     taken = encoding.free_symbols.union(*(query.symbols for query in queries))
     is_fixed = encoding.product.is_numeric and not lookup.is_variable(encoding, queries)
     ranges = [
