@@ -21,6 +21,7 @@ import sympy
 import qfmsym as qf
 
 PAULIS = {"I": np.eye(2), "X": np.array([[0, 1], [1, 0]]), "Y": np.array([[0, -1j], [1j, 0]]), "Z": np.diag([1, -1])}
+MAX_ORDERED = 20_000
 DECIMALS = range(6, 15)
 OUTCOMES = ("right", "refused", "wrong")
 
@@ -50,7 +51,9 @@ def matrix_of(terms: dict) -> np.ndarray:
 
 
 def counts(encoding: qf.Encoding) -> list[int]:
-    return list(qf.redundancy(encoding).values())
+    """List the counts by frequency or, where ordering so many frequencies is slow, by size."""
+    profile = qf.redundancy(encoding)
+    return list(profile.values()) if len(profile) <= MAX_ORDERED else sorted(profile._counts)
 
 
 def counts_as_written(values: np.ndarray) -> list[int]:

@@ -12,8 +12,9 @@ from scipy.sparse.csgraph import connected_components
 
 from qfmsym.encoding.balls import approximate, ball, real_roots
 from qfmsym.encoding.diagonalization import precise_eigenvalues
-from qfmsym.encoding.floats import Float, Inexact, Precise, has_floats, log2
+from qfmsym.encoding.floats import ROUNDING_UNITS, Float, Inexact, Precise, has_floats, log2
 from qfmsym.encoding.numbers import Number, Reader, simplest
+from qfmsym.encoding.weak_couplings import SmallGaps, float_values, has_weak_coupling
 from qfmsym.errors import Cost, QfmsymError, TooLarge
 from qfmsym.rationals import as_fmpq, longest_rational
 
@@ -23,9 +24,11 @@ Entries = dict[tuple[int, int], tuple[Number, Number]]
 MAX_EXACT_BLOCK = 512
 _MAX_FACTORED_BLOCK = 256
 _MAX_SYMPY_BLOCK = 16
+_MAX_PLAIN_BLOCK = 4
 _MAX_NAMED_ROOTS = 32
 _MAX_COEFFICIENT_BITS = 8000
 _LEAST_BITS = 512
+_SAFE_GAP = 100  # floats resolve a gap of this many times their error
 _MAX_WORK = MAX_EXACT_BLOCK**3 * 1200  # rows³ times bits
 
 
@@ -54,6 +57,12 @@ class _Block(NamedTuple):
         sizes = [log2(approximate(part)) for part in self.parts if part != 0]
         height = max(longest_rational(self.parts), int(max(sizes) - min(sizes)))
         return _LEAST_BITS + 2 * self.size.bit_length() * height
+
+    def at(self, values: dict[sympy.Expr, sympy.Rational]) -> "_Block":
+        """Put values in the place of floats."""
+        new = {simplest(part): simplest(part.xreplace(values)) for part in self.parts}
+        entries = {index: (new[real], new[imaginary]) for index, (real, imaginary) in self.entries.items()}
+        return self._replace(entries=entries)
 
     def without_shift(self) -> "_Block":
         """Take out what the whole diagonal shares, such as a uniform field, if the rest is rational."""
@@ -113,7 +122,7 @@ def _block_eigenvalues(block: _Block, name_roots: bool) -> list[Number]:
         return [block.entries.get((0, 0), (0, 0))[0]]
     if block.is_rational and block.size <= _MAX_FACTORED_BLOCK:
         return _rational_eigenvalues(block, name_roots)
-    if block.size <= _MAX_SYMPY_BLOCK and (values := _radical_eigenvalues(block.entries, block.size)):
+    if block.size <= _MAX_SYMPY_BLOCK and (values := _radical_eigenvalues(block)):
         return values
     if block.parts.free_symbols or has_floats(block.parts):
         raise QfmsymError(
@@ -159,38 +168,59 @@ def _named_roots(irreducible: flint.fmpz_poly) -> list[Number]:
     return [simplest(root) for root in polynomial.real_roots()]
 
 
-def _radical_eigenvalues(entries: Entries, size: int) -> list[Number] | None:
-    matrix = sympy.SparseMatrix(size, size, {index: re + sympy.I * im for index, (re, im) in entries.items()})
-    # Placeholders keep the characteristic polynomial over the rationals, where factoring is quick.
-    x, floats = sympy.Dummy(), {atom: sympy.Dummy() for atom in matrix.atoms(Inexact)}
-    polynomial = matrix.xreplace(floats).charpoly(x)
+def _slow_constants(block: _Block) -> set[sympy.Expr]:
+    """List the constants to hide behind symbols, since polynomials over the rationals factor quickly."""
+    floats = set(block.parts.atoms(Inexact))
+    terms = {term for part in block.parts for term in part.as_coefficients_dict()}
+    constants = {term for term in terms if term.is_number and not term.is_Rational}
+    is_real = all(imaginary == 0 for _, imaginary in block.entries.values())
+    is_one_square_root = len(constants) == 1 and all((constant**2).is_Rational for constant in constants)
+    if block.size <= _MAX_PLAIN_BLOCK or (is_real and is_one_square_root):
+        return floats
+    return floats | constants
+
+
+def _radical_eigenvalues(block: _Block) -> list[Number] | None:
+    """Return the eigenvalues if square roots suffice for them."""
+    entries = {index: re + sympy.I * im for index, (re, im) in block.entries.items()}
+    matrix = sympy.SparseMatrix(block.size, block.size, entries)
+    placeholders = {constant: sympy.Dummy() for constant in _slow_constants(block)}
+    polynomial = matrix.xreplace(placeholders).charpoly(sympy.Dummy())
     roots = sympy.roots(polynomial, cubics=False, quartics=False, multiple=True)
-    if len(roots) < size or any(root.has(sympy.I, sympy.Piecewise) for root in roots):
+    if len(roots) < block.size or any(root.has(sympy.I, sympy.Piecewise) for root in roots):
         return None
-    restore = {dummy: atom for atom, dummy in floats.items()}
+    restore = {dummy: constant for constant, dummy in placeholders.items()}
     values = [root.xreplace(restore) for root in roots]
-    numeric = all(value.is_number for value in values)
-    return [simplest(value) for value in sorted(values, key=float if numeric else sympy.default_sort_key)]
+    is_numeric = all(value.is_number for value in values)
+    return [simplest(value) for value in sorted(values, key=float if is_numeric else sympy.default_sort_key)]
 
 
 def _precise_eigenvalues(block: _Block) -> list[Number]:
-    """Diagonalise an exact block in arithmetic of hundreds of bits."""
-    bits = block.bits
+    return _as_constants(*_diagonalized(block, block.bits))
+
+
+def _diagonalized(block: _Block, bits: int) -> tuple[list[Fraction], Fraction]:
+    """Return the eigenvalues of an exact block to hundreds of bits, and their error."""
     if block.size > MAX_EXACT_BLOCK or block.size**3 * bits > _MAX_WORK:
         raise TooLarge(
-            f"Exact eigenvalues are found for blocks of up to {MAX_EXACT_BLOCK} rows, and fewer if the "
-            f"entries are long; got {block.size} rows that need {bits} bits. Give the coefficients or "
-            "entries as floats, and the matrix is diagonalised in floats."
+            f"Eigenvalues are found beyond float precision for blocks of up to {MAX_EXACT_BLOCK} rows, "
+            f"and fewer if the entries are long; got {block.size} rows that need {bits} bits. If floats "
+            "resolve its levels, find them with numpy.linalg.eigvalsh and pass them to Encoding."
         )
     fine = bits + 32
     entries = {index: (approximate(re, fine), approximate(im, fine)) for index, (re, im) in block.entries.items()}
-    numerical, radius = precise_eigenvalues(entries, block.size, bits)
+    return precise_eigenvalues(entries, block.size, bits)
+
+
+def _as_constants(ascending: Sequence[Fraction], radius: Fraction) -> list[Number]:
+    """Turn values with the error ``radius`` into rationals, where they are, and otherwise `Precise`."""
     values: list[Number] = []
-    for i, value in enumerate(numerical):
-        rational = value.limit_denominator(2 ** (bits // 4))
-        if i > 0 and value - numerical[i - 1] <= radius:
+    for i, value in enumerate(ascending):
+        longest = 2 ** (_LEAST_BITS // 4)
+        rational = value.limit_denominator(longest)
+        if i > 0 and value - ascending[i - 1] <= radius:
             values.append(values[-1])
-        elif abs(rational - value) <= radius and abs(value) < 2 ** (bits // 4):
+        elif abs(rational - value) <= radius and abs(rational.numerator) < longest:
             values.append(rational)
         else:
             values.append(Precise.near(value, radius))
@@ -198,7 +228,7 @@ def _precise_eigenvalues(block: _Block) -> list[Number]:
 
 
 def _rounded_eigenvalues(blocks: Sequence[_Block], reader: Reader) -> list[Number]:
-    """Diagonalise blocks in floats."""
+    """Diagonalise blocks in floats, unless those would hide the splittings of a weak coupling."""
     parts = {part for block in blocks for parts in block.entries.values() for part in parts}
     balls = {part: ball(part) for part in parts}
     matrices = []
@@ -209,8 +239,37 @@ def _rounded_eigenvalues(blocks: Sequence[_Block], reader: Reader) -> list[Numbe
             matrix[index] = complex(balls[real].value, balls[imaginary].value)
         matrices.append(matrix)
     largest = max(abs(number.value) for number in balls.values())
-    epsilon = max(number.radius for number in balls.values()) / largest / 4
-    return float_eigenvalues(matrices, float(epsilon), reader)
+    epsilon = float(max(number.radius for number in balls.values()) / largest / ROUNDING_UNITS)
+    if has_weak_coupling(matrices, epsilon) and (values := _split_eigenvalues(blocks, epsilon)):
+        return values
+    return float_eigenvalues(matrices, epsilon, reader)
+
+
+def _split_eigenvalues(blocks: Sequence[_Block], epsilon: float) -> list[Number] | None:
+    """Return precise eigenvalues if they have real gaps that floats would close, and otherwise ``None``."""
+    parts = sympy.Tuple(*(block.parts for block in blocks))
+    given = [_diagonalized(block.at(float_values(parts, moved=False)), _LEAST_BITS) for block in blocks]
+    values = [value for own, _ in given for value in own]
+    zero = max(radius for _, radius in given)
+    small = Fraction(_SAFE_GAP * _solver_error(len(values), epsilon)) * max(map(abs, values))
+    gaps = SmallGaps(values, zero, small)
+    if not gaps.exist:
+        return None
+    moved = [_diagonalized(block.at(float_values(parts, moved=True)), _LEAST_BITS)[0] for block in blocks]
+    are_real = gaps.are_steady([value for own in moved for value in own])
+    if not are_real.any():
+        return None
+    if not are_real.all():
+        raise QfmsymError(
+            "A weak term of this Hamiltonian splits its levels by as little as the rounding of its "
+            "floats does. Give the coefficients exactly, as Fractions or SymPy numbers."
+        )
+    return [value for own, _ in given for value in _as_constants(own, zero)]
+
+
+def _solver_error(size: int, epsilon: float) -> float:
+    """Bound the error of LAPACK's eigenvalues, relative to the largest. The entries' errors mostly cancel."""
+    return float(ROUNDING_UNITS * epsilon + np.finfo(float).eps * (16 + 2 * size**0.5))
 
 
 def require_dense(size: int) -> None:
@@ -225,9 +284,7 @@ def float_eigenvalues(blocks: Sequence[np.ndarray], epsilon: float, reader: Read
     for block in blocks:
         matrix = block.astype(complex) if block.imag.any() else block.real.astype(float)
         values += np.linalg.eigvalsh(matrix).tolist()
-    # The entries' own errors, which mostly cancel, and the solver's.
-    solver_error = np.finfo(float).eps * (16 + 2 * max(map(len, blocks)) ** 0.5)
-    error = (4 * epsilon + solver_error) * max(map(abs, values))
+    error = _solver_error(max(map(len, blocks)), epsilon) * max(map(abs, values))
     bits = 24 if epsilon > 1e-7 else 53
     floats = [Float.of(value)._replace(bits=bits) for value in values]
     return reader.floats(floats, Fraction(error))

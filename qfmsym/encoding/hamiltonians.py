@@ -18,6 +18,7 @@ from qfmsym.encoding.layers import Points
 from qfmsym.encoding.numbers import Number, Reader
 from qfmsym.encoding.pauli_sums import pauli_sum_factors
 from qfmsym.encoding.precision import may_be_rounded, narrowed, require_no_hidden_noise
+from qfmsym.encoding.weak_couplings import has_weak_coupling
 from qfmsym.errors import QfmsymError, shown
 
 _SAMPLED_PARTS = 64
@@ -101,9 +102,10 @@ def _float_matrix_eigenvalues(matrix: np.ndarray, reader: Reader) -> list[Number
         grain = float(statistics.median(number.grain for number in floats))
         row_error = grain * np.count_nonzero(matrix, axis=1).max() ** 0.5
         epsilon = max(epsilon, row_error / float(abs(matrix).max()) / 4)
-        return float_eigenvalues([matrix], epsilon, reader)
+        if len(parts) > _SAMPLED_PARTS / 2 or not has_weak_coupling([matrix], epsilon):
+            return float_eigenvalues([matrix], epsilon, reader)
     values = exact_eigenvalues(_exact_entries(matrix, reader), len(matrix), reader)
-    if may_be_rounded(list(map(Float.of, parts))):
+    if not floats and may_be_rounded(list(map(Float.of, parts))):
         require_no_hidden_noise(list(map(approximate, values)), error=Fraction(0))
     return values
 

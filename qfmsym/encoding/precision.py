@@ -155,7 +155,7 @@ def _decimals(numbers: Sequence[Float]) -> list[Decimal]:
     """Return the floats as decimals, without the noise that shifting a printout adds to them all."""
     decimals = [Decimal(repr(float(number.value))) for number in numbers]
     top = max(decimal.copy_abs() for decimal in decimals)
-    places = 11 - top.adjusted()
+    places = 12 - top.adjusted()
     noise = ROUNDING_UNITS * float(numbers[0].epsilon) * float(top)
     tidy = [round(float(decimal), places) for decimal in decimals]
     if all(abs(short - float(decimal)) <= noise for short, decimal in zip(tidy, decimals)):

@@ -181,6 +181,8 @@ class Part(NamedTuple):
 
         With ``by_chance``, a float on several axes is placed if its relation is too simple to be chance.
         """
+        if by_chance and len(self.units) == 1 and self.needs_listing and not self.is_dense:
+            return self._on_one_axis()  # the point that it spells may be one that the spectrum skips
         coordinates = self.lattice.coordinates(self.feature, self.query.number)
         if coordinates is not None and all(isinstance(c, int) for c in coordinates):
             return tuple(coordinates)
