@@ -13,7 +13,7 @@ from qfmsym.claims.notation import CONTINUOUS, COUNTS, FREQUENCIES, SIZE, kernel
 from qfmsym.claims.redundancies import decide_for, symbols_in_their_roles
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.errors import QfmsymError, shown
-from qfmsym.exact.lookup import read_frequency
+from qfmsym.exact.matching import matched_frequency
 from qfmsym.proof.assumptions import assumed_symbols
 from qfmsym.proof.hypotheses import Reading
 from qfmsym.proof.identities import INSTANCES
@@ -171,7 +171,7 @@ def _require_known(statement: Statement, known: Set[sympy.Symbol], notation: Not
 def _frequency(omega: Any, encoding: Encoding) -> sympy.Tuple:
     """Return the frequency that a bare formula is the redundancy of, with a part for each feature."""
     if omega is not None:
-        return sympy.Tuple(*(query.number for query in read_frequency(omega, encoding.features)))
+        return sympy.Tuple(*(query.number for query in matched_frequency(encoding, omega)))
     if encoding.features == 1:
         return sympy.Tuple(sympy.Symbol("omega", real=True))
     return sympy.Tuple(*sympy.symbols(f"omega_1:{encoding.features + 1}", real=True))
