@@ -1,5 +1,7 @@
 """Testing an imported circuit against its source library, on random numbers."""
 
+import threading
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
@@ -20,6 +22,7 @@ MAX_TESTED_GATE_QUBITS = 8  # as the source may build a gate's whole matrix
 _TOLERANCE = 1e-5  # of the observable's norm; it allows for single precision
 # The first range has both signs and whole turns. Functions such as arccos need the second.
 _RANGES = ((-7.0, 7.0), (0.1, 0.9))
+_WARNING_FILTERS = threading.RLock()  # they are global, so threads take turns to change them
 
 
 def random_point(symbols: Sequence[sympy.Symbol], low: float, high: float) -> Point:
@@ -78,7 +81,9 @@ def require_agreement(circuit: Circuit, source: Callable[[Point], float], librar
         except QfmsymError:  # an angle has no real value here
             continue
         try:
-            theirs = source(point)
+            with _WARNING_FILTERS, warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # the user did not ask for this run
+                theirs = source(point)
         except Exception:  # such as on SymPy's numbers in an operator, which leaves nothing to compare
             continue
         if abs(ours - theirs) <= tolerance:

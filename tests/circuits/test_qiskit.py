@@ -72,10 +72,11 @@ def test_a_controlled_custom_gate_after_binding(bound, agree):
     agree(qf.from_qiskit(circuit, MIXED, X), reference(circuit, MIXED))
 
 
-def test_an_evolution_is_not_taken_apart():
+def test_an_evolution_is_not_taken_apart(recwarn):
     circuit = QuantumCircuit(1)
     circuit.append(library.PauliEvolutionGate(SparsePauliOp(["X", "Z"]), X), [0])
     found = qf.from_qiskit(circuit, "Z", X)
+    assert not recwarn  # Qiskit's own simulation of it warns
     assert qf.spectrum(found.encoding) == qf.support(found) == [-2 * sympy.sqrt(2), 0, 2 * sympy.sqrt(2)]
 
 
