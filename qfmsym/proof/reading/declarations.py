@@ -9,7 +9,7 @@ from lark import Tree
 from qfmsym.proof.reading import memberships
 from qfmsym.proof.reading.conditions import is_congruence
 from qfmsym.proof.reading.definitions import Definition, as_definition
-from qfmsym.proof.reading.notation import Facts, Notation
+from qfmsym.proof.reading.notation import Facts, Notation, Shape
 from qfmsym.proof.reading.scripts import Scripts, letters
 from qfmsym.proof.reading.spellings import Unreadable
 from qfmsym.proof.reading.syntax import kind, lone, lone_kind, lone_letter, pieces, relations, sides, tokens_of, written
@@ -124,10 +124,19 @@ def _is_conjugate(notation: Notation, head: Scripts) -> bool:
     return head.accent == "bar" and "complex" in facts
 
 
+def _gives_an_order(notation: Notation, definition: Definition) -> bool:
+    """Tell whether a clause such as ω = O(√L) restricts a known symbol, in a notation with orders."""
+    row = pieces(definition.body)
+    is_order = len(row) == 2 and lone_letter(row[0]) in ("O", "o")
+    return is_order and definition.shape.name in notation.symbols and Shape("o", called=True) in notation.functions
+
+
 def define(notation: Notation, item: Tree) -> bool:
     """Add the definition that an equation is, and tell whether it is one."""
     definition = as_definition(item)
     if definition is None or _is_conjugate(notation, definition.head):
+        return False
+    if _gives_an_order(notation, definition):
         return False
     earlier = notation.functions.get(definition.shape)
     if isinstance(earlier, Definition) and written(earlier.body) != written(definition.body):
