@@ -1,9 +1,13 @@
-"""Asymptotic claims about r_ω. The count is replaced by what the local limit theorem makes it equivalent to."""
+"""Claims that a formula is asymptotically equivalent to r_ω.
+
+The count is replaced by what the local limit theorem makes it equivalent to, and the limit of the
+ratio is then taken exactly. A range of ω that grows with the depth is left to `growing`.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import cycle, islice
+from itertools import combinations, cycle, islice
 
 import sympy
 
@@ -12,8 +16,12 @@ from qfmsym.asymptotics.gaussian import laplace
 from qfmsym.asymptotics.saddle import saddle_point
 from qfmsym.asymptotics.unknown_lattice import AssumedGcd
 from qfmsym.claims.counts import Instance, is_generic
+from qfmsym.claims.growing.depths import ladders
+from qfmsym.claims.growing.errors import RatioError
+from qfmsym.claims.growing.hypotheses import AsymptoticClaim, counts_in, frequency_of
+from qfmsym.claims.growing.verdicts import confirming_depth, decide_on_paths
 from qfmsym.claims.instances import frequencies, in_turn
-from qfmsym.claims.notation import COUNTS
+from qfmsym.claims.notation import COUNTS, FREQUENCIES, SIZE
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.product import Run
 from qfmsym.errors import QfmsymError
@@ -28,21 +36,60 @@ from qfmsym.proof.limits import INSTANCES, Limit, by_general_limit, by_limits_at
 from qfmsym.proof.normal_form import OutOfReach
 from qfmsym.proof.verdict import Verdict, weakest
 
+THEOREM = "given the local limit theorem"
+
 _DEEP = 10**18
 _DEEP_SQUARE = 210**24
 _FREQUENCIES = 10  # for an encoding with no other symbol
-
-
-def _depths(encoding: Encoding) -> set[sympy.Symbol]:
-    return set(sympy.Tuple(*(power.repeats * power.depth for power in encoding.product.powers)).free_symbols)
+_BELL_SCALES = [sympy.Rational(scale) for scale in ("1/2", 2, 1, 3, "1/7")]
 
 
 def limit_of(encoding: Encoding) -> Limit:
-    """The number of layers tends to infinity or, if that is fixed, the number of gates."""
-    symbols = set(sympy.S(encoding.depth).free_symbols) or _depths(encoding)
+    """Return the limit in which the number of layers grows or, if that is fixed, the number of gates."""
+    gates = sympy.Tuple(*(power.repeats * power.depth for power in encoding.product.powers))
+    symbols = set(sympy.S(encoding.depth).free_symbols or gates.free_symbols)
     if not symbols:
         raise QfmsymError(f"An asymptotic claim needs a symbol, such as L, for the number of layers; got {encoding!r}.")
     return default_limit(symbols)
+
+
+def asymptotic_claim(
+    sides: sympy.Tuple, encoding: Encoding, omega: Sequence[sympy.Symbol], limit: Limit, domain: sympy.Basic
+) -> AsymptoticClaim:
+    """Return the claim with the conditions that go without saying."""
+    conditions = [domain]
+    for power in encoding.product.powers:
+        # A single eigenvalue gives no bell.
+        if isinstance(power.shape, Run) and isinstance(power.shape.length, sympy.Symbol):
+            conditions.append(power.shape.length >= 2)
+    for count in counts_in(sides):
+        # A frequency that moves with the depth is meant only where it is one.
+        if count.has(limit.variable) and encoding.rank == encoding.features == 1:
+            conditions.append(sympy.Eq(Mod(count.args[1], encoding.basis[0]), 0))
+    claim = AsymptoticClaim(sides, encoding, tuple(omega), limit, sympy.And(*conditions))
+    return claim.with_moving_frequency()
+
+
+def obstacle(claim: AsymptoticClaim) -> Verdict | None:
+    """Return an undecided verdict if no method applies, or if the depth cannot reach its limit."""
+    if claim.sides.has(FREQUENCIES, SIZE):
+        return Verdict("undecided", "nothing, as the spectrum has no formula for a symbolic depth")
+    own = [part for part in sympy.And.make_args(claim.domain) if part.free_symbols <= {claim.depth}]
+    if claim.limit.point is sympy.oo and sympy.And(*own) is not sympy.true:
+        try:
+            ladders(replace(claim, sides=sympy.Tuple(*counts_in(claim.sides)), domain=sympy.And(*own)))
+        except OutOfReach as failure:
+            return Verdict("undecided", f"nothing, as {failure}")
+    return None
+
+
+def has_several_depths(claim: AsymptoticClaim) -> bool:
+    """Tell whether some gates have a symbolic number that does not grow with the depth.
+
+    A formula for all such numbers would take these gates to be many as well.
+    """
+    numbers = [sympy.S(power.repeats) for power in claim.encoding.product.powers]
+    return any(number.free_symbols and not number.has(claim.depth) for number in numbers)
 
 
 def _limit_of(value: sympy.Expr, limit: Limit) -> sympy.Expr | None:
@@ -52,177 +99,238 @@ def _limit_of(value: sympy.Expr, limit: Limit) -> sympy.Expr | None:
         return None
 
 
-def _is_gaussian(encoding: Encoding, limit: Limit) -> bool:
-    grows = any(power.growth != 1 for power in encoding.product.powers)
-    return not grows and limit.point is sympy.oo and limit.variable in _depths(encoding)
+def _distance_from_the_edge(encoding: Encoding, frequency: sympy.Expr) -> sympy.Expr:
+    steps = 0
+    for shape, repeats, _, _ in encoding.product.powers:
+        gaps = shape.length - 1 if isinstance(shape, Run) else 1
+        steps += repeats * gaps * abs(shape.generators[-1][0])
+    return abs(sympy.S(encoding.product.lattice.frequency([steps]))) - abs(frequency)
 
 
-def _equivalent(encoding: Encoding, omega: Sequence[sympy.Expr], limit: Limit) -> sympy.Expr:
-    """A formula whose ratio to r_ω tends to 1."""
-    frequency, depth = omega[0] if len(omega) == 1 else tuple(omega), limit.variable
-    if not _is_gaussian(encoding, limit):
-        return sympy.S(redundancy_at(encoding, frequency))
-    if not sympy.Tuple(*omega).has(depth) or all(
-        _limit_of(part / depth ** sympy.Rational(3, 4), limit) == 0 for part in omega
-    ):
+def _equivalent(count: Entry, claim: AsymptoticClaim) -> sympy.Expr:
+    """Return a formula whose ratio to an r_ω tends to 1."""
+    encoding = claim.encoding
+    frequency = frequency_of(count)
+    if not claim.is_gaussian:
+        return _exactly(count, encoding)
+    moving = [part for part in count.args[1:] if part.has(claim.depth)]
+    gaussian_reach = claim.layers ** sympy.Rational(3, 4)
+    if all(_limit_of(part / gaussian_reach, claim.limit) == 0 for part in moving):
         return laplace(encoding, frequency)
     # Within a bounded distance of the edge the saddle point is off by a constant factor.
-    if encoding.rank == 1 and encoding.features == 1:
-        steps = (
-            repeats * (shape.length - 1 if isinstance(shape, Run) else 1) * abs(shape.generators[-1][0])
-            for shape, repeats, _, _ in encoding.product.powers
-        )
-        gap = abs(sympy.S(encoding.product.lattice.frequency([sum(steps)]))) - abs(omega[0])
-        if _limit_of(gap / depth, limit) not in (0, None):
+    if encoding.rank == encoding.features == 1:
+        distance = _distance_from_the_edge(encoding, frequency)
+        if _limit_of(distance / claim.layers, claim.limit) not in (0, None):
             return saddle_point(encoding, frequency)
-    return sympy.S(redundancy_at(encoding, frequency))
+    return _exactly(count, encoding)
 
 
-def _replaced(side: sympy.Expr, encoding: Encoding, limit: Limit) -> sympy.Expr:
-    """An equivalent may take the place of a factor, but not of a term that may cancel."""
+def _exactly(count: Entry, encoding: Encoding) -> sympy.Expr:
+    return sympy.S(redundancy_at(encoding, frequency_of(count)))
+
+
+def _is_count(expr: sympy.Basic) -> bool:
+    return isinstance(expr, Entry) and expr.label == COUNTS
+
+
+def _replaced(side: sympy.Expr, claim: AsymptoticClaim) -> sympy.Expr:
+    """Return a side without r_ω. An equivalent may stand for a factor, but not for a term that may cancel."""
     factors = []
     for factor in sympy.Mul.make_args(side):
         base, exponent = factor.as_base_exp()
-        if isinstance(base, Entry) and base.label == COUNTS and not exponent.has(limit.variable, Entry):
-            factor = _equivalent(encoding, base.args[1:], limit) ** exponent
-        factors.append(
-            factor.replace(lambda e: isinstance(e, Entry) and e.label == COUNTS, lambda e: _exactly(e, encoding))
-        )
+        if _is_count(base) and not exponent.has(claim.depth, Entry):
+            factor = _equivalent(base, claim) ** exponent
+        factors.append(factor.replace(_is_count, lambda count: _exactly(count, claim.encoding)))
     return sympy.Mul(*factors)
 
 
-def _exactly(entry: Entry, encoding: Encoding) -> sympy.Expr:
-    return sympy.S(redundancy_at(encoding, entry.args[1] if encoding.features == 1 else entry.args[1:]))
+def _uses_the_theorem(claim: AsymptoticClaim) -> bool:
+    factors = [factor for side in claim.sides for factor in sympy.Mul.make_args(side)]
+    return claim.is_gaussian and any(_is_count(factor.as_base_exp()[0]) for factor in factors)
 
 
-def _is_borne_out(encoding: Encoding, limit: Limit) -> bool:
-    """Whether the theorem's leading term agrees with a certified value at a great depth, where there is one."""
+def _is_borne_out(encoding: Encoding, depth: sympy.Symbol) -> bool:
+    """Tell whether the theorem's leading term agrees with a certified value, where one is in reach."""
+    centre = (0,) * encoding.features if encoding.features > 1 else 0
     try:
-        deep, zero = encoding.subs(limit.variable, _DEEP), (0,) * encoding.features
-        omega = zero if encoding.features > 1 else 0
-        leading = laplace(encoding, omega, normalized=True).subs(limit.variable, _DEEP)
-        return bool(abs(accurate(leading, {}, 40) / enclose(deep, omega, digits=10) - 1) < 1e-4)
+        leading = laplace(encoding, centre, normalized=True).subs(depth, _DEEP)
+        certified = enclose(encoding.subs(depth, _DEEP), centre, digits=10)
     except QfmsymError:
         return True
-
-
-def _shape_depends_on(side: sympy.Expr, omega: Sequence[sympy.Symbol]) -> bool:
-    """Whether ω is in an exponent or a function, as in a Gaussian, and not only in conditions or correction terms."""
-    values = side.replace(sympy.Piecewise, lambda *cases: sympy.Add(*(case.expr for case in cases)))
-    functions = (node for node in values.atoms(sympy.Function) if not isinstance(node, sympy.Abs | Entry | AssumedGcd))
-    shaped = [*functions, *(power.exp for power in values.atoms(sympy.Pow))]
-    return any(part.has(*omega) for part in shaped)
+    return bool(abs(accurate(leading, {}, 40) / certified - 1) < 1e-4)
 
 
 @dataclass(frozen=True)
 class _Equivalence:
-    """The claim at a fixed ω or, with a ``drift`` of ±1, as ω moves out by a multiple of √L."""
+    """The claim at a fixed ω or, with a ``drift``, as ω moves out by a multiple of √L.
 
-    sides: sympy.Tuple
-    encoding: Encoding
-    omega: Sequence[sympy.Symbol]
-    limit: Limit
-    domain: sympy.Basic
-    drift: int = 0
+    The drift gives the direction, as a multiple of each vector in the encoding's basis.
+    """
+
+    claim: AsymptoticClaim
+    drift: tuple[int, ...] = ()
+
+    @property
+    def domain(self) -> sympy.Basic:
+        """The conditions, of which one keeps a drifting ω on the lattice."""
+        if not self.drift:
+            return self.claim.domain
+        return self.claim.domain & sympy.Eq(Mod(sympy.sqrt(self.claim.layers), 1), 0)
 
     def _moved(self, encoding: Encoding, point: Point, scale: sympy.Expr) -> tuple[Point, sympy.Expr, sympy.Expr]:
+        """Return the point with ω on its path, and the sides along that path."""
+        claim = replace(self.claim, encoding=encoding)
         steps = sympy.Dummy(integer=True)
-        direction = sympy.Matrix([encoding.basis[0] if self.drift else (0,) * len(self.omega)]).vec()
-        moved = {symbol: point.get(symbol, symbol) + steps * step for symbol, step in zip(self.omega, direction)}
-        at = {steps: self.drift * scale * sympy.sqrt(self.limit.variable)}
-        lhs, rhs = (
-            _replaced(specialized(side.xreplace(moved), point), encoding, self.limit).xreplace(at)
-            for side in self.sides
-        )
-        return point | {symbol: value.xreplace(at) for symbol, value in moved.items()}, lhs, rhs
+        moved = {symbol: point.get(symbol, symbol) for symbol in claim.omega}
+        for multiple, vector in zip(self.drift, encoding.basis):
+            for symbol, step in zip(claim.omega, sympy.Matrix([vector])):
+                moved[symbol] += multiple * steps * step
+        distance = {steps: scale * sympy.sqrt(claim.layers.xreplace(point))}
+        sides = (specialized(side.xreplace(moved), point) for side in claim.sides)
+        lhs, rhs = (_replaced(side, claim).xreplace(distance) for side in sides)
+        path = {symbol: value.xreplace(distance) for symbol, value in moved.items()}
+        return point | path, lhs, rhs
 
     def _general(self) -> Verdict | None:
+        """Return a proof for all values of the other symbols, or the limit in terms of them."""
+        claim = self.claim
+        if has_several_depths(claim):
+            return None
         try:
-            _, lhs, rhs = self._moved(self.encoding, {}, sympy.Symbol("x", positive=True, index=True))
+            _, lhs, rhs = self._moved(claim.encoding, {}, sympy.Symbol("x", positive=True, index=True))
         except QfmsymError:  # it has a formula only at given values of its symbols
             return None
-        return None if sympy.Tuple(lhs, rhs).has(AssumedGcd) else by_general_limit(lhs, rhs, self.limit, self.domain)
+        if sympy.Tuple(lhs, rhs).has(AssumedGcd):
+            return None
+        return by_general_limit(lhs, rhs, claim.limit, claim.domain)
+
+    def _with_frequencies(self, point: Point, encoding: Encoding, seed: int, share: int) -> list[Point]:
+        """Return ``point`` with each of the frequencies at which ω stays, or from which it drifts."""
+        claim = self.claim
+        if not claim.omega:
+            return [point]
+        small = frequencies(Instance(encoding.subs(claim.depth, 2)), False, seed)
+        fitting = [frequency for frequency in small if all(map(fits, frequency, claim.omega))]
+        return in_turn([point | dict(zip(claim.omega, frequency)) for frequency in fitting], seed * share)
 
     def _instances(self, most: int) -> Iterator[tuple[Point, sympy.Expr, sympy.Expr]]:
-        encoding, depth, omega = self.encoding, self.limit.variable, self.omega
-        fixed = without(self.domain, depth)
-        everything = sympy.Tuple(self.sides, fixed, *encoding.free_symbols)
-        outer = list(holding(points(everything, most, {depth, COUNTS, *omega}), without(fixed, *omega)))
-        share, is_first = max(1, min(_FREQUENCIES, most // max(1, len(outer)))), True
-        scales = cycle(map(sympy.Rational, ("1/2", 2, 1, 3, "1/7")))
+        claim = self.claim
+        moving = {claim.depth, COUNTS, *claim.omega}
+        fixed = without(claim.domain, claim.depth)
+        everything = sympy.Tuple(claim.sides, fixed, *claim.encoding.free_symbols)
+        outer = list(holding(points(everything, most, moving), without(fixed, *claim.omega)))
+        share = max(1, min(_FREQUENCIES, most // max(1, len(outer))))
+        is_unconfirmed = claim.is_gaussian
+        scales = cycle(_BELL_SCALES)
         for seed, point in enumerate(outer):
-            values = {symbol: point[symbol] for symbol in encoding.free_symbols - {depth}}
-            special = encoding.subs(values)
-            if not special.rank or not is_generic(encoding.subs(depth, 1), values):
+            values = {symbol: point[symbol] for symbol in claim.encoding.free_symbols - {claim.depth}}
+            encoding = claim.encoding.subs(values)
+            if not encoding.rank or not is_generic(claim.encoding.subs(claim.depth, 1), values):
                 continue
-            if is_first and _is_gaussian(encoding, self.limit) and not _is_borne_out(special, self.limit):
+            if is_unconfirmed and not _is_borne_out(encoding, claim.depth):
                 raise OutOfReach("the local limit theorem disagrees with a certified value")
-            is_first, found = False, [point]
-            if omega:
-                small = frequencies(Instance(special.subs(depth, 2)), False, seed)
-                found = in_turn([point | dict(zip(omega, w)) for w in small if all(map(fits, w, omega))], seed * share)
-            allowed = (each for each in found if self.drift or next(holding([each], fixed), None) is not None)
-            moved = (self._moved(special, each, scale) for each, scale in zip(allowed, scales))
+            is_unconfirmed = False
+            starts = self._with_frequencies(point, encoding, seed, share)
+            if not self.drift:
+                starts = list(holding(starts, fixed))
+            moved = (self._moved(encoding, start, scale) for start, scale in zip(starts, scales))
             yield from islice((each for each in moved if self._holds_in_the_limit(each[0])), share)
 
     def _holds_in_the_limit(self, point: Point) -> bool:
-        """For the conditions on ω, which may be in terms of the depth."""
-        conditions = sympy.And(*(part for part in sympy.And.make_args(self.domain) if part.has(*self.omega)))
-        return any(holding([{self.limit.variable: sympy.S(_DEEP_SQUARE)}], specialized(conditions, point)))
+        """Tell whether the conditions on ω hold far along its path."""
+        claim = self.claim
+        conditions = sympy.And(*(part for part in sympy.And.make_args(claim.domain) if part.has(*claim.omega)))
+        return any(holding([{claim.depth: sympy.S(_DEEP_SQUARE)}], specialized(conditions, point)))
 
     @property
     def has_instances(self) -> bool:
-        """The conditions on ω may leave none."""
+        """Whether the conditions on ω leave any instance."""
         with suppress(OutOfReach):
-            return not self.domain.has(*self.omega) or any(self._instances(INSTANCES))
+            return not self.claim.domain.has(*self.claim.omega) or any(self._instances(INSTANCES))
         return True
+
+    def _confirmed(self, refutation: Verdict) -> Verdict:
+        """Return the refutation if its witness meets the conditions and a direct count bears it out."""
+        claim = replace(self.claim, domain=self.domain)
+        if not claim.is_gaussian or refutation.witness is None:  # the counts were exact
+            return refutation
+        depth = confirming_depth(claim, dict(refutation.witness.values), sympy.S(refutation.witness.lhs))
+        if depth is None:
+            raise OutOfReach("no direct count that meets the conditions confirms that it differs from 1")
+        size = depth if depth < 10**6 else f"{float(depth):.0e}".replace("+", "")
+        return replace(refutation, method=f"{refutation.method}, and a count at {claim.depth} = {size} confirms it")
 
     def decided(self) -> Verdict:
         general = self._general()
-        whole = sympy.Eq(Mod(sympy.sqrt(self.limit.variable), 1), 0) if self.drift else sympy.true
+        most = INSTANCES // 4 if self.drift else INSTANCES
         try:
-            instances = self._instances(4 if general else INSTANCES // (1 + 3 * abs(self.drift)))
-            return settled(general, by_limits_at(instances, self.limit, self.domain & whole, general))
+            instances = self._instances(4 if general else most)
+            tested = by_limits_at(instances, self.claim.limit, self.domain, general)
+            return self._confirmed(tested) if tested.status == "refuted" else settled(general, tested)
         except OutOfReach as failure:
             return Verdict("undecided", f"the limit of the ratio, but {failure}")
+
+
+def _drifts(claim: AsymptoticClaim) -> Iterator[tuple[int, ...]]:
+    """Yield directions that pin down a Gaussian: each basis vector both ways, and the sums of two."""
+    axes = range(claim.encoding.rank)
+    signs = [sign for sign in (1, -1) if fits(sympy.S(sign), claim.omega[0])]
+    for sign in signs:
+        for chosen in combinations(axes, 1):
+            yield tuple(sign * chosen.count(axis) for axis in axes)
+    for chosen in combinations(axes, 2):
+        yield tuple(chosen.count(axis) for axis in axes)
+
+
+def _by_limits(claim: AsymptoticClaim, across_the_bell: bool) -> Verdict:
+    """Return the verdict from exact limits, at a fixed ω and if asked across the bell."""
+    fixed = _Equivalence(claim)
+    drifting = [_Equivalence(claim, drift) for drift in _drifts(claim)] if across_the_bell else []
+    lead = f"{THEOREM}, " if _uses_the_theorem(claim) else "against the exact count, "
+    verdicts = []
+    places: list[str] = []
+    for each in [each for each in (fixed, *drifting) if each.has_instances] or [fixed]:
+        verdict = each.decided()
+        place = "across the bell" if each.drift else "at a fixed frequency"
+        if not verdict:
+            if each.drift and "at a fixed frequency" in places:
+                lead += "it holds at a fixed frequency, but across the bell "
+            return replace(verdict, method=lead + verdict.method)
+        verdicts.append(verdict)
+        if place not in places:
+            places.append(place)
+    if claim.omega:
+        lead += f"{' and '.join(places)}, "
+    return replace(verdicts[0], status=weakest(verdicts).status, method=lead + verdicts[0].method)
+
+
+def stronger(exact: Verdict, on_paths: Verdict) -> Verdict:
+    """Return the verdict on a claim that was decided by exact methods and along paths."""
+    if on_paths.status == "refuted" or (on_paths and exact.status == "undecided"):
+        return on_paths
+    return exact
 
 
 def decide_equivalence(
     sides: sympy.Tuple, encoding: Encoding, omega: Sequence[sympy.Symbol], limit: Limit, domain: sympy.Basic
 ) -> Verdict:
-    """The ratio has the side without r_ω on top.
+    """Decide whether the ratio of the sides tends to 1, with the side without r_ω on top.
 
-    At a fixed ω every Gaussian tends to 1, whatever its width. So a formula with a shape in ω must hold across the
-    bell too, as far as the conditions on ω allow.
+    A range of ω that grows with the depth is claimed as a whole. Otherwise ω is fixed. But there every
+    Gaussian tends to 1, whatever its width. So a formula with a shape in ω must hold across the bell
+    too, as far as the conditions on ω allow.
     """
     if sides[0].has(COUNTS) and not sides[1].has(COUNTS):
         sides = sympy.Tuple(*reversed(sides))
-    lengths = [power.shape.length for power in encoding.product.powers if isinstance(power.shape, Run)]
-    domain = sympy.And(domain, *(length >= 2 for length in lengths if isinstance(length, sympy.Symbol)))
-    # A frequency that moves with the depth is meant only where it is one.
-    for entry in (entry for entry in sides.atoms(Entry) if entry.label == COUNTS and entry.has(limit.variable)):
-        domain &= sympy.Eq(Mod(entry.args[1], encoding.basis[0]), 0) if encoding.rank == 1 else True
-    claim = _Equivalence(sides, encoding, omega, limit, domain)
-    if not _is_gaussian(encoding, limit):
-        return claim.decided()
-    claims = [claim]
-    if omega and _shape_depends_on(sides[0], omega):
-        claims += [replace(claim, drift=sign) for sign in (1, -1) if fits(sympy.S(sign), omega[0])]
-    verdicts, places = [], {}
-    for each in [each for each in claims if each.has_instances] or claims[:1]:
-        verdicts.append(verdict := each.decided())
-        place = "across the bell" if each.drift else "at a fixed frequency"
-        if not verdict:
-            lead = (
-                f"it holds at a fixed frequency, but {place}"
-                if each.drift and "at a fixed frequency" in places
-                else "against the local limit theorem,"
-            )
-            return replace(verdict, method=f"{lead} {verdict.method}")
-        places[place] = True
-    where = f"{' and '.join(places)}, " * bool(omega)
-    return replace(
-        verdicts[0],
-        status=weakest(verdicts).status,
-        method=f"against the local limit theorem, {where}{verdicts[0].method}",
-    )
+    claim = asymptotic_claim(sides, encoding, omega, limit, domain)
+    if (undecided := obstacle(claim)) is not None:
+        return undecided
+    across_the_bell = claim.is_gaussian and claim.has_shape
+    if claim.has_growing_range or claim.tied_symbols:
+        return decide_on_paths(claim, RatioError, across_the_bell)
+    verdict = _by_limits(claim, across_the_bell)
+    # The instances of the exact limits are small frequencies, and miss the edges of a range.
+    misses_edges = verdict.status == "checked" and bool(claim.omega)
+    if verdict.status == "undecided" or misses_edges:
+        return stronger(verdict, decide_on_paths(claim, RatioError, across_the_bell))
+    return verdict

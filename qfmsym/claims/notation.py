@@ -20,6 +20,10 @@ CONTINUOUS = "index"  # the mark of a frequency that a clause declares real, so 
 _MAX_LISTED = 4096
 
 
+class LittleO(sympy.Function):
+    """The order o(size), as in the range ω = o(√L)."""
+
+
 def spectrum_set() -> Collection:
     index = sympy.Dummy("j", integer=True)
     return Collection(Entry(FREQUENCIES, index), [(index, 1, Entry(SIZE))])
@@ -122,6 +126,7 @@ def notation_of(encoding: Encoding) -> Notation:
         Shape("d"): letters.dimension,
         Shape("r", lower=True): lambda *omega: Entry(COUNTS, *omega),
         Shape("r", called=True): lambda *omega: Entry(COUNTS, *omega),
+        Shape("o", called=True): LittleO,
     }
     if encoding.features == 1:
         functions |= {Shape("Omega"): spectrum_set, Shape("s"): letters.deviation, Shape("barlambda"): letters.mean}

@@ -7,12 +7,15 @@ from dataclasses import replace
 import sympy
 
 from qfmsym.asymptotics.gaussian import laplace
-from qfmsym.claims.asymptotic import decide_equivalence
+from qfmsym.claims.asymptotic import THEOREM, asymptotic_claim, has_several_depths, obstacle, stronger
+from qfmsym.claims.growing.errors import RemainderError, orders_in
+from qfmsym.claims.growing.hypotheses import AsymptoticClaim, counts_in, frequency_of
+from qfmsym.claims.growing.verdicts import decide_on_paths, outgrows_when_counted
 from qfmsym.claims.notation import COUNTS
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.errors import QfmsymError
 from qfmsym.proof.identities import decide_identity
-from qfmsym.proof.indexed import BigO, Entry
+from qfmsym.proof.indexed import BigO
 from qfmsym.proof.limits import Limit
 from qfmsym.proof.verdict import Verdict
 
@@ -20,49 +23,107 @@ _MAX_ORDER = 8
 
 
 def _with_merged_powers(expr: sympy.Expr, depth: sympy.Symbol) -> sympy.Expr:
-    """With the exponentials of each product under one exponent, in which 4^L and 2^(−2L) cancel."""
+    """Put the exponentials of each product under one exponent, in which 4^L and 2^(−2L) cancel."""
 
     def merged(product: sympy.Mul) -> sympy.Expr:
-        powers, others = sympy.sift(product.args, lambda f: f.as_base_exp()[1].has(depth), binary=True)
-        pairs = (power.as_base_exp() for power in powers)
-        logs = (exponent * sympy.Add(*(k * sympy.log(p) for p, k in _factors(base))) for base, exponent in pairs)
-        return sympy.Mul(*others) * sympy.exp(sympy.Add(*logs).expand())
+        others = []
+        logarithm = sympy.S.Zero
+        for factor in product.args:
+            base, exponent = factor.as_base_exp()
+            if exponent.has(depth):
+                logarithm += exponent * _logarithm(base)
+            else:
+                others.append(factor)
+        return sympy.Mul(*others) * sympy.exp(logarithm.expand())
 
-    return expr.replace(lambda e: e.is_Mul, merged)
+    return expr.replace(lambda part: part.is_Mul, merged)
 
 
-def _factors(base: sympy.Expr) -> list[tuple[sympy.Expr, sympy.Expr]]:
-    return list(sympy.factorrat(base).items()) if base.is_Rational else [base.as_base_exp()]
+def _logarithm(base: sympy.Expr) -> sympy.Expr:
+    """Return a logarithm that is written in primes, where the base is positive."""
+    if not base.is_positive:
+        return sympy.log(base)
+    factors = sympy.factorrat(base).items() if base.is_Rational else [base.as_base_exp()]
+    return sympy.Add(*(power * sympy.log(prime) for prime, power in factors))
+
+
+def _limit_in(term: sympy.Expr) -> tuple[sympy.Expr, ...]:
+    """Return the variable of an O-term, and the point that it tends to."""
+    return term.args[1:3] if isinstance(term, BigO) else (*term.variables, *term.point)
+
+
+def _has_laplace_series(claim: AsymptoticClaim) -> bool:
+    """Tell whether Laplace's series holds for each count, as a series in 1/L."""
+    is_linear = claim.layers == claim.depth and not has_several_depths(claim)
+    counts = sympy.Tuple(*counts_in(claim.sides))
+    # A sum over ω would add up errors that are not uniform in ω.
+    is_fixed = not counts.has(claim.depth) and counts.free_symbols <= claim.sides.free_symbols
+    return claim.is_gaussian and is_linear and is_fixed
+
+
+def _order_needed(claim: AsymptoticClaim) -> int:
+    powers = [term.args[0].as_coeff_exponent(claim.depth)[1] for term in orders_in(claim.sides)]
+    whole = [math.ceil(abs(power)) for power in powers if power.is_Rational]
+    return min(_MAX_ORDER, max(whole, default=1))
+
+
+def _scale(side: sympy.Expr, claim: AsymptoticClaim) -> sympy.Expr:
+    """Return the factors of a side's leading term that cannot be 0."""
+    if side.is_Add:
+        return sympy.S.One
+    leading = {count: laplace(claim.encoding, frequency_of(count)) for count in counts_in(side)}
+    factors = sympy.Mul.make_args(side.xreplace(leading))
+    return sympy.Mul(*(part for part in factors if part != 0 and not part.is_Add and not part.has(sympy.Piecewise)))
+
+
+def _by_laplace_series(claim: AsymptoticClaim) -> Verdict:
+    """Return the verdict at a fixed ω, with Laplace's series and its own O-term in place of r_ω."""
+    order = _order_needed(claim)
+    series = {}
+    for number, count in enumerate(counts_in(claim.sides)):
+        # The number keeps the remainders of two counts from cancelling.
+        remainder = BigO(claim.depth ** -(order + 1), *claim.limit, -1 - number)
+        series[count] = laplace(claim.encoding, frequency_of(count), order) * (1 + remainder)
+    scale = _scale(claim.sides[0], claim)
+    scaled = []
+    for side in claim.sides.xreplace(series):
+        terms = (term / scale for term in sympy.Add.make_args(side))
+        scaled.append(_with_merged_powers(sympy.Add(*terms), claim.depth))
+    verdict = decide_identity(scaled[0], scaled[1], domain=claim.domain)
+    place = "at a fixed frequency, " if claim.omega else ""
+    return replace(verdict, method=f"{THEOREM} with Laplace's series, {place}{verdict.method}")
 
 
 def decide_expansion(
     sides: sympy.Tuple, encoding: Encoding, omega: Sequence[sympy.Symbol], limit: Limit, domain: sympy.Basic
 ) -> Verdict:
-    """r_ω is replaced by Laplace's series, which has an O-term of its own."""
-    depth, counts = limit.variable, [entry for entry in sides.atoms(Entry) if entry.label == COUNTS]
-    orders = [term.args[0] for term in sides.atoms(BigO, sympy.Order)]
-    if any(entry.has(depth) for entry in counts) or not all(size.has(depth) for size in orders):
-        raise QfmsymError(f"An O-term beside r_ω must be in {depth}, with a frequency that does not depend on it.")
-    powers = [size.as_coeff_exponent(depth)[1] for size in orders]
-    order = min(_MAX_ORDER, max(math.ceil(abs(power)) if power.is_Rational else 1 for power in powers))
-    leading, series = {}, {}
-    for entry in counts:
-        at = entry.args[1] if encoding.features == 1 else entry.args[1:]
-        leading[entry] = laplace(encoding, at)
-        series[entry] = laplace(encoding, at, order) * (1 + BigO(depth ** -(order + 1), *limit))
+    """Decide whether the sides are equal up to their O-terms.
+
+    One constant must serve a whole range of ω that grows with the depth. Otherwise ω is fixed, and
+    the constant may depend on it.
+    """
+    if strangers := [term for term in orders_in(sides) if _limit_in(term) != tuple(limit)]:
+        raise QfmsymError(
+            f"An O-term beside r_ω must be meant {limit}; got {strangers[0]}. "
+            rf"Add a clause such as {limit.variable} \to \infty."
+        )
     if not sides[0].has(COUNTS):
         sides = sympy.Tuple(*reversed(sides))
-    scale = sides[0].xreplace(leading) if not sides[0].is_Add else sympy.S.One
-    scale = sympy.Mul(
-        *(f for f in sympy.Mul.make_args(scale) if not f.has(sympy.Piecewise) and not f.is_Add and f != 0)
-    )
-    lhs, rhs = (sympy.Add(*(term / scale for term in sympy.Add.make_args(side.xreplace(series)))) for side in sides)
-    verdict = decide_identity(_with_merged_powers(lhs, depth), _with_merged_powers(rhs, depth), domain=domain)
-    if verdict.status == "undecided":  # as when its exponential is wrong, which no O-term of its size can mend
-        filled = (
-            sides.replace(lambda e: isinstance(e, BigO | sympy.Order), lambda e, c=c: c * e.args[0]) for c in (0, 1, -1)
-        )
-        first, *others = (decide_equivalence(each, encoding, omega, limit, domain) for each in filled)
-        if first.status == "refuted" and all(other.limit == first.limit for other in others):
-            return first
-    return replace(verdict, method=f"against Laplace's series, {verdict.method}")
+    claim = asymptotic_claim(sides, encoding, omega, limit, domain)
+    if (undecided := obstacle(claim)) is not None:
+        return undecided
+    if claim.has_growing_range or claim.tied_symbols or not _has_laplace_series(claim):
+        return decide_on_paths(claim, RemainderError)
+    verdict = _by_laplace_series(claim)
+    sizes = sympy.Tuple(*(term.args[0] for term in orders_in(sides)))
+    # The series takes no notice of an O-term that vanishes, as O(ω²/L) does at ω = 0.
+    if verdict.status == "proved" and sizes.free_symbols <= {claim.depth}:
+        return verdict
+    on_paths = decide_on_paths(claim, RemainderError)
+    if verdict.status != "refuted":
+        return stronger(verdict, on_paths)
+    if on_paths.status == "refuted":
+        return replace(on_paths, method=f"{verdict.method}; and {on_paths.method}")
+    if not on_paths and verdict.witness and outgrows_when_counted(claim, dict(verdict.witness.values)):
+        return replace(verdict, method=f"{verdict.method}, and exact counts bear that out")
+    return Verdict("undecided", f"{verdict.method}, but no direct count confirms the difference")

@@ -6,6 +6,7 @@ import sympy
 
 from qfmsym.claims.asymptotic import decide_equivalence, limit_of
 from qfmsym.claims.counts import generic_symbols
+from qfmsym.claims.growing.stated_orders import states_an_order, with_orders_as_bounds
 from qfmsym.claims.instances import tested_for
 from qfmsym.claims.notation import CONTINUOUS, COUNTS, FREQUENCIES, SIZE
 from qfmsym.claims.orders import decide_expansion
@@ -105,6 +106,8 @@ def _decide_link(link: Link, statement: Statement, encoding: Encoding) -> Verdic
         relevant(statement.domain, sides.free_symbols | encoding.free_symbols),
     )
     if sides.has(BigO, sympy.Order):
+        if relation != "=":
+            raise QfmsymError(f"An O-term beside r_ω needs an equation, as in r_0 = O(4^L); got {statement!r}.")
         return decide_expansion(sides, encoding, omega, statement.limit or limit_of(encoding), domain)
     if relation == "~":
         return decide_equivalence(sides, encoding, omega, statement.limit or limit_of(encoding), domain)
@@ -123,6 +126,8 @@ def _decide_link(link: Link, statement: Statement, encoding: Encoding) -> Verdic
 
 def decide_for(statement: Statement, encoding: Encoding) -> Verdict:
     """The verdict on a statement in which r_ω and Ω are those of ``encoding``."""
+    if states_an_order(statement):
+        statement = with_orders_as_bounds(statement, (statement.limit or limit_of(encoding)).variable)
     declared = symbols_in_their_roles(statement, encoding)
     statement = statement.xreplace(declared)
     if encoding.free_symbols:

@@ -125,7 +125,7 @@ BELL = r"\frac{4^L}{\sqrt{\pi L}} "
         (BELL + r"e^{-2\omega^2/L}", r"|\omega| \le 3\sqrt{L}", False),
         (BELL + r"e^{-2\omega^2/L}", r"\omega \ge 2", False),
         (BELL + r"e^{-2\omega^2/L}", r"\omega \ge \sqrt{L}", False),
-        (BELL + r"e^{-\omega^2/L}", r"\omega \ge \sqrt{L}", True),
+        (BELL + r"e^{-\omega^2/L}", r"\sqrt{L} \le \omega \le 9\sqrt{L}", True),
     ],
 )
 def test_the_edge_and_the_whole_bell(claim, where, passes):
