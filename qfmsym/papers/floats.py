@@ -1,5 +1,6 @@
 """Evaluating a printed formula in floats, where its letters may be matrices."""
 
+import itertools
 import operator
 from collections.abc import Iterable, Mapping
 from functools import reduce
@@ -16,41 +17,77 @@ from qfmsym.proof.verdict import Verdict, Witness
 
 
 class InFloats:
-    """A symbol is looked up in ``values``, and an unknown function is the method of its name."""
+    """A symbol is looked up in ``values``, and an unknown function is the method of its name.
+
+    A method gets the values of its arguments. One whose name starts with ``binding_`` gets the
+    arguments themselves, since it binds a variable in them.
+    """
 
     values: dict[str, Any]
 
     def __call__(self, expr: sympy.Basic, **values: Any) -> Any:
-        """A number, a matrix or a list. In a product of matrices the later factor stands on the left."""
+        """Return a number, a matrix or a list. In a product of matrices the later factor stands on the left."""
         self.values |= values
+        try:
+            return self._value(expr)
+        except (LookupError, ValueError, TypeError):  # an index out of range, or shapes that do not fit
+            raise QfmsymError(f"The model has no value for {expr}.") from None
+
+    def _value(self, expr: sympy.Basic) -> Any:
+        if expr.is_Symbol:
+            return self.values[expr.name]
         if expr.is_number:
             return int(expr) if expr.is_Integer else complex(expr)
-        if expr.is_Symbol:
-            return self.values[str(expr)]
-        if isinstance(expr, sympy.Sum | sympy.Product | Collection):
-            element, limits = expr.args[:2] if isinstance(expr, Collection) else (expr.function, expr.limits)
-            found = self._listed(element, list(limits))
-            return (
-                found
-                if isinstance(expr, Collection)
-                else sum(found)
-                if isinstance(expr, sympy.Sum)
-                else reduce(_times, found[::-1], 1)
-            )
-        parts = [self(part) for part in expr.args]
-        if isinstance(expr, AppliedUndef):
-            return getattr(self, expr.name)(*parts)
-        return _OPERATIONS[expr.func](*parts)
+        if isinstance(expr, Collection):
+            return self._listed(expr.args[0], list(expr.args[1]))
+        if isinstance(expr, sympy.Sum):
+            return sum(self._listed(expr.function, list(expr.limits)))
+        if isinstance(expr, sympy.Product):
+            return reduce(_times, self._listed(expr.function, list(expr.limits))[::-1], 1)
+        if not isinstance(expr, AppliedUndef):
+            return _OPERATIONS[expr.func](*map(self._value, expr.args))
+        if binder := getattr(self, f"binding_{expr.name}", None):
+            return binder(*expr.args)
+        return getattr(self, expr.name)(*map(self._value, expr.args))
 
     def _listed(self, element: sympy.Expr, limits: list[Any]) -> list[Any]:
         if not limits:
             return [self(element)]
-        (index, low, high), found = limits[-1], []
+        index, low, high = limits[-1]
         if not isinstance(self(high - low), int):
             raise QfmsymError(f"A range must have a whole number of steps; got {low} to {high}.")
+        found = []
         for k in range(self(low), self(high) + 1):
             found += self._listed(element.xreplace({index: sympy.Integer(k)}), limits[:-1])
         return found
+
+    def braket(self, row: int, matrix: np.ndarray, column: int) -> complex:
+        return complex(matrix[row, column])
+
+    def trace(self, matrix: np.ndarray) -> complex:
+        return complex(np.trace(matrix))
+
+    def tuples(self, size: int, length: int) -> list[tuple[int, ...]]:
+        """Return the set [size]^length."""
+        return list(itertools.product(range(1, size + 1), repeat=length))
+
+    def binding_tensor(self, product: sympy.Product) -> np.ndarray:
+        """Return the tensor product of the factors of ``product``, with the first on the left."""
+        if not isinstance(product, sympy.Product):
+            raise QfmsymError(f"A tensor product needs an index and a matrix; got {product}.")
+        return reduce(np.kron, self._listed(product.function, list(product.limits)), np.eye(1))
+
+    def binding_image(self, element: sympy.Expr, j: sympy.Symbol, k: sympy.Symbol, members: sympy.Expr) -> list[Any]:
+        """Return the set {element | j, k ∈ members}."""
+        pairs = itertools.product(self(members), repeat=2)
+        return list({self(element, **{j.name: first, k.name: second}) for first, second in pairs})
+
+    def binding_solutions(self, j: sympy.Symbol, k: sympy.Symbol, *parts: sympy.Expr) -> list[Any]:
+        """Return the set {(j, k) ∈ A × B | lhs = rhs}, from the ``parts`` A, B, lhs and rhs."""
+        first, second, lhs, rhs = parts
+        gap = lhs - rhs
+        pairs = itertools.product(self(first), self(second))
+        return [pair for pair in pairs if self(gap, **{j.name: pair[0], k.name: pair[1]}) == 0]
 
 
 def _times(a: Any, b: Any) -> Any:
@@ -66,6 +103,7 @@ _OPERATIONS: dict[Any, Any] = {
     sympy.Mul: lambda *factors: reduce(_times, factors),
     sympy.Pow: _power,
     sympy.exp: lambda value: scipy.linalg.expm(value) if np.ndim(value) else np.exp(value),
+    sympy.log: lambda value: np.log(complex(value)),
     sympy.adjoint: lambda matrix: matrix.conj().T,
     sympy.Abs: lambda value: len(value) if isinstance(value, list) else abs(value),
 }

@@ -6,7 +6,7 @@ is then evaluated in floats and set against it.
 
 import itertools
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -18,6 +18,7 @@ from qfmsym.encoding.combine import stack
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.exact.profile import redundancy
 from qfmsym.papers.floats import InFloats
+from qfmsym.papers.printed import constructs
 from qfmsym.proof.indexed import Collection
 from qfmsym.proof.reading.notation import Notation, Shape
 
@@ -66,8 +67,7 @@ def notation() -> Notation:
     functions[Shape("S")] = listed("eigenvalue", sympy.Symbol("d"))
     functions[Shape("Lambda", upper=True)] = listed("root", sympy.Symbol("d"))
     functions[Shape("Omega")] = listed("frequency", sympy.Symbol("size"))
-    functions[Shape("dagger")] = sympy.adjoint
-    found = Notation(functions=functions)
+    found = Notation(functions=functions | constructs())
     found.add(sympy.symbols(r"\mathbf{j} \mathbf{k}", real=True))
     found.add(sympy.symbols("L D d n", integer=True, positive=True))
     found.add(sympy.symbols("theta x z a c", real=True))
@@ -80,7 +80,7 @@ class Model(InFloats):
     def __init__(self, qubits: int, layers: int, seed: int, features: int = 1) -> None:
         self._random = np.random.default_rng(seed)
         self.d, self.layers = 2**qubits, layers
-        self.eigenvalues = self._random.integers(-3, 6, (layers, features, self.d))
+        self.eigenvalues: np.ndarray = self._random.integers(-3, 6, (layers, features, self.d))
         self.eigenvalues[:, :, 0] = 7  # so that they are never all equal
         self.weights = self._random.integers(1, 6, (layers, qubits))
         self.bases = [[self._unitary() for _ in range(features)] for _ in range(layers)]
@@ -89,6 +89,11 @@ class Model(InFloats):
         self.values = {"L": layers, "D": features, "d": self.d, "n": qubits, "ell": layers}
         self.values["size"] = len(self.profile)
         self.values |= dict(zip(("theta", "x", "z", "a", "c"), self._random.uniform(0.3, 1.7, 5).round(3).tolist()))
+
+    def set_eigenvalues(self, by_layer: Sequence[Any]) -> None:
+        """Make each layer's Hamiltonian diagonal, with these eigenvalues."""
+        self.eigenvalues = np.array(by_layer, float)[:, np.newaxis]
+        self.bases = [[np.eye(self.d)] for _ in by_layer]
 
     def _hermitian(self) -> np.ndarray:
         matrix = self._random.normal(size=(self.d, self.d, 2)) @ [1, 1j]
@@ -163,17 +168,14 @@ class Model(InFloats):
         return self.profile[omega]
 
     def multi_indices(self) -> list[tuple[int, ...]]:
-        return list(itertools.product(range(1, self.d + 1), repeat=self.layers))
+        return self.tuples(self.d, self.layers)
 
     def total(self, indices: tuple[int, ...]) -> int:
         return sum(self.eigenvalue(j, layer) for layer, j in enumerate(indices, 1))
 
     def pairs(self, omega: int) -> list[Any]:
-        return [
-            (j, k)
-            for j, k in itertools.product(self.multi_indices(), repeat=2)
-            if self.total(j) - self.total(k) == omega
-        ]
+        totals = {index: self.total(index) for index in self.multi_indices()}
+        return [(j, k) for j, k in itertools.product(totals, repeat=2) if totals[j] - totals[k] == omega]
 
     def ket(self, layer: int) -> int:
         return int(self.values[r"\mathbf{j}"][layer - 1])

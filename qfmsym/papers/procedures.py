@@ -1,10 +1,11 @@
-"""The claims that are checked on explicit models. Each procedure yields (as printed, computed another way)."""
+"""The paper's equations that are checked on explicit models.
+
+Each procedure reads the whole formula, and yields pairs of (as printed, computed another way).
+"""
 
 import itertools
 import math
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -12,99 +13,119 @@ import sympy
 
 from qfmsym.claims.claim import Claim
 from qfmsym.encoding.families import arithmetic, pauli
+from qfmsym.errors import QfmsymError
 from qfmsym.papers.floats import in_agreement
 from qfmsym.papers.models import Model, notation
-from qfmsym.proof.reading.statements import Context
+from qfmsym.papers.printed import is_within, quantified, require_equations, statements
+from qfmsym.proof.statement import Statement
 from qfmsym.proof.verdict import Verdict
 
-Sides = Sequence[sympy.Basic]
 Pairs = Iterator[tuple[Any, Any]]
+Procedure = Callable[[Model, Sequence[Statement]], Pairs]
 
 _SIZES = ((1, 1), (1, 2), (2, 1), (1, 3), (2, 2), (3, 1))  # qubits and layers
-_J, _K = r"\mathbf{j}", r"\mathbf{k}"
+_FREQUENCIES = (0, 1, -3, 40)
+_STEPS = (0, 1, -1, 2, 0.5)
+_TURNS = sorted({p / q for q in range(1, 13) for p in range(1, q // 2 + 1)})
 
 
-def _equation(model: Model, sides: Sides) -> Pairs:
-    for omega in (0, 1, -3, 40) if any(s.name == "omega" for s in sympy.Tuple(*sides).free_symbols) else (0,):
-        first, *others = (model(side, omega=omega) for side in sides)
-        yield from ((sorted(other), sorted(first)) if isinstance(first, list) else (other, first) for other in others)
+def _free_values(model: Model, statement: Statement) -> Iterator[dict[str, Any]]:
+    """Yield values for the frequency and the multi-index of an equation, if it has them."""
+    names = {symbol.name for symbol in statement.free_symbols}
+    frequencies = _FREQUENCIES if "omega" in names else (0,)
+    indices = model.multi_indices() if statement.sides[0].has(sympy.Function("total")) else [()]
+    for omega, index in itertools.product(frequencies, indices):
+        yield {"omega": omega, r"\mathbf{j}": index}
 
 
-def _expectation(model: Model, sides: Sides) -> Pairs:
-    yield model(sides[1])[0, 0], model(sides[0])
+def _equations(model: Model, read: Sequence[Statement]) -> Pairs:
+    for statement in read:
+        if not is_within(statement, model.values):
+            raise QfmsymError(f"The model does not meet the conditions {statement.domain}.")
+        for values in _free_values(model, statement):
+            first, *others = (model(side, **values) for side in statement.sides)
+            yield from ((_in_order(other), _in_order(first)) for other in others)
 
 
-def _arithmetic(model: Model, sides: Sides) -> Pairs:
-    yield model(sides[0]), np.diag(arithmetic(model.d).eigenvalues())
+def _in_order(value: Any) -> Any:
+    """Return a set as a sorted list, with a pair of multi-indices as one row that a 0 divides."""
+    if not isinstance(value, list):
+        return value
+    return sorted((*member[0], 0, *member[1]) if isinstance(member, tuple) else member for member in value)
 
 
-def _equidistant(model: Model, sides: Sides) -> Pairs:
-    spaced = arithmetic(model.d, step=model.values["c"]).eigenvalues()
-    yield model(sides[0]), np.diag(np.array(spaced, float) + model.values["a"])
+def _arithmetic(model: Model, read: Sequence[Statement]) -> Pairs:
+    model.set_eigenvalues([arithmetic(model.d).eigenvalues()] * model.layers)
+    yield from _equations(model, read)
 
 
-def _rotations(model: Model, sides: Sides) -> Pairs:
-    weights = model.weights[-1].tolist()
-    model.hamiltonian = lambda *_: np.diag(np.array(pauli(weights).eigenvalues(), float))  # type: ignore[method-assign]
-    yield reduce(np.kron, (model(sides[1], k=k + 1) for k in range(len(weights)))), model(sides[0])
+def _equidistant(model: Model, read: Sequence[Statement]) -> Pairs:
+    spaced = np.array(arithmetic(model.d, step=model.values["c"]).eigenvalues(), float)
+    model.set_eigenvalues([spaced + model.values["a"]] * model.layers)
+    yield from _equations(model, read)
+    # The printed conditions must allow any shift, and just those steps that keep the eigenvalues apart.
+    for shift, step in itertools.product(_STEPS, repeat=2):
+        yield is_within(read[0], model.values | {"a": shift, "c": step}), step != 0
 
 
-def _index_pairs(model: Model) -> Iterator[dict[str, Any]]:
-    return ({_J: j, _K: k} for j, k in itertools.product(model.multi_indices(), repeat=2))
+def _rotations(model: Model, read: Sequence[Statement]) -> Pairs:
+    model.set_eigenvalues([pauli(weights).eigenvalues() for weights in model.weights.tolist()])
+    yield from _equations(model, read)
 
 
-def _spectrum(model: Model, sides: Sides) -> Pairs:
-    yield sorted({model(sides[0], **pair) for pair in _index_pairs(model)}), list(model.profile)
-    yield from ((model(sides[2], **{_J: j}), model(sides[1])) for j in model.multi_indices())
-
-
-def _generators(model: Model, sides: Sides) -> Pairs:
-    """The condition on a pair is solved for ω, and the pairs are counted."""
-    found = Counter(_root(model, sides[0] - sides[1], "omega", pair) for pair in _index_pairs(model))
-    yield sorted(found.items()), list(model.profile.items())
-    pair = {_J: (1,) * model.layers, _K: (2,) * model.layers}
-    yield _root(model, sides[0] - sides[1], "omega", pair), model.total(pair[_J]) - model.total(pair[_K])
-
-
-def _root(model: Model, linear: sympy.Expr, name: str, values: dict[str, Any]) -> float:
-    at_zero, at_one = (model(linear, **values, **{name: value}) for value in (0, 1))
+def _multiple(model: Model, equation: Statement, values: dict[str, Any]) -> float:
+    """Return the n that solves the first link of an equation that is linear in n."""
+    gap = equation.sides[0] - equation.sides[1]
+    at_zero, at_one = (model(gap, **values, n=value) for value in (0, 1))
     return float(np.real(at_zero / (at_zero - at_one)))
 
 
-def _maxima(model: Model, sides: Sides) -> Pairs:
-    """Whether every pair has a whole n, against whether |h| is 1. The eigenvalues are spread to give it maxima."""
-    model.eigenvalues *= 1 + model.d // 2 + model.layers
-    for turns in sorted({p / q for q in range(1, 13) for p in range(1, q // 2 + 1)}):
-        at, multiples = {"theta": 2 * math.pi * turns, "a": 1 / (2 * turns)}, []
-        for k, ell in itertools.product(range(1, model.d + 1), repeat=2):
-            multiples.append(_root(model, sides[0] - sides[1], "n", at | {"k": k, "ell": ell}))
-            yield from ((model(side, n=multiples[-1]), model(sides[0])) for side in sides[2:])
-        # With π/θ in place of 2π/θ, the condition holds for twice the angle as well.
-        halved = 2 if len(sides) > 2 else 1
-        is_maximum = abs(model.mean_phase(at["theta"])) > 1 - 1e-9
-        yield (
-            float(np.allclose(np.divide(multiples, halved), np.round(np.divide(multiples, halved)))),
-            float(is_maximum),
-        )
+def _maxima(model: Model, read: Sequence[Statement]) -> Pairs:
+    """Compare whether every pair has an n that the conditions allow with whether |h| is 1."""
+    scope, equation = read
+    model.eigenvalues *= 1 + model.d // 2 + model.layers  # so that |h| has several maxima
+    names = [symbol.name for symbol in scope.sides]
+    candidates = itertools.product(range(model.d + 2), repeat=len(names))
+    bound = [dict(zip(names, indices)) for indices in candidates]
+    pairs = [pair for pair in bound if is_within(scope, model.values | pair)]
+    yield len(pairs), model.d**2
+    for turns in _TURNS:
+        angle = {"theta": 2 * math.pi * turns, "a": 1 / (2 * turns)}
+        multiples = set()
+        for pair in pairs:
+            multiple = _multiple(model, equation, angle | pair)
+            multiples.add(multiple)
+            yield from ((model(side, n=multiple), model(equation.sides[0])) for side in equation.sides[2:])
+        is_met = all(is_within(equation, {"n": multiple}) for multiple in multiples)
+        yield is_met, abs(model.mean_phase(angle["theta"])) > 1 - 1e-9
 
 
-_PROCEDURES: dict[str, tuple[Callable[[Model, Sides], Pairs], str]] = {
-    "matrices": (_equation, "the sides, computed in independent ways"),
-    "features": (_equation, "the sides, computed in independent ways for two features"),
-    "expectation": (_expectation, "the matrix element and Born's rule"),
-    "arithmetic": (_arithmetic, "the matrix and the eigenvalues of arithmetic(d)"),
-    "equidistant": (_equidistant, "the matrix and the shifted eigenvalues of arithmetic(d, step=c)"),
-    "rotations": (_rotations, "the tensor product and the exponential of the eigenvalues of pauli(a)"),
-    "spectrum": (_spectrum, "the listed differences and the spectrum of the generating function"),
-    "generators": (_generators, "the number of listed pairs and the coefficient of the generating function"),
+_PROCEDURES: dict[str, tuple[Procedure, str]] = {
+    "matrices": (_equations, "the sides, computed in independent ways"),
+    "features": (_equations, "the sides, computed in independent ways for two features"),
+    "arithmetic": (_arithmetic, "the sides, with the eigenvalues of arithmetic(d) in H"),
+    "equidistant": (_equidistant, "the sides, with the shifted eigenvalues of arithmetic(d, step=c) in H"),
+    "rotations": (_rotations, "the sides, with the eigenvalues of pauli(a) in H"),
     "maxima": (_maxima, "the condition and the maxima of |h|"),
 }
 
 
+def _compared(procedure: Procedure, read: Sequence[Statement], features: int) -> Iterator[tuple[Any, Any, Any]]:
+    for seed, (qubits, layers) in enumerate(_SIZES):
+        for printed, other in procedure(Model(qubits, layers, seed, features), read):
+            yield {"n": qubits, "L": layers}, printed, other
+
+
 def verdict_by_procedure(claim: Claim) -> Verdict:
+    """Return the verdict on one of the paper's equations that names a procedure."""
     procedure, compared = _PROCEDURES[claim.procedure]
-    context = Context(notation(), ())
-    sides = [side for part in claim.parts or [claim.formula] for side in context.statement(part).sides]
-    models = (Model(*sizes, seed, 1 + (claim.procedure == "features")) for seed, sizes in enumerate(_SIZES))
-    pairs = (({"n": m.values["n"], "L": m.layers}, a, b) for m in models for a, b in procedure(m, sides))
-    return in_agreement(pairs, compared, f"{len(_SIZES)} seeded models of up to 3 qubits and layers")
+    letters = notation()
+    if claim.procedure == "maxima":
+        del letters.symbols["n"]  # here it is no number of qubits
+        read: Sequence[Statement] = quantified(claim, letters)
+    else:
+        read = statements(claim, letters)
+    require_equations(read)
+    features = 2 if claim.procedure == "features" else 1
+    models = f"{len(_SIZES)} seeded models of up to 3 qubits and layers"
+    return in_agreement(_compared(procedure, read, features), compared, models)

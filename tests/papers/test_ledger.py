@@ -5,7 +5,6 @@ import sympy
 
 import qfmsym as qf
 from qfmsym.papers.derivations import derivations
-from qfmsym.papers.ledger import ledger
 
 
 @pytest.fixture(scope="module")
@@ -32,8 +31,10 @@ def test_the_errata_have_their_witnesses(report):
     assert all(row.claim.note and row.verdict.witness for row in report.with_status("refuted"))
 
 
-def test_a_procedure_reads_only_what_is_printed():
-    assert all(part in claim.formula for claim in ledger() for part in claim.parts)
+def test_a_status_that_rests_on_the_local_limit_theorem_says_so(report):
+    resting = [row.claim.id for row in report if row.claim.id.isdigit() and "local limit theorem" in row.verdict.method]
+    assert resting == ["21", "23", "38", "47", "49", "66", "67"]
+    assert "local limit theorem" in report["corrections"].verdict.method
 
 
 def test_the_derivations_are_current():
