@@ -33,7 +33,6 @@ class Claim:
     trusted: bool = False
     left: str = ""  # the left side of a printed line that starts with "="
     procedure: str = ""  # an explicit computation that takes the place of the checker
-    parts: tuple[str, ...] = ()  # what the procedure reads of the formula, if not all of it
 
     @property
     def names(self) -> tuple[str, str, str]:

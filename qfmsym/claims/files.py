@@ -20,7 +20,7 @@ from qfmsym.files import read_text
 _KINDS = {"eigenvalues": Encoding, "pauli": families.pauli}
 _KINDS |= {name: getattr(families, name) for name in ("arithmetic", "hamming", "binary", "ternary")}
 _KEYS = ("id", "formula", "where", "encoding", "examples", "expect", "note")
-_TRUSTED_KEYS = ("left", "procedure", "parts")
+_TRUSTED_KEYS = ("left", "procedure")
 # tomllib needs time and memory that are quadratic in the parts of a dotted key.
 _LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}""")
 
@@ -107,7 +107,6 @@ def _claim(value: Any, number: int, shared: dict[str, Any], source: str, trusted
         are_examples="examples" in table,
         expect=expect,
         trusted=trusted,
-        parts=_texts(table.get("parts", []), "parts"),
         **{key: _text(table.get(key, ""), key) for key in ("formula", "note", "left", "procedure")},
     )
 
