@@ -45,6 +45,10 @@ FALSE = [
     (n**2, "<", 10**6, Eq(sympy.Mod(n, 1000), 7)),
     (cos(x), "=", 1, Eq(sin(x), 0)),
     (sin(n), "<", Rational(99999, 100000), True),
+    (sympy.KroneckerDelta(n, 777) * sympy.KroneckerDelta(k, 555), "=", 0, True),
+    (sympy.Max(x**2 + y**2 - 34 * x - 26 * y + 458, Rational(1, 100)), "=", x**2 + y**2 - 34 * x - 26 * y + 458, True),
+    (floor(n / 777), "=", floor((n + 1) / 777), n > 10**6),
+    (sin(x), "!=", 0, And(x > 1000, x < 1004)),
     (z**2 + 2 * z + 5, "!=", 0, True),
     (x**2, ">", 2, And(x > 1, ~sympy.Contains(x, S.Rationals))),
 ]
@@ -86,7 +90,7 @@ def test_a_true_claim_survives_extreme_instances(lhs, relation, rhs, domain):
         (tanh(x), "=", 1, x > 10**6, "too extreme"),
         (z, "<=", abs(z), True, "not real"),
         (Sum(sympy.Min(k, 10**6), (k, 1, n)), "=", n * (n + 1) / 2, True, "threshold"),
-        (Sum(x**k, (k, 0, oo)), "=", 1 / (1 - x), x < 0, "diverges"),
+        (Sum((x / 1000) ** k, (k, 0, oo)), "=", 1 / (1 - x / 1000), x > 0, "diverges"),
         (Sum(S(2) ** -k + 1 / (10**100 * k), (k, 1, oo)), "=", 1, True, "diverges"),
         (Sum((-1) ** k / (sqrt(k) + (-1) ** k), (k, 2, oo)), "<", 5, True, "not known to converge"),
         (Sum(S(2) ** -k, (k, 1, oo)), "<", 1, True, "agree"),
@@ -101,6 +105,7 @@ def test_weak_evidence_is_no_pass(lhs, relation, rhs, domain, reason):
 def test_a_finite_domain_is_exhausted():
     m = sympy.Symbol("m", integer=True, positive=True)
     assert "6 instances" in searched(m, "<=", n**2, And(m <= n, n <= 3)).method
+    assert "2 instances" in searched(x**2 + y**2, "=", 5, And(Eq(x + y, 3), Eq(x * y, 2))).method
     assert searched(sympy.Mod(n**2, 2003), "!=", 777**2 % 2003, n < 1000).witness.values == {n: 777}
 
 

@@ -13,6 +13,8 @@ from qfmsym.proof.instances.space import Space
 from qfmsym.proof.instances.switches import between, case_switches, rational_roots
 
 _MAX_POINTS = 3000
+_MAX_ELIMINATED = 3
+_MAX_SOLUTIONS = 12
 
 
 def _with_chains(domain: sympy.Basic) -> list[sympy.Basic]:
@@ -26,6 +28,21 @@ def _with_chains(domain: sympy.Basic) -> list[sympy.Basic]:
             pairs.append(pair)
             conditions.append(sympy.Le(*pair))
     return conditions
+
+
+def _eliminated(domain: sympy.Basic) -> list[sympy.Basic]:
+    """Return what a small system of polynomial equations implies for ever fewer symbols."""
+    gaps = [part.lhs - part.rhs for part in sympy.And.make_args(domain) if isinstance(part, sympy.Eq)]
+    gaps = [gap for gap in gaps if gap.free_symbols and gap.is_polynomial()]
+    symbols = list(sympy.ordered(sympy.Tuple(*gaps).free_symbols))
+    if not 2 <= len(symbols) <= min(len(gaps), _MAX_ELIMINATED):
+        return []
+    polynomials = [sympy.Poly(gap, *symbols) for gap in gaps]
+    if math.prod(each.total_degree() for each in polynomials) > _MAX_SOLUTIONS:
+        return []
+    if not all(each.domain.is_ZZ or each.domain.is_QQ for each in polynomials):
+        return []
+    return [sympy.Eq(gap, 0) for gap in sympy.groebner(gaps, *symbols, order="lex").exprs]
 
 
 def _is_comparison(condition: sympy.Basic) -> bool:
@@ -98,5 +115,5 @@ def all_points(space: Space, example: Point) -> list[Point] | None:
     symbols = {axis.symbol for axis in axes}
     if labels(space.whole) - space.supplied or symbols != set(example) or any(map(is_complex, symbols)):
         return None
-    found = _listed(space, _with_chains(space.domain), example, axes)
+    found = _listed(space, _with_chains(space.domain) + _eliminated(space.domain), example, axes)
     return None if space.meter.is_spent else found

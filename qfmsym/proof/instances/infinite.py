@@ -91,6 +91,12 @@ def _decay(terms: Terms) -> float:
     decay = float((near / far).log()) / math.log(_FAR)
     if decay > 1.05:
         return decay
+    if decay > 1 + 1e-6:  # a power converges, but 1/(k log k) only looks like one
+        nearer = _size([terms.at(math.isqrt(_FAR) + offset) for offset in _OFFSETS])
+        if abs(2 * float((nearer / near).log()) / math.log(_FAR) - decay) < 1e-7:
+            return decay
+    if terms.depth > _MAX_DEPTH:  # the terms may turn beyond the far ones
+        raise TooCostly("an infinite sum or product is not known to converge")
     if not decay > 0.01:
         raise Divergent("an infinite sum or product diverges")
     offsets = range(-_WINDOW, _WINDOW + 1)

@@ -1,11 +1,12 @@
 """The order in which instances are tried: small ones, all of a finite domain, then far ones."""
 
 import itertools
+import math
 from collections.abc import Iterable
 
 import sympy
 
-from qfmsym.proof.indexed import labels
+from qfmsym.proof.indexed import Entry, is_complex, labels
 from qfmsym.proof.instances.axes import Axis
 from qfmsym.proof.instances.comparison import Claim, Comparison
 from qfmsym.proof.instances.descent import Line, descend
@@ -14,7 +15,7 @@ from qfmsym.proof.instances.grid import THOROUGH, points
 from qfmsym.proof.instances.numbers import ladder, seeded
 from qfmsym.proof.instances.point import Drawn, Point, approximate
 from qfmsym.proof.instances.space import Space
-from qfmsym.proof.instances.switches import case_switches, other_switches, rational_roots, stops
+from qfmsym.proof.instances.switches import case_switches, other_switches, periodic_switches, rational_roots, stops
 from qfmsym.proof.instances.trial import Counterexample, Trial
 from qfmsym.proof.verdict import Verdict
 
@@ -23,14 +24,18 @@ _ENOUGH = 60  # admissible points, below which others are moved into the domain
 _MAX_INFINITE = 40  # small points for a claim with an infinite sum
 _MAX_ENTRIES = 3  # that are moved one by one
 _MAX_SCATTERED = 150
+_MAX_CORNERS = 300
+_MAX_UNSEEN = 3
+_MAX_CENTRAL = 64
 # The work that each stage may take, in units of a `Meter`.
 _SMALL_WORK = 400_000
 _REPAIRED_WORK = 40_000
 _FINITE_WORK = 300_000
 _THRESHOLD_WORK = 100_000
-_ROOT_WORK = 20_000
 _LINE_WORK = (45_000, 12_000, 12_000)  # through the first base, and through each further one
 _SCATTER_WORK = 15_000
+_CORNER_WORK = 25_000
+_UNSEEN_WORK = 20_000  # for each threshold
 
 
 class _Search:
@@ -41,6 +46,7 @@ class _Search:
         self._most = most
         self._gap = gap
         self.lines: list[Line] = []
+        self._cases = case_switches(space.sides)
         self._grid = list(points(space.whole, min(most, 400), space.supplied))
 
     def try_small(self, instances: Iterable[Point]) -> None:
@@ -94,9 +100,9 @@ class _Search:
         symbols = [axis for axis in axes if axis.indices is None]
         return symbols + self._space.generator.sample(entries, min(len(entries), _MAX_ENTRIES))
 
-    def _try_cases(self, base: Point, axis: Axis, cases: list[sympy.Expr]) -> None:
+    def _try_cases(self, base: Point, axis: Axis) -> None:
         """Try both sides of the claim's own thresholds, which it may not pass without."""
-        for switch in cases:
+        for switch in self._cases:
             if not switch.has(axis.symbol) or switch.has(*self._space.supplied):
                 continue
             found = rational_roots(switch, base, axis, self._meter) or []
@@ -119,28 +125,78 @@ class _Search:
     def try_lines(self) -> None:
         """Move one number at a time: across every threshold, and through every size."""
         space = self._space
-        cases = case_switches(space.sides)
         gaps = [] if self._gap is None else [self._gap]
-        switches = [*cases, *case_switches(space.domain), *gaps, *other_switches(space.whole)]
+        switches = [*self._cases, *case_switches(space.domain), *gaps, *other_switches(space.whole)]
         bases = self._bases()
         for axis in self._axes(bases[0]) if bases else ():
-            self._try_cases(bases[0], axis, cases)
-        done = set()
+            self._try_cases(bases[0], axis)
         for base, work in zip(bases, _LINE_WORK):
             axes = self._axes(base)
             for axis in axes:
-                others = tuple(value for symbol, value in base.items() if symbol != axis.symbol)
-                if (axis, others) in done and len(axes) == 1:
-                    continue
-                done.add((axis, others))
-                share = work / len(axes)
-                with self._meter.budget(share * _ROOT_WORK / _LINE_WORK[0]):
-                    found = space.roots(switches, base, axis)
-                with self._meter.budget(share):
-                    line = self._try_line(base, axis, stops(found, axis.is_whole))
-                with self._meter.budget(share):
-                    line += self._try_line(base, axis, ladder(space.whole, axis.is_whole))
-                self.lines.append((axis, line))
+                self._cross(base, axis, switches, work / len(axes))
+            if len(axes) == 1:  # every base lies on this one line
+                return
+
+    def _cross(self, base: Point, axis: Axis, switches: list[sympy.Expr], work: float) -> None:
+        space = self._space
+        with self._meter.budget(work / 2):
+            periodic = periodic_switches(space.whole, space.completed(base), self._meter)
+            found = space.roots(switches + periodic, base, axis)
+        with self._meter.budget(work):
+            line = self._try_line(base, axis, stops(found, axis.is_whole))
+        with self._meter.budget(work):
+            line += self._try_line(base, axis, ladder(space.whole, axis.is_whole))
+        here = approximate(axis.position(base))
+        if abs(here) > _MAX_CENTRAL:  # in a far range, small steps and residues count from the base
+            shifted = (
+                math.floor(here) + step for step in itertools.chain(range(-12, 13), ladder(space.whole, axis.is_whole))
+            )
+            with self._meter.budget(work / 2):
+                line += self._try_line(base, axis, map(sympy.S, shifted))
+        self.lines.append((axis, line))
+
+    def _next_stop(self, point: Point, axis: Axis, switches: list[sympy.Expr]) -> sympy.Expr:
+        """Return a seeded position: at a threshold, near one, or of the size of another number."""
+        generator = self._space.generator
+        found = self._space.roots(switches, point, axis)
+        choice = generator.random()
+        if found and choice < 0.4:
+            return generator.choice(found)
+        if found and choice < 0.85:
+            return generator.choice(stops(found, axis.is_whole))
+        other = approximate(generator.choice(self._space.axes(point)).position(point))
+        return sympy.Integer(math.ceil(abs(other)) * generator.choice((1, 2)))
+
+    def try_corners(self) -> None:
+        """Walk from threshold to threshold, for a case that needs several numbers to be right."""
+        bases = self._bases()
+        if not bases or not self._cases or len(self._space.axes(bases[0])) < 2:
+            return
+        switches = self._cases + case_switches(self._space.domain)
+        point = bases[0]
+        with self._meter.budget(_CORNER_WORK):
+            for _ in range(_MAX_CORNERS):
+                if self._meter.is_spent:
+                    return
+                axis = self._space.generator.choice(self._space.axes(point) or self._space.axes(bases[0]))
+                with self._meter.budget(_CORNER_WORK / 8):
+                    moved = self._space.admitted(axis.moved(point, self._next_stop(point, axis, switches)), axis)
+                    if moved is not None and self.trial.test(moved):
+                        point = moved
+
+    def try_unseen_cases(self, modest: list[Point]) -> None:
+        """Look for the other side of a threshold that all modest points lie on one side of."""
+        joint = [switch for switch in self._cases if len(switch.free_symbols) > 1 and not switch.has(Entry)]
+        real = [switch for switch in joint if not any(map(is_complex, switch.free_symbols))]
+        for switch, relation in itertools.product(real[:_MAX_UNSEEN], ("<=", ">=")):
+            side = Trial(Comparison(switch, relation, sympy.S.Zero), self._space, is_inequality=True)
+            try:
+                with self._meter.budget(_UNSEEN_WORK):
+                    inside = [point for point in modest[:_ENOUGH] if side.test(point)]
+                    descend(side, inside, [], is_strict=False)
+            except Counterexample as found:
+                with self._meter.budget(_UNSEEN_WORK):
+                    self.trial.test(found.point)
 
     def _scattered(self, point: Point, seed: int) -> Point:
         """Return a seeded point whose numbers are all of one size, or each of its own."""
@@ -211,7 +267,9 @@ def searched(
                 for point in itertools.takewhile(lambda _: not space.meter.is_spent, far):
                     trial.test(point if space.holds(point) else None)
             search.try_lines()
+            search.try_corners()
             search.try_scattered()
+            search.try_unseen_cases(modest)
             if isinstance(claim, Comparison) and is_inequality:
                 descend(trial, modest, search.lines, claim.relation in ("<", ">", "!="))
     except Counterexample as found:

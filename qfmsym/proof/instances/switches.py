@@ -23,13 +23,15 @@ from qfmsym.proof.instances.numbers import as_root, rounded, rungs
 from qfmsym.proof.instances.point import ROOT_BITS, Point, approximate, values_at
 from qfmsym.proof.instances.watching import Record, Watchful
 from qfmsym.proof.normal_form import OutOfReach
-from qfmsym.proof.values import Imprecise, Undefined, midpoint
+from qfmsym.proof.values import Imprecise, Undefined, midpoint, midpoint_floor
 from qfmsym.rationals import as_fmpq, as_fraction, as_rational
 
 _MAX_DEGREE = 30
 _MAX_BRACKETS = 4
+_MAX_PHASES = 4
 _MAX_HALVINGS = 110
 _SIGN_WORK = 1500
+_LOCAL_STEPS = [Fraction(step) for step in (-10, -3, -1, 0, 1, 2, 3, 10)]
 _NEAR = (1, 2, 4, 8, 30)  # a threshold is approached to this many digits
 _FAILURES = (Undefined, Imprecise, OutOfReach)
 
@@ -75,16 +77,32 @@ def case_switches(expr: sympy.Basic) -> list[sympy.Expr]:
 
 
 def other_switches(expr: sympy.Basic) -> list[sympy.Expr]:
-    """Return the switches of the floors, remainders, powers, factors and functions in ``expr``."""
+    """Return the switches of the powers, factors and functions in ``expr``."""
     found = []
     for node in sympy.preorder_traversal(expr):
-        if isinstance(node, sympy.floor | sympy.ceiling):
-            found += [node.args[0] + step for step in (0, -1, 1)]
-        elif isinstance(node, sympy.Mod | sympy.binomial):
+        if isinstance(node, sympy.binomial):
             found += [node.args[0], node.args[0] - node.args[1]]
         elif isinstance(node, sympy.Pow | sympy.Mul | sympy.Function) and not isinstance(node, Entry):
             found += [part for part in node.args if part.is_Add]
     return _at_the_ends(found, expr)
+
+
+def periodic_switches(expr: sympy.Basic, point: Point, meter: Meter) -> list[sympy.Expr]:
+    """Return the switches of the floors, remainders and waves in ``expr`` that are next to a point."""
+    phases = []
+    for node in sympy.preorder_traversal(expr):
+        if isinstance(node, sympy.floor | sympy.ceiling):
+            phases.append(node.args[0])
+        elif isinstance(node, sympy.Mod):
+            phases.append(node.args[0] / node.args[1])
+        elif isinstance(node, sympy.sin | sympy.cos | sympy.tan):
+            phases.append(2 * node.args[0] / sympy.pi)
+    found = []
+    for phase in _at_the_ends(phases, expr)[:_MAX_PHASES]:
+        with working_precision(256), suppress(*_FAILURES):
+            turns = midpoint_floor(acb(Watchful(values_at(point), Record(meter))(phase)))
+            found += [phase - whole for whole in dict.fromkeys((turns, turns + 1, turns + 2, turns - 1, 0))]
+    return found
 
 
 def _quotient(expr: sympy.Basic, axis: Axis, at: Watchful) -> tuple[fmpq_poly, fmpq_poly]:
@@ -138,13 +156,14 @@ def rational_roots(switch: sympy.Expr, point: Point, axis: Axis, meter: Meter) -
         return None
     with working_precision(ROOT_BITS + 200):
         try:
+            meter.charge(_SIGN_WORK / 100)
             top, bottom = _quotient(switch, axis, Watchful(values_at(point), Record(meter)))
             return [*_real_roots(top, meter), *_real_roots(bottom, meter)]
         except (_NotRational, *_FAILURES):
             return None
 
 
-def _sign(switch: sympy.Expr, values: dict, axis: Axis, position: Fraction, meter: Meter) -> int:
+def _sign(switch: sympy.Expr, values: Point, axis: Axis, position: Fraction, meter: Meter) -> int:
     """Return the sign of a switch at a position, or 0 if it is not known."""
     with working_precision(256), meter.budget(_SIGN_WORK), suppress(*_FAILURES):
         meter.charge(4)
@@ -166,12 +185,16 @@ def _middle(low: Fraction, high: Fraction, is_whole: bool) -> Fraction:
 def _bracketed_roots(switch: sympy.Expr, point: Point, axis: Axis, meter: Meter) -> Iterator[sympy.Expr]:
     with working_precision(256):
         values = values_at(point)
+    here = approximate(axis.position(point))
+    candidates = set(map(as_fraction, rungs(axis.is_whole)))
+    if abs(here) > 3:  # the rungs lie far apart there
+        candidates.update(math.floor(here) + step for step in _LOCAL_STEPS)
     signs = {}
-    for rung in map(as_fraction, rungs(axis.is_whole)):
+    for rung in sorted(candidates):
         if sign := _sign(switch, values, axis, rung, meter):
             signs[rung] = sign
     brackets = [(low, high) for low, high in itertools.pairwise(signs) if signs[low] != signs[high]]
-    brackets.sort(key=lambda ends: abs(ends[0]) + abs(ends[1]))
+    brackets.sort(key=lambda ends: abs(ends[0] - here) + abs(ends[1] - here))
     for low, high in brackets[:_MAX_BRACKETS]:
         sign_below = signs[low]
         for _ in range(_MAX_HALVINGS):

@@ -136,10 +136,10 @@ class Trial:
             outcome = self._judge(point, self._caution if is_small or matters else self._far_caution)
         except Undefined:
             self._undefined += is_small
-        except (Indistinct, Divergent) as reason:
+        except Indistinct as reason:
             if is_small:  # elsewhere an estimate is too rough to say so
                 self.suspect(reason, point)
-        except Doubtful as reason:
+        except (Doubtful, Divergent) as reason:
             self.suspect(reason, point)
         except TooCostly as reason:
             if matters:

@@ -157,8 +157,11 @@ class Watchful(Evaluator):
         is_costly = high - low > min(_MAX_ADDED, self.record.meter.left / 3)
         if not is_costly or not self.record.caution.estimates_long_sums or len(limits) > 1:
             return None
-        if not isinstance(node, sympy.Sum) or not long_sums.is_tame(node.function, index):
+        if not long_sums.is_tame(node.function, index):
             return None
+        if isinstance(node, sympy.Product):
+            logarithm = self._long(sympy.Sum(sympy.log(node.function), *limits), limits, low, high)
+            return None if logarithm is None else acb(logarithm).exp()
 
         def integral(start: int) -> acb:
             stretched = node.function.xreplace({index: sympy.exp(index)}) * sympy.exp(index)
