@@ -109,27 +109,38 @@ class _Descent:
         with suppress(TooCostly):
             minimize(self._objective, np.zeros(size), method="Nelder-Mead", options=options)
         with self._trial.space.meter.unlimited():
-            if is_strict and self._may_touch():
+            if is_strict and self._is_steep():
                 self._examine_touch()
 
-    def _rises(self, share: Fraction) -> Iterator[float]:
-        """Yield, for each axis, by how much the gap's logarithm is larger on both sides of the minimum."""
-        space = self._trial.space
+    def _rises(self, digits: int) -> list[list[float]]:
+        """Return how far the gap's logarithm rises on both sides of the minimum, along each axis.
+
+        The sides agree with the minimum to this many digits.
+        """
         lowest = _gap(self._trial.test(self._best), _ABSOLUTE)
+        found = []
         for axis in self._axes:
             position = approximate(axis.position(self._best))
             if axis.is_whole or position == 0:
                 continue
-            sides = [axis.moved(self._best, as_rational(position * (1 + sign * share))) for sign in (1, -1)]
-            admissible = [space.projected(side, axis) for side in sides if side is not None]
+            sides = [axis.moved(self._best, as_rational(position + sign * position / 10**digits)) for sign in (1, -1)]
+            admissible = [self._trial.space.projected(side, axis) for side in sides if side is not None]
             gaps = [_gap(self._trial.test(side), _ABSOLUTE) for side in admissible]
             if len(gaps) == 2 and max(gaps) < _WORST:
-                yield min(gaps) - lowest
+                found.append([gap - lowest for gap in gaps])
+        return found
 
-    def _may_touch(self) -> bool:
-        """Say whether the gap falls steeply into its minimum and has no flat floor there."""
-        is_steep = any(rise > math.log(1e4) for rise in self._rises(Fraction(1, 100)))
-        return is_steep and not all(0 <= rise < 0.01 for rise in self._rises(Fraction(1, 10**10)))
+    def _is_steep(self) -> bool:
+        return any(min(rises) > math.log(1e4) for rises in self._rises(2))
+
+    def _is_flat(self) -> bool:
+        """Say whether the gap has a floor at its minimum, which it lacks at a zero."""
+        return all(0 <= min(rises) < 0.01 for rises in self._rises(10))
+
+    def _is_jump(self) -> bool:
+        """Say whether the gap jumps next to its minimum, and so need not reach its bound."""
+        wide, narrow = (max(map(max, self._rises(digits)), default=0) for digits in (2, 6))
+        return narrow > wide - math.log(10)
 
     def _simple_neighbours(self) -> Iterator[list[sympy.Expr]]:
         """Yield the shortest numbers within ever smaller distances of the minimum."""
@@ -150,7 +161,7 @@ class _Descent:
         """Look for the exact point where the sides touch. If none is found, they still may."""
         minimum = self._best
         lowest = self._lowest
-        is_explained = False
+        is_explained = self._is_flat() or self._is_jump()
         for positions in list(self._simple_neighbours()):
             gap = self._gap_at(positions)
             is_short = all(not each.is_Number or sympy.Rational(each).q <= 10**6 for each in positions)

@@ -100,6 +100,8 @@ def rounded(value: Fraction, digits: int) -> list[Fraction]:
     if value == 0:
         return [value]
     exponent = math.floor(math.log10(abs(value.numerator)) - math.log10(value.denominator))
+    if abs(value) < Fraction(10) ** exponent:  # the logarithm was rounded up
+        exponent -= 1
     unit = Fraction(10) ** (exponent + 1 - digits)
     return [math.floor(value / unit) * unit, math.ceil(value / unit) * unit]
 
