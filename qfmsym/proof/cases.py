@@ -1,47 +1,53 @@
 """Proving an expression zero case by case, where it has conditions, absolute values or Kronecker deltas."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import sympy
 from sympy.core.relational import Relational
+
+from qfmsym.proof.domains import solved
 
 _MAX_DEPTH = 6
 
 
 def _deciding(expr: sympy.Expr) -> list[sympy.Basic]:
-    """What the cases depend on, other than a bound variable."""
+    """Return the conditions, or else the absolute values, that depend on no bound variable."""
     nodes = expr.atoms(Relational) or {node for node in expr.atoms(sympy.Abs) if node.args[0].is_real}
     return sorted((node for node in nodes if node.free_symbols <= expr.free_symbols), key=sympy.default_sort_key)
 
 
-def _solved(gap: sympy.Expr, value: sympy.Expr) -> dict[sympy.Symbol, sympy.Expr] | None:
-    """A substitution that gives ``gap`` this value. Symbols with no sign go first, as a sign would be forgotten."""
-    for symbol in sorted(gap.free_symbols, key=lambda s: (s.is_nonnegative is not None, sympy.default_sort_key(s))):
-        rest, part = gap.expand().as_independent(symbol, as_Add=True)
-        if (slope := part / symbol).is_Rational and slope != 0:
-            return {symbol: (value - rest) / slope}
-    return None
+def _where_unequal(expr: sympy.Expr, gap: sympy.Expr) -> sympy.Expr:
+    """Settle each equation in ``expr`` that says the same as gap = 0, given that this is false."""
+    truths = {}
+    for condition in expr.atoms(sympy.Eq, sympy.Ne):
+        ratio = sympy.cancel((condition.lhs - condition.rhs) / gap)
+        if ratio.is_nonzero and condition.free_symbols <= gap.free_symbols:
+            truths[condition] = sympy.S(isinstance(condition, sympy.Ne))
+    return expr.xreplace(truths)
 
 
-def _branches(expr: sympy.Expr, node: sympy.Basic) -> Iterator[sympy.Expr]:
-    gap = node.args[0] if isinstance(node, sympy.Abs) else node.lhs - node.rhs
+def _branches(expr: sympy.Expr, node: sympy.Basic) -> list[sympy.Expr]:
+    """Return forms of ``expr`` that together cover all values of its symbols."""
+    is_absolute = isinstance(node, sympy.Abs)
+    gap = node.args[0] if is_absolute else node.lhs - node.rhs
+    at_zero = solved(gap, sympy.S.Zero)
+    if at_zero is None:
+        values = (gap, -gap) if is_absolute else (sympy.true, sympy.false)
+        return [expr.xreplace({node: value}) for value in values]
+    if isinstance(node, sympy.Eq | sympy.Ne):
+        return [expr.xreplace(at_zero), _where_unequal(expr, gap)]
     margin = sympy.Dummy(positive=True, integer=gap.is_integer or None)
-    if (at_zero := _solved(gap, sympy.S.Zero)) is None:
-        values = (gap, -gap) if isinstance(node, sympy.Abs) else (sympy.true, sympy.false)
-        yield from (expr.xreplace({node: value}) for value in values)
-    elif isinstance(node, sympy.Eq | sympy.Ne):
-        yield expr.xreplace(at_zero)
-        same = [e for e in expr.atoms(sympy.Eq, sympy.Ne) if sympy.cancel((e.lhs - e.rhs) / gap).is_nonzero]
-        yield expr.xreplace({e: sympy.S(isinstance(e, sympy.Ne)) for e in same if e.free_symbols <= gap.free_symbols})
-    else:
-        yield from (expr.xreplace(_solved(gap, value)) for value in (sympy.S.Zero, margin, -margin))
+    return [expr.xreplace(solved(gap, value)) for value in (sympy.S.Zero, margin, -margin)]
 
 
 def by_cases(difference: sympy.Expr, vanishes: Callable[[sympy.Expr], bool], depth: int = _MAX_DEPTH) -> bool:
-    """Whether ``vanishes`` proves each case. It has failed on ``difference`` as a whole."""
+    """Tell whether ``vanishes`` proves each case. It has failed on ``difference`` as a whole."""
+    if difference.has(sympy.Derivative, sympy.Subs):  # a derivative looks beyond the case at hand
+        return False
     for function in (sympy.KroneckerDelta, sympy.Max, sympy.Min):
         difference = difference.rewrite(function, sympy.Piecewise)
-    if not depth or not (nodes := _deciding(difference)):
+    nodes = _deciding(difference)
+    if not depth or not nodes:
         return False
     try:
         return all(vanishes(case) or by_cases(case, vanishes, depth - 1) for case in _branches(difference, nodes[0]))

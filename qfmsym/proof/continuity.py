@@ -7,6 +7,7 @@ if both sides are continuous in a symbol, and an arbitrarily small change of it 
 import sympy
 
 from qfmsym.proof.evaluation import standard_name
+from qfmsym.proof.normal_form import is_never_zero
 
 _ANALYTIC = {"Add", "Mul", "exp", "sin", "cos", "tan", "cot", "sec", "csc", "sinc", "sinh", "cosh", "tanh", "coth"}
 _CONTINUOUS = _ANALYTIC | {"Abs", "re", "im", "conjugate", "Max", "Min", "erf", "erfc"}
@@ -46,11 +47,6 @@ def is_continuous(expr: sympy.Basic, x: sympy.Symbol) -> bool:
     else:
         is_safe = standard_name(expr) in _CONTINUOUS
     return bool(is_safe) and all(is_continuous(part, x) for part in expr.args)
-
-
-def is_never_zero(expr: sympy.Expr) -> bool:
-    """Tell whether ``expr`` is known to be finite and not 0, for all values of its symbols."""
-    return expr.is_zero is False and not expr.has(sympy.nan, sympy.zoo, sympy.oo, -sympy.oo)
 
 
 def may_divide(difference: sympy.Expr, divisor: sympy.Expr) -> bool:

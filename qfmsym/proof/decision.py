@@ -1,6 +1,7 @@
 """The method that decides each kind of relation."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import count
 
 import sympy
@@ -14,6 +15,7 @@ from qfmsym.proof.instances import on_instances
 from qfmsym.proof.limit_values import decide_values
 from qfmsym.proof.limits import Limit, decide_limit
 from qfmsym.proof.normal_form import OutOfReach
+from qfmsym.proof.ranges import across_ranges
 from qfmsym.proof.series_claims import numbered
 from qfmsym.proof.sets import decide_sets
 from qfmsym.proof.statement import Link, Statement
@@ -56,30 +58,42 @@ def as_equivalence(link: Link, statement: Statement) -> tuple[Link, Statement]:
     return (lhs, "~", rhs), statement
 
 
-def _decide_in_the_limit(link: Link, limit: Limit, domain: sympy.Basic) -> Verdict:
+def _in_the_limit(relation: str, limit: Limit, sides: sympy.Tuple, domain: sympy.Basic) -> Verdict:
+    """Decide an equivalence, or a claim that the left side tends to the right one."""
     try:
-        lhs, rhs = numbered(sympy.Tuple(link[0], link[2]), count())
+        lhs, rhs = numbered(sides, count())
     except OutOfReach as failure:
         return Verdict("undecided", f"nothing, as {failure}")
-    if link[1] == "~":
+    if relation == "~":
         return decide_limit(lhs, rhs, limit, domain)
-    if limit.variable in rhs.free_symbols or rhs.has(BigO):
-        lhs, rhs = lhs - rhs, sympy.S.Zero
+    if limit.variable in rhs.free_symbols or rhs.has(BigO):  # then their difference tends to 0
+        lhs -= rhs
+        rhs = sympy.S.Zero
     verdict = decide_values(sympy.Limit(lhs, *limit, dir="+-"), "=", rhs, domain)
     return replace(verdict, method=f"{limit}, {verdict.method}")
 
 
+def _equation(instances: int, sides: sympy.Tuple, domain: sympy.Basic) -> Verdict:
+    return decide_identity(sides[0], sides[1], instances, domain)
+
+
 def _by_its_method(link: Link, statement: Statement, domain: sympy.Basic, instances: int) -> Verdict:
     lhs, relation, rhs = link
+    sides = sympy.Tuple(lhs, rhs)
     if isinstance(lhs, sympy.Set):
         return decide_sets(lhs, relation, rhs, instances, domain)
     if relation in ("~", "to"):
-        return _decide_in_the_limit(link, statement.limit or default_limit(statement.free_symbols), domain)
-    if lhs.has(sympy.Limit) or rhs.has(sympy.Limit):
+        limit = statement.limit or default_limit(statement.free_symbols)
+        return across_ranges(partial(_in_the_limit, relation, limit), sides, limit.variable, domain)
+    if sides.has(sympy.Limit):
         return decide_values(lhs, relation, rhs, domain)
-    if relation == "=":
-        return decide_identity(lhs, rhs, instances, domain)
-    return on_instances(lhs, rhs, instances, domain, relation)
+    if relation != "=":
+        return on_instances(lhs, rhs, instances, domain, relation)
+    variables = {term.args[1] for term in sides.atoms(BigO)}
+    variables.update(*(term.variables for term in sides.atoms(sympy.Order)))
+    if len(variables) == 1:
+        return across_ranges(partial(_equation, instances), sides, variables.pop(), domain)
+    return _equation(instances, sides, domain)
 
 
 def decide_link(link: Link, statement: Statement, instances: int = INSTANCES) -> Verdict:

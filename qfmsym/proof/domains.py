@@ -90,3 +90,22 @@ def equations_of(domain: sympy.Basic) -> list[sympy.Expr]:
     """Return expressions that are 0 throughout the domain."""
     equations = [part for part in sympy.And.make_args(domain) if isinstance(part, sympy.Eq)]
     return [part.lhs - part.rhs for part in sorted(equations, key=sympy.default_sort_key) if not part.has(sympy.Mod)]
+
+
+def solved(gap: sympy.Expr, value: sympy.Expr) -> dict[sympy.Symbol, sympy.Expr] | None:
+    """Return a substitution that gives ``gap`` this value, if it is linear in a symbol.
+
+    Symbols with no sign go first, since the substitution forgets a sign.
+    """
+    for symbol in sorted(gap.free_symbols, key=lambda s: (s.is_nonnegative is not None, sympy.default_sort_key(s))):
+        rest, part = gap.expand().as_independent(symbol, as_Add=True)
+        slope = part / symbol
+        if slope.is_Rational and slope != 0:
+            return {symbol: (value - rest) / slope}
+    return None
+
+
+def solutions(domain: sympy.Basic) -> list[dict[sympy.Symbol, sympy.Expr]]:
+    """Return, for each equation of the domain that is linear in a symbol, what that symbol equals."""
+    found = (solved(gap, sympy.S.Zero) for gap in equations_of(domain))
+    return [solution for solution in found if solution is not None]

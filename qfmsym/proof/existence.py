@@ -4,7 +4,6 @@ from itertools import islice
 
 import sympy
 from flint import acb
-from sympy.core.function import AppliedUndef
 
 from qfmsym.precision import working_precision
 from qfmsym.proof.evaluation import Evaluator
@@ -26,7 +25,8 @@ def is_satisfiable(domain: sympy.Basic) -> bool:
         return False
 
 
-def _may_diverge(sides: sympy.Tuple) -> bool:
+def may_diverge(sides: sympy.Tuple) -> bool:
+    """Tell whether the sides hold an infinite sum or product, or an integral that may be improper."""
     series = sides.atoms(sympy.Sum, sympy.Product)
     if any(sympy.Tuple(*node.limits).has(sympy.oo, -sympy.oo) for node in series):
         return True
@@ -36,12 +36,10 @@ def _may_diverge(sides: sympy.Tuple) -> bool:
 def why_empty(sides: sympy.Tuple, domain: sympy.Basic) -> str | None:
     """Return a reason to fear that no values satisfy ``domain`` and give both sides a value.
 
-    A side that cannot be evaluated, as with an unknown function, is taken to have a value unless
-    it holds a sum or an integral that may diverge.
+    A side that cannot be evaluated, as with an unknown function, is taken to have a value.
     """
     if not is_satisfiable(domain):
         return UNSATISFIED
-    is_opaque = sides.has(AppliedUndef)
     for point in islice(admissible(sides, domain, _SEARCHED), _EVALUATED):
         try:
             with working_precision(128):
@@ -50,12 +48,7 @@ def why_empty(sides: sympy.Tuple, domain: sympy.Basic) -> str | None:
         except (Undefined, Imprecise):
             continue
         except OutOfReach:
-            is_opaque = True
-            if any(side.has(sympy.Integral) for side in sides):  # each further try is slow
-                break
-            continue
+            return None
         if all(acb(value).is_finite() for value in values):
             return None
-    if _may_diverge(sides):
-        return "a sum or an integral in it is not known to converge"
-    return None if is_opaque else "no instance was found where both sides are defined"
+    return "no instance was found where both sides are defined"

@@ -7,8 +7,8 @@ import sympy
 from qfmsym.named import HeldPower, Unfolds
 from qfmsym.proof.cases import by_cases
 from qfmsym.proof.continuity import may_divide
-from qfmsym.proof.domains import equations_of, residue_classes, shift_of
-from qfmsym.proof.existence import why_empty
+from qfmsym.proof.domains import equations_of, residue_classes, shift_of, solutions
+from qfmsym.proof.existence import may_diverge, why_empty
 from qfmsym.proof.indexed import BigO
 from qfmsym.proof.induction import by_common_ratio, by_induction
 from qfmsym.proof.instances import on_instances
@@ -39,9 +39,13 @@ def decide_identity(
         return Verdict("undecided", f"{_NORMAL_FORM} did not vanish; then {tested.method}")
     if method is None or tested.status == "refuted":
         return tested
-    if not tested and (reason := why_empty(sides, domain)):
+    if not tested and may_diverge(sides):
+        tested = on_instances(lhs, rhs, most, domain)
+        if tested.status == "undecided":
+            return Verdict("undecided", f"{method}, but a sum or an integral in it is not known to converge")
+    elif not tested and (reason := why_empty(sides, domain)):
         return Verdict("undecided", f"{method}, but {reason}")
-    return Verdict("proved", method)
+    return tested if tested.status == "refuted" else Verdict("proved", method)
 
 
 def _algebraically(difference: sympy.Expr) -> str | None:
@@ -96,7 +100,7 @@ def proof_of_zero(difference: sympy.Expr, domain: sympy.Basic = sympy.true) -> s
         lambda e: isinstance(e, sympy.Derivative | Unfolds) and not isinstance(e, HeldPower) and not e.is_Atom,
         _unfolded,
     )
-    changes = [shift_of(domain).forth, residue_classes(domain)]
+    changes = [shift_of(domain).forth, residue_classes(domain), *solutions(domain)]
     if difference.has(sympy.Derivative):  # its variable must stay a symbol
         changes = []
     difference = with_own_variables(difference)

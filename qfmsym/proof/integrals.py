@@ -6,7 +6,7 @@ from functools import lru_cache
 import sympy
 from sympy.core.function import AppliedUndef
 
-from qfmsym.proof.normal_form import NormalForm, OutOfReach
+from qfmsym.proof.normal_form import NormalForm, OutOfReach, is_never_zero
 from qfmsym.proof.sums import written_out
 
 _BOUNDED = [sympy.Add, sympy.Mul, sympy.exp, sympy.sin, sympy.cos, sympy.sinh, sympy.cosh, sympy.sinc, sympy.erf]
@@ -64,7 +64,7 @@ def _between(n: int, b: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> sympy.
     ):
         return sympy.S.Zero  # whole turns, which are nearly all the terms of a Fourier integral
     value = _antiderivative(n, b, high) - _antiderivative(n, b, low)
-    if b.is_zero is not None or low.is_infinite or high.is_infinite:
+    if b.is_zero or is_never_zero(b) or low.is_infinite or high.is_infinite:
         return value
     rate = (b / sympy.I).expand() if b.has(sympy.I) else b
     return sympy.Piecewise((_between(n, sympy.S.Zero, low, high), sympy.Eq(rate, 0)), (value, True))

@@ -122,7 +122,9 @@ class _Limits:
             found = [_Approach(expr, path, value) for path in paths for value in self._along(expr, path)]
         except OutOfReach:
             series = _as_infinite_series(expr, limit)
-            if series is None or self._domain.has(variable) or variable.is_even is not None:
+            is_restricted = self._domain.has(variable) or variable.is_even is not None
+            # With symbols in it, the values at which it diverges would be passed over.
+            if series is None or is_restricted or paths[0].has_parameters(expr):
                 raise
             return series
         first = found[0].value
@@ -169,6 +171,9 @@ def _judge(relation: str, variables: set[sympy.Symbol], claim: sympy.Tuple, doma
         if relation != "=":
             raise
         return _without_a_limit(failure, claim, fixed)
+    values = [approach.value for approach in limits.approaches.values()]
+    if sympy.Tuple(lhs, rhs).has(sympy.zoo, sympy.nan) and not any(value.is_infinite for value in values):
+        raise Undefined  # a side divides by a limit that is 0
     verdict = compare_values(lhs, relation, rhs, fixed)
     if verdict.witness and not (claim.free_symbols - variables):
         claimed = {claim[0]: rhs, claim[1]: lhs} if relation == "=" else {}
@@ -178,7 +183,7 @@ def _judge(relation: str, variables: set[sympy.Symbol], claim: sympy.Tuple, doma
                 raise OutOfReach("direct evaluation does not confirm the limit")
     method = f"limits by their asymptotic series, then {verdict.method}"
     if verdict and any(map(is_complex, variables)):
-        return Verdict("checked", f"along several rays, {method}")
+        return Verdict("checked", f"along several paths, {method}")
     return replace(verdict, method=method)
 
 

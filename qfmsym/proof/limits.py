@@ -140,7 +140,7 @@ def _judge(variable: sympy.Symbol, claim: sympy.Tuple, domain: sympy.Basic) -> V
         return verdict
     method = f"the ratio tends to 1 {limit}, by its asymptotic series"
     if is_complex(variable):
-        return Verdict("checked", f"{method} along {len(paths)} rays", limit=sympy.S.One)
+        return Verdict("checked", f"{method} along {len(paths)} paths", limit=sympy.S.One)
     return Verdict(verdict.status, method, limit=sympy.S.One)
 
 

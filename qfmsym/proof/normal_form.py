@@ -273,6 +273,21 @@ def is_zero(expr: sympy.Expr) -> bool:
         return False
 
 
+def is_never_zero(expr: sympy.Expr) -> bool:
+    """Tell whether ``expr`` is known to be finite and not 0, for all values of its symbols.
+
+    >>> m = sympy.Symbol("m", integer=True)
+    >>> is_never_zero(m**2 + 1), is_never_zero((-1) ** (m / 2) - 1)
+    (True, False)
+    """
+
+    def is_misjudged(node: sympy.Basic) -> bool:  # SymPy takes (−1)^(m/2) to be imaginary, even if m is even
+        return bool(node.is_Pow and node.base.is_negative and not node.exp.is_number and not node.exp.is_integer)
+
+    safe = expr.replace(is_misjudged, lambda power: sympy.exp(power.exp * sympy.log(power.base)))
+    return safe.is_zero is False and not expr.has(sympy.nan, sympy.zoo) and not expr.is_infinite
+
+
 def is_zero_given(expr: sympy.Expr, zeros: Sequence[sympy.Expr]) -> bool:
     """Tell whether the normal form proves ``expr`` zero wherever all of ``zeros`` are.
 

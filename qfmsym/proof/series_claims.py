@@ -19,7 +19,7 @@ from qfmsym.proof.growth.scales import Scale, by_growth, compare
 from qfmsym.proof.growth.series import Series, TooShort, moves
 from qfmsym.proof.growth.values import VISIBLE
 from qfmsym.proof.indexed import BigO
-from qfmsym.proof.normal_form import OutOfReach, is_zero
+from qfmsym.proof.normal_form import OutOfReach, is_never_zero, is_zero
 from qfmsym.proof.parameters import for_all_values
 from qfmsym.proof.sums import with_own_variables
 from qfmsym.proof.values import Undefined, as_sympy
@@ -171,7 +171,7 @@ def _judge(variable: sympy.Symbol, check: Check, claim: sympy.Tuple, domain: sym
     check = partial(check, domain=without(domain, variable))
     verdict = weakest(_on_path(sides, path, check) for path in paths)
     if verdict and is_complex(variable):
-        return Verdict("checked", f"along {len(paths)} rays, {verdict.method}")
+        return Verdict("checked", f"along {len(paths)} paths, {verdict.method}")
     return verdict
 
 
@@ -211,4 +211,9 @@ def check_series(lhs: sympy.Expr, rhs: sympy.Expr, check: Check, domain: sympy.B
     lhs, rhs = with_own_variables(sides)
     decide = _decide if rhs.has(BigO) else _with_no_right_term
     verdict = decide(lhs, rhs, limit, check, domain)
+    base, exponent = rhs.as_base_exp()
+    if verdict.status == "undecided" and exponent.has(BigO) and not base.has(BigO):  # as in 2^O(n)
+        logarithms = _decide(sympy.log(lhs), exponent * sympy.log(base), limit, check, domain)
+        if logarithms and is_never_zero(lhs):
+            verdict = replace(logarithms, method=f"for the logarithms, {logarithms.method}")
     return replace(verdict, method=f"{limit}, {verdict.method}") if is_written else verdict

@@ -8,7 +8,7 @@ from flint import acb, arb
 from qfmsym.proof.evaluation import Evaluator
 from qfmsym.proof.growth.scales import UnknownSign, sign_of
 from qfmsym.proof.growth.series import moves
-from qfmsym.proof.normal_form import OutOfReach
+from qfmsym.proof.normal_form import OutOfReach, is_never_zero
 from qfmsym.proof.values import Imprecise, Undefined
 
 
@@ -47,12 +47,12 @@ def _factors(value: sympy.Expr) -> Iterator[sympy.Expr]:
 
 def require_nonzero(coefficient: sympy.Expr, nonzero: Set[sympy.Expr] = frozenset()) -> None:
     """Raise `OutOfReach` unless the coefficient stays away from 0, given that ``nonzero`` do."""
-    if coefficient.is_zero is False and not moves(coefficient):
+    if not moves(coefficient) and is_never_zero(coefficient):
         return
     for factor in _factors(coefficient):
         if moves(factor):
             steady_sign(factor)
-        elif factor.is_zero is not False and factor not in nonzero:
+        elif not is_never_zero(factor) and factor not in nonzero:
             raise UnknownSign(factor)
 
 

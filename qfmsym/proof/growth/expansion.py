@@ -10,17 +10,16 @@ from typing import TypeVar
 
 import sympy
 
-from qfmsym.named import FiniteSum, Unfolds
-from qfmsym.proof.continuity import is_never_zero
+from qfmsym.named import Unfolds
 from qfmsym.proof.evaluation import NEGATIVE_ON_CUT, standard_name
 from qfmsym.proof.growth import formulas
 from qfmsym.proof.growth.coefficients import require_nonzero, steady_sign
 from qfmsym.proof.growth.scales import LINEAR, ONE, UnknownSign, compare, exponential_of, logarithm_of
 from qfmsym.proof.growth.series import FAR_REAL, FAR_WHOLE, Series, Term, TooShort, moves
+from qfmsym.proof.growth.summation import series_of_sum
 from qfmsym.proof.indexed import BigO
 from qfmsym.proof.integrals import closed_form
 from qfmsym.proof.normal_form import NOT_FINITE, OutOfReach, is_zero
-from qfmsym.proof.sums import has_whole_bounds, inner_of, reduced_sums, written_out
 
 _LENGTHS = (2, 3, 5, 8, 12, 18)
 _MAX_MULTIPLIED = 12
@@ -58,6 +57,10 @@ class Expander:
         if expr not in self._known:
             self._known[expr] = self._expanded(expr).shortened(self.length)
         return self._known[expr]
+
+    def afresh(self) -> "Expander":
+        """Return a like expander, for expressions in another variable."""
+        return Expander(self.length, self.nonzero)
 
     def leading(self, expr: sympy.Expr) -> Term:
         """Return the first term, whose coefficient is known to stay away from 0."""
@@ -135,7 +138,7 @@ class Expander:
         if expr.is_Pow:
             return self._power(*expr.args)
         if isinstance(expr, sympy.Sum | sympy.Product):
-            return self._sum_or_product(expr)
+            return series_of_sum(expr, self)
         if isinstance(expr, sympy.Integral):
             return self(closed_form(expr))
         if isinstance(expr, Unfolds):
@@ -246,7 +249,8 @@ class Expander:
             derivative = derivative.diff(y) / (k + 1)
         return small.put_into(coefficients)
 
-    def _is_unbounded(self, argument: sympy.Expr) -> bool:
+    def is_unbounded(self, argument: sympy.Expr) -> bool:
+        """Tell whether the series of ``argument`` has a scale that tends to infinity."""
         bound = self(argument).bound
         return bound is not None and compare(bound) > 0
 
@@ -255,7 +259,7 @@ class Expander:
         is_wave = name in ("sin", "cos") and self.is_real(argument)
         if is_wave and not self(argument).is_known_to(ONE):
             return Series(error=ONE)
-        if not self._is_unbounded(argument):
+        if not self.is_unbounded(argument):
             return self._taylor(expr.func, argument)
         if name in formulas.EXPONENTIALS:
             rising, falling, rate = formulas.EXPONENTIALS[name]
@@ -268,7 +272,7 @@ class Expander:
 
     def _inverse_function(self, expr: sympy.Expr, name: str) -> Series:
         (argument,) = expr.args
-        if not self._is_unbounded(argument):
+        if not self.is_unbounded(argument):
             _, centre, _ = self(argument).parts()
             if not moves(centre) and _is_off_the_cut(NEGATIVE_ON_CUT[name](centre)):
                 return self._taylor(expr.func, argument)
@@ -305,7 +309,7 @@ class Expander:
         return large + Series.single(below)
 
     def _gamma(self, argument: sympy.Expr) -> Series:
-        if self._is_unbounded(argument):
+        if self.is_unbounded(argument):
             if self.sign(argument) < 0:
                 raise OutOfReach("a factorial has a negative argument")
             return self._exponential(self(formulas.stirling(argument, self.length)))
@@ -326,7 +330,7 @@ class Expander:
         return self(sympy.gamma(n + 1) / sympy.gamma(k + 1) / sympy.gamma(n - k + 1))
 
     def _harmonic(self, n: sympy.Expr, order: sympy.Expr = sympy.S.One) -> Series:
-        if moves(order) or not order.is_real or not self._is_unbounded(n) or self.sign(n) < 0:
+        if moves(order) or not order.is_real or not self.is_unbounded(n) or self.sign(n) < 0:
             raise OutOfReach("a harmonic number has no series here")
         if order != 1:
             require_nonzero(order - 1)
@@ -337,58 +341,6 @@ class Expander:
             if self.holds(condition):
                 return self(value)
         raise OutOfReach("none of its cases applies")
-
-    def _may_divide(self, divisor: sympy.Expr) -> bool:
-        """Continuity does not help here, since it may fail in the limit."""
-        try:
-            self.leading(divisor)
-        except TooShort:
-            raise
-        except OutOfReach:
-            return False
-        return True
-
-    def _sum_or_product(self, node: sympy.Sum | sympy.Product) -> Series:
-        if (short := written_out(node)) != node:
-            return self(short)
-        index, low, high = node.limits[-1]
-        if not has_whole_bounds(node) or node.has(BigO):
-            raise OutOfReach("a sum or product is infinite, or its bounds may not be whole")
-        if isinstance(node, sympy.Sum) and not moves(sympy.Tuple(low, high)):
-            return self._term_by_term(node)
-        if isinstance(node, FiniteSum):
-            is_empty = self.sign(high - low + 1) <= 0
-            return Series() if is_empty else self(sympy.Sum(inner_of(node), (index, low, high)))
-        reduced = reduced_sums(node, self._may_divide)
-        kept = [part for part in reduced.atoms(sympy.Sum, sympy.Product) if moves(part)]
-        known = {part: formulas.closed_form_of(part) for part in kept}
-        if None not in known.values():
-            return self(reduced.xreplace(known))
-        return self._convergent(node)
-
-    def _term_by_term(self, node: sympy.Sum) -> Series:
-        """Expand a sum whose length does not depend on X."""
-        limit = node.limits[-1]
-        series = self(inner_of(node))
-        scales = [term.scale for term in series.terms] + [series.error or ONE]
-        if any(scale.at(FAR_REAL).has(limit[0]) for scale in scales):
-            raise OutOfReach("the terms of a sum grow at different rates")
-        return series.mapped(lambda value: reduced_sums(node.func(value, limit), is_never_zero))
-
-    def _convergent(self, node: sympy.Sum | sympy.Product) -> Series:
-        """Expand a partial sum of a series whose terms fall faster than 1/k^p, for some p > 1."""
-        index, low, high = node.limits[-1]
-        term = inner_of(node)
-        if isinstance(node, sympy.Product) or moves(sympy.Tuple(term, low)):
-            raise OutOfReach("a sum or product has no closed form here")
-        if not self._is_unbounded(high) or self.sign(high) < 0:
-            raise OutOfReach("a sum has no closed form here")
-        bound = Expander(self.length, self.nonzero)(term.subs(index, FAR_WHOLE)).bound
-        for power in (self.length + 1, 3, 2, sympy.Rational(3, 2), sympy.Rational(101, 100)):
-            if bound is not None and compare(bound, LINEAR**-power) <= 0:
-                tail = Series(error=self.leading(high).scale ** (1 - power))
-                return Series.single(sympy.Sum(term, (index, low, sympy.oo))) + tail
-        raise OutOfReach("a sum is not known to converge")
 
 
 def _is_off_the_cut(value: sympy.Expr) -> bool:

@@ -5,9 +5,7 @@ from typing import Any
 import sympy
 from sympy import I, S, cos, cosh, exp, floor, gamma, log, pi, sin, sinh, sqrt
 
-from qfmsym.proof.growth.series import moves
 from qfmsym.proof.indexed import BigO
-from qfmsym.proof.sums import inner_of
 
 
 def _largest(first: sympy.Expr, *others: sympy.Expr) -> sympy.Expr:
@@ -65,21 +63,3 @@ def at_infinity(name: str, y: sympy.Expr, length: int) -> sympy.Expr:
         return pi / 2 - cos(y) / y + BigO(y**-2)
     terms = [sympy.factorial2(2 * k - 1) / (-2 * y**2) ** k for k in range(length)]
     return 1 - exp(-(y**2)) / (y * sqrt(pi)) * sympy.Add(*terms, BigO(y ** (-2 * length)))
-
-
-def closed_form_of(node: sympy.Sum | sympy.Product) -> sympy.Expr | None:
-    """Write Σ k^p, Σ log k or Π (k + c) over positive values with harmonic numbers or Γ."""
-    k, low, high = node.limits[-1]
-    term = inner_of(node)
-    is_product = isinstance(node, sympy.Product)
-    if is_product or isinstance(term, log):
-        shift = (term if is_product else term.args[0]) - k
-        if shift.has(k) or not (low + shift).is_positive:
-            return None
-        product = gamma(high + shift + 1) / gamma(low + shift)
-        return product if is_product else log(product)
-    base, power = term.as_base_exp()
-    shift = base - k
-    if shift.has(k) or power.has(k) or moves(power) or not (shift.is_integer and (low + shift).is_positive):
-        return None
-    return sympy.harmonic(high + shift, -power) - sympy.harmonic(low + shift - 1, -power)

@@ -15,7 +15,7 @@ import sympy
 from flint import acb
 from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
-from qfmsym.proof.domains import Shift, shift_of, without
+from qfmsym.proof.domains import Shift, residue_classes, shift_of, without
 from qfmsym.proof.evaluation import accurate
 from qfmsym.proof.growth.coefficients import divisors
 from qfmsym.proof.growth.expansion import Expander, Result, with_enough_terms
@@ -66,6 +66,9 @@ class Path:
     @property
     def distance(self) -> sympy.Expr:
         """What ``far`` is in terms of the variable."""
+        if is_complex(self.variable):
+            point = self.limit.point
+            return abs(self.variable) if point.is_infinite else 1 / abs(self.variable - point)
         linear, degree = self.value.as_base_exp()
         start, step = linear.as_independent(self.far, as_Add=True)
         slope, power = step.as_coeff_exponent(self.far)
@@ -119,8 +122,10 @@ class Path:
         return None if holds and is_thin else holds
 
     def samples(self, distance: int) -> Iterator[sympy.Expr]:
-        """Yield values of ``far`` just past ``distance`` at which the hypotheses hold."""
-        offsets = range(6) if self.far is FAR_WHOLE else (*range(6), *_FRACTIONS)
+        """Yield values of ``far`` from ``distance`` on, at which the hypotheses hold."""
+        offsets = [*range(6), distance * 7 // 10 + 1]  # the last is far from a perfect power
+        if self.far is FAR_REAL:
+            offsets += _FRACTIONS
         for offset in offsets:
             place = sympy.S(distance + offset)
             value = self.value.subs(self.far, place)
@@ -215,31 +220,45 @@ def is_complex(variable: sympy.Symbol) -> bool:
 
 
 def _root_that_is_whole(n: sympy.Symbol, domain: sympy.Basic) -> int:
-    """Return q if the domain says that n is a q-th power, and otherwise 1."""
+    """Return q if the domain says that the whole number n is a q-th power, and otherwise 1."""
     for part in sympy.And.make_args(domain):
-        if isinstance(part, sympy.Eq) and isinstance(part.lhs, sympy.Mod) and part.rhs.is_Rational:
-            multiple, power = (part.lhs.args[0] / part.lhs.args[1]).as_coeff_Mul()
-            base, exponent = power.as_base_exp()
-            if base == n and exponent.is_Rational and multiple.is_Rational and part.lhs.args[1].is_Rational:
-                return int(exponent.q)
+        if not (isinstance(part, sympy.Eq) and isinstance(part.lhs, sympy.Mod)):
+            continue
+        dividend, modulus = part.lhs.args
+        multiple, power = dividend.as_coeff_Mul()
+        base, exponent = power.as_base_exp()
+        if base == n and all(number.is_Rational for number in (exponent, multiple, modulus, part.rhs)):
+            return int(exponent.q)
     return 1
 
 
-def _whole_paths(limit: Limit, expr: sympy.Basic, domain: sympy.Basic) -> dict[sympy.Expr, str]:
+def _sequence(limit: Limit, expr: sympy.Basic, domain: sympy.Basic) -> sympy.Expr | None:
+    """Return a formula in `FAR_WHOLE` that takes all far values of the variable, if those are discrete."""
     n, point = limit
+    is_whole = n.is_integer or n in whole_counts(expr)
+    lattice = residue_classes(domain).get(n)
+    if not (is_whole or lattice is not None):
+        return None
     if not point.is_infinite:
-        raise OutOfReach(f"the whole number {n.name} cannot tend to {point}")
-    degree = _root_that_is_whole(n, domain) if point is sympy.oo else 1
-    root = n if degree == 1 else sympy.Dummy(integer=True, positive=True)
-    period = _period(sympy.Tuple(expr, domain).xreplace({n: root**degree}), root)
+        raise OutOfReach(f"{n.name} takes whole steps, and so cannot tend to {point}")
+    index = sympy.sign(point) * FAR_WHOLE
+    if is_whole and point is sympy.oo and (degree := _root_that_is_whole(n, domain)) > 1:
+        return index**degree
+    if lattice is not None and (lattice.is_integer or not is_whole):
+        return lattice.xreplace(dict.fromkeys(lattice.free_symbols, index))
+    return index
+
+
+def _residue_paths(sequence: sympy.Expr, n: sympy.Symbol, expr: sympy.Basic) -> dict[sympy.Expr, str]:
+    period = _period(expr.subs(n, sequence), FAR_WHOLE)
     if n.is_even is not None:
         period = math.lcm(period, 2)
     paths = {}
     for residue in range(period):
-        if n.is_even in (None, residue % 2 == 0):
-            is_named = period > 1 and degree == 1
-            description = f" where {n.name} ≡ {residue} (mod {period})" if is_named else ""
-            paths[(sympy.sign(point) * period * FAR_WHOLE + residue) ** degree] = description
+        value = sequence.subs(FAR_WHOLE, period * FAR_WHOLE + residue)
+        if n.is_even is None or value.subs(FAR_WHOLE, 0).is_even == n.is_even:
+            shown = value.subs(FAR_WHOLE, sympy.Symbol("j"))
+            paths[value] = f" along {n.name} = {shown}" if period > 1 else ""
     return paths
 
 
@@ -254,7 +273,11 @@ def _straight_paths(limit: Limit, sides: str) -> dict[sympy.Expr, str]:
         directions = dict(named[side] for side in sides)
     if point.is_infinite:
         return {step * FAR_REAL: description for step, description in directions.items()}
-    return {point + step / FAR_REAL: description for step, description in directions.items()}
+    paths = {point + step / FAR_REAL: description for step, description in directions.items()}
+    if len(directions) > 2:  # a limit may exist along every ray, and still not along a curve
+        paths[point + 1 / FAR_REAL + sympy.I / FAR_REAL**2] = " along a parabola"
+        paths[point + sympy.I / FAR_REAL + 1 / FAR_REAL**2] = " along a parabola"
+    return paths
 
 
 def paths_to(limit: Limit, expr: sympy.Basic, domain: sympy.Basic, sides: str = "+-") -> list[Path]:
@@ -267,8 +290,9 @@ def paths_to(limit: Limit, expr: sympy.Basic, domain: sympy.Basic, sides: str = 
     if point.has(variable) or not (is_finite or point in (sympy.oo, -sympy.oo)):
         raise OutOfReach(f"{point} is no point that {variable.name} can tend to")
     own = sympy.And(*(part for part in sympy.And.make_args(domain) if part.has(variable)))
-    if variable.is_integer or variable in whole_counts(expr):
-        far, values = FAR_WHOLE, _whole_paths(limit, expr, own)
+    sequence = _sequence(limit, expr, own)
+    if sequence is not None:
+        far, values = FAR_WHOLE, _residue_paths(sequence, variable, sympy.Tuple(expr, own))
     else:
         far, values = FAR_REAL, _straight_paths(limit, sides)
     fixed = without(domain, variable)
