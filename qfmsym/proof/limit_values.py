@@ -32,6 +32,9 @@ class _Approach(NamedTuple):
 
     def is_borne_out(self, claimed: sympy.Expr | None = None) -> bool:
         """Tell whether direct evaluation confirms the value, and that it is not the ``claimed`` one."""
+        self.path.require_meant(self.expr)
+        if self.value == _as_infinite_series(self.expr, self.path.limit):  # it holds by definition
+            return True
         if claimed is None or claimed.is_infinite:
             claimed = sympy.S.One if self.value == 0 else sympy.S.Zero
         return self.path.bears_out(self.expr - claimed)
@@ -127,6 +130,7 @@ class _Limits:
             if series is None or is_restricted or paths[0].has_parameters(expr):
                 raise
             return series
+        found.sort(key=lambda each: each.path.may_be_unmeant(expr))
         first = found[0].value
         for other in found[1:]:
             if other.value == first:

@@ -105,6 +105,7 @@ def _on_path(sides: sympy.Tuple, path: Path, limit: Limit, fixed: sympy.Basic) -
         if verdict.witness is None:
             verdicts.append(verdict)
             continue
+        path.require_meant(sides)
         if not path.has_parameters(sides) and not _is_borne_out(sides, path):
             raise OutOfReach("direct evaluation does not confirm that the ratio misses 1")
         method = f"the ratio tends to {as_text(_tidy(value), 40)} {limit}{path.description}, by its asymptotic series"

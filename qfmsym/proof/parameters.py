@@ -10,16 +10,19 @@ from itertools import chain, islice
 
 import sympy
 
-from qfmsym.proof.domains import relevant, without
+from qfmsym.proof.domains import equations_of, relevant, without
 from qfmsym.proof.growth.scales import UnknownSign
+from qfmsym.proof.growth.special_values import constants_of, special_points
 from qfmsym.proof.indexed import labels
 from qfmsym.proof.instances import Point, admissible, described, holding, points, shown_values, specialized
 from qfmsym.proof.normal_form import OutOfReach
 from qfmsym.proof.values import Undefined
-from qfmsym.proof.verdict import Verdict
+from qfmsym.proof.verdict import Verdict, Witness
 
 INSTANCES = 40
 _SPOT_CHECKS = 4
+_STARTS = 6
+_MAX_SPECIAL = 60
 NO_INSTANCE = "nothing, as no instance was found where the hypotheses hold near the limit and both sides are defined"
 
 Judge = Callable[[sympy.Tuple, sympy.Basic], Verdict]
@@ -33,6 +36,9 @@ def at_instances(judge: Judge, instances: Iterable[tuple[Point, sympy.Tuple]], d
     doubts = []
     for point, claim in instances:
         if claim.has(sympy.nan, sympy.zoo):
+            continue
+        if claim.has(sympy.Float):  # what should cancel would not, and a limit magnifies the rest
+            doubts.append("asymptotic series, but an instance is known only approximately")
             continue
         try:
             verdict = judge(claim, specialized(domain, point))
@@ -65,33 +71,55 @@ def settled(general: Verdict | None, tested: Verdict) -> Verdict:
     return tested
 
 
-def _with_values_of(verdict: Verdict, chosen: Iterable[Point]) -> Iterator[Point]:
+def _with_values_of(witness: Witness, starts: Iterable[Point]) -> Iterator[Point]:
     """Yield points that share the values of a witness."""
-    values = verdict.witness.values if verdict.witness else {}
-    for point in islice(chosen, INSTANCES):
-        yield {symbol: values.get(symbol, value) for symbol, value in point.items()}
+    for point in starts:
+        yield {symbol: witness.values.get(symbol, value) for symbol, value in point.items()}
+
+
+def _special(
+    gaps: list[sympy.Expr],
+    ordinary: list[Point],
+    searched: sympy.Tuple,
+    variables: Set[sympy.Symbol],
+    fixed: sympy.Basic,
+) -> Iterator[Point]:
+    """Yield admissible points, other than the ordinary ones, at which a gap is 0."""
+    starts = ordinary[:_STARTS] + list(islice(points(searched, INSTANCES, variables), _STARTS))
+    seen = list(ordinary)
+    for point in holding(special_points(gaps, starts), fixed):
+        if point not in seen:
+            seen.append(point)
+            yield point
 
 
 def for_all_values(judge: Judge, claim: sympy.Tuple, variables: Set[sympy.Symbol], domain: sympy.Basic) -> Verdict:
     """Judge a claim in which ``variables`` tend to limits, and the other symbols are fixed."""
-    fixed = relevant(without(domain, *variables), (claim.free_symbols | domain.free_symbols) - variables)
-    tied = domain.free_symbols - variables
-    searched = sympy.Tuple(claim, fixed, *sorted(tied, key=sympy.default_sort_key))
+    symbols = (claim.free_symbols | domain.free_symbols) - variables
+    fixed = relevant(without(domain, *variables), symbols)
+    searched = sympy.Tuple(claim, fixed, *sorted(symbols, key=sympy.default_sort_key))
     general = None
-    if (searched.free_symbols | labels(searched)) - variables:
+    gaps = equations_of(fixed)
+    if symbols or labels(searched):
         try:
             general = judge(claim, domain)
-        except UnknownSign as failure:  # the instances then lie on both sides of its zeros
-            if failure.value.free_symbols <= searched.free_symbols and failure.value.is_real:
-                searched += (abs(failure.value),)
+        except UnknownSign as failure:
+            gaps.append(failure.value)
+            if failure.value.free_symbols <= symbols and failure.value.is_real:
+                searched += (abs(failure.value),)  # the instances then lie on both sides of its zeros
         except (OutOfReach, Undefined):
             pass
-    chosen = admissible(searched, fixed, INSTANCES, variables)
+    chosen: Iterable[Point] = admissible(searched, fixed, INSTANCES, variables)
     if general:
         chosen = islice(chosen, _SPOT_CHECKS)
-    elif general is not None and general.witness:
-        suspects = holding(_with_values_of(general, points(searched, INSTANCES, variables)), fixed)
-        chosen = chain(islice(suspects, _SPOT_CHECKS), chosen)
+    elif symbols:
+        ordinary = list(chosen)
+        gaps += [constant - value for constant in constants_of(claim, variables) for value in (0, 1, -1)]
+        special = islice(_special(gaps, ordinary, searched, variables, fixed), _MAX_SPECIAL)
+        chosen = chain(ordinary, special)
+        if general is not None and general.witness:
+            suspects = holding(_with_values_of(general.witness, ordinary), fixed)
+            chosen = chain(islice(suspects, _SPOT_CHECKS), chosen)
     tested = at_instances(judge, ((point, specialized(claim, point)) for point in chosen), domain)
     if general is None or general:
         return settled(general, tested)

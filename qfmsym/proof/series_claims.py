@@ -157,6 +157,8 @@ def _on_path(claim: sympy.Tuple, path: Path, check: Check) -> Verdict:
             if verdict.witness:
                 return replace(verdict, method=f"{description}, {verdict.method}")
         raise
+    if verdict.witness:
+        path.require_meant(claim)
     if verdict.witness and not path.has_parameters(claim) and not path.bears_out(lhs - _known_part(rhs)):
         raise OutOfReach("direct evaluation does not confirm that the sides differ")
     return verdict

@@ -62,7 +62,7 @@ def counting_symbols(expr: sympy.Basic) -> set[sympy.Symbol]:
 def whole_counts(expr: sympy.Basic, restricted: Set[sympy.Symbol] = frozenset()) -> dict[sympy.Symbol, sympy.Symbol]:
     """Map each symbol that must be whole for a sum to have a value, as n in a bound n − 1, to a whole one.
 
-    It counts from 0, unless it is declared negative or is among those ``restricted`` by conditions.
+    It counts from 0 if it has no assumptions, and is not among those ``restricted`` by conditions.
     """
     counts = {}
     for node in expr.atoms(sympy.Sum, sympy.Product):
@@ -70,7 +70,7 @@ def whole_counts(expr: sympy.Basic, restricted: Set[sympy.Symbol] = frozenset())
             offset, symbol = bound.as_coeff_Add()
             if offset.is_Integer and symbol in expr.free_symbols and symbol.is_integer is None:
                 facts = symbol.assumptions0 | {"integer": True}
-                if symbol.is_nonpositive is None and symbol not in restricted:
+                if symbol.is_complex is None and symbol not in restricted:
                     facts["nonnegative"] = True
                 counts[symbol] = sympy.Symbol(symbol.name, **facts)
     return counts

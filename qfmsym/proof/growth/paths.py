@@ -7,7 +7,7 @@ by itself, so that (−1)^n, ⌊n/2⌋ and a condition such as n ∈ 2ℤ become
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -58,6 +58,7 @@ class Path:
     domain: sympy.Basic
     fixed: sympy.Basic
     description: str = ""
+    has_opposite: bool = False  # the other side of a finite point is a path too
 
     @property
     def variable(self) -> sympy.Symbol:
@@ -151,6 +152,34 @@ class Path:
             return [acb(accurate(plain, values_at({self.far: place}), 60)) for place in places]
         except Undefined:
             raise OutOfReach("an oscillation cannot be evaluated") from None
+
+    def may_be_unmeant(self, expr: sympy.Basic) -> bool:
+        """Tell whether a real claim takes a root or logarithm of a negative number on this side only.
+
+        In real analysis the limit of x^(1/x) at 0 is taken from the right, so the left cannot refute it.
+        """
+        if not self.has_opposite or expr.has(sympy.I):
+            return False
+        cut = [node for node in expr.atoms(sympy.Pow) if not node.exp.is_integer] + list(expr.atoms(sympy.log))
+        arguments = [node.args[0] for node in cut]
+        arguments += [1 - node.args[0] ** 2 for node in expr.atoms(sympy.asin, sympy.acos, sympy.atanh)]
+        for argument in arguments:
+            with suppress(OutOfReach):
+                if self._is_negative(argument) and not self._opposite._is_negative(argument):
+                    return True
+        return False
+
+    @property
+    def _opposite(self) -> "Path":
+        return replace(self, value=2 * self.limit.point - self.value)
+
+    def _is_negative(self, expr: sympy.Expr) -> bool:
+        return with_enough_terms(lambda expand: expand.sign(self.along(expr))) < 0
+
+    def require_meant(self, expr: sympy.Basic) -> None:
+        """Raise `OutOfReach` if a failure along this path may lie outside the claim."""
+        if self.may_be_unmeant(expr):
+            raise OutOfReach(f"it fails{self.description}, where it is not real; say from which side it is meant")
 
     def bears_out(self, expr: sympy.Expr) -> bool:
         """Tell whether direct evaluation, within the hypotheses, agrees with the series of ``expr``."""
@@ -297,4 +326,7 @@ def paths_to(limit: Limit, expr: sympy.Basic, domain: sympy.Basic, sides: str = 
         far, values = FAR_REAL, _straight_paths(limit, sides)
     fixed = without(domain, variable)
     paths = [Path(limit, value, far, own, fixed, description) for value, description in values.items()]
-    return [path for path in paths if path.stays_in_domain is not False]
+    paths = [path for path in paths if path.stays_in_domain is not False]
+    if far is FAR_REAL and len(paths) == 2 and not is_complex(variable):
+        return [replace(path, has_opposite=True) for path in paths]
+    return paths

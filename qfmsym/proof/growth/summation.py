@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import sympy
 
 from qfmsym.named import FiniteSum
-from qfmsym.proof.growth.scales import LINEAR, ONE, compare
+from qfmsym.proof.growth.scales import LINEAR, ONE, UnknownSign, compare
 from qfmsym.proof.growth.series import FAR_REAL, FAR_WHOLE, Series, TooShort, moves
 from qfmsym.proof.indexed import BigO
 from qfmsym.proof.normal_form import OutOfReach, is_never_zero
@@ -42,7 +42,7 @@ def _stays_nonzero(expand: "Expander", divisor: sympy.Expr) -> bool:
     """Tell whether a closed form may have this divisor. Continuity is no help, as a limit may jump."""
     try:
         expand.leading(divisor)
-    except TooShort:
+    except (TooShort, UnknownSign):  # more terms or an instance will settle it
         raise
     except OutOfReach:
         return False
