@@ -128,7 +128,7 @@ def _frequency(part: Value) -> Any:
 
 
 def generic_symbols(encoding: Encoding) -> set[sympy.Symbol]:
-    """Return the symbols in its eigenvalues that are not whole. They stand for unrelated numbers."""
+    """Return the symbols in its eigenvalues that are not whole, which count as unrelated."""
     return {symbol for symbol in encoding.free_symbols - free_sizes(encoding.product) if not symbol.is_integer}
 
 

@@ -50,7 +50,7 @@ def _in_a_lattice(instance: Instance, everywhere: bool, generator: random.Random
 
 def _on_a_line(instance: Instance, everywhere: bool, generator: random.Random) -> list[Frequency]:
     step, top = _step_and_top(instance)
-    # Whole frequencies between those of the lattice count too, and those between multiples of a fraction.
+    # Whole frequencies off the lattice count too, and those between multiples of a fraction.
     unit = sympy.Rational(1, step.q) if step.is_Rational else step
     edges = [top + k * gap for k in (0, 1, -1, 2, -2) for gap in (step, unit)] + [2 * top + unit]
     found = [0, unit, -unit, *(sign * edge for edge in edges for sign in (1, -1))]

@@ -192,7 +192,7 @@ class Evaluator:
         raise OutOfReach(f"{type(expr).__name__} cannot be evaluated")
 
     def _linked(self, conditions: Sequence[sympy.Basic], decisive: bool) -> bool:
-        """Return the truth of an "or" or an "and". One ``decisive`` part outweighs undefined ones."""
+        """Return the truth of "or" or "and". A ``decisive`` part outweighs undefined ones."""
         is_undefined = False
         for condition in conditions:
             try:

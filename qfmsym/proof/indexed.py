@@ -38,7 +38,7 @@ def fits(number: sympy.Expr, symbol: sympy.Symbol) -> bool:
         return _has_assumptions(1 + sympy.I, symbol)
     if symbol.is_prime or symbol.is_composite or not number.is_Number or number == 0:
         return _has_assumptions(number, symbol)
-    # SymPy is slow to deduce the facts of a new number, so a small one with the same facts stands in.
+    # SymPy is slow to deduce the facts of a new number, so a like one stands in.
     if number.is_Integer:
         alike = sympy.Integer(2 - number.p % 2)
     elif number.is_Rational:

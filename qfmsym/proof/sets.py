@@ -220,7 +220,7 @@ def _real_part(value: Value) -> arb:
 
 
 def _landmarks(sides: sympy.Tuple, at: Evaluator, most: int) -> list[Value]:
-    """Return the ends and the listed members of the sets' parts, and the roots of their conditions."""
+    """Return the ends and listed members of the sets' parts, and their conditions' roots."""
     ends: list[sympy.Expr] = []
     found: list[Value] = []
     for part in sympy.ordered(sides.atoms(sympy.Set)):

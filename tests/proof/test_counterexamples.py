@@ -23,7 +23,7 @@ RELATIONS = {"=": Eq, "!=": Ne, "<": sympy.Lt, "<=": sympy.Le, ">": sympy.Gt, ">
 
 
 def searched(lhs, relation, rhs, domain=True):
-    return on_instances(S(lhs), S(rhs), 200, S(domain), relation)
+    return on_instances(S(lhs), S(rhs), 60, S(domain), relation)
 
 
 FALSE = [
@@ -48,6 +48,7 @@ FALSE = [
     (sympy.KroneckerDelta(n, 777) * sympy.KroneckerDelta(k, 555), "=", 0, True),
     (sympy.Max(x**2 + y**2 - 34 * x - 26 * y + 458, Rational(1, 100)), "=", x**2 + y**2 - 34 * x - 26 * y + 458, True),
     (floor(n / 777), "=", floor((n + 1) / 777), n > 10**6),
+    (1009 * n, "!=", 1013 * k, True),
     (sin(x), "!=", 0, And(x > 1000, x < 1004)),
     (z**2 + 2 * z + 5, "!=", 0, True),
     (x**2, ">", 2, And(x > 1, ~sympy.Contains(x, S.Rationals))),
@@ -74,6 +75,7 @@ TRUE = [
     (floor(log(2**n) / log(2)), "=", n, True),
     (a * b + b * c + c * a, "=", Rational(-1, 2), And(Eq(a + b + c, 0), Eq(a**2 + b**2 + c**2, 1))),
     (x**2, ">", 10**6, And(x > 1000, x < Rational(1000001, 1000))),
+    (Sum(1 / k**2, (k, n, oo)), ">", 1 / n, True),
     (Sum(1 / k, (k, 1, n)), ">", log(n) + S.EulerGamma, True),
 ]
 
@@ -107,6 +109,7 @@ def test_weak_evidence_is_no_pass(lhs, relation, rhs, domain, reason):
 def test_a_finite_domain_is_exhausted():
     m = sympy.Symbol("m", integer=True, positive=True)
     assert "6 instances" in searched(m, "<=", n**2, And(m <= n, n <= 3)).method
+    assert "2 instances" in searched(m + n, "<=", 7, Eq(m**2 + n**2, 25)).method
     assert "2 instances" in searched(x**2 + y**2, "=", 5, And(Eq(x + y, 3), Eq(x * y, 2))).method
     assert searched(sympy.Mod(n**2, 2003), "!=", 777**2 % 2003, n < 1000).witness.values == {n: 777}
 

@@ -1,6 +1,6 @@
 """The real numbers that make up a point, each of which a search can move by itself."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -73,6 +73,16 @@ class Axis:
             return changed(number) if indices == self.indices else number
 
         return values | {self.symbol: changed(old) if self.indices is None else entry}
+
+
+def moved_along(point: Point, axes: Sequence[Axis], positions: Sequence[sympy.Expr]) -> Point | None:
+    """Return the point at a new position on each axis, unless an assumption forbids one."""
+    for axis, position in zip(axes, positions):
+        moved = axis.moved(point, position)
+        if moved is None:
+            return None
+        point = moved
+    return point
 
 
 def axes_of(point: Point, counting: Set[sympy.Symbol]) -> list[Axis]:

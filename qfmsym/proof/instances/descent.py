@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import sympy
 
-from qfmsym.proof.instances.axes import Axis
+from qfmsym.proof.instances.axes import Axis, moved_along
 from qfmsym.proof.instances.comparison import Outcome
 from qfmsym.proof.instances.meter import TooCostly
 from qfmsym.proof.instances.numbers import closed_forms, nearby, rounded
@@ -47,15 +47,6 @@ def _gap(outcome: Outcome | None, kind: int) -> float:
     return outcome.gaps[kind]
 
 
-def _placed(point: Point, axes: Sequence[Axis], positions: Sequence[sympy.Expr]) -> Point | None:
-    for axis, position in zip(axes, positions):
-        moved = axis.moved(point, position)
-        if moved is None:
-            return None
-        point = moved
-    return point
-
-
 class _Descent:
     """One run of Nelder and Mead's method. A step of 1 changes a number by about its size."""
 
@@ -63,7 +54,7 @@ class _Descent:
         self._trial = trial
         self._kind = start.kind
         axes = trial.space.axes(start.point)
-        if any(axis.indices is not None for axis in axes):  # an index or a length changes the entries
+        if any(axis.indices is not None for axis in axes):  # an index or a length must stay
             axes = [axis for axis in axes if axis.indices is not None or not axis.is_whole]
         self._axes = axes[:_MAX_AXES]
         self._start = start.point
@@ -80,7 +71,7 @@ class _Descent:
         return max(size, Fraction(4)) if axis.is_whole else size
 
     def _gap_at(self, positions: Sequence[sympy.Expr]) -> float:
-        point = _placed(self._start, self._axes, positions)
+        point = moved_along(self._start, self._axes, positions)
         if point is not None:
             point = self._trial.space.projected(point)
         gap = _gap(self._trial.test(point), self._kind)
@@ -157,6 +148,14 @@ class _Descent:
                 positions.append(next(each for each in own if abs(approximate(each) - value) <= reach))
             yield positions
 
+    def _try_roots(self, point: Point) -> None:
+        """Try the points next to a minimum at which the sides cross, as they may for ≠."""
+        space = self._trial.space
+        for axis in self._axes:
+            with space.meter.budget(_WORK / 10):
+                for root in space.roots([space.sides[0] - space.sides[1]], point, axis):
+                    self._trial.test(space.admitted(axis.moved(point, root), axis))
+
     def _examine_touch(self) -> None:
         """Look for the exact point where the sides touch. If none is found, they still may."""
         minimum = self._best
@@ -169,7 +168,8 @@ class _Descent:
             if is_short and (gap <= lowest or gap == _WORST):
                 is_explained = True
         if not is_explained:
-            shown = _placed(minimum, self._axes, [nearby(axis.position(minimum))[-1] for axis in self._axes])
+            self._try_roots(minimum)
+            shown = moved_along(minimum, self._axes, [nearby(axis.position(minimum))[-1] for axis in self._axes])
             self._trial.suspect("the sides seem to touch", shown or minimum)
 
 

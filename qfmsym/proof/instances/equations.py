@@ -7,7 +7,7 @@ import sympy
 from flint import acb, arb, arb_mat
 
 from qfmsym.precision import working_precision
-from qfmsym.proof.instances.axes import Axis
+from qfmsym.proof.instances.axes import Axis, moved_along
 from qfmsym.proof.instances.meter import Meter
 from qfmsym.proof.instances.numbers import as_root
 from qfmsym.proof.instances.point import ROOT_BITS, Point, value_of, values_at
@@ -103,9 +103,4 @@ def solved(equations: Sequence[sympy.Eq], point: Point, axes: Sequence[Axis], me
             positions = list(map(as_root, root))
         except (Undefined, Imprecise, OutOfReach, ZeroDivisionError):
             return None
-    for axis, position in zip(axes, positions):
-        moved = axis.moved(point, position)
-        if moved is None:
-            return None
-        point = moved
-    return point
+    return moved_along(point, axes, positions)

@@ -30,6 +30,22 @@ def _with_chains(domain: sympy.Basic) -> list[sympy.Basic]:
     return conditions
 
 
+def _single_bounds(domain: sympy.Basic) -> list[sympy.Basic]:
+    """Return bounds on one symbol, such as a² ≤ 25 from a² + b² = 25, by dropping other terms."""
+    gaps = []  # none of these is positive
+    for part in sympy.And.make_args(domain):
+        if isinstance(part, sympy.Eq):
+            gaps += [part.lhs - part.rhs, part.rhs - part.lhs]
+        elif hasattr(part, "lts"):
+            gaps.append(part.lts - part.gts)
+    bounds = []
+    for gap, symbol in itertools.product(gaps, sympy.ordered(domain.free_symbols)):
+        others = [term for term in sympy.Add.make_args(gap) if term.free_symbols - {symbol}]
+        if others and symbol.is_integer and all(term.is_nonnegative for term in others):
+            bounds.append(sympy.Le(gap - sympy.Add(*others), 0, evaluate=False))
+    return bounds
+
+
 def _eliminated(domain: sympy.Basic) -> list[sympy.Basic]:
     """Return what a small system of polynomial equations implies for ever fewer symbols."""
     gaps = [part.lhs - part.rhs for part in sympy.And.make_args(domain) if isinstance(part, sympy.Eq)]
@@ -115,5 +131,6 @@ def all_points(space: Space, example: Point) -> list[Point] | None:
     symbols = {axis.symbol for axis in axes}
     if labels(space.whole) - space.supplied or symbols != set(example) or any(map(is_complex, symbols)):
         return None
-    found = _listed(space, _with_chains(space.domain) + _eliminated(space.domain), example, axes)
+    conditions = _with_chains(space.domain) + _single_bounds(space.domain) + _eliminated(space.domain)
+    found = _listed(space, conditions, example, axes)
     return None if space.meter.is_spent else found

@@ -91,7 +91,7 @@ def _combinations(lengths: list[int], most: int, generator: random.Random) -> se
         return set(itertools.product(*map(range, lengths)))
     side = int((most / 2) ** (1 / len(lengths)))
     chosen = set(itertools.product(*(range(min(side, length)) for length in lengths)))
-    if most >= THOROUGH:  # each symbol runs through all its values, against a small one of the others
+    if most >= THOROUGH:  # each symbol runs through its values, with the others small
         base = [min(1, length - 1) for length in lengths]
         for i, length in enumerate(lengths):
             chosen.update((*base[:i], k, *base[i + 1 :]) for k in range(length))

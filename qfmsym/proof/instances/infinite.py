@@ -169,7 +169,8 @@ def _extrapolated(terms: Terms, bits: int) -> acb:
     scale = terms.scale(reciprocals=True)
     if not terms.is_smooth or not scale <= _MAX_SCALE or terms.depth > _MAX_DEPTH:
         raise TooCostly("an infinite sum or product converges too slowly")
-    start = 20 + 4 * bits.bit_length() + 4 * int(scale)  # so a witness is confirmed from other terms
+    # The start moves with the precision, so a witness is confirmed from other terms.
+    start = 20 + 4 * bits.bit_length() + 4 * int(scale)
     head = [terms.at(j) for j in range(start)]
     largest = _size(head)
     noise = 2**40 * sum(head, acb(0)).rad()
@@ -212,7 +213,8 @@ def _tails(terms: Terms, low: int | None, high: int | None) -> list[Terms]:
         tails = [(0, 1), (-1, -1)]
     first = tails[0][0]
     if first * tails[0][1] < 0 or abs(first) > _MAX_SCALE // 10:
-        terms = replace(terms, constants=[*terms.constants, acb(first)])
+        depth = max(terms.depth, first.bit_length())
+        terms = replace(terms, constants=[*terms.constants, acb(first)], depth=depth)
     return [terms.starting(*tail) for tail in tails]
 
 

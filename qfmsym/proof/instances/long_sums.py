@@ -22,7 +22,7 @@ _PRECISION = 128
 
 
 def is_tame(term: sympy.Basic, index: sympy.Symbol) -> bool:
-    """Say whether a term is built from powers and logarithms of the index, so that it cannot oscillate."""
+    """Say whether a term has only powers and logarithms of the index, and so cannot oscillate."""
     if term == index or not term.has(index):
         return True
     if term.is_Pow:
@@ -47,7 +47,7 @@ def _corrections(values: list[acb]) -> list[acb]:
 
 
 def sum_of(terms: Terms, low: int, high: int, integral: Callable[[int], acb]) -> acb | None:
-    """Return the sum from ``low`` to ``high``, given the ``integral`` from any index to ``high``."""
+    """Return a sum, given the ``integral`` of its terms from any index up to ``high``."""
     scale = terms.scale(reciprocals=True)
     if not scale <= _MAX_SCALE or abs(low) > _MAX_SCALE or high > _MAX_LENGTH:
         return None

@@ -1,4 +1,4 @@
-"""A count of work. A search stops by this count and not by the clock, so load changes no verdict."""
+"""A count of work. A search stops by it and not by the clock, so load changes no verdict."""
 
 import math
 from collections.abc import Iterator

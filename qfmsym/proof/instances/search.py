@@ -47,6 +47,7 @@ class _Search:
         self._gap = gap
         self.lines: list[Line] = []
         self._cases = case_switches(space.sides)
+        self._constants = sorted(number for number in space.sides.atoms(sympy.Integer) if abs(number) > _MAX_CENTRAL)
         self._grid = list(points(space.whole, min(most, 400), space.supplied))
 
     def try_small(self, instances: Iterable[Point]) -> None:
@@ -164,15 +165,19 @@ class _Search:
             return generator.choice(found)
         if found and choice < 0.85:
             return generator.choice(stops(found, axis.is_whole))
-        other = approximate(generator.choice(self._space.axes(point)).position(point))
+        sizes = [other.position(point) for other in self._space.axes(point) or [axis]]
+        other = approximate(generator.choice(sizes + self._constants))
         return sympy.Integer(math.ceil(abs(other)) * generator.choice((1, 2)))
 
     def try_corners(self) -> None:
         """Walk from threshold to threshold, for a case that needs several numbers to be right."""
         bases = self._bases()
-        if not bases or not self._cases or len(self._space.axes(bases[0])) < 2:
+        switches = list(self._cases)
+        if self._gap is not None and self._constants:  # small numbers miss its whole roots
+            switches.append(self._gap)
+        if not bases or not switches or len(self._space.axes(bases[0])) < 2:
             return
-        switches = self._cases + case_switches(self._space.domain)
+        switches += case_switches(self._space.domain)
         point = bases[0]
         with self._meter.budget(_CORNER_WORK):
             for _ in range(_MAX_CORNERS):

@@ -88,7 +88,7 @@ def other_switches(expr: sympy.Basic) -> list[sympy.Expr]:
 
 
 def periodic_switches(expr: sympy.Basic, point: Point, meter: Meter) -> list[sympy.Expr]:
-    """Return the switches of the floors, remainders and waves in ``expr`` that are next to a point."""
+    """Return those switches of floors, remainders and waves that are next to a point."""
     phases = []
     for node in sympy.preorder_traversal(expr):
         if isinstance(node, sympy.floor | sympy.ceiling):

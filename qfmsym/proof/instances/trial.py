@@ -81,7 +81,7 @@ class Trial:
         self._undefined = 0
         self._seen: dict[Hashable, Outcome | None] = {}
         usual, confirming = _cautions(space.sides)
-        # An estimate has few digits, which tell far more about an inequality than about an equation.
+        # The few digits of an estimate tell more about an inequality than about an equation.
         self._caution = usual._replace(estimates_long_sums=is_inequality)
         self._confirming = confirming._replace(estimates_long_sums=is_inequality)
         self._far_caution = self._caution._replace(max_precision=_MAX_FAR_PRECISION)
@@ -221,7 +221,7 @@ class Trial:
         return Verdict("refuted", outcome.method, Witness(shown_values(point), *outcome.sides()))
 
     def verdict(self, least: int, is_exhausted: bool) -> Verdict:
-        """Return the verdict when no instance failed. Unless all were tried, ``least`` must hold."""
+        """Return the verdict if none failed. Unless all were tried, ``least`` must hold."""
         held = [point for point, _ in self.held]
         reason = self.doubt
         if reason is None and self.failures and 10 * len(self.failures) >= len(held):
