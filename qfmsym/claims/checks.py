@@ -35,6 +35,15 @@ def within(seconds: Any, decide: Callable[..., Verdict], *arguments: Any) -> Ver
         return Verdict("undecided", f"a part of it could not be evaluated: {str(failure) or type(failure).__name__}")
 
 
+def _with_entries(formula: sympy.Basic) -> sympy.Basic:
+    """Return the formula with SymPy's indexed symbols as entries of families."""
+
+    def as_entry(indexed: sympy.Indexed) -> Entry:
+        return Entry(family(indexed.base.name, **indexed.base.assumptions0), *indexed.indices)
+
+    return formula.replace(lambda part: isinstance(part, sympy.Indexed), as_entry)
+
+
 def _side(value: Any, name: str) -> Any:
     if isinstance(value, str):
         return value
@@ -42,18 +51,15 @@ def _side(value: Any, name: str) -> Any:
         value = sympy.FiniteSet(*(read_expression(member, "A member of a set") for member in value))
     kinds = "LaTeX, a set, a number or a scalar SymPy expression"
     side = value if isinstance(value, sympy.Set) else read_expression(value, name, kinds)
-    entries = {
-        e: Entry(family(e.base.name, **e.base.assumptions0 | {"real": True}), *e.indices)
-        for e in side.atoms(sympy.Indexed)
-    }
-    return with_decimals(side.xreplace(entries))
+    return with_decimals(_with_entries(side))
 
 
 def _clauses(where: Any) -> list[Any]:
     clauses = list(where) if isinstance(where, list | tuple) else [where]
-    if not all(isinstance(clause, str | sympy.logic.boolalg.Boolean) for clause in clauses):
-        raise QfmsymError(f"where takes LaTeX clauses and SymPy conditions; got {shown(where)}.")
-    return clauses
+    for clause in clauses:
+        if not isinstance(clause, str | sympy.logic.boolalg.Boolean) or isinstance(clause, sympy.Symbol):
+            raise QfmsymError(f"where takes LaTeX clauses and SymPy conditions; got {shown(where)}.")
+    return [clause if isinstance(clause, str) else _with_entries(clause) for clause in clauses]
 
 
 def check_identity(

@@ -14,7 +14,7 @@ from qfmsym.claims.redundancies import decide_for, symbols_in_their_roles
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.errors import QfmsymError, shown
 from qfmsym.exact.matching import matched_frequency
-from qfmsym.proof.assumptions import assumed_symbols
+from qfmsym.proof.assumptions import assumed_symbols, taken_as_complex
 from qfmsym.proof.hypotheses import Reading
 from qfmsym.proof.identities import INSTANCES
 from qfmsym.proof.indexed import Entry, labels
@@ -71,7 +71,10 @@ def _all_decided(readings: Sequence[Reading], decide: Callable[[Reading], Verdic
     """Return the weakest verdict on the readings. One that fails is named, if there are several."""
     verdicts = []
     for reading in readings:
-        verdict = _with_defined_values(decide(reading), reading, readings)
+        if reading.statement.domain is sympy.false:
+            verdict = Verdict("undecided", "nothing, as no values satisfy the hypotheses")
+        else:
+            verdict = _with_defined_values(decide(reading), reading, readings)
         if not verdict and len(readings) > 1:
             verdict = replace(verdict, method=f"for {reading.statement!r}, {verdict.method}")
         verdicts.append(verdict)
@@ -102,6 +105,18 @@ def _without_text(parts: Sequence[sympy.Basic], conditions: sympy.Tuple) -> Read
     by_name = {symbol.name: symbol for symbol in sorted(own, key=sympy.default_sort_key)}
     matched = {symbol: by_name.get(symbol.name, symbol) for symbol in conditions.free_symbols - own}
     return Reading(Statement(tuple(parts), ("=",) * (len(parts) - 1), sympy.And(*conditions.xreplace(matched))))
+
+
+def _add_families(notation: Notation, given: sympy.Tuple) -> None:
+    """Make the families of SymPy formulas those of the text too, with their assumptions."""
+    for entry in given.atoms(Entry):
+        name = symbol_name(entry.label)
+        notation.add_family(name, len(entry.args) - 1)
+        if entry.label.is_complex:
+            facts = {fact: holds for fact, holds in entry.label.assumptions0.items() if fact != "family"}
+            notation.facts[f"{name}_"] = facts
+        elif entry.label in taken_as_complex(given):
+            notation.facts[f"{name}_"] = {"complex": True}
 
 
 def _require_an_identity(statement: Statement, given: Set[sympy.Symbol]) -> None:
@@ -135,6 +150,7 @@ def identity_verdict(
         notation = kernels()
         notation.add(_formulas(parts).free_symbols)
         notation.add(given.free_symbols)
+        _add_families(notation, given)
         factors = {factor.args[2 : 2 + factor.args[1]]: factor for factor in given.atoms(AssumedGcd)}
         notation.functions[Shape("assuming")] = lambda *differences: factors.get(differences)
         as_read = Context(notation, _texts(where)).readings(parts, _formulas(where), asymptotic is not False)

@@ -6,6 +6,7 @@ import sympy
 from sympy.core.relational import Relational
 
 from qfmsym.proof.domains import in_divisibility
+from qfmsym.proof.indexed import labels
 from qfmsym.proof.statement import Statement
 from qfmsym.proof.sums import counting_symbols
 
@@ -17,13 +18,19 @@ def _may_be_negative(symbol: sympy.Symbol, domain: sympy.Basic) -> bool:
     for relation in domain.atoms(Relational):
         has_negative_side = any(side.could_extract_minus_sign() for side in relation.args)
         is_upper_bound = relation.rel_op not in ("==", "!=") and relation.lts == symbol and relation.gts == 0
-        if relation.has(symbol) and (has_negative_side or is_upper_bound):
+        if relation.has(symbol) and (has_negative_side or is_upper_bound or abs(symbol) in relation.args):
             return True
     return bool(symbol.is_nonpositive)
 
 
 def _with_facts(symbol: sympy.Symbol, **facts: bool) -> sympy.Symbol:
     return type(symbol)(symbol.name, **symbol.assumptions0 | facts)
+
+
+def taken_as_complex(formula: sympy.Basic) -> set[sympy.Symbol]:
+    """Return the symbols and families of which a formula takes the conjugate or a part."""
+    parts = sympy.Tuple(*formula.atoms(*_OF_COMPLEX_NUMBERS))
+    return parts.free_symbols | labels(parts)
 
 
 def assumed_symbols(statement: Statement, counts: Iterable[sympy.Symbol]) -> dict[sympy.Symbol, sympy.Symbol]:
@@ -34,10 +41,10 @@ def assumed_symbols(statement: Statement, counts: Iterable[sympy.Symbol]) -> dic
     """
     sides = sympy.Tuple(*statement.sides)
     everything = sympy.Tuple(sides, statement.domain)
-    conjugated = sympy.Tuple(*everything.atoms(*_OF_COMPLEX_NUMBERS)).free_symbols
+    conjugated = taken_as_complex(everything)
     tending = {limit.args[1] for limit in sides.atoms(sympy.Limit)}
     assumed = {}
-    for symbol in everything.free_symbols | tending:
+    for symbol in everything.free_symbols | labels(everything) | tending:
         if symbol.is_complex is None and symbol.is_extended_real is None:
             is_complex = symbol in conjugated
             assumed[symbol] = _with_facts(symbol, complex=True) if is_complex else _with_facts(symbol, real=True)

@@ -38,25 +38,29 @@ def records(report: Report) -> list[dict[str, Any]]:
     ]
 
 
+def _lines_of(row: Row, room: int) -> list[str]:
+    """Return what a table says of one claim. A user's claim always shows how it was read."""
+    claim, verdict = row
+    if verdict and row.as_expected:
+        story = [textwrap.shorten(verdict.summary, room, placeholder=" …")]
+    else:
+        story = [verdict.summary, claim.remark]
+    if verdict.read_as and not claim.trusted:
+        story.append(f"read as {verdict.read_as}")
+    if not row.as_expected:
+        story.append(f"NOT AS EXPECTED: it should be {claim.expect.replace('passes', 'proved or checked')}")
+    return [line for part in story for line in textwrap.wrap(part, room)]
+
+
 def table_lines(report: Report) -> Iterator[str]:
-    """A line for each claim that passes, and the whole story for one that does not."""
+    """Yield a short entry for each claim that passes, and the whole story for one that does not."""
     width = min(28, max(len(row.claim.id) for row in report))
     room = max(40, shutil.get_terminal_size((120, 24)).columns - width - 14)
     for position, row in enumerate(report):
         claim, verdict = row
         if not position or claim.source != report[position - 1].claim.source:
             yield "\n" * bool(position) + f"{claim.source}:"
-        lines = [textwrap.shorten(verdict.summary, room, placeholder=" …")]
-        if not (verdict and row.as_expected):
-            story = [
-                verdict.summary,
-                claim.remark,
-                *[f"read as {verdict.read_as}"] * bool(verdict.read_as and not claim.trusted),
-            ]
-            story += [f"NOT AS EXPECTED: it should be {claim.expect.replace('passes', 'proved or checked')}"] * (
-                not row.as_expected
-            )
-            lines = [line for part in story for line in textwrap.wrap(part, room)]
+        lines = _lines_of(row, room)
         yield f"  {claim.id:<{width}} {verdict.status:<10} " + f"\n{'':{width + 14}}".join(lines)
     yield f"\n{report.summary}"
 

@@ -94,7 +94,7 @@ class Binding:
             high = reader(top)
             for item in distributed(items):
                 self._counting_up(item, high)
-        elif all(kind(item) == "sum" for item in items):
+        elif all(kind(item) in ("sum", "LETTER") for item in items):
             for item in items:
                 self._by_default(item)
         else:
@@ -124,7 +124,7 @@ class Binding:
         name = variable_of(node).full_name
         if name not in self.reader.notation.ranges:
             raise Unreadable(
-                rf"the range of {name} is not given. Write it out, or state {name} \in [d] beside the claim"
+                rf"the range of {name} is not given. Write it out, or state it beside the claim, as in {name} \in [d]"
             )
         self._over(node, lists.collection(self.reader, self.reader.notation.ranges[name]))
 
@@ -165,6 +165,8 @@ class Binding:
 
         if signs == ["in"]:
             self._in_a_set(*parts, has_dots)  # type: ignore[call-arg]
+        elif signs == ["="] and parts[1].children[0] == r"\pm":
+            self._over(parts[0], lists.listed(self.reader, parts[1:]))
         elif len(signs) >= 2 and set(signs) <= {"<", "<="}:
             self._in_a_chain(parts, signs)
         elif signs == ["<"] and all(have_ranges):

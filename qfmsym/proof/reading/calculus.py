@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import sympy
 from lark import Token, Tree
 
-from qfmsym.proof.indexed import labels
-from qfmsym.proof.reading import bounds, sizes
+from qfmsym.proof.indexed import Entry, labels
+from qfmsym.proof.reading import bounds, families, sizes
 from qfmsym.proof.reading.binders import bound_symbol, variable_of
 from qfmsym.proof.reading.notation import COUNT_LETTERS
 from qfmsym.proof.reading.scripts import Scripts
@@ -17,6 +17,7 @@ from qfmsym.proof.reading.syntax import (
     atom_kind,
     atom_of,
     entries,
+    is_sum,
     kind,
     lone,
     lone_kind,
@@ -24,6 +25,7 @@ from qfmsym.proof.reading.syntax import (
     pieces,
     relations,
     sides,
+    tokens_of,
     written,
 )
 
@@ -52,7 +54,7 @@ def _clearness(d: Tree, variable: Tree) -> int:
 
 
 def _differentials(row: Sequence[Tree]) -> Iterator[_Differential]:
-    """Yield each dx of a row, also one that is the numerator of a fraction."""
+    """Yield each dx of a row, also one that ends the numerator of a fraction."""
     for position, piece in enumerate(row):
         before = row[:position]
         if position + 1 < len(row) and (clearness := _clearness(piece, row[position + 1])):
@@ -60,12 +62,14 @@ def _differentials(row: Sequence[Tree]) -> Iterator[_Differential]:
         if lone_kind(piece) != "fraction":
             continue
         command, top, bottom = atom_of(piece).children
-        if command == r"\frac" and len(pieces(top)) == 2 and (clearness := _clearness(*pieces(top))):
-            share = Tree("piece", [Tree("fraction", [command, Token("NUMBER", "1"), bottom])])
+        above = pieces(top)
+        if command == r"\frac" and len(above) >= 2 and (clearness := _clearness(*above[-2:])):
+            numerator = Tree("sum", [Tree("term", [_ONE, *above[:-2]])])
+            share = Tree("piece", [Tree("fraction", [command, numerator, bottom])])
             clearness = min(clearness, _JOINED)
-            if 0 < position < len(row) - 1:
+            if 0 < position < len(row) - 1 or len(above) > 2:
                 clearness -= 1
-            yield _Differential(clearness, position, [*before, share, *row[position + 1 :]], pieces(top)[1])
+            yield _Differential(clearness, position, [*before, share, *row[position + 1 :]], above[-1])
 
 
 def _own_differential(row: Sequence[Tree]) -> _Differential:
@@ -107,6 +111,18 @@ def _radius(reader: "Reader", scripts: Scripts, variable: Scripts) -> sympy.Expr
     raise Unreadable("a contour must be a circle round 0, such as |z| = 2")
 
 
+def _require_one_member(reader: "Reader", variable: Scripts, operand: sympy.Expr) -> None:
+    """Refuse a variable such as x_1 if its operand has a member x_k that may be that variable."""
+    if variable.lower is None or variable.name not in reader.notation.families:
+        return
+    own = families.entry(reader, variable._replace(after=[]), with_upper=False)
+    for other in operand.atoms(Entry):
+        if other.label != reader.notation.label(variable):
+            continue
+        if not any((first - second).is_nonzero for first, second in zip(own.args[1:], other.args[1:])):
+            raise Unreadable(f"{other} may be the variable {variable.full_name} itself. Write the members out")
+
+
 def integral(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> sympy.Expr:
     """Read an integral, times the factors that follow its differential."""
     differential = _own_differential(rest)
@@ -130,19 +146,32 @@ def integral(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> sympy.
         raise Unreadable("an integral needs both its limits")
     else:
         value = sympy.Integral(integrand(x), (x, reader(scripts.lower), reader(scripts.after[0].children[0])))
-    return value * reader.term([_ONE, *row[end:]])
+    _require_one_member(reader, name, value.function)
+    outside = reader.term([_ONE, *row[end:]])
+    if reader.notation.symbols.get(name.full_name) in outside.free_symbols:
+        raise Unreadable(
+            f"it is ambiguous whether the {name.full_name} after the differential is integrated over. "
+            "Put the differential last, or that factor before the integral"
+        )
+    return value * outside
 
 
 def is_derivative(piece: Tree) -> bool:
-    """Tell whether a piece is a fraction such as d/dx or dy/dx."""
+    """Tell whether a piece is a fraction such as d/dx, dy/dx, d²/dx dy or d/d ln x."""
     if atom_kind(piece) != "fraction":
         return False
     command, numerator, denominator = atom_of(piece).children
     top = pieces(numerator)
     bottom = pieces(denominator)
-    if command != r"\frac" or not top or len(bottom) != 2:
+    if command != r"\frac" or not top or len(bottom) < 2 or atom_of(top[0]) != "d" or lone(bottom[0]) != "d":
         return False
-    return atom_of(top[0]) == "d" and lone(bottom[0]) == "d" and atom_kind(bottom[1]) == "LETTER"
+    if atom_kind(bottom[1]) == "LETTER":
+        return len(bottom) == 2 or lone(bottom[2]) == "d"
+    if sum(token == "d" for token in tokens_of(denominator)) > 1:  # d is a number in d ln d
+        return False
+    if atom_kind(bottom[1]) == "round":
+        return not is_sum(atom_of(bottom[1]))
+    return atom_kind(bottom[1]) == "FUNCTION"
 
 
 def _order(reader: "Reader", scripts: Scripts) -> sympy.Expr:
@@ -171,7 +200,10 @@ def derivative(reader: "Reader", piece: Tree, rest: Sequence[Tree]) -> sympy.Exp
         raise Unreadable(
             r"d/dx is ambiguous here. A derivative is written \frac{\mathrm{d}}{\mathrm{d}x} before its term"
         )
-    name = Scripts.of(pieces(denominator)[1])
+    _, by, *further = pieces(denominator)
+    if further or atom_kind(by) != "LETTER":
+        raise Unreadable(r"a derivative is by one letter. Write a mixed one as \frac{d}{dx} \frac{d}{dy}")
+    name = Scripts.of(by)
     order = _order(reader, name)
     if order != _order(reader, d):
         raise Unreadable("the orders above and below the line of a derivative differ")
@@ -183,13 +215,14 @@ def derivative(reader: "Reader", piece: Tree, rest: Sequence[Tree]) -> sympy.Exp
     factors = reader.within({name.full_name: variable}).factors(rest)
     _require_clear_operand(factors, rest, variable)
     operand = sympy.Mul(*(value for value, _ in factors))
+    _require_one_member(reader, name, operand)
     constants = (operand.free_symbols | labels(operand)) - {variable}
     if constants and not operand.has(variable):
         raise Unreadable(
             f"the derivative of {operand} by {name.full_name} is ambiguous, as its letters may be "
             f"functions of {name.full_name}. Define them, or write 0 if they are constants"
         )
-    reader.usage.constants[at if is_free else sympy.Symbol(name.name)] |= constants
+    reader.usage.constants[at if is_free else sympy.Symbol(name.full_name)] |= constants
     return sizes.derivative(operand, variable, order).subs(variable, at)
 
 

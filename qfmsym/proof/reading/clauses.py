@@ -9,7 +9,7 @@ from qfmsym.proof.reading.binders import index_names
 from qfmsym.proof.reading.conditions import distributed, is_congruence, require_no_shared_bounds
 from qfmsym.proof.reading.definitions import Definition, as_definition
 from qfmsym.proof.reading.lists import is_dots
-from qfmsym.proof.reading.notation import CONSTANTS, Notation, Shape
+from qfmsym.proof.reading.notation import CONSTANTS, UNNAMED_INDEX, Notation, Shape
 from qfmsym.proof.reading.scripts import Scripts, letters
 from qfmsym.proof.reading.spellings import Unreadable
 from qfmsym.proof.reading.syntax import Item, Node, kind, lone, lone_kind, relations, sides, tokens_of, written
@@ -21,14 +21,21 @@ def _joined_by_and(items: Sequence[Item]) -> Iterator[Item]:
             yield Item(part, is_introduced)
 
 
-def _as_a_family(first: Tree, last: Tree) -> Tree:
-    r"""Return the relation ``last``, which ends a list such as ``c_1, \dots, c_n > 0``, for c_k."""
+def _side(piece: Tree) -> Tree:
+    return Tree("sum", [Tree("term", [piece])])
+
+
+def _as_a_family(first: Tree, last: Tree) -> list[Tree]:
+    r"""Return ``c_1, \dots, c_n > 0`` as a relation for any member, and the range of its index."""
     start = Scripts.of_lone_letter(first)
     end = Scripts.of_lone_letter(sides(last)[0])
     if start is None or end is None or start.name != end.name or start.lower is None or end.lower is None:
         raise Unreadable(r"dots in a clause must list a family, as in c_1, \dots, c_n > 0")
-    member = Tree("piece", [end.atom, Tree("down", [Token("LETTER", "k")]), *end.after])
-    return Tree("relation", [Tree("sum", [Tree("term", [member])]), *last.children[1:]])
+    index = Token("LETTER", UNNAMED_INDEX + end.name)
+    member = Tree("piece", [end.atom, Tree("down", [index]), *end.after])
+    ends = Tree("square", [Tree("items", [start.lower, end.lower])])
+    in_range = [_side(Tree("piece", [index])), Token("REL", "in"), _side(Tree("piece", [ends]))]
+    return [Tree("relation", [_side(member), *last.children[1:]]), Tree("relation", in_range)]
 
 
 def relations_of(items: Sequence[Item]) -> list[Item]:
@@ -41,7 +48,7 @@ def relations_of(items: Sequence[Item]) -> list[Item]:
             continue
         trees = [each.tree for each in group]
         if any(map(is_dots, trees[:-1])):
-            trees = [_as_a_family(trees[0], trees[-1])]
+            trees = _as_a_family(trees[0], trees[-1])
         found += [Item(tree, group[0].is_introduced) for tree in distributed(trees)]
         group = []
     says_for_all = bool(group) and group[0].is_introduced and all(Scripts.of_lone_letter(each.tree) for each in group)
@@ -71,10 +78,11 @@ def _ambiguous(item: Tree) -> Unreadable:
 class _Sorter:
     """Tells hypotheses from claims, given what is already defined and which names the text uses."""
 
-    def __init__(self, notation: Notation, defined: set[Shape], used: Counter[str]) -> None:
+    def __init__(self, notation: Notation, defined: set[Shape], trees: Sequence[Tree]) -> None:
         self._notation = notation
         self._defined = set(defined)
-        self._used = used
+        self._used = Counter(each.name for tree in trees for each in letters(tree))
+        self._equated = Counter(definition.head.name for tree in trees if (definition := as_definition(tree)))
 
     def _is_new(self, definition: Definition, item: Tree) -> bool:
         name = definition.head.name
@@ -86,8 +94,10 @@ class _Sorter:
             return False
         if definition.head.accent == "bar" and definition.head.bare_letter in tokens_of(definition.body):
             return definition.head.lower is None and any(token.type == "BIG" for token in tokens_of(item))
+        if definition.head.primes and definition.shape.called and self._equated[name.rstrip("'")]:
+            return False  # f'(x) is the derivative of f
         has_meaning = {definition.shape, Shape(name, lower=True)} & set(self._notation.functions)
-        return not has_meaning or self._used[name] > 1
+        return not has_meaning or self._used[name] > self._equated[name]
 
     def _is_function(self, scripts: Scripts) -> bool:
         shapes = self._defined | set(self._notation.functions)
@@ -103,9 +113,16 @@ class _Sorter:
         signs = relations(item)
         found = _free_letters(item)
         kinds = {token.type for token in tokens_of(item)}
-        if not found or {"~", "subset"} & set(signs) or any(each.name in self._notation.reserved for each in found):
+        if not found or {"~", "subset"} & set(signs):
             return False
-        if signs in (["in"], ["not_in"], ["!="]):
+        if signs in (["in"], ["not_in"]):
+            return not any(each.name in self._notation.reserved for each in letters(sides(item)[0]))
+        if any(each.name in self._notation.reserved for each in found):
+            return False
+        if signs == ["!="]:
+            before, after = ({each.full_name for each in _free_letters(side)} for side in sides(item))
+            if before & after:
+                raise _ambiguous(item)
             return True
         if signs == ["to"]:
             return Scripts.of_lone_letter(sides(item)[0]) is not None and not self._is_function(found[0])
@@ -128,7 +145,9 @@ class _Sorter:
         is_about_a_letter = head is not None and not head.after
         if is_congruence(item) and not is_about_a_letter:
             raise _ambiguous(item)
-        if has_function and not is_about_a_letter:
+        is_about_other_letters = not any(self._used[each.name] > 1 for each in found)
+        is_exponential = any(any(letters(power)) for power in item.find_data("up")) or "!" in tokens_of(item)
+        if (has_function or is_exponential or is_about_other_letters) and not is_about_a_letter:
             raise _ambiguous(item)
         if signs == ["="] and (not is_about_a_letter or Shape(found[0].full_name) in self._defined):
             raise _ambiguous(item)
@@ -154,7 +173,7 @@ def sorted_out(items: Sequence[Item], notation: Notation, stated: Sequence[Tree]
         raise Unreadable("a claim cannot have 'or' in it")
     defined = {definition.shape for tree in stated if (definition := as_definition(tree))}
     trees = [*stated, *(item.tree for item in items)]
-    sorter = _Sorter(notation, defined, Counter(each.name for tree in trees for each in letters(tree)))
+    sorter = _Sorter(notation, defined, trees)
 
     claims = [first.tree]
     hypotheses = []
@@ -162,7 +181,8 @@ def sorted_out(items: Sequence[Item], notation: Notation, stated: Sequence[Tree]
     follows_word = False
     for item in relations_of(others):
         role = sorter.role(item)
-        if role == "claim" and follows_word:
+        is_joined_to_claim = kind(items[0].tree) == "both" and item.tree in items[0].tree.children
+        if (role == "claim" and follows_word) or (role == "condition" and is_joined_to_claim):
             raise _ambiguous(item.tree)
         follows_word = follows_word or item.is_introduced
         if role == "claim":

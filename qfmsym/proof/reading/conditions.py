@@ -9,7 +9,7 @@ from lark import Tree
 
 from qfmsym.named import Mod
 from qfmsym.proof.reading import lists, sizes
-from qfmsym.proof.reading.memberships import COMPARISONS, membership
+from qfmsym.proof.reading.memberships import COMPARISONS, equality, membership
 from qfmsym.proof.reading.spellings import Unreadable
 from qfmsym.proof.reading.syntax import Node, kind, lone_kind, lone_letter, relations, sides, written
 
@@ -69,7 +69,7 @@ def _relation(reader: "Reader", item: Tree) -> sympy.Basic:
     if not set(signs) <= set(COMPARISONS):
         raise Unreadable(f"a condition cannot have the relation {' '.join(signs)}")
     if signs in (["="], ["!="]):
-        is_equal = sympy.Or(*(sympy.Eq(reader(first), value) for value in lists.signed(reader, others[0])))
+        is_equal = sympy.Or(*(equality(reader, reader(first), value) for value in lists.signed(reader, others[0])))
         return is_equal if signs == ["="] else ~is_equal
     pairs = pairwise(map(reader, sides(item)))
     return sympy.And(*(COMPARISONS[sign](*pair) for sign, pair in zip(signs, pairs)))

@@ -9,11 +9,12 @@ from lark import Tree
 from qfmsym.proof.reading import memberships
 from qfmsym.proof.reading.conditions import is_congruence
 from qfmsym.proof.reading.definitions import Definition, as_definition
-from qfmsym.proof.reading.notation import Facts, Notation, Shape
+from qfmsym.proof.reading.notation import Facts, Notation, Shape, is_running
 from qfmsym.proof.reading.scripts import Scripts, letters
 from qfmsym.proof.reading.spellings import Unreadable
-from qfmsym.proof.reading.syntax import kind, lone, lone_kind, lone_letter, pieces, relations, sides, tokens_of, written
+from qfmsym.proof.reading.syntax import kind, lone, lone_kind, lone_letter, pieces, relations, sides, tokens_of
 
+_PAIRS_OF_INDICES = ("_ij", "_jk", "_kl", "_kell", "_mn", "_nm", "_alphabeta", "_munu")
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!="}
 
 
@@ -33,11 +34,13 @@ def _declared_letter(side: Tree) -> Scripts | None:
 
 
 def names_all_members(letter: Scripts) -> bool:
-    """Tell whether a clause on a letter such as c_k is about a family, unlike one on c_1 or σ_x."""
+    """Tell whether a clause on a letter such as c_k is about a family, unlike one on c_1 or m_e."""
+    if letter.subscript in _PAIRS_OF_INDICES:
+        return True
     indices = [lone_letter(index) for index in [*letter.lower_indices, *letter.upper_indices]]
     if not indices or None in indices or any("mathrm" in token for token in tokens_of(letter.lower or letter.upper)):
         return False
-    return all(str(name).islower() and name not in ("x", "y", "z") for name in indices)
+    return all(is_running(str(name)) for name in indices)
 
 
 def _by_membership(letter: Scripts, given: Tree) -> Declaration:
@@ -91,7 +94,7 @@ def declarations(item: Tree) -> Iterator[Declaration]:
 
 
 def _add_facts(notation: Notation, letter: Scripts, facts: Facts) -> None:
-    names = [letter.full_name]
+    names = [letter.full_name] if letter.upper is None else []
     if names_all_members(letter):
         names.append(f"{letter.name}_")
     elif letter.lower is not None and all(map(lone_letter, letter.lower_indices)):
@@ -100,7 +103,7 @@ def _add_facts(notation: Notation, letter: Scripts, facts: Facts) -> None:
         notation.facts[name] = notation.facts.get(name, {}) | facts
     for name, symbol in notation.symbols.items():
         is_member = names_all_members(letter) and name.startswith(f"{letter.name}_")
-        if isinstance(symbol, sympy.Symbol) and (name == letter.full_name or is_member):
+        if isinstance(symbol, sympy.Symbol) and (name in names or is_member):
             notation.symbols[name] = sympy.Symbol(symbol.name, **symbol.assumptions0 | facts)
 
 
@@ -139,7 +142,7 @@ def define(notation: Notation, item: Tree) -> bool:
     if _gives_an_order(notation, definition):
         return False
     earlier = notation.functions.get(definition.shape)
-    if isinstance(earlier, Definition) and written(earlier.body) != written(definition.body):
+    if isinstance(earlier, Definition) and not earlier.agrees_with(definition):
         raise Unreadable(f"{definition.head.full_name} is defined twice")
     if not definition.shape.lower and not definition.shape.upper:
         notation.symbols.pop(definition.shape.name, None)

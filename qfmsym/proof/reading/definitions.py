@@ -23,6 +23,7 @@ from qfmsym.proof.reading.syntax import (
     relations,
     sides,
     tokens_of,
+    written,
 )
 
 if TYPE_CHECKING:
@@ -42,11 +43,18 @@ class Definition:
     body: Tree
     root_sign: int | None = None
 
+    def agrees_with(self, other: "Definition") -> bool:
+        """Tell whether another definition of the same name is this one again."""
+        is_same_head = (self.parameters, self.root_sign) == (other.parameters, other.root_sign)
+        return is_same_head and written(self.body) == written(other.body)
+
     def given(self, reader: "Reader", *arguments: sympy.Basic) -> Any:
         """Return the value of the body."""
         if len(arguments) != len(self.parameters):
             names = ", ".join(self.parameters)
             raise Unreadable(f"a function defined for {names} gets {len(arguments)} arguments")
+        for parameter, argument in zip(self.parameters, arguments):
+            reader.usage.arguments[parameter].add(argument)
         # The i of a definition is the imaginary unit, also inside a sum over i.
         inner = reader.without("i").within(dict(zip(self.parameters, arguments)))
         return inner(self.body)
@@ -63,11 +71,24 @@ def _is_square(scripts: Scripts) -> bool:
     return not others and kind(power) == "up" and lone(power.children[0]) == "2"
 
 
-def _defines_all_members(head: Scripts, body: Node) -> bool:
-    """Tell ``a_k = 2^k`` and ``a_k = 1``, which define a family, from ``a_1 = 2``."""
+def _running_indices(head: Scripts, body: Node) -> list[Node]:
+    """Return the indices of ``a_k = 1`` or ``w_{jk} = j - k``, and none for ``a_1 = 2``."""
+    if head.lower is None:
+        return []
     used = {letter.name for letter in letters(body)}
+    run = pieces(head.lower)
+    if len(run) > 1 and all(lone_letter(piece) in used & INDEX_LETTERS for piece in run):
+        return run
     running = used | (INDEX_LETTERS - {"m", "n"})
-    return head.lower is not None and all(lone_letter(index) in running for index in head.lower_indices)
+    return head.lower_indices if all(lone_letter(index) in running for index in head.lower_indices) else []
+
+
+def _has_moving_subscript(head: Scripts) -> bool:
+    """Tell whether a subscript is a formula in an index, such as n + 1 or 2k."""
+    if head.lower is None:
+        return False
+    has_index = any(letter.name in INDEX_LETTERS for letter in letters(head.lower))
+    return has_index and any(token.type != "LETTER" for token in tokens_of(head.lower))
 
 
 def as_definition(item: Tree) -> Definition | None:
@@ -87,10 +108,12 @@ def as_definition(item: Tree) -> Definition | None:
         return None
     if not is_called and any(letter.full_name == head.full_name for letter in letters(body)):
         return None
+    if _has_moving_subscript(head):
+        return None
 
-    is_family = _defines_all_members(head, body)
-    places = [*head.lower_indices] if is_family else []
-    places += head.upper_indices
+    running = _running_indices(head, body)
+    is_family = bool(running)
+    places = [*running, *head.upper_indices]
     if is_called:
         places += entries(lone(row[1]))
     parameters = [name for place in places if (name := lone_letter(place))]

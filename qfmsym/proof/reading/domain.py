@@ -10,12 +10,16 @@ from qfmsym.proof.reading.conditions import condition
 from qfmsym.proof.reading.declarations import declarations, names_all_members
 from qfmsym.proof.reading.definitions import Definition
 from qfmsym.proof.reading.expressions import Reader
-from qfmsym.proof.reading.notation import Shape
+from qfmsym.proof.reading.memberships import is_interval
+from qfmsym.proof.reading.notation import UNNAMED_INDEX, Shape, is_running
 from qfmsym.proof.reading.scripts import Scripts, letters
 from qfmsym.proof.reading.spellings import Unreadable
-from qfmsym.proof.reading.syntax import relations, sides
+from qfmsym.proof.reading.syntax import relations, sides, tokens_of
 
-_ONLY_SIGNS = r"a family in a sum takes only a sign or a set of numbers, as in p_k > 0 or a_k \in \mathbb{Z}"
+_ONLY_SIGNS = (
+    r"a clause on all members of a family can give only a sign or a set of numbers, as in p_k > 0 "
+    r"or a_k \in \mathbb{Z}. For any other, write out the members, as in p_1 + p_2 = 1"
+)
 
 
 def _subject(item: Tree) -> Scripts | None:
@@ -30,7 +34,12 @@ def is_needed(reader: Reader, item: Tree) -> bool:
     letter = _subject(item)
     if letter is None or letter.lower is not None or letter.upper is not None:
         return True
-    return letter.name in reader.notation.symbols or letter.spelling in reader.usage.definitions
+    given = sides(item)[-1]
+    has_ends_in_use = is_interval(given) and any(end.full_name in reader.notation.symbols for end in letters(given))
+    if has_ends_in_use and UNNAMED_INDEX not in letter.name:
+        return True  # x ∈ (a, b) also says that a < b
+    is_defined = isinstance(reader.notation.functions.get(Shape(letter.name)), Definition)
+    return is_defined or letter.name in reader.notation.symbols or letter.spelling in reader.usage.definitions
 
 
 def _family_letter(item: Tree) -> Scripts | None:
@@ -46,24 +55,47 @@ def _family_letter(item: Tree) -> Scripts | None:
     return None if in_other_places else member
 
 
-def _members(reader: Reader, letter: Scripts, claimed: sympy.Tuple) -> Iterator[sympy.Expr]:
+def members_in(reader: Reader, letter: Scripts, claimed: sympy.Tuple) -> Iterator[sympy.Expr]:
     """Yield the members of a letter's family that a claim has."""
     for name, symbol in reader.notation.symbols.items():
         if name.startswith(f"{letter.name}_"):
             yield symbol
     for entry in claimed.atoms(Entry):
         if entry.label.name == letter.spelling:
-            if not entry.free_symbols <= claimed.free_symbols or letter.upper is not None:
-                raise Unreadable(_ONLY_SIGNS)
             yield entry
+
+
+def _free_members(reader: Reader, letter: Scripts, claimed: sympy.Tuple) -> list[sympy.Expr]:
+    """Return those members, unless the claim sums over them."""
+    members = list(members_in(reader, letter, claimed))
+    for entry in sympy.Tuple(*members).atoms(Entry):
+        if not entry.free_symbols <= claimed.free_symbols or letter.upper is not None:
+            raise Unreadable(_ONLY_SIGNS)
+    return members
 
 
 def _require_complex_family(reader: Reader, item: Tree) -> None:
     """Refuse one complex member in a family whose entries are real."""
     for letter, facts, _ in declarations(item):
         is_real_family = letter.name in reader.notation.families and reader.notation.label(letter).is_real
-        if letter.lower is not None and is_real_family and set(facts) == {"complex"}:
+        has_index = letter.lower is not None or letter.upper is not None
+        if has_index and is_real_family and set(facts) == {"complex"}:
             raise Unreadable(rf"{letter.name} is a family. Declare all of it, as in {letter.name}_k \in \mathbb{{C}}")
+
+
+def _require_no_other_members(reader: Reader, item: Tree, found: sympy.Basic, claimed: sympy.Tuple) -> None:
+    """Refuse a clause such as x_k ≥ y_k if the claim has members that it would not reach."""
+    for letter in letters(item):
+        indices = {each.full_name for index in letter.lower_indices for each in letters(index)}
+        is_general = bool(indices) and all(map(is_running, indices))
+        if not is_general or any(token.type == "BIG" for token in tokens_of(item)):
+            continue
+        for member in _free_members(reader, letter, claimed):
+            if claimed.has(member) and not found.has(member):
+                raise Unreadable(
+                    f"it is ambiguous whether the clause on {letter.full_name} holds for {member} too. "
+                    "Write it out for each member that the claim has"
+                )
 
 
 def as_condition(reader: Reader, item: Tree, claimed: Sequence[sympy.Basic]) -> sympy.Basic:
@@ -77,9 +109,10 @@ def as_condition(reader: Reader, item: Tree, claimed: Sequence[sympy.Basic]) -> 
         if is_any_member and not is_defined:
             return sympy.true
     letter = _family_letter(item)
-    if letter is not None and (members := list(_members(reader, letter, both))):
+    if letter is not None and (members := _free_members(reader, letter, both)):
         return sympy.And(*(condition(reader.within({letter.full_name: each}), [item]) for each in members))
     found = condition(reader, [item])
     if any(entry.free_symbols - both.free_symbols for entry in found.atoms(Entry)):
         raise Unreadable(_ONLY_SIGNS)
+    _require_no_other_members(reader, item, found, both)
     return found

@@ -158,6 +158,7 @@ class Reader:
             value = self.term(row)
             terms.append(combined(operator.neg, value) if sign == "-" else value)
             open_names |= binders.index_names(row) | calculus.integration_names(row, leading_only=True)
+        marks.require_no_complex_form(terms)
         return combined(sympy.Add, *terms) if len(terms) > 1 else terms[0]
 
     def term(self, row: Sequence[Tree]) -> Any:

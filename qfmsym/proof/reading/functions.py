@@ -10,7 +10,7 @@ from lark import Tree
 from qfmsym.named import Gcd
 from qfmsym.proof.reading import lists, marks, sizes
 from qfmsym.proof.reading.letters import is_call, leading_bracket, require_plain_power
-from qfmsym.proof.reading.notation import Shape
+from qfmsym.proof.reading.notation import COUNT_LETTERS, INDEX_LETTERS, Shape
 from qfmsym.proof.reading.scripts import Scripts
 from qfmsym.proof.reading.spellings import TRIGONOMETRIC, Unreadable, name_of
 from qfmsym.proof.reading.syntax import Node, atom_kind, atom_of, entries, is_sum, kind, lone, pieces, tokens_of
@@ -31,6 +31,8 @@ _IN_SYMPY = {
     "arctan": "atan",
 }
 _OF_SEVERAL = ("min", "max", "gcd", "diag")
+# These letters usually multiply an angle, and are seldom one by themselves.
+_RATES = {*INDEX_LETTERS, *COUNT_LETTERS, "omega", "Omega", "lambda", "nu"}
 _BRACKETS = ("round", "square", "set", "fenced")
 
 
@@ -88,6 +90,12 @@ def _continues_angle(reader: "Reader", row: Sequence[Tree]) -> bool:
     return not is_call(reader, row) and not _is_exponential(row[0])
 
 
+def _may_be_a_rate(argument: sympy.Expr, bracket: Tree) -> bool:
+    """Tell whether an angle may go on into the bracket after it, as in cos k(x − y)."""
+    is_rate = all(str(symbol).partition("_")[0] in _RATES for symbol in argument.free_symbols)
+    return is_rate and not any(token.type == "FUNCTION" for token in tokens_of(bracket))
+
+
 def _ends_argument(reader: "Reader", name: str, argument: sympy.Expr, rest: Sequence[Tree]) -> bool:
     """Tell whether an argument with no brackets clearly ends before ``rest``."""
     if not rest or _starts_a_function(reader, rest):
@@ -99,7 +107,7 @@ def _ends_argument(reader: "Reader", name: str, argument: sympy.Expr, rest: Sequ
     if name in TRIGONOMETRIC and argument.is_number:  # cos 2π(x + y) is not cos(2π) times a bracket
         return False
     if name in TRIGONOMETRIC and atom_kind(rest[0]) in _BRACKETS:
-        return True
+        return not _may_be_a_rate(argument, rest[0])
     return isinstance(tokens_of(rest[0])[0], Spaced)
 
 
@@ -111,6 +119,8 @@ def _bare_argument(reader: "Reader", name: str, row: Sequence[Tree]) -> "Factor"
     if name in TRIGONOMETRIC and (argument.is_number or atom_kind(row[0]) == "LETTER"):
         while _continues_angle(reader, rest):
             factor, rest = reader.factor(rest)
+            if factor is sympy.I and not argument.is_number:
+                raise Unreadable(rf"it is ambiguous whether i is in the argument of \{name}. Add brackets")
             argument *= factor
     if not _ends_argument(reader, name, argument, rest):
         raise Unreadable(rf"it is ambiguous where the argument of \{name} ends. Put it in brackets")

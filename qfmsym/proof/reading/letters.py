@@ -155,7 +155,9 @@ def _note_use(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> None:
     name = f"{scripts.name}_…" if families.is_entry(reader, scripts) else scripts.full_name
     bracket = leading_bracket(rest, ("round", "square", "set"))
     is_factorial = "!" in scripts.after
-    if bracket is None or is_factorial:
+    if name in ("Delta", "delta") and not scripts.after and rest and atom_kind(rest[0]) == "LETTER":
+        reader.usage.operands[name].add(Scripts.of(rest[0]).full_name)
+    elif bracket is None or is_factorial:
         reader.usage.plain.add(name)
     else:
         reader.usage.brackets[name].append(bracket)
@@ -206,6 +208,8 @@ def letter(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> "Factor"
         return _primed(reader, scripts, unprimed, rest)
     if scripts.accent == "bar":
         return _barred(reader, scripts, rest)
+    if isinstance(reader.notation.functions.get(Shape(name, called=True)), Definition):
+        raise Unreadable(f"{name} is defined as a function, so it needs its argument in round brackets")
     _require_a_number(scripts, rest)
     value = _value(reader, scripts)
     if not value.has(sympy.KroneckerDelta):

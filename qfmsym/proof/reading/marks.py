@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import sympy
 from lark import Token
 
-from qfmsym.proof.indexed import Entry
+from qfmsym.proof.indexed import Entry, labels
 from qfmsym.proof.reading import sizes
 from qfmsym.proof.reading.notation import Notation, Shape
 from qfmsym.proof.reading.scripts import Scripts
@@ -58,6 +58,13 @@ def conjugate(reader: "Reader", value: Any, what: str) -> sympy.Expr:
     require_known_kind(reader, value, what)
     if value.is_Rational:
         raise Unreadable(f"{what} on the number {value} is ambiguous, as a conjugate would change nothing")
+    symbols = value.free_symbols | labels(value)
+    is_plainly_real = all(symbol.is_nonnegative or symbol.is_nonpositive or symbol.is_integer for symbol in symbols)
+    if symbols and is_plainly_real and value.is_real:
+        raise Unreadable(
+            f"{what} on {value} is ambiguous, as a conjugate would change nothing. "
+            "If it marks a mean or a special value, give that a letter of its own"
+        )
     return sympy.conjugate(value)
 
 
@@ -84,17 +91,33 @@ def _exponent(reader: "Reader", base: Any, node: Node) -> sympy.Expr:
     return reader.notation.symbol(Scripts(lone(node), "", None, []))
 
 
+def _has_factor_i(term: sympy.Expr) -> bool:
+    """Tell whether a term is an index or a symbol named i, times more than a number."""
+    factors = [factor for factor in sympy.Mul.make_args(term) if not factor.is_Rational]
+    has_index = any(factor.is_Symbol and factor.name == "i" for factor in factors)
+    return has_index and len(factors) > 1 and sympy.I not in factors
+
+
+def _ambiguous_i(place: str) -> Unreadable:
+    return Unreadable(
+        f"i in {place} is ambiguous, as it is also an index or a symbol. "
+        r"Write the imaginary unit as \mathrm{i}, or rename the other"
+    )
+
+
+def require_no_complex_form(terms: Sequence[Any]) -> None:
+    """Refuse x_i + i y_i in a place where i is an index."""
+    if len(terms) != 2 or not all(isinstance(term, sympy.Expr) and term.has(Entry) for term in terms):
+        return
+    outside_subscripts = terms[0].xreplace({entry: sympy.Dummy() for entry in terms[0].atoms(Entry)})
+    if _has_factor_i(terms[1]) and not any(symbol.name == "i" for symbol in outside_subscripts.free_symbols):
+        raise _ambiguous_i("a + i b")
+
+
 def power(base: Any, exponent: Any) -> sympy.Expr:
     """Return a power, unless it is e^{ix} in a place where i is an index."""
-    if base is sympy.E and isinstance(exponent, sympy.Expr):
-        for term in sympy.Add.make_args(exponent):
-            factors = [factor for factor in sympy.Mul.make_args(term) if not factor.is_Rational]
-            has_index = any(factor.is_Symbol and factor.name == "i" for factor in factors)
-            if has_index and len(factors) > 1 and sympy.I not in factors:
-                raise Unreadable(
-                    "i in an exponent is ambiguous, as it is also an index or a symbol. "
-                    r"Write the imaginary unit as \mathrm{i}, or rename the other"
-                )
+    if base is sympy.E and isinstance(exponent, sympy.Expr) and any(map(_has_factor_i, sympy.Add.make_args(exponent))):
+        raise _ambiguous_i("an exponent")
     return sizes.power(base, exponent)
 
 

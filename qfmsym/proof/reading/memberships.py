@@ -7,7 +7,7 @@ import sympy
 from lark import Token, Tree
 
 from qfmsym.named import Mod
-from qfmsym.proof.indexed import Listed
+from qfmsym.proof.indexed import Listed, is_complex, labels
 from qfmsym.proof.reading import lists, sizes
 from qfmsym.proof.reading.notation import Facts
 from qfmsym.proof.reading.roles import SET_OPERATIONS
@@ -60,6 +60,10 @@ def _interval(node: Node) -> Tree | None:
     return atom if atom is not None and kind(atom) in _ENDS and len(entries(atom)) == 2 else None
 
 
+def is_interval(node: Node) -> bool:
+    return _interval(node) is not None
+
+
 def _operation(node: Node) -> tuple[Tree, str, Tree] | None:
     """Split a set at its last ∪, ∩ or ∖, or return ``None`` if it has none."""
     row = pieces(node)
@@ -85,11 +89,29 @@ def _numbers_in(node: Node) -> list[Tree]:
     return [term.children[-1] for term in terms if term.children and atom_kind(term.children[-1]) == "NUMBERS"]
 
 
+def _require_declared(reader: "Reader", value: sympy.Expr) -> None:
+    """Refuse to say that a value may be complex if it is real only by default."""
+    undeclared = (value.free_symbols | labels(value)) & reader.notation.undeclared
+    if undeclared and value.is_real:
+        name = min(map(str, undeclared))
+        raise Unreadable(rf"it is ambiguous whether {name} is real. State {name} \in \mathbb{{C}} or \mathbb{{R}}")
+
+
+def equality(reader: "Reader", left: sympy.Expr, right: sympy.Expr) -> sympy.Basic:
+    """Return the condition that two values are equal."""
+    for side, other in ((left, right), (right, left)):
+        if _may_be_complex(other):
+            _require_declared(reader, side)
+    return sympy.Eq(left, right)
+
+
 def _in_numbers(reader: "Reader", value: sympy.Expr, numbers: Scripts) -> sympy.Basic:
+    if numbers.atom == "C":
+        _require_declared(reader, value)
     conditions = []
     if (bound := _bound_of(numbers)) is not None:
         conditions.append(COMPARISONS[bound[0]](value, reader(bound[1])))
-    if numbers.atom != "C" and not value.is_real and value.has(sympy.I, *_complex_symbols(value)):
+    if numbers.atom != "C" and _may_be_complex(value):
         conditions.append(sympy.Eq(sympy.im(value), 0))
     if _KINDS[numbers.atom] == "integer" and not value.is_integer:
         conditions.append(sympy.Eq(sizes.applied(Mod, value, sympy.S.One), 0))
@@ -98,8 +120,9 @@ def _in_numbers(reader: "Reader", value: sympy.Expr, numbers: Scripts) -> sympy.
     return sympy.And(*conditions)
 
 
-def _complex_symbols(value: sympy.Expr) -> list[sympy.Symbol]:
-    return [symbol for symbol in value.atoms(sympy.Symbol) if symbol.is_complex and not symbol.is_real]
+def _may_be_complex(value: sympy.Expr) -> bool:
+    has_complex_part = value.has(sympy.I) or any(map(is_complex, value.atoms(sympy.Symbol)))
+    return has_complex_part and not value.is_real
 
 
 def _in_scaled_numbers(reader: "Reader", value: sympy.Expr, node: Tree, piece: Tree) -> sympy.Basic:
@@ -130,7 +153,7 @@ def _in_collection(reader: "Reader", value: sympy.Expr, node: Node) -> sympy.Bas
     if len(limits) == 1 and not choices:
         index, low, high = limits[0]
         if isinstance(element, Listed) and element.args[1:] == (index,) and (low, high) == (1, len(element.args[0])):
-            return sympy.Or(*(sympy.Eq(value, each) for each in element.args[0]))
+            return sympy.Or(*(equality(reader, value, each) for each in element.args[0]))
         step = element.diff(index)
         if not step.has(index) and step != 0:
             position = (value - element.subs(index, 0)) / step
@@ -182,6 +205,8 @@ def _facts_of_list(items: Sequence[Tree]) -> Facts:
         return {"complex": True}
     is_dots = list(map(lists.is_dots, items))
     deciding = items[: is_dots.index(True)] if any(is_dots) else items
+    if len(deciding) == 1 and len(items) > 3:  # the values after the dots give the step
+        deciding = [item for item in items if not lists.is_dots(item)]
     is_whole = all(_has_only_whole_numerals(item) and not any(item.find_data("root")) for item in deciding)
     has_powers = any(any(item.find_data("up")) for item in deciding)
     return {"integer": True} if is_whole and not has_powers else {}

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import sympy
+from sympy.core.alphabets import greeks
 
 from qfmsym.proof.indexed import family
 from qfmsym.proof.reading.scripts import Scripts
@@ -20,6 +21,12 @@ Facts = dict[str, bool]
 CONSTANTS = {"pi": sympy.pi, "e": sympy.E, "i": sympy.I, "infty": sympy.oo}
 COUNT_LETTERS = frozenset("dkLmMnN")
 INDEX_LETTERS = frozenset([*"ijklmn", "ell"])
+UNNAMED_INDEX = "•"  # with the letter c after it, the index of a list such as c_1, …, c_n
+
+
+def is_running(name: str) -> bool:
+    """Tell whether a letter in a subscript is usually an index, as k and α are and e in m_e is not."""
+    return name in (*INDEX_LETTERS, *greeks) or name.startswith(UNNAMED_INDEX)
 
 
 class Shape(NamedTuple):
@@ -83,12 +90,20 @@ class Notation:
         self.undeclared.add(symbol)
         return symbol
 
+    def _inherited(self, scripts: Scripts) -> Facts:
+        """Return what clauses on the same letter with another subscript say of a symbol."""
+        if scripts.lower is None:
+            return {}
+        facts = self.facts.get(f"{scripts.name}_", {})
+        # The a of a complex c_a may be an index, and to take c_1 as real would prove too much.
+        may_be_complex = "complex" in self.facts.get(f"{scripts.name}_…", {})
+        return facts | {"complex": True} if may_be_complex else facts
+
     def symbol(self, scripts: Scripts) -> sympy.Symbol:
         """Return the symbol for a letter with its subscript, which is made on first use."""
         name = scripts.full_name
         if name not in self.symbols:
-            of_family = {} if scripts.lower is None else self.facts.get(f"{scripts.name}_", {})
-            facts = of_family | self.facts.get(name, {})
+            facts = self._inherited(scripts) | self.facts.get(name, {})
             self.symbols[name] = self._with_facts(sympy.Symbol, scripts.spelling + scripts.subscript, facts)
         return self.symbols[name]
 

@@ -15,7 +15,7 @@ _INVERSES = ("arcsin", "arccos", "arctan", "asin", "acos", "atan", "asinh", "aco
 _OF_COMPLEX_NUMBERS = ("Re", "Im", "re", "im", "arg")
 _OTHERS = ("exp", "ln", "log", "min", "max", "gcd", "sinc", "erf", "erfc", "sign", "sgn", "Si")
 FUNCTIONS = (*TRIGONOMETRIC, *_INVERSES, *_OF_COMPLEX_NUMBERS, *_OTHERS, "diag", "Tr")
-GREEK = (*greeks, *map(str.title, greeks), "ell", "varepsilon", "varphi", "vartheta", "infty")
+GREEK = (*greeks, *map(str.title, greeks), "ell", "varepsilon", "varphi", "vartheta", "hbar", "infty")
 
 # Each row lists the synonyms of one token. The first is the value that stands for them all.
 _SYNONYMS = {
@@ -93,6 +93,8 @@ _SIGNS = {
     "²": "^{2}",
     "³": "^{3}",
     "ℓ": r"\ell ",
+    "ℏ": r"\hbar ",
+    "∂": r"\partial ",
     "…": r"\dots ",
 }
 _SMALL_GREEK = {letter: f"\\{name} " for letter, name in zip("αβγδεζηθικλμνξοπρστυφχψω", greeks)}
@@ -100,6 +102,7 @@ _CAPITAL_GREEK = {letter.upper(): command.title() for letter, command in _SMALL_
 _UNICODE = str.maketrans(_SIGNS | _SMALL_GREEK | _CAPITAL_GREEK)
 
 _TEXT = r"\\(?:text|textrm|mathrm|mbox)"
+_ARGUMENT = r"(?:\{[^{}]*\}|\\[A-Za-z]+|[A-Za-z\d])"
 _SPACES = r"(?:\s|~|\\[,;: ])*"
 
 
@@ -114,6 +117,7 @@ _REWRITES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"\\(label|tag|vphantom)\{[^{}]*\}|(?<!\\)\\\s*$", " "),
     (r"\\\\\[\s*-?[\d.]+\s*[a-z]{2}\s*\]", r"\\\\"),
     (r"(?s)\\left\\\{\s*\\begin\{array\}\{\w*\}(.*?)\\end\{array\}\s*\\right\.", r"\\begin{cases}\1\\end{cases}"),
+    (r"\{\s*\\rm\s+([^{}]*)\}", r"{\\mathrm{\1}}"),
     # LaTeX takes one digit for an argument that has no braces.
     (r"\\([dt]?(?:frac|binom))\s*(\d)\s*(\d)", r"\\\1{\2}{\3}"),
     (r"\\([dt]?(?:frac|binom)\s*(?:\{[^{}]*\})?|sqrt)\s*(\d)(?=\d)", r"\\\1{\2}"),
@@ -128,6 +132,11 @@ _REWRITES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"(\\mathbb\s*\{?[NZQR]\}?)\s*\^\s*(?:\+|\{\s*\+\s*\})", r"\1_{>0}"),
     (r"(\\mathbb\s*\{?[NZ]\}?)\s*_\s*(?:\+|\{\s*\+\s*\})", r"\1_{>0}"),
     (r"\\xrightarrow\{((?:[^{}]|\{[^{}]*\})*)\}(.*)", r"\\to \2, \1"),
+    (r"(\\mathbb\s*\{?N\}?)\s*\^\s*(?:\*|\{\s*\*\s*\})", r"\1"),
+    (rf"\\partial\s*_\s*({_ARGUMENT})(\^{_ARGUMENT})?", r"\\frac{\\partial\2}{\\partial \1\2}"),
+    (rf"(\\(?:hat|tilde|vec))\{{(\\?[A-Za-z]+)(_{_ARGUMENT})\}}", r"\1{\2}\3"),
+    (r"\\partial(?![A-Za-z])", r"\\mathrm{d}"),
+    (r"\\boxed(?![A-Za-z])", " "),
     (r"\\imath(?![A-Za-z])", r"\\mathrm{i}"),
     (r"\\text\{assuming \}", r"\\mathrm{assuming}"),
     (r"\\mathcal\s*\{O\}", " O"),
@@ -139,6 +148,9 @@ _SLIPS = {
         r'it has a control character, as Python makes of "\frac". Use a raw string: r"\frac"'
     ),
     r"\d[eE][-+]?\d": r"a number such as 2e-3 is ambiguous. Write 2 \times 10^{-3}, or 2e - 3",
+    r"\\mathbb\s*\{?[RQ]\}?\s*_\s*\{?\s*\+": (
+        r"a subscript + is ambiguous, as 0 may be in the set. Write _{>0} or _{\ge 0}"
+    ),
     r"\s!=": r"!= is ambiguous, as LaTeX sets it as a factorial. Write \ne, or n! = …",
     r"\^\s*\{?\s*\\(top|intercal|mathsf)": "a transpose belongs to matrices, which it does not read",
 }

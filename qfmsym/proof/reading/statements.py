@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from typing import Any, NamedTuple, TypeVar
 
@@ -11,14 +12,14 @@ from lark import Tree
 from qfmsym.errors import QfmsymError
 from qfmsym.proof.assumptions import assumed_symbols
 from qfmsym.proof.hypotheses import Reading
-from qfmsym.proof.indexed import BigO, family, labels
+from qfmsym.proof.indexed import BigO, Entry, family, labels
 from qfmsym.proof.limits import Limit
-from qfmsym.proof.reading import calculus, clauses, domain, tendencies
+from qfmsym.proof.reading import calculus, clauses, domain, reach, tendencies
 from qfmsym.proof.reading.conditions import is_congruence, remainder
 from qfmsym.proof.reading.declarations import declare, define
 from qfmsym.proof.reading.definitions import Definition
 from qfmsym.proof.reading.expressions import Reader
-from qfmsym.proof.reading.families import add_indexed_families
+from qfmsym.proof.reading.families import add_indexed_families, with_defined_members
 from qfmsym.proof.reading.guards import well_formed, while_reading
 from qfmsym.proof.reading.notation import Notation, Shape, symbol_name
 from qfmsym.proof.reading.spellings import Unreadable
@@ -54,12 +55,22 @@ def _meaning(reader: Reader, symbol: sympy.Symbol) -> sympy.Basic:
     return value
 
 
+def _member(reader: Reader, label: sympy.Symbol, *at: sympy.Expr) -> sympy.Expr:
+    """Return a member of a SymPy formula's family, which a clause may define."""
+    name = symbol_name(label)
+    general = reader.notation.functions.get(Shape(name, lower=True))
+    with while_reading(name):
+        value = general(reader, *at) if isinstance(general, Definition) else Entry(label, *at)
+        return with_defined_members(reader, name, list(at), value)
+
+
 def _matched(reader: Reader, formula: sympy.Basic) -> sympy.Basic:
     meanings = {symbol: _meaning(reader, symbol) for symbol in formula.free_symbols}
     for label in labels(formula):
-        if facts := reader.notation.facts.get(f"{symbol_name(label)}_"):
+        facts = reader.notation.facts.get(f"{symbol_name(label)}_", {})
+        if facts or not label.is_complex:
             meanings[label] = family(label.name, **facts if "complex" in facts else {"real": True} | facts)
-    return formula.xreplace(meanings)
+    return formula.xreplace(meanings).replace(Entry, partial(_member, reader))
 
 
 def _sides_and_signs(reader: Reader, tree: Tree) -> tuple[list[sympy.Basic], list[str]]:
@@ -229,6 +240,10 @@ class Context:
     def _domain(self, reader: Reader, claimed: Sequence[sympy.Basic]) -> Iterator[sympy.Basic]:
         """Yield the conditions. Reading one may bring a letter into use, and so need another."""
         waiting = [clause for clause in self._conditions if relations(clause.tree) != ["to"]]
+        taken = reach.values_taken(reader, [clause.tree for clause in waiting], sympy.Tuple(*claimed))
+        for text, tree in waiting:
+            with while_reading(text):
+                reach.require_within(reader, tree, taken)
         while needed := [clause for clause in waiting if domain.is_needed(reader, clause.tree)]:
             for text, tree in needed:
                 with while_reading(text):

@@ -94,7 +94,7 @@ def _unbrace_letters(tree: Tree) -> None:
     for piece in list(tree.find_data("piece")):
         braces, *scripts = piece.children
         inner = pieces(braces) if kind(braces) == "group" else []
-        if len(inner) != 1 or atom_kind(inner[0]) != "LETTER":
+        if len(inner) != 1 or atom_kind(inner[0]) not in ("LETTER", "DIFFERENTIAL"):
             continue
         if not set(map(kind, scripts)) & set(map(kind, inner[0].children[1:])):
             piece.children = [*inner[0].children, *scripts]

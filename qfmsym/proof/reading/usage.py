@@ -21,6 +21,8 @@ class Usage:
     plain: set[str] = field(default_factory=set)
     # The brackets that follow each undeclared letter.
     brackets: defaultdict[str, list[Node]] = field(default_factory=lambda: defaultdict(list))
+    # The letters that follow an undeclared Δ or δ.
+    operands: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     # The undeclared letters that are a whole superscript, as in A^T.
     raised: set[str] = field(default_factory=set)
     # The letters that were read as one name with their subscript, such as x_k.
@@ -29,11 +31,19 @@ class Usage:
     counts: set[sympy.Symbol] = field(default_factory=set)
     # The value of each defined name that has no arguments.
     definitions: dict[str, sympy.Basic] = field(default_factory=dict)
+    # The values that the parameters of definitions got, by name.
+    arguments: defaultdict[str, set[sympy.Basic]] = field(default_factory=lambda: defaultdict(set))
     # The symbols that a derivative took as constants, by its variable.
     constants: defaultdict[sympy.Symbol, set[sympy.Symbol]] = field(default_factory=lambda: defaultdict(set))
 
     def require_no_functions(self) -> None:
         """Refuse a letter that was read as a factor, but is used as a function is."""
+        for name, operands in self.operands.items():
+            if name not in self.plain and (len(operands) > 1 or name in self.brackets):
+                raise Unreadable(
+                    rf"\{name} before a letter is ambiguous: a factor, or a change in that letter. "
+                    r"Write \cdot for a product, or give each change a letter of its own"
+                )
         for name, brackets in self.brackets.items():
             if name in self.plain:
                 continue
