@@ -1,4 +1,4 @@
-"""Proving an expression zero case by case, where it has conditions, absolute values or Kronecker deltas."""
+"""Proving an expression zero case by case, where it has conditions or absolute values."""
 
 from collections.abc import Callable
 

@@ -17,7 +17,7 @@ def relevant(domain: sympy.Basic, symbols: set[sympy.Symbol]) -> sympy.Basic:
 
 
 def in_divisibility(expr: sympy.Basic) -> set[sympy.Symbol]:
-    """Return the symbols in a condition such as 2j ∈ ℕ, which says by itself how they need be whole."""
+    """Return the symbols in a condition such as 2j ∈ ℕ, which says how they are whole."""
     return set(sympy.Tuple(*expr.atoms(sympy.Mod)).free_symbols)
 
 
@@ -48,7 +48,7 @@ def _bounds(domain: sympy.Basic) -> list[tuple[sympy.Symbol, int, sympy.Rational
 
 
 def shift_of(domain: sympy.Basic) -> Shift:
-    """Write each symbol whose bound gives it a sign, such as d ≥ 2, as that bound plus a new symbol.
+    """Write each symbol with a bound such as d ≥ 2 as that bound plus a new symbol.
 
     SymPy then knows signs such as that of d² − 1. The new symbols cover at least the domain.
     """
@@ -68,7 +68,7 @@ def shift_of(domain: sympy.Basic) -> Shift:
 
 
 def residue_classes(domain: sympy.Basic) -> dict[sympy.Symbol, sympy.Expr]:
-    """Write each symbol with a condition such as n ≡ 1 (mod 3) as 3j + 1, for a new whole symbol j."""
+    """Write each symbol with a condition such as n ≡ 1 (mod 3) as 3j + 1, for a new j."""
     classes = {}
     for part in sympy.And.make_args(domain):
         if not (isinstance(part, sympy.Eq) and isinstance(part.lhs, sympy.Mod)):
@@ -106,6 +106,6 @@ def solved(gap: sympy.Expr, value: sympy.Expr) -> dict[sympy.Symbol, sympy.Expr]
 
 
 def solutions(domain: sympy.Basic) -> list[dict[sympy.Symbol, sympy.Expr]]:
-    """Return, for each equation of the domain that is linear in a symbol, what that symbol equals."""
+    """Solve each equation of the domain that is linear in a symbol."""
     found = (solved(gap, sympy.S.Zero) for gap in equations_of(domain))
     return [solution for solution in found if solution is not None]

@@ -26,7 +26,7 @@ def is_satisfiable(domain: sympy.Basic) -> bool:
 
 
 def may_diverge(sides: sympy.Tuple) -> bool:
-    """Tell whether the sides hold an infinite sum or product, or an integral that may be improper."""
+    """Tell whether the sides hold an infinite sum or product, or a doubtful integral."""
     series = sides.atoms(sympy.Sum, sympy.Product)
     if any(sympy.Tuple(*node.limits).has(sympy.oo, -sympy.oo) for node in series):
         return True

@@ -1,4 +1,4 @@
-"""Deciding whether two expressions are equal, by named methods only, so that a verdict never depends on load."""
+"""Deciding an equation by named methods only, so that a verdict never depends on load."""
 
 from functools import partial
 

@@ -35,7 +35,7 @@ def _is_inductive(difference: sympy.Expr, symbol: sympy.Symbol) -> bool:
 
 
 def by_induction(difference: sympy.Expr) -> sympy.Symbol | None:
-    """Return a symbol n, if ``difference`` vanishes at the least n and does not change from n to n + 1."""
+    """Return a symbol n, if ``difference`` is 0 at the least n and the same at n and n + 1."""
     bounds = sympy.Tuple(*(total.limits for total in difference.atoms(sympy.Sum)))
     for n in sorted(bounds.free_symbols & difference.free_symbols, key=sympy.default_sort_key):
         if n.is_integer and n.is_nonnegative and _is_inductive(difference, n):
@@ -58,7 +58,7 @@ def _geometric(term: sympy.Expr, n: sympy.Symbol) -> tuple[sympy.Expr, sympy.Exp
 
 
 def by_common_ratio(difference: sympy.Expr) -> sympy.Symbol | None:
-    """Return the whole symbol n, if ``difference`` is c·qⁿ − c·qⁿ with c and q each written in two ways."""
+    """Return n, if ``difference`` is c·qⁿ − c·qⁿ with c and q each written in two ways."""
     terms = sympy.Add.make_args(difference)
     if len(terms) != 2:
         return None

@@ -1,4 +1,4 @@
-"""Closed forms for integrals of xⁿ·exp(ax² + bx), which cover trigonometric polynomials and Gaussians."""
+"""Integrals of xⁿ·exp(ax² + bx), which cover trigonometric polynomials and Gaussians."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -98,7 +98,7 @@ def _definite(integrand: sympy.Expr, x: sympy.Symbol, low: sympy.Expr, high: sym
 
 
 def closed_form(integral: sympy.Integral) -> sympy.Expr:
-    """The value of a definite integral, term by term. It raises `OutOfReach` for any other kind of integrand.
+    """Integrate term by term. Any other kind of integrand raises `OutOfReach`.
 
     >>> x = sympy.Symbol("x")
     >>> closed_form(sympy.Integral((sympy.sin(3 * x / 2) / sympy.sin(x / 2)) ** 2, (x, -sympy.pi, sympy.pi)))

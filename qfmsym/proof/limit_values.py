@@ -1,4 +1,4 @@
-"""Deciding a relation whose sides hold limits. Each limit is worked out, and the values are compared."""
+"""Deciding a relation whose sides hold limits, by working each out and comparing values."""
 
 from dataclasses import replace
 from functools import partial
@@ -31,7 +31,7 @@ class _Approach(NamedTuple):
     value: sympy.Expr
 
     def is_borne_out(self, claimed: sympy.Expr | None = None) -> bool:
-        """Tell whether direct evaluation confirms the value, and that it is not the ``claimed`` one."""
+        """Tell whether direct evaluation confirms the value against the ``claimed`` one."""
         self.path.require_meant(self.expr)
         if self.value == _as_infinite_series(self.expr, self.path.limit):  # it holds by definition
             return True
@@ -48,7 +48,7 @@ class _NoLimit(OutOfReach):
 
 
 def _compare_infinite(lhs: sympy.Expr, relation: str, rhs: sympy.Expr, domain: sympy.Basic) -> Verdict:
-    """Compare two values of which one is infinite. Any finite real value can stand for the other."""
+    """Compare two values of which one is infinite. A finite one is ranked as 0."""
     ranks = []
     for side in (lhs, rhs):
         if side in _INFINITIES:
@@ -200,7 +200,7 @@ def _with_own_variable(node: sympy.Limit, originals: dict[sympy.Symbol, sympy.Sy
 
 
 def decide_values(lhs: sympy.Expr, relation: str, rhs: sympy.Expr, domain: sympy.Basic) -> Verdict:
-    """Decide a relation between sides that hold ``sympy.Limit``, for all values of the free symbols.
+    """Decide a relation between sides that hold ``sympy.Limit``, for all values of the symbols.
 
     A condition on the variable of a limit restricts how it approaches its point.
     """

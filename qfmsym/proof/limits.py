@@ -28,7 +28,7 @@ _SAMPLED = "in ball arithmetic out to 1e223"
 
 
 def _folded(side: sympy.Expr, expand: Expander) -> tuple[sympy.Expr, sympy.Basic]:
-    """Return the value of a side and the condition without which it is 0, as they are in the end."""
+    """Return the final value of a side, and the condition without which it is 0."""
 
     def in_the_end(condition: sympy.Basic) -> sympy.Basic:
         try:
@@ -70,7 +70,7 @@ def _ratios(sides: sympy.Tuple, path: Path, expand: Expander) -> list[sympy.Expr
 def exact_limit(
     lhs: sympy.Expr, rhs: sympy.Expr, limit: Limit, domain: sympy.Basic = sympy.true
 ) -> tuple[sympy.Expr, bool]:
-    """Return a value that lhs/rhs approaches, other than 1 if there is one, and whether it is the only one.
+    """Return a value that lhs/rhs approaches, other than 1 if any is, and whether it is alone.
 
     It is ``oo`` for any unbounded growth.
     """
@@ -115,7 +115,7 @@ def _on_path(sides: sympy.Tuple, path: Path, limit: Limit, fixed: sympy.Basic) -
 
 
 def _is_borne_out(sides: sympy.Tuple, path: Path) -> bool:
-    """Tell whether direct evaluation confirms that the ratio misses 1. A side may be 0 all along."""
+    """Tell whether direct evaluation confirms that the ratio, or its inverse, misses 1."""
     for top, bottom in (sides, reversed(sides)):
         with suppress(OutOfReach):
             if path.bears_out(top / bottom - 1):
@@ -146,14 +146,14 @@ def _judge(variable: sympy.Symbol, claim: sympy.Tuple, domain: sympy.Basic) -> V
 
 
 def by_general_limit(lhs: sympy.Expr, rhs: sympy.Expr, limit: Limit, domain: sympy.Basic) -> Verdict | None:
-    """Return a proof for all values of the other symbols or else, as ``undecided``, the limit in terms of them."""
+    """Return a proof for all values of the symbols or, as ``undecided``, the limit in them."""
     with suppress(OutOfReach, Undefined):
         verdict = _judge(limit.variable, sympy.Tuple(lhs, rhs, limit.point), domain)
         if verdict.status == "proved":
             return verdict
     # This value only names a limit that an instance has found, so the cases may be dropped.
     top, bottom = (side.replace(sympy.Piecewise, lambda first, *_: first.expr) for side in (lhs, rhs))
-    with suppress(OutOfReach):
+    with suppress(OutOfReach, Undefined):
         return Verdict("undecided", "", limit=_tidy(exact_limit(top, bottom, limit, domain)[0]))
     return None
 

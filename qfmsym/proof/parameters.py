@@ -22,11 +22,11 @@ from qfmsym.proof.verdict import Verdict, Witness
 INSTANCES = 40
 _SPOT_CHECKS = 4
 _STARTS = 6
-_MAX_SPECIAL = 60
+_MAX_SPECIAL = 80
 NO_INSTANCE = "nothing, as no instance was found where the hypotheses hold near the limit and both sides are defined"
 
 Judge = Callable[[sympy.Tuple, sympy.Basic], Verdict]
-"""Judges a claim on a domain. It raises `OutOfReach` if it cannot, and `Undefined` if it says nothing."""
+"""Judges a claim on a domain. It may raise `OutOfReach`, or `Undefined` for an empty claim."""
 
 
 def at_instances(judge: Judge, instances: Iterable[tuple[Point, sympy.Tuple]], domain: sympy.Basic) -> Verdict:
@@ -65,7 +65,7 @@ def at_instances(judge: Judge, instances: Iterable[tuple[Point, sympy.Tuple]], d
 
 
 def settled(general: Verdict | None, tested: Verdict) -> Verdict:
-    """Return a general verdict that passes, unless the instances refute it or show it to be empty."""
+    """Return a general pass, unless the instances refute it or show it to be empty."""
     if general and tested.status != "refuted" and tested.method != NO_INSTANCE:
         return general
     return tested
@@ -77,52 +77,81 @@ def _with_values_of(witness: Witness, starts: Iterable[Point]) -> Iterator[Point
         yield {symbol: witness.values.get(symbol, value) for symbol, value in point.items()}
 
 
-def _special(
-    gaps: list[sympy.Expr],
-    ordinary: list[Point],
-    searched: sympy.Tuple,
-    variables: Set[sympy.Symbol],
-    fixed: sympy.Basic,
-) -> Iterator[Point]:
-    """Yield admissible points, other than the ordinary ones, at which a gap is 0."""
-    starts = ordinary[:_STARTS] + list(islice(points(searched, INSTANCES, variables), _STARTS))
-    seen = list(ordinary)
-    for point in holding(special_points(gaps, starts), fixed):
-        if point not in seen:
-            seen.append(point)
-            yield point
+def _is_exact(point: Point) -> bool:
+    return not any(isinstance(value, sympy.Expr) and value.has(sympy.Float) for value in point.values())
+
+
+class _Instances:
+    """The values of the fixed symbols at which a claim is judged."""
+
+    def __init__(self, claim: sympy.Tuple, variables: Set[sympy.Symbol], domain: sympy.Basic) -> None:
+        self._claim = claim
+        self._variables = variables
+        self.symbols = (claim.free_symbols | domain.free_symbols) - variables
+        self._fixed = relevant(without(domain, *variables), self.symbols)
+        self._searched = sympy.Tuple(claim, self._fixed, *sorted(self.symbols, key=sympy.default_sort_key))
+        self._critical: list[sympy.Expr] = []
+
+    def suspect(self, value: sympy.Expr) -> None:
+        """Look closely at the zeros of ``value``, on whose sign the expansion depends."""
+        self._critical.append(value)
+        if value.free_symbols <= self.symbols and value.is_real:
+            self._searched += (abs(value),)
+
+    def ordinary(self) -> Iterator[Point]:
+        return admissible(self._searched, self._fixed, INSTANCES, self._variables)
+
+    def _starts(self, ordinary: list[Point]) -> list[Point]:
+        return ordinary[:_STARTS] + list(islice(points(self._searched, INSTANCES, self._variables), _STARTS))
+
+    def thorough(self, witness: Witness | None) -> list[Point]:
+        """List a suspected witness, the ordinary points, and those where a series changes."""
+        ordinary = list(self.ordinary())
+        starts = self._starts(ordinary)
+        constants = constants_of(self._claim, self._variables)
+        gaps = equations_of(self._fixed) + [constant - value for constant in constants for value in (0, 1, -1)]
+        special = chain(special_points(self._critical, starts, with_neighbours=True), special_points(gaps, starts))
+        found = list(islice(holding(_with_values_of(witness, ordinary), self._fixed), _SPOT_CHECKS)) if witness else []
+        found += ordinary
+        most = len(found) + _MAX_SPECIAL
+        for point in holding(special, self._fixed):
+            if point not in found:
+                found.append(point)
+            if len(found) == most:
+                break
+        return list(filter(_is_exact, found)) or found
+
+    def miss_a_zero(self) -> bool:
+        """Tell whether a suspect changes its sign at a place that could not be solved for."""
+        ordinary = list(self.ordinary())
+        for value in self._critical:
+            if not value.free_symbols <= self.symbols or all(symbol.is_integer for symbol in value.free_symbols):
+                continue
+            values = [specialized(value, point) for point in ordinary]
+            changes_sign = any(each.is_positive for each in values) and any(each.is_negative for each in values)
+            if changes_sign and next(special_points([value], self._starts(ordinary)), None) is None:
+                return True
+        return False
 
 
 def for_all_values(judge: Judge, claim: sympy.Tuple, variables: Set[sympy.Symbol], domain: sympy.Basic) -> Verdict:
     """Judge a claim in which ``variables`` tend to limits, and the other symbols are fixed."""
-    symbols = (claim.free_symbols | domain.free_symbols) - variables
-    fixed = relevant(without(domain, *variables), symbols)
-    searched = sympy.Tuple(claim, fixed, *sorted(symbols, key=sympy.default_sort_key))
+    instances = _Instances(claim, variables, domain)
     general = None
-    gaps = equations_of(fixed)
-    if symbols or labels(searched):
+    if instances.symbols or labels(claim):
         try:
             general = judge(claim, domain)
         except UnknownSign as failure:
-            gaps.append(failure.value)
-            if failure.value.free_symbols <= symbols and failure.value.is_real:
-                searched += (abs(failure.value),)  # the instances then lie on both sides of its zeros
+            instances.suspect(failure.value)
         except (OutOfReach, Undefined):
             pass
-    chosen: Iterable[Point] = admissible(searched, fixed, INSTANCES, variables)
-    if general:
-        chosen = islice(chosen, _SPOT_CHECKS)
-    elif symbols:
-        ordinary = list(chosen)
-        gaps += [constant - value for constant in constants_of(claim, variables) for value in (0, 1, -1)]
-        special = islice(_special(gaps, ordinary, searched, variables, fixed), _MAX_SPECIAL)
-        chosen = chain(ordinary, special)
-        if general is not None and general.witness:
-            suspects = holding(_with_values_of(general.witness, ordinary), fixed)
-            chosen = chain(islice(suspects, _SPOT_CHECKS), chosen)
+    witness = None if general is None else general.witness
+    chosen = islice(instances.ordinary(), _SPOT_CHECKS) if general else instances.thorough(witness)
     tested = at_instances(judge, ((point, specialized(claim, point)) for point in chosen), domain)
-    if general is None or general:
+    if general or not tested:
         return settled(general, tested)
-    if tested and general.witness:
-        return Verdict("undecided", f"asymptotic series, which seem to differ at {general.witness!r}")
+    if witness:
+        return Verdict("undecided", f"asymptotic series, which seem to differ at {witness!r}")
+    if instances.miss_a_zero():
+        return Verdict("undecided", "asymptotic series, which change their form at a value that could not be found")
     return tested

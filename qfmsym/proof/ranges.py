@@ -16,7 +16,7 @@ Decide = Callable[[sympy.Tuple, sympy.Basic], Verdict]
 
 
 def _edges(condition: sympy.Basic, symbol: sympy.Symbol) -> list[sympy.Expr] | None:
-    """Return the values of ``symbol`` at which a condition changes, or ``None`` if they are not known."""
+    """Return the values of ``symbol`` at which a condition changes, if they are known."""
     edges = []
     for relation in sorted(condition.atoms(sympy.Rel), key=sympy.default_sort_key):
         if not relation.has(symbol):
@@ -63,7 +63,7 @@ def _along(decide: Decide, sides: sympy.Tuple, domain: sympy.Basic, symbol: symp
 
 
 def across_ranges(decide: Decide, sides: sympy.Tuple, variable: sympy.Symbol, domain: sympy.Basic) -> Verdict:
-    """Decide a claim in which ``variable`` tends to a limit, throughout the ranges that depend on it."""
+    """Decide a claim about a limit, throughout the ranges that depend on its variable."""
     fixed = decide(sides, domain)
     tied = sympy.And(*(part for part in sympy.And.make_args(domain) if part.has(variable)))
     symbols = sorted((tied.free_symbols & sides.free_symbols) - {variable}, key=sympy.default_sort_key)

@@ -1,4 +1,4 @@
-"""Open-ended work on a claim that the named methods leave undecided. It may run for ever, so it needs a budget.
+"""Open-ended work on a claim that the named methods leave undecided. It needs a time budget.
 
 SymPy's search for closed forms is now and then wrong. So it proves nothing, and each closed form
 must first agree with plain numerics.
@@ -38,7 +38,7 @@ def _is_confirmed(node: sympy.Expr, closed: sympy.Expr, verdict: Verdict, domain
         return _agree(node, closed, dict(witness.values), abs(witness.lhs - witness.rhs) / 1000)
     domain = relevant(domain, node.free_symbols)
     chosen = list(islice(holding(points(sympy.Tuple(node, domain), 40), domain), 12))
-    # Where the closed form has no value, or SymPy leaves the node in it, the instance was passed over.
+    # An instance at which the closed form has no plain value was passed over.
     usable = [point for point in chosen if closed.subs(point).is_finite and not _outermost(closed.subs(point))]
     return bool(usable) and all(_agree(node, closed, point, _TOLERANCE) for point in usable[:_CONFIRMATIONS])
 

@@ -19,7 +19,7 @@ from qfmsym.proof.growth.scales import Scale, by_growth, compare
 from qfmsym.proof.growth.series import Series, TooShort, moves
 from qfmsym.proof.growth.values import VISIBLE
 from qfmsym.proof.indexed import BigO
-from qfmsym.proof.normal_form import OutOfReach, is_never_zero, is_zero
+from qfmsym.proof.normal_form import OutOfReach, is_zero
 from qfmsym.proof.parameters import for_all_values
 from qfmsym.proof.sums import with_own_variables
 from qfmsym.proof.values import Undefined, as_sympy
@@ -38,7 +38,7 @@ class _TooCoarse(OutOfReach):
 
 
 def numbered(expr: sympy.Basic, numbers: Iterator[int]) -> sympy.Basic:
-    """Tell each O-term apart from the others, as two that look alike stand for different functions."""
+    """Number the O-terms, since two that look alike stand for different functions."""
     if isinstance(expr, sympy.Order):
         if len(expr.variables) != 1:
             raise OutOfReach("an O-term is not in one variable")
@@ -62,13 +62,16 @@ def _outgrows(scale: Scale | None, allowed: Scale | None) -> bool:
 
 
 def _reach(side: sympy.Expr, expand: Expander) -> tuple[Scale | None, Scale | None]:
-    """Return a size of error that the O-terms of a side can surely make up, and one that they cannot exceed."""
+    """Return an error that a side's O-terms can surely make up, and one they cannot exceed."""
     surely = []
     at_most = []
     u = sympy.Dummy()
     for term in sorted(side.atoms(BigO), key=sympy.default_sort_key):
         # The side's slope in this term must keep its size, whatever all the O-terms stand for.
-        slope = side.xreplace({term: u}).diff(u).xreplace({u: term})
+        slope = side.xreplace({term: u}).diff(u)
+        if slope.has(sympy.Derivative, sympy.Subs):
+            raise OutOfReach("an O-term stands in a function that is not smooth")
+        slope = slope.xreplace({u: term})
         effect = expand(slope) * expand(term.args[0])
         if effect.bound is None:
             continue
@@ -90,7 +93,7 @@ def _compare_oscillations(left: sympy.Expr, right: sympy.Expr, path: Path) -> Ve
 
 
 class _Comparison:
-    """Compares the series of two sides along one path, down to the size of the O-terms on the right."""
+    """Compares the series of two sides along a path, down to the O-terms on the right."""
 
     def __init__(self, claim: sympy.Tuple, path: Path, check: Check) -> None:
         self._claim = claim
@@ -178,7 +181,7 @@ def _judge(variable: sympy.Symbol, check: Check, claim: sympy.Tuple, domain: sym
 
 
 def _with_no_right_term(lhs: sympy.Expr, rhs: sympy.Expr, limit: Limit, check: Check, domain: sympy.Basic) -> Verdict:
-    """Judge a claim that many functions equal one. It may be a true expansion, written backwards."""
+    """Judge a claim that many functions equal one. It may be an expansion written backwards."""
     backwards = _decide(rhs, lhs, limit, check, domain)
     if backwards and not is_zero(_known_part(lhs) - rhs):
         return Verdict(
@@ -200,7 +203,7 @@ def _decide(lhs: sympy.Expr, rhs: sympy.Expr, limit: Limit, check: Check, domain
 
 
 def check_series(lhs: sympy.Expr, rhs: sympy.Expr, check: Check, domain: sympy.Basic) -> Verdict:
-    """Decide an equation with O-terms, which may stand inside a product, a quotient or a function."""
+    """Decide an equation with O-terms, which may stand inside a product or a function."""
     is_written = not (lhs.has(sympy.Order) or rhs.has(sympy.Order))  # a text may leave its limit unsaid
     try:
         sides = numbered(sympy.Tuple(lhs, rhs), count())
@@ -216,6 +219,6 @@ def check_series(lhs: sympy.Expr, rhs: sympy.Expr, check: Check, domain: sympy.B
     base, exponent = rhs.as_base_exp()
     if verdict.status == "undecided" and exponent.has(BigO) and not base.has(BigO):  # as in 2^O(n)
         logarithms = _decide(sympy.log(lhs), exponent * sympy.log(base), limit, check, domain)
-        if logarithms and is_never_zero(lhs):
+        if logarithms and lhs.is_positive:
             verdict = replace(logarithms, method=f"for the logarithms, {logarithms.method}")
     return replace(verdict, method=f"{limit}, {verdict.method}") if is_written else verdict

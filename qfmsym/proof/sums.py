@@ -60,7 +60,7 @@ def counting_symbols(expr: sympy.Basic) -> set[sympy.Symbol]:
 
 
 def whole_counts(expr: sympy.Basic, restricted: Set[sympy.Symbol] = frozenset()) -> dict[sympy.Symbol, sympy.Symbol]:
-    """Map each symbol that must be whole for a sum to have a value, as n in a bound n − 1, to a whole one.
+    """Map each symbol that must be whole, as n must in a bound n − 1, to a whole one.
 
     It counts from 0 if it has no assumptions, and is not among those ``restricted`` by conditions.
     """

@@ -1,1 +1,1 @@
-"""How an expression behaves near a limit: its asymptotic series, along each way of getting there."""
+"""How an expression behaves near a limit: its asymptotic series along each path there."""

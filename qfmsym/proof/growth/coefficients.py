@@ -5,9 +5,11 @@ from collections.abc import Iterator, Set
 import sympy
 from flint import acb, arb
 
-from qfmsym.proof.evaluation import Evaluator
+from qfmsym.proof.evaluation import Evaluator, accurate
+from qfmsym.proof.existence import may_diverge
 from qfmsym.proof.growth.scales import UnknownSign, sign_of
 from qfmsym.proof.growth.series import moves
+from qfmsym.proof.indexed import labels
 from qfmsym.proof.normal_form import OutOfReach, is_never_zero
 from qfmsym.proof.values import Imprecise, Undefined
 
@@ -54,6 +56,17 @@ def require_nonzero(coefficient: sympy.Expr, nonzero: Set[sympy.Expr] = frozense
             steady_sign(factor)
         elif not is_never_zero(factor) and factor not in nonzero:
             raise UnknownSign(factor)
+
+
+def require_a_value(constant: sympy.Expr) -> None:
+    """Raise `Undefined` if a number that holds a sum or an integral is not seen to exist."""
+    if constant.free_symbols or labels(constant) or not constant.has(sympy.Sum, sympy.Product, sympy.Integral):
+        return
+    try:
+        accurate(constant, {}, 10)
+    except OutOfReach:
+        if may_diverge(sympy.Tuple(constant)):
+            raise Undefined from None
 
 
 def divisors(expr: sympy.Basic, variable: sympy.Symbol) -> frozenset[sympy.Expr]:

@@ -13,7 +13,7 @@ import sympy
 from qfmsym.named import Unfolds
 from qfmsym.proof.evaluation import NEGATIVE_ON_CUT, standard_name
 from qfmsym.proof.growth import formulas
-from qfmsym.proof.growth.coefficients import require_nonzero, steady_sign
+from qfmsym.proof.growth.coefficients import require_a_value, require_nonzero, steady_sign
 from qfmsym.proof.growth.scales import LINEAR, ONE, UnknownSign, compare, exponential_of, logarithm_of
 from qfmsym.proof.growth.series import FAR_REAL, FAR_WHOLE, Series, Term, TooShort, moves
 from qfmsym.proof.growth.summation import series_of_sum
@@ -46,7 +46,7 @@ def with_enough_terms(work: Callable[["Expander"], Result], nonzero: Set[sympy.E
 
 
 class Expander:
-    """Expands expressions to ``length`` terms. The expressions in ``nonzero`` are known not to be 0."""
+    """Expands expressions to ``length`` terms, given that those in ``nonzero`` are not 0."""
 
     def __init__(self, length: int, nonzero: Set[sympy.Expr]) -> None:
         self.length = length
@@ -127,6 +127,7 @@ class Expander:
         if not moves(expr) and not expr.has(BigO):
             if expr.has(sympy.nan, sympy.zoo) or expr.is_infinite or expr in NOT_FINITE:
                 raise OutOfReach("a part of it is not finite")
+            require_a_value(expr)
             return Series.single(expr)
         if expr.is_Symbol:
             return Series.single(1, LINEAR)
@@ -185,7 +186,7 @@ class Expander:
         return Term(scale, coefficient), rest * Series.single(1 / coefficient, scale**-1)
 
     def _jump(self, expr: sympy.Expr) -> sympy.Expr:
-        """Return −2πi if ``expr`` nears the negative axis from below, where its logarithm jumps by that."""
+        """Return the jump −2πi of log(expr) if it nears its cut from below, and else 0."""
         coefficient = self.leading(expr).coefficient
         if moves(coefficient) and steady_sign(coefficient) < 0:
             raise OutOfReach("a root or a logarithm oscillates on its cut")

@@ -80,12 +80,12 @@ class Path:
         return shift_of(self.fixed)
 
     def along(self, expr: sympy.Basic) -> sympy.Basic:
-        """Return ``expr`` in terms of ``far``, and of symbols whose assumptions hold their bounds."""
+        """Return ``expr`` in terms of ``far``, with bounds on other symbols as assumptions."""
         if any(term.args[1:3] != self.limit for term in expr.atoms(BigO)):
             raise OutOfReach("an O-term belongs to another limit")
         sizes_only = expr.replace(BigO, lambda size, *where: BigO(size, *where[2:]))
         moved = with_own_variables(sizes_only).subs(self.variable, self.value).xreplace(self._shift.forth)
-        # SymPy sees that (−1)^(2N + 1) or ⌊(2N + 1)/2⌋ is plain only once it is multiplied out.
+        # SymPy simplifies (−1)^(2N + 1) or ⌊(2N + 1)/2⌋ only once it is multiplied out.
         return moved.replace(_is_periodic, lambda node: node.func(*map(sympy.expand_mul, node.args)))
 
     def back(self, coefficient: sympy.Expr) -> sympy.Expr:
@@ -93,7 +93,7 @@ class Path:
         return coefficient.xreplace(self._shift.back)
 
     def with_series(self, work: Callable[[Expander], Result], claim: sympy.Basic) -> Result:
-        """Do ``work`` with long enough series, for values of the symbols at which ``claim`` is defined."""
+        """Do ``work`` with long enough series, given that ``claim`` is defined."""
         unequal = [part for part in sympy.And.make_args(self.fixed) if isinstance(part, sympy.Ne)]
         quotients = sympy.Tuple(claim, *(1 / (part.lhs - part.rhs) for part in unequal))
         return with_enough_terms(work, divisors(quotients.xreplace(self._shift.forth), self.variable))
@@ -154,7 +154,7 @@ class Path:
             raise OutOfReach("an oscillation cannot be evaluated") from None
 
     def may_be_unmeant(self, expr: sympy.Basic) -> bool:
-        """Tell whether a real claim takes a root or logarithm of a negative number on this side only.
+        """Tell whether a root or logarithm in a real claim is not real on this side only.
 
         In real analysis the limit of x^(1/x) at 0 is taken from the right, so the left cannot refute it.
         """
@@ -182,7 +182,7 @@ class Path:
             raise OutOfReach(f"it fails{self.description}, where it is not real; say from which side it is meant")
 
     def bears_out(self, expr: sympy.Expr) -> bool:
-        """Tell whether direct evaluation, within the hypotheses, agrees with the series of ``expr``."""
+        """Tell whether direct evaluation at admissible points confirms the series."""
 
         def first_terms(expand: Expander) -> Series:
             series = expand(self.along(expr))
@@ -262,7 +262,7 @@ def _root_that_is_whole(n: sympy.Symbol, domain: sympy.Basic) -> int:
 
 
 def _sequence(limit: Limit, expr: sympy.Basic, domain: sympy.Basic) -> sympy.Expr | None:
-    """Return a formula in `FAR_WHOLE` that takes all far values of the variable, if those are discrete."""
+    """Return the far values of a discrete variable, as a formula in `FAR_WHOLE`."""
     n, point = limit
     is_whole = n.is_integer or n in whole_counts(expr)
     lattice = residue_classes(domain).get(n)
@@ -310,7 +310,7 @@ def _straight_paths(limit: Limit, sides: str) -> dict[sympy.Expr, str]:
 
 
 def paths_to(limit: Limit, expr: sympy.Basic, domain: sympy.Basic, sides: str = "+-") -> list[Path]:
-    """Return paths that cover all approaches to the limit within ``domain``, for a claim about ``expr``.
+    """Return paths that cover all approaches to the limit within ``domain``.
 
     ``sides`` is "+" or "-" for an approach to a finite point from one side only.
     """

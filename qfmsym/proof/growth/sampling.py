@@ -44,7 +44,7 @@ def _is_steady(expr: sympy.Basic, variable: sympy.Symbol) -> bool:
 
 
 def can_be_sampled(sides: sympy.Tuple, path: Path) -> bool:
-    """Tell whether the sides hold a named function of the variable, and nothing that could mislead."""
+    """Tell whether the sides hold a named function, and nothing that could mislead."""
     named = [node for node in sides.find(_is_named) if node.has(path.variable)]
     if not named or path.has_parameters(sides):
         return False
@@ -65,7 +65,7 @@ def _ratio(sides: sympy.Tuple, path: Path, distance: int) -> acb:
 
 
 def sampled_limit(sides: sympy.Tuple, path: Path) -> sympy.Expr:
-    """Return the limit of the ratio. The distance is squared twice, and so is an error that is a power of it."""
+    """Return the limit of the ratio. Squaring the distance squares an error that is a power."""
     with working_precision(_BITS):
         _, near, far = ratios = [_ratio(sides, path, distance) for distance in FAR]
         if any(ratio == 0 or not ratio.is_finite() for ratio in ratios):

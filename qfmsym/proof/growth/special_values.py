@@ -14,10 +14,11 @@ from qfmsym.proof.instances import Point, specialized
 
 _TURNS = (0, 1, -1, 2, 20, 1000)
 _MAX_DEGREE = 8
+_NEIGHBOURS = (0, 1, -1, sympy.Rational(1, 10**4), -sympy.Rational(1, 10**4))
 
 
 def _preimages(kernel: sympy.Expr, value: sympy.Expr, x: sympy.Symbol) -> tuple[sympy.Expr, list[sympy.Expr]]:
-    """Return the argument of a function of x, and values of it at which the function may be ``value``."""
+    """Return the argument of a function, and where the function may be ``value``."""
     turns = [2 * pi * k for k in _TURNS]
     base, exponent = kernel.as_base_exp()
     if exponent.has(x) and not base.has(x) and value != 0:
@@ -76,8 +77,9 @@ def constants_of(expr: sympy.Basic, variables: Set[sympy.Symbol]) -> list[sympy.
     return [constant for part in parts for constant in constants_of(part, variables)]
 
 
-def special_points(gaps: Iterable[sympy.Expr], starts: list[Point]) -> Iterator[Point]:
-    """Yield points that differ from one of ``starts`` in one symbol, and at which a gap may be 0."""
+def special_points(gaps: Iterable[sympy.Expr], starts: list[Point], with_neighbours: bool = False) -> Iterator[Point]:
+    """Yield points at which a gap may be 0, each a start with one symbol changed."""
+    steps = _NEIGHBOURS if with_neighbours else (0,)
     for gap in dict.fromkeys(gaps):
         for x in sorted(gap.free_symbols, key=sympy.default_sort_key):
             for start in starts:
@@ -87,7 +89,8 @@ def special_points(gaps: Iterable[sympy.Expr], starts: list[Point]) -> Iterator[
                 in_x = specialized(gap, others)
                 if in_x.free_symbols != {x} or in_x.has(sympy.nan, sympy.zoo, sympy.Float):
                     continue
-                yield from (start | {x: root} for root in zeros(in_x, x) if _fits(root, x))
+                values = [root + step for root in zeros(in_x, x) for step in steps]
+                yield from (start | {x: value} for value in values if _fits(value, x))
 
 
 def _fits(number: sympy.Expr, symbol: sympy.Symbol) -> bool:

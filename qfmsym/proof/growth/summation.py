@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import sympy
 
 from qfmsym.named import FiniteSum
+from qfmsym.proof.growth.coefficients import require_a_value
 from qfmsym.proof.growth.scales import LINEAR, ONE, UnknownSign, compare
 from qfmsym.proof.growth.series import FAR_REAL, FAR_WHOLE, Series, TooShort, moves
 from qfmsym.proof.indexed import BigO
@@ -15,6 +16,7 @@ from qfmsym.proof.sums import has_whole_bounds, inner_of, reduced_sums, written_
 if TYPE_CHECKING:
     from qfmsym.proof.growth.expansion import Expander
 
+_FIRST_TERMS = 200
 _FALLING = (3, 2, sympy.Rational(3, 2), sympy.Rational(101, 100))  # each p for which 1/k^p is tried as a bound
 
 
@@ -39,7 +41,7 @@ def _closed_form(node: sympy.Sum | sympy.Product) -> sympy.Expr | None:
 
 
 def _stays_nonzero(expand: "Expander", divisor: sympy.Expr) -> bool:
-    """Tell whether a closed form may have this divisor. Continuity is no help, as a limit may jump."""
+    """Tell whether a closed form may have this divisor. A limit may jump where it is 0."""
     try:
         expand.leading(divisor)
     except (TooShort, UnknownSign):  # more terms or an instance will settle it
@@ -60,12 +62,13 @@ def _term_by_term(node: sympy.Sum, expand: "Expander") -> Series:
 
 
 def _partial_sum(term: sympy.Expr, k: sympy.Symbol, low: sympy.Expr, high: sympy.Expr, expand: "Expander") -> Series:
-    """Expand a sum up to a large bound. Powers of k are taken out of its terms until the rest converges."""
+    """Expand a long sum, by taking powers of k out of its terms until the rest converges."""
     of_term = expand.afresh()(term.subs(k, FAR_WHOLE))
     if of_term.bound is None:
         raise OutOfReach("the terms of a sum end")
     for power in (expand.length + 1, *_FALLING):
         if compare(of_term.bound, LINEAR**-power) <= 0:
+            require_a_value(sympy.Sum(term, (k, low, low + _FIRST_TERMS)))  # one of them may have a pole
             tail = Series(error=expand.leading(high).scale ** (1 - power))
             return Series.single(sympy.Sum(term, (k, low, sympy.oo))) + tail
     if low == 0:
