@@ -128,6 +128,11 @@ def lowest_bit(value: Fraction) -> Fraction:
     return Fraction(value.numerator & -value.numerator, value.denominator)
 
 
+def last_place(text: str) -> Fraction:
+    """Return the value of a 1 in the last digit of a decimal."""
+    return Fraction(10) ** int(Decimal(text).as_tuple().exponent)
+
+
 def short_reading(number: Float) -> Fraction | None:
     """Return the whole number, short decimal or simple fraction that a float spells, if any."""
     value = number.value
@@ -168,8 +173,7 @@ def read_float(
     if is_short_in_binary(number) and not unit:
         return value
     # A float whose digits end early coincides with others more easily than its type suggests.
-    last_digit = Fraction(10) ** int(Decimal(number.text).as_tuple().exponent)
-    coarse = min(max(lowest_bit(value), last_digit), size / 2**23)
+    coarse = min(max(lowest_bit(value), last_place(number.text)), size / 2**23)
     grain = unit or max(coarse, size * number.epsilon / 2)
     inexact = Inexact(size, max(radius, number.rounding), grain, number.text.lstrip("-"))
     return inexact if value > 0 else -inexact

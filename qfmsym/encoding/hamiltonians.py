@@ -14,7 +14,7 @@ from qfmsym.encoding.balls import approximate
 from qfmsym.encoding.eigenvalues import Entries, exact_eigenvalues, float_eigenvalues, require_dense
 from qfmsym.encoding.encoding import Encoding, repeated
 from qfmsym.encoding.floats import Float, Inexact, has_floats
-from qfmsym.encoding.layers import Points
+from qfmsym.encoding.layers import Factor, Points
 from qfmsym.encoding.numbers import Number, Reader
 from qfmsym.encoding.pauli_sums import pauli_sum_factors
 from qfmsym.encoding.precision import may_be_rounded, narrowed, require_no_hidden_noise
@@ -35,10 +35,21 @@ def from_hamiltonian(hamiltonian: Any, layers: Any = 1, growth: Any = 1) -> Enco
     Encoding({-sqrt(2), sqrt(2)})
     """
     reader = Reader()
+    try:
+        factors = _factors(hamiltonian, reader)
+    except OverflowError:
+        raise QfmsymError(
+            "A Hamiltonian with floats is diagonalised in floats, which end at 1e308; got "
+            f"{shown(hamiltonian)}. Scale it down, or give all its numbers exactly."
+        ) from None
+    return repeated(factors, layers, growth, reader)
+
+
+def _factors(hamiltonian: Any, reader: Reader) -> list[Factor]:
     if isinstance(hamiltonian, Mapping) and not issparse(hamiltonian):
-        return repeated(pauli_sum_factors(hamiltonian, reader), layers, growth, reader)
+        return pauli_sum_factors(hamiltonian, reader)
     values = matrix_eigenvalues(_square_array(hamiltonian), reader)
-    return repeated([Points(tuple(zip(values)))], layers, growth, reader)
+    return [Points(tuple(zip(values)))]
 
 
 def _square_array(given: Any) -> np.ndarray:
@@ -105,7 +116,7 @@ def _float_matrix_eigenvalues(matrix: np.ndarray, reader: Reader) -> list[Number
         if len(parts) > _SAMPLED_PARTS / 2 or not has_weak_coupling([matrix], epsilon):
             return float_eigenvalues([matrix], epsilon, reader)
     values = exact_eigenvalues(_exact_entries(matrix, reader), len(matrix), reader)
-    if not floats and may_be_rounded(list(map(Float.of, parts))):
+    if not floats and may_be_rounded(list(map(str, parts))):
         require_no_hidden_noise(list(map(approximate, values)), error=Fraction(0))
     return values
 

@@ -17,6 +17,7 @@ from qfmsym.encoding.floats import (
     Float,
     Inexact,
     is_short_in_binary,
+    last_place,
     lowest_bit,
     read_floats,
     short_reading,
@@ -167,11 +168,11 @@ def _printed_units(numbers: Sequence[Float]) -> list[Fraction] | None:
     """Return the last place of each float if they are a rounded printout, and otherwise ``None``."""
     decimals = _decimals(numbers)
     digits = max(len(decimal.as_tuple().digits) for decimal in decimals)
-    last_place = min(int(decimal.as_tuple().exponent) for decimal in decimals)
-    if digits < 4 or digits > 16 or last_place >= 0:
+    finest = min(int(decimal.as_tuple().exponent) for decimal in decimals)
+    if digits < 4 or digits > 16 or finest >= 0:
         return None
     # A printout has a fixed number of places, or a fixed number of significant digits.
-    places = [max(last_place, decimal.adjusted() + 1 - digits) if decimal else last_place for decimal in decimals]
+    places = [max(finest, decimal.adjusted() + 1 - digits) if decimal else finest for decimal in decimals]
     units = [Fraction(10) ** place for place in places]
     rounded = {abs(n.value) for n, unit in zip(numbers, units) if _looks_rounded(n.value, unit, 10)}
     if not rounded or not _is_sparse(numbers, max(units)):
@@ -186,10 +187,14 @@ def _printed_units(numbers: Sequence[Float]) -> list[Fraction] | None:
     return units if near_misses.show_rounding(float(max(units)), digits) else None
 
 
-def may_be_rounded(numbers: Sequence[Float]) -> bool:
-    """Tell whether floats are more than a few decimals of 6 digits or more, which may be a printout."""
-    texts = {Decimal(number.text).copy_abs().normalize(_WIDE) for number in numbers}
-    return sum(len(text.as_tuple().digits) >= SPECTRUM_DIGITS for text in texts) > _FEW
+def may_be_rounded(texts: Sequence[str]) -> bool:
+    """Tell whether more than a few decimals have 6 digits or more, as those of a printout do."""
+    long = set()
+    for text in texts:
+        decimal = Decimal(text).copy_abs().normalize(_WIDE)
+        if len(decimal.as_tuple().digits) >= SPECTRUM_DIGITS and _looks_rounded(Fraction(text), last_place(text), 10):
+            long.add(decimal)
+    return len(long) > _FEW
 
 
 def require_no_hidden_noise(values: Sequence[Fraction], error: Fraction) -> None:

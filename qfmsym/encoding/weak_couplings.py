@@ -14,21 +14,24 @@ import sympy
 from qfmsym.encoding.floats import Inexact
 
 _UNRESOLVED = 1e4  # a splitting of fewer epsilons than this may be lost in the solver's error
+_MANY = 0.15
 _WEAK = 0.25
 _STEADY = 16
 
 
 def has_weak_coupling(matrices: Sequence[np.ndarray], epsilon: float) -> bool:
-    """Tell whether the diagonal or the rest is so weak that its nth power on n qubits is lost."""
+    """Tell whether many entries are so weak that their nth power on n qubits is lost in rounding."""
     epsilon = max(epsilon, float(np.finfo(float).eps))
     qubits = (sum(map(len, matrices)) - 1).bit_length()
-    on_diagonal = np.concatenate([abs(matrix.diagonal()) for matrix in matrices])
-    off_diagonal = np.concatenate([abs(matrix[np.triu_indices(len(matrix), 1)]) for matrix in matrices])
-    largest = max(on_diagonal.max(), off_diagonal.max(initial=0))
-    for sizes in (on_diagonal, off_diagonal):
+    diagonal = np.concatenate([matrix.diagonal().real for matrix in matrices])
+    rest = np.concatenate([matrix[np.triu_indices(len(matrix), 1)] for matrix in matrices])
+    largest = max(abs(diagonal).max(), abs(rest).max(initial=0))
+    for sizes in map(abs, (diagonal, rest.real, rest.imag)):
         visible = sizes[sizes > 16 * epsilon * largest]
+        if not len(visible):
+            continue
         # The largest entry adds up about one term for each qubit.
-        strength = qubits * np.median(visible) / largest if len(visible) else 1
+        strength = np.quantile(visible, _MANY) / largest * qubits
         if strength < _WEAK and strength**qubits < _UNRESOLVED * epsilon:
             return True
     return False

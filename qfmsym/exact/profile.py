@@ -15,6 +15,7 @@ from qfmsym.exact.expansion.poly import symmetric
 from qfmsym.exact.folding import Folded
 from qfmsym.exact.packing import packed
 from qfmsym.exact.spectrum import Spectrum
+from qfmsym.exact.split_frequencies import require_unsplit
 from qfmsym.exact.variables import in_stored_order, monomial, per_feature_symbols
 from qfmsym.typesetting import Typeset, as_latex, as_text, excerpt
 
@@ -180,4 +181,5 @@ def redundancy(
     packing, polys = packed(encoding)
     product = encoding.product
     expansion = engine.expand(polys, product.constants, read_max_bytes(max_bytes), progress or (lambda _: None))
+    require_unsplit(encoding, packing, expansion.keys)
     return Profile(encoding, Spectrum(product.lattice, packing, expansion.keys), expansion.counts, expansion.route)

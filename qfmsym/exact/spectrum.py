@@ -19,6 +19,7 @@ from qfmsym.exact import lookup, ordering
 from qfmsym.exact.expansion import engine
 from qfmsym.exact.expansion.poly import Keys, key_array
 from qfmsym.exact.packing import Packing, packed
+from qfmsym.exact.split_frequencies import require_unsplit
 from qfmsym.exact.variables import in_stored_order
 from qfmsym.integers import printable_bits
 from qfmsym.typesetting import Typeset, as_latex, as_text, listed
@@ -256,4 +257,6 @@ def spectrum(encoding: Encoding, max_bytes: float = MAX_BYTES) -> Spectrum:
     Spectrum([-4, -3, -1, 0, 1, 3, 4], size=7)
     """
     packing, polys = packed(encoding)
-    return Spectrum(encoding.product.lattice, packing, engine.frequencies(polys, read_max_bytes(max_bytes)))
+    keys = engine.frequencies(polys, read_max_bytes(max_bytes))
+    require_unsplit(encoding, packing, keys)
+    return Spectrum(encoding.product.lattice, packing, keys)

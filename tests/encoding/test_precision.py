@@ -82,6 +82,16 @@ def test_rounding_in_a_weak_coupling_splits_nothing():
     )
 
 
+def test_a_weak_coupling_beside_rounding_is_refused_and_exact_coefficients_work():
+    def tilted(cos, sin, field):
+        strong = {"XX": cos**2, "ZZ": sin**2, "XZ": cos * sin, "ZX": cos * sin}
+        return sweep.chain(strong | {"Y": field, "X": -sin * field, "Z": cos * field}, 5)
+
+    with pytest.raises(qf.QfmsymError, match="coefficients exactly"):
+        qf.from_hamiltonian(tilted(np.cos(0.7312), np.sin(0.7312), 0.000123456789123))
+    assert size(qf.from_hamiltonian(tilted(sympy.S.Half, sympy.sqrt(3) / 2, Fraction(1, 8100)))) == 3**5
+
+
 @given(st.integers(2, 6), st.booleans(), st.integers(0, 1000))
 def test_precise_eigenvalues_have_the_traces_of_the_matrix(rows, is_complex, seed):
     real, imaginary = np.random.default_rng(seed).integers(-1, 2, (2, rows, rows))
@@ -190,6 +200,20 @@ def test_near_coincidences_that_cannot_be_settled_are_refused_and_the_digits_can
         size(qf.Encoding(values))
     written = [Fraction(str(x)) for x in values]
     assert size(qf.Encoding(written)) == len({a - b for a in written for b in written})
+
+
+def test_a_long_relation_that_splits_deeper_layers_is_refused():
+    values = levels({"ZZ": 1, "X": np.pi / 4, "Z": 0.5}, 3)  # three levels add up as three others do
+    assert sweep.counts(qf.Encoding(values, 3)) == counts_by_numpy(values, 3)
+    with pytest.raises(qf.QfmsymError, match="too few digits"):
+        qf.redundancy(qf.Encoding(values.astype(np.float32), 3))
+    assert size(qf.pauli(np.random.default_rng(0).normal(size=8).astype(np.float32))) == 3**8
+
+
+def test_a_hamiltonian_beyond_the_range_of_floats():
+    with pytest.raises(qf.QfmsymError, match="exactly"):
+        qf.from_hamiltonian({"X": 10**400, "Z": np.pi})
+    assert size(qf.from_hamiltonian({"X": 10**400, "Z": sympy.pi})) == 3
 
 
 def test_the_other_remedies_for_too_few_digits():
