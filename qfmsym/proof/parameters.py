@@ -110,7 +110,11 @@ class _Instances:
         starts = self._starts(ordinary)
         constants = constants_of(self._claim, self._variables)
         gaps = equations_of(self._fixed) + [constant - value for constant in constants for value in (0, 1, -1)]
-        special = chain(special_points(self._critical, starts, with_neighbours=True), special_points(gaps, starts))
+        # An infinite sum with a tiny constant in it cannot be estimated.
+        has_sums = self._claim.has(sympy.Sum, sympy.Product)
+        nudge = sympy.Rational(1, 100 if has_sums else 10**9)
+        steps = (0, 1, -1, nudge, -nudge)
+        special = chain(special_points(self._critical, starts, steps), special_points(gaps, starts))
         found = list(islice(holding(_with_values_of(witness, ordinary), self._fixed), _SPOT_CHECKS)) if witness else []
         found += ordinary
         most = len(found) + _MAX_SPECIAL

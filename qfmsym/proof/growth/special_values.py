@@ -4,7 +4,7 @@ The limit of 1/(1 + n(a² − 2)²) is 0 except at a = ±√2, and no list of or
 They are found by solving for the places where a constant of the claim is 0, 1 or −1.
 """
 
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 
 import sympy
 from sympy import S, pi
@@ -14,7 +14,6 @@ from qfmsym.proof.instances import Point, specialized
 
 _TURNS = (0, 1, -1, 2, 20, 1000)
 _MAX_DEGREE = 8
-_NEIGHBOURS = (0, 1, -1, sympy.Rational(1, 10**4), -sympy.Rational(1, 10**4))
 
 
 def _preimages(kernel: sympy.Expr, value: sympy.Expr, x: sympy.Symbol) -> tuple[sympy.Expr, list[sympy.Expr]]:
@@ -77,9 +76,10 @@ def constants_of(expr: sympy.Basic, variables: Set[sympy.Symbol]) -> list[sympy.
     return [constant for part in parts for constant in constants_of(part, variables)]
 
 
-def special_points(gaps: Iterable[sympy.Expr], starts: list[Point], with_neighbours: bool = False) -> Iterator[Point]:
-    """Yield points at which a gap may be 0, each a start with one symbol changed."""
-    steps = _NEIGHBOURS if with_neighbours else (0,)
+def special_points(
+    gaps: Iterable[sympy.Expr], starts: list[Point], steps: Sequence[sympy.Expr] = (S.Zero,)
+) -> Iterator[Point]:
+    """Yield points ``steps`` away from a zero of a gap, each a start with one symbol changed."""
     for gap in dict.fromkeys(gaps):
         for x in sorted(gap.free_symbols, key=sympy.default_sort_key):
             for start in starts:
