@@ -1,7 +1,7 @@
 """A circuit in the paper's form. Encoding gates that commute, and can be brought side by side, are one layer."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -14,6 +14,10 @@ from qfmsym.encoding.eigenvalues import require_dense
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.layers import Factor, Layer, Points, rotation
 from qfmsym.encoding.numbers import Point, simplest
+from qfmsym.errors import TooLarge
+
+MAX_COUPLED_QUBITS = 20
+_MAX_LISTED_QUBITS = 8  # up to here even independent rotations are listed as one gate
 
 
 def _generator_on(step: Step, register: Sequence[int]) -> np.ndarray:
@@ -70,23 +74,90 @@ class Cluster:
     @cached_property
     def eigenvalues(self) -> tuple[list[Point], np.ndarray]:
         """Some points and, for each joint eigenvector, the position of its own among them."""
-        columns = np.column_stack(self._diagonalized[1])
-        rows = list(map(tuple, columns.tolist()))
-        kinds = {kind: position for position, kind in enumerate(sorted(set(rows)))}
-        points = [[0] * len(self.uploads[0].slopes) for _ in kinds]
-        for (step, slopes), column in zip(self.uploads, zip(*kinds)):
-            for feature, slope in ((i, slope) for i, slope in enumerate(slopes) if slope != 0):
-                shares = [simplest(slope * value) for value in step.diagonal.values]
-                for point, label in zip(points, column):
-                    point[feature] += shares[label]
-        return [tuple(map(simplest, point)) for point in points], np.array([kinds[row] for row in rows])
+        points: list[Point] = [(0,) * len(self.uploads[0].slopes)]
+        labels = np.zeros(1, int)
+        for upload, own_labels in zip(self.uploads, self._diagonalized[1]):
+            points, labels = _with_upload(points, labels, upload, own_labels)
+        return points, labels
+
+    @cached_property
+    def _independent_slopes(self) -> list[Point] | None:
+        """The slopes of each Pauli string, if this is a wide cluster of independent ones.
+
+        Strings are independent if none is a product of others, as in a chain or a tree of ZZ
+        rotations. All choices of their signs then occur equally often, as on separate qubits.
+        """
+        if len(self.qubits) <= _MAX_LISTED_QUBITS:
+            return None
+        totals: dict[int, Point] = {}
+        for step, slopes in self.uploads:
+            if not step.is_pauli_rotation:
+                return None
+            string = _bits(step)
+            earlier = totals.get(string, (0,) * len(slopes))
+            totals[string] = _sum(earlier, slopes)
+        return list(totals.values()) if _are_independent(totals) else None
+
+    def reaching(self, qubits: Set[int]) -> "Cluster":
+        """Leave out the independent rotations that miss ``qubits``. They commute with the rest."""
+        if self._independent_slopes is None:
+            return self
+        kept = [upload for upload in self.uploads if not qubits.isdisjoint(upload.qubits)]
+        return Cluster(tuple(sorted(_qubits_of([*kept]))), tuple(kept))
 
     def factors(self) -> list[Factor]:
         (step, slopes), *others = self.uploads
-        if not others and step.is_pauli_rotation:
-            return [rotation(slopes), *[_idle(len(slopes))] * (len(self.qubits) - 1)]
+        is_one_rotation = not others and step.is_pauli_rotation
+        rotations = [slopes] if is_one_rotation else self._independent_slopes
+        if rotations is not None:
+            idle = [_idle(len(slopes))] * (len(self.qubits) - len(rotations))
+            return [*map(rotation, rotations), *idle]
+        if others and len(self.qubits) > MAX_COUPLED_QUBITS:
+            raise TooLarge(
+                f"The eigenvalues of overlapping gates are listed for up to {MAX_COUPLED_QUBITS} "
+                f"qubits; got {len(self.qubits)}. Use fewer qubits, or Pauli rotations of which "
+                "none is a product of others, such as an open chain of ZZ rotations."
+            )
         points, labels = self.eigenvalues
-        return [Points(tuple(points[label] for label in labels))]
+        return [Points(tuple(points[label] for label in labels.tolist()))]
+
+
+def _sum(first: Point, second: Point) -> Point:
+    return tuple(simplest(a + b) if b != 0 else a for a, b in zip(first, second))
+
+
+def _with_upload(
+    points: Sequence[Point], labels: np.ndarray, upload: Upload, own_labels: np.ndarray
+) -> tuple[list[Point], np.ndarray]:
+    """Add an upload's eigenvalues to ``points``. The labels give each eigenvector's place in both."""
+    values = upload.step.diagonal.values
+    shares = [tuple(simplest(slope * value) for slope in upload.slopes) for value in values]
+    pairs, pair_of_vector = np.unique(labels * len(shares) + own_labels, return_inverse=True)
+    places: dict[Point, int] = {}
+    place_of_pair = []
+    for pair in pairs.tolist():
+        earlier, own = divmod(pair, len(shares))
+        point = _sum(points[earlier], shares[own])
+        place_of_pair.append(places.setdefault(point, len(places)))
+    return list(places), np.array(place_of_pair)[pair_of_vector]
+
+
+def _bits(step: Step) -> int:
+    """Write a Pauli string with two bits a qubit, so that a product of strings is their XOR."""
+    return sum("IXYZ".index(letter) << 2 * qubit for qubit, letter in zip(step.qubits, step.letters or ""))
+
+
+def _are_independent(strings: Iterable[int]) -> bool:
+    """Tell by Gaussian elimination whether no XOR of some of ``strings`` is zero."""
+    by_top_bit: dict[int, int] = {}
+    for string in strings:
+        rest = string
+        while rest.bit_length() in by_top_bit:
+            rest ^= by_top_bit[rest.bit_length()]
+        if not rest:
+            return False
+        by_top_bit[rest.bit_length()] = rest
+    return True
 
 
 def _idle(features: int) -> Factor:

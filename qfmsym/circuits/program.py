@@ -273,9 +273,13 @@ class Program:
         return [operation for operation in self.operations if isinstance(operation, Uploading)]
 
 
+def _narrowed(item: Step | Cluster, qubits: set[int]) -> Step | Cluster:
+    return item.reaching(qubits) if isinstance(item, Cluster) else item
+
+
 def compiled(circuit: Layered, measured: Iterable[int], weights: Sequence[sympy.Symbol]) -> Program:
     """The part of a circuit that can affect the ``measured`` qubits."""
-    items, register = light_cone(list(circuit.in_order()), measured)
+    items, register = light_cone(list(circuit.in_order()), measured, _narrowed)
     program, place = Program(register, weights), {qubit: i for i, qubit in enumerate(register)}
     clusters: list[Cluster] = []
     for item in [*items, None]:

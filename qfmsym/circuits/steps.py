@@ -3,7 +3,7 @@
 Qubit 0 is the leftmost factor of a tensor product, and so the most significant bit of an index.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, reduce
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
@@ -206,13 +206,20 @@ class _OnQubits(Protocol):
 T = TypeVar("T", bound=_OnQubits)
 
 
-def light_cone(items: Sequence[T], measured: Iterable[int]) -> tuple[list[T], list[int]]:
-    """What can affect the ``measured`` qubits, and the qubits that it acts on."""
-    reached, kept = set(measured), []
+def light_cone(
+    items: Sequence[T], measured: Iterable[int], narrowed: Callable[[T, set[int]], T] = lambda item, qubits: item
+) -> tuple[list[T], list[int]]:
+    """Find what can affect the ``measured`` qubits, and the qubits that it acts on.
+
+    ``narrowed`` gives the part of an item that can affect some qubits.
+    """
+    reached = set(measured)
+    kept = []
     for item in reversed(items):
         if not reached.isdisjoint(item.qubits):
-            reached.update(item.qubits)
-            kept.append(item)
+            part = narrowed(item, reached)
+            reached.update(part.qubits)
+            kept.append(part)
     return kept[::-1], sorted(reached)
 
 

@@ -110,6 +110,7 @@ def spectral_power(encoding: Encoding, observable: Any) -> sympy.Expr:
     >>> spectral_power(ternary(40), "pauli") == sympy.Rational(1, 2**40 + 1)
     True
     """
+    _require_blocks(encoding)
     layers = [Layer(layer.factors) for layer in require_encoding(encoding).layers]
     single = Encoding.from_layers({layer.dimension: layer for layer in layers}.values(), encoding.features, ())
     return _scale(single, observable) * math.prod(layer.dimension**2 - 1 for layer in single.layers)
