@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from qfmsym.circuits.circuit import Circuit
 
 _NAMES = dict(zip(STANDARD, ("X", "Y", "Z", "H", "S", "T", "SX", "SWAP")))
+_SEEDED_DEVICES = {"default.qubit", "default.mixed", "default.clifford", "lightning.qubit"}
 
 
 def _controlled(qml: Any, op: Any, controls: Controls) -> Any:
@@ -151,12 +152,19 @@ class _Model:
         return qml.expval(_observable(qml, self._circuit))
 
 
+def _device(qml: Any, name: str, qubits: int, options: Mapping[str, Any]) -> Any:
+    """Make a device. Only one that takes shots may draw its seed from NumPy's global state."""
+    if name in _SEEDED_DEVICES and options.get("shots") is None:
+        return qml.device(name, wires=qubits, seed=None)
+    return qml.device(name, wires=qubits)
+
+
 def to_pennylane(circuit: "Circuit", device: Any, options: Mapping[str, Any]) -> Any:
     qml = optional("pennylane", "pennylane")
     model = _Model(circuit)
     try:
         if isinstance(device, str):
-            device = qml.device(device, wires=circuit.qubits)
+            device = _device(qml, device, circuit.qubits, options)
         return qml.QNode(model, device, **options)
     except Exception as error:  # PennyLane has no common error
         raise QfmsymError(

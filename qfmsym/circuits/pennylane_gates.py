@@ -12,6 +12,7 @@ from qfmsym.circuits import gates
 from qfmsym.circuits.constants import exact, read_angle
 from qfmsym.circuits.gate import Gate
 from qfmsym.circuits.traced import Branched, with_leaves
+from qfmsym.circuits.watching import branches_watched
 from qfmsym.errors import QfmsymError, shown
 
 _DIRECT: dict[str, Any] = {"RX": gates.rx, "RY": gates.ry, "RZ": gates.rz, "Rot": gates.rot, "U3": gates.u3}
@@ -69,6 +70,7 @@ class OperationReader:
     def __init__(self, qml: Any, place: Mapping[Any, int]) -> None:
         self._qml = qml
         self._place = place
+        self.keys: list[sympy.Expr] = []  # what decompositions looked up in a dict or a set
         self._fixed = cache(lambda name, qubits: _DIRECT[name](*qubits))
 
     def qubits(self, wires: Any) -> tuple[int, ...]:
@@ -134,6 +136,13 @@ class OperationReader:
             return gates.unitary(self._qml.matrix(op), qubits, op.name)
         return None
 
+    def _parts(self, op: Any) -> Any:
+        """Return the decomposition of an operation. A user's own is watched for branches."""
+        if _own_name(op) is not None:
+            return op.decomposition()
+        with branches_watched(self.keys):
+            return op.decomposition()
+
     def read(self, op: Any) -> Iterator[Gate]:
         name = _own_name(op)
         ops = self._qml.ops
@@ -156,7 +165,7 @@ class OperationReader:
             angles = (read_angle(_plain(op.data[0])),) if has_own_angle else gate.angles
             yield replace(gate, name=op.name, angles=angles)
         else:
-            for part in op.decomposition():
+            for part in self._parts(op):
                 yield from self.read(part)
 
     def gates_of(self, op: Any) -> list[Gate]:

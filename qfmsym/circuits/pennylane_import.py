@@ -14,11 +14,17 @@ from qfmsym.circuits.pennylane_devices import faithful_transforms, is_relabellin
 from qfmsym.circuits.pennylane_gates import OperationReader
 from qfmsym.circuits.traced import Branched, Traced, traced, with_leaves
 from qfmsym.circuits.trial import Point, require_agreement
+from qfmsym.circuits.watching import branches_watched
 from qfmsym.circuits.weights import WeightLayout, arranged, completed
 from qfmsym.encoding.numbers import read_count
 from qfmsym.errors import QfmsymError, optional, shown
 
-_NO_BRANCHES = "Use the same gates for all values, and import each branch by itself."
+
+def _control_flow(evidence: str) -> QfmsymError:
+    return QfmsymError(
+        "The gates of a QNode must not depend on Python control flow on an input or a weight, and "
+        f"this one {evidence}. Use the same gates for all values, and import each branch by itself."
+    )
 
 
 def _number_at(expr: sympy.Expr, point: Point) -> Any:
@@ -38,6 +44,7 @@ class _Call:
         self._function = qnode.func
         self._args = tuple(args)
         self._kwargs = dict(kwargs)
+        self.keys: list[sympy.Expr] = []  # what the function looked up in a dict or a set
 
     def arguments(self) -> list[Any]:
         """List the arguments in the order of the function's signature."""
@@ -51,12 +58,10 @@ class _Call:
     def symbolic_tape(self) -> Any:
         record = self._qml.tape.make_qscript(self._function)
         try:
-            return record(*traced(self._args), **traced(self._kwargs))
+            with branches_watched(self.keys):
+                return record(*traced(self._args), **traced(self._kwargs))
         except Branched as branch:
-            raise QfmsymError(
-                "The gates of a QNode must not depend on Python control flow on an input or a "
-                f"weight, and this one tests {branch.condition}. {_NO_BRANCHES}"
-            ) from None
+            raise _control_flow(f"tests {branch.condition}") from None
         except Exception as error:
             raise QfmsymError(
                 f"The QNode does not run on these arguments ({type(error).__name__}: {error}). On "
@@ -132,7 +137,7 @@ def _outline(tape: Any) -> list[tuple[str, Any]]:
 
 
 def _require_same_gates(call: _Call, tape: Any, circuit: Circuit) -> None:
-    """Look for a branch that the stand-ins cannot see, such as one on a SymPy function's result."""
+    """Look for a branch that asks the symbols nothing, such as one on their type."""
     symbols = [*(each for each in circuit.inputs if each.is_Symbol), *circuit.weights]
     for value in (0.0, 1.0):
         try:
@@ -141,16 +146,19 @@ def _require_same_gates(call: _Call, tape: Any, circuit: Circuit) -> None:
         except Exception:  # the model need not exist at this value
             continue
         if outline != _outline(tape):
-            raise QfmsymError(
-                "The gates of a QNode must not depend on Python control flow on an input or a "
-                f"weight, and this one has other gates where they are all {value:g}. {_NO_BRANCHES}"
-            )
+            raise _control_flow(f"has other gates where they are all {value:g}")
+
+
+def _require_no_lookup(keys: Sequence[sympy.Expr], circuit: Circuit) -> None:
+    for key in keys:
+        if not key.free_symbols.isdisjoint([*circuit.inputs, *circuit.weights]):
+            raise _control_flow(f"uses {key} as a key of a dict or a set")
 
 
 def _simulated(qml: Any, tape: Any, transforms: Sequence[Any]) -> float:
-    """Run a tape on a simulator of our own."""
+    """Run a tape on a simulator of our own. Without a seed it would draw one from NumPy's state."""
     tapes, combine = qml.CompilePipeline(list(transforms))((tape,))
-    results = qml.execute(tapes, qml.device("default.qubit"), diff_method=None)
+    results = qml.execute(tapes, qml.device("default.qubit", seed=0), diff_method=None)
     return float(np.real(combine(results)[0]))
 
 
@@ -226,6 +234,7 @@ def from_pennylane(
     def source(point: Point) -> float:
         return _simulated(qml, _with_one_measurement(qml, call.numeric_tape(point), measurement), transforms)
 
+    _require_no_lookup([*call.keys, *reader.keys], circuit)
     _require_same_gates(call, tape, circuit)
     remedy = "The QNode must apply the same gates on each call, and a gate's matrix must fit its decomposition."
     require_agreement(circuit, source, "PennyLane", remedy)
