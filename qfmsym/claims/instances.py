@@ -152,7 +152,7 @@ class _Instances:
             step, top = _step_and_top(instance)
             steps = int(top / step)
             width = math.isqrt(steps)
-            multiples = (0, width, -5 * width, steps // 2, steps - 1, -steps)
+            multiples = (0, width, -5 * width, width * math.isqrt(width), steps // 30, steps // 2, steps - 1, -steps)
             yield from self._at(point | deepened, [(k * step,) for k in multiples])
 
 

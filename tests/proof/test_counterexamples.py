@@ -168,6 +168,9 @@ def test_deep_encodings_are_reached():
     assert (witness.values, witness.lhs) == ({L: 100}, comb(200, 99))
     # r_1/r_0 = L/(L + 1)
     assert qf.check(r"r_1 \le (1 - 10^{-17}) r_0", qubit, seconds=None).witness.values[L] >= 10**17
+    # This bound fails only far outside the bell, and far inside the edge.
+    too_narrow = r"r_\omega \le 4^L e^{-1.001 \omega^2/L} + 4"
+    assert qf.check(too_narrow, qubit, where=r"L \ge 100", seconds=None).status == "refuted"
     assert qf.check("r_1 < r_0", qubit, seconds=None).status == "checked"
 
 

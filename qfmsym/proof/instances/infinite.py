@@ -122,6 +122,7 @@ def _added(terms: Terms, bits: int, reaches_far: bool) -> acb | None:
     scale = terms.scale(reciprocals=not terms.is_smooth)
     if not 2 * scale < _MAX_ADDED:
         return None
+    most = _MAX_ADDED if reaches_far else _MAX_ADDED // 5  # such terms grow dearer with the index
     count = 32 + 2 * int(scale)
     while True:
         values = [terms.at(j) for j in range(count)]
@@ -129,7 +130,7 @@ def _added(terms: Terms, bits: int, reaches_far: bool) -> acb | None:
         size = max(total.abs_lower(), arb(2) ** -(_ACCURACY // 2) * _size(values))
         noise = 8 * count * total.rad()
         error = count * _size(values[-count // 4 :])
-        if error <= arb(2) ** -bits * size + noise or count + count // 2 > _MAX_ADDED:
+        if error <= arb(2) ** -bits * size + noise or count + count // 2 > most:
             break
         count += count // 2
     negligible = arb(2) ** -_ACCURACY * size + 2**50 * noise
