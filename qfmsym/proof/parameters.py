@@ -12,7 +12,7 @@ import sympy
 
 from qfmsym.proof.domains import equations_of, relevant, without
 from qfmsym.proof.growth.scales import UnknownSign
-from qfmsym.proof.growth.special_values import constants_of, special_points
+from qfmsym.proof.growth.special_values import constants_of, isolated_points, special_points
 from qfmsym.proof.indexed import labels
 from qfmsym.proof.instances import Point, admissible, described, holding, points, shown_values, specialized
 from qfmsym.proof.normal_form import OutOfReach
@@ -114,7 +114,8 @@ class _Instances:
         has_sums = self._claim.has(sympy.Sum, sympy.Product)
         nudge = sympy.Rational(1, 100 if has_sums else 10**9)
         steps = (0, 1, -1, nudge, -nudge)
-        special = chain(special_points(self._critical, starts, steps), special_points(gaps, starts))
+        isolated = [point for gap in self._critical for start in starts[:1] for point in isolated_points(gap, start)]
+        special = chain(isolated, special_points(self._critical, starts, steps), special_points(gaps, starts))
         found = list(islice(holding(_with_values_of(witness, ordinary), self._fixed), _SPOT_CHECKS)) if witness else []
         found += ordinary
         most = len(found) + _MAX_SPECIAL

@@ -69,6 +69,7 @@ VALUES = [
     (lim(Sum(k, (k, 1, oo)) / n, n), "=", 0, True, "undecided"),
     (lim(Sum(1 / (k - 3) ** 2, (k, 1, n)) / n, n), "=", 0, True, "undecided"),
     (lim(Sum(x**k / sympy.factorial(k), (k, 0, n)), n), "=", exp(x), True, "checked"),
+    (lim(exp(-n * ((x - 40) ** 2 + (y - 50) ** 2)), n), "=", 0, True, "refuted"),
     (lim(1 / n, n), "=", 0, n < 10, "undecided"),
     (lim(Sum(2**-k, (k, 0, n)), n), "=", 2, True, "proved"),
     (lim(Sum(k**2, (k, 1, n)) / n**3, n), "=", Rational(1, 3), True, "proved"),

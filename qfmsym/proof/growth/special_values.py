@@ -93,6 +93,19 @@ def special_points(
                 yield from (start | {x: value} for value in values if _fits(value, x))
 
 
+def isolated_points(gap: sympy.Expr, start: Point) -> Iterator[Point]:
+    """Yield places where a gap such as a² + b² may touch 0: the origin, and where its slopes vanish."""
+    symbols = sorted(gap.free_symbols, key=sympy.default_sort_key)
+    if len(symbols) < 2 or not set(symbols) <= set(start):
+        return
+    candidates = [(S.Zero,) * len(symbols)]
+    if gap.is_polynomial(*symbols) and sympy.total_degree(gap, *symbols) == 2:
+        candidates += sympy.linsolve([gap.diff(x) for x in symbols], symbols)
+    for values in candidates:
+        if all(value.is_number and _fits(value, x) for x, value in zip(symbols, values)):
+            yield start | dict(zip(symbols, values))
+
+
 def _fits(number: sympy.Expr, symbol: sympy.Symbol) -> bool:
     is_allowed = number.is_real or (symbol.is_complex and not symbol.is_real)
     return bool(is_allowed and number.is_finite and fits(number, symbol))
