@@ -39,6 +39,9 @@ def verdict(*sides, where=()):
         (r"|x - 1| = x - 1", ("y = x - 1", "y > 0")),
         (r"|a_{12}| = a_{12}", "a_{jk} > 0"),
         (r"\left| x^{(1)} \right| = x^{(1)}", "x^{(k)} > 0"),
+        (r"|x - a| = a - x, \quad -a < x < a", ()),
+        (r"\sum_{k=0}^2 a_k = 8", (r"a_k = k \text{ for } k \ge 1", "a_0 = 5")),
+        (r"\int_0^1 x \, dx \cdot x = x/2", ()),
         (r"(pz)^* = p z^*", ("p > 0", r"z \in \mathbb{C}")),
     ],
 )
@@ -77,6 +80,8 @@ def test_a_false_claim_is_refuted(claim, where):
         (r"|z|^2 = z^2", (r"z \in \{1, w\}", r"w \in \mathbb{C}"), "whether z is real"),
         (r"|a + b|^2 = (a + b)^2", r"a + b \in \mathbb{C}", "whether a is real"),
         (r"|x| = x", "x^{(2)} > 0", "an index or a power"),
+        (r"\Delta x^2 = (b - a)^2", r"\Delta x = b - a", "a change"),
+        (r"|x - y| \le a, \quad -a \le x - y \le a", (), "a further claim"),
         (r"f^2 \le 1", r"f(x) = \sin x", "needs its argument"),
         (r"x = 1", ("x = 1", "x^2 = 1"), "defined twice"),
         (r"x = x, \quad \sin 2x \ne \sin x", (), "a further claim"),
@@ -107,6 +112,12 @@ def test_an_interval_bounds_its_ends():
 @pytest.mark.parametrize("claim", [COUNTS + r"\lambda_1 = 5, \quad \lambda_2 = 7", r"s = 5, \quad s^2 = 25"])
 def test_equations_on_a_letter_of_the_paper_do_not_define_it_for_each_other(claim):
     assert qf.check(claim, QUBIT, seconds=None).status == "refuted"
+
+
+@pytest.mark.parametrize("clause", [r"-L \le \omega \le L", r"|\omega| \le L(L + 1)", "2L > 3"])
+def test_a_bound_after_a_claim_is_a_hypothesis(clause):
+    found = qf.check(COUNTS + clause, QUBIT, seconds=None)
+    assert (found.status, len(found.claims)) == ("proved", 1)
 
 
 def test_nothing_is_proved_from_a_false_hypothesis():

@@ -148,7 +148,8 @@ def integral(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> sympy.
         value = sympy.Integral(integrand(x), (x, reader(scripts.lower), reader(scripts.after[0].children[0])))
     _require_one_member(reader, name, value.function)
     outside = reader.term([_ONE, *row[end:]])
-    if reader.notation.symbols.get(name.full_name) in outside.free_symbols:
+    is_set_apart = end < len(row) and atom_kind(row[end]) == "OP"
+    if not is_set_apart and reader.notation.symbols.get(name.full_name) in outside.free_symbols:
         raise Unreadable(
             f"it is ambiguous whether the {name.full_name} after the differential is integrated over. "
             "Put the differential last, or that factor before the integral"

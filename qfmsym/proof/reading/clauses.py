@@ -14,6 +14,8 @@ from qfmsym.proof.reading.scripts import Scripts, letters
 from qfmsym.proof.reading.spellings import Unreadable
 from qfmsym.proof.reading.syntax import Item, Node, kind, lone, lone_kind, relations, sides, tokens_of, written
 
+_BOUNDS = {"<", "<=", ">", ">="}
+
 
 def _joined_by_and(items: Sequence[Item]) -> Iterator[Item]:
     for tree, is_introduced in items:
@@ -104,6 +106,25 @@ class _Sorter:
         is_called = any(shape.called and shape.name in (scripts.name, scripts.full_name) for shape in shapes)
         return is_called or scripts.name in ("Gamma", "O") or Shape(scripts.name, lower=True) in self._defined
 
+    def _is_in_use(self, scripts: Scripts) -> bool:
+        """Tell whether a letter of one relation also stands in another, or came with the claim."""
+        return self._used[scripts.name] > 1 or scripts.full_name in self._notation.symbols
+
+    def _bounds_a_letter(self, item: Tree) -> bool:
+        """Tell whether an inequality bounds a free letter by others, as −L ≤ ω ≤ L does."""
+        if not set(relations(item)) <= _BOUNDS:
+            return False
+        uses = Counter(each.full_name for each in _free_letters(item))
+        has_meaning = {shape.name for shape in (*self._defined, *self._notation.functions)}
+        for side in sides(item):
+            bounded = lone(side).children[1] if lone_kind(side) == "fenced" else side
+            letter = Scripts.of_lone_letter(bounded)
+            if letter is None or letter.after or {letter.name, letter.full_name} & has_meaning:
+                continue
+            if uses[letter.full_name] == 1:
+                return True
+        return False
+
     def _restricts(self, item: Tree) -> bool:
         """Tell whether a relation only narrows its symbols down, so that no author would claim it."""
         if kind(item) != "relation":
@@ -132,10 +153,15 @@ class _Sorter:
             if has_family and not _free_letters(sides(item)[-1]):  # such as a normalisation
                 raise _ambiguous(item)
             return False
+        if self._bounds_a_letter(item):
+            return True
+        has_function = "FUNCTION" in kinds or r"\binom" in tokens_of(item) or any(map(self._is_function, found))
         if max(Counter(each.full_name for each in found).values()) > 1:
+            is_plain = not has_function and not any(item.find_data("up")) and not kinds & {"OPEN", "FRAC", "MARK"}
+            if is_plain and set(signs) <= _BOUNDS:  # such as −a ≤ x − y ≤ a
+                raise _ambiguous(item)
             return False
 
-        has_function = "FUNCTION" in kinds or r"\binom" in tokens_of(item) or any(map(self._is_function, found))
         if signs == ["="] and has_function and "gcd" not in tokens_of(item):
             return False
         left = sides(item)[0]
@@ -145,7 +171,7 @@ class _Sorter:
         is_about_a_letter = head is not None and not head.after
         if is_congruence(item) and not is_about_a_letter:
             raise _ambiguous(item)
-        is_about_other_letters = not any(self._used[each.name] > 1 for each in found)
+        is_about_other_letters = not any(map(self._is_in_use, found))
         is_exponential = any(any(letters(power)) for power in item.find_data("up")) or "!" in tokens_of(item)
         if (has_function or is_exponential or is_about_other_letters) and not is_about_a_letter:
             raise _ambiguous(item)

@@ -54,7 +54,7 @@ class Definition:
             names = ", ".join(self.parameters)
             raise Unreadable(f"a function defined for {names} gets {len(arguments)} arguments")
         for parameter, argument in zip(self.parameters, arguments):
-            reader.usage.arguments[parameter].add(argument)
+            reader.usage.arguments[self.head.name, parameter].add(argument)
         # The i of a definition is the imaginary unit, also inside a sum over i.
         inner = reader.without("i").within(dict(zip(self.parameters, arguments)))
         return inner(self.body)

@@ -12,7 +12,7 @@ from qfmsym.proof.reading import families, marks, sizes
 from qfmsym.proof.reading.definitions import Definition
 from qfmsym.proof.reading.notation import CONSTANTS, Shape
 from qfmsym.proof.reading.scripts import Scripts
-from qfmsym.proof.reading.spellings import Unreadable
+from qfmsym.proof.reading.spellings import Unreadable, name_of
 from qfmsym.proof.reading.syntax import Node, atom_kind, atom_of, entries, kind, lone, lone_kind, lone_letter, written
 
 if TYPE_CHECKING:
@@ -156,7 +156,7 @@ def _note_use(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> None:
     bracket = leading_bracket(rest, ("round", "square", "set"))
     is_factorial = "!" in scripts.after
     if name in ("Delta", "delta") and not scripts.after and rest and atom_kind(rest[0]) == "LETTER":
-        reader.usage.operands[name].add(Scripts.of(rest[0]).full_name)
+        reader.usage.operands[name].add(name_of(written(rest[0])))
     elif bracket is None or is_factorial:
         reader.usage.plain.add(name)
     else:

@@ -13,6 +13,7 @@ from qfmsym.proof.reading.conditions import condition
 from qfmsym.proof.reading.declarations import declarations, names_all_members
 from qfmsym.proof.reading.domain import members_in
 from qfmsym.proof.reading.expressions import Reader
+from qfmsym.proof.reading.notation import Shape
 from qfmsym.proof.reading.scripts import Scripts, letters
 from qfmsym.proof.reading.spellings import Unreadable
 from qfmsym.proof.reading.syntax import lone_letter, relations, sides
@@ -37,16 +38,21 @@ def _restricted_families(clauses: Sequence[Tree]) -> Iterator[Scripts]:
 
 def values_taken(reader: Reader, clauses: Sequence[Tree], claimed: sympy.Tuple) -> dict[str, set[sympy.Basic]]:
     """Return the values that a claim gives to each parameter or index which it does not have itself."""
-    taken = defaultdict(set, {name: set(values) for name, values in reader.usage.arguments.items()})
+    taken = defaultdict(set, {place: set(values) for place, values in reader.usage.arguments.items()})
     for letter in _restricted_families(clauses):
         indices = map(_index_of, members_in(reader, letter, claimed))
-        taken[str(lone_letter(letter.lower))] |= {index for index in indices if index is not None}
+        taken[letter.name, str(lone_letter(letter.lower))] |= {index for index in indices if index is not None}
     limits = [limit for total in claimed.atoms(sympy.Sum, sympy.Product) for limit in total.limits]
     for values in taken.values():
         for index, *ends in limits:
             moving = [value for value in values if value.has(index)]
             values |= {value.subs(index, end) for value in moving for end in ends if end.is_finite}
-    return {name: values for name, values in taken.items() if name not in reader.notation.symbols}
+    by_index: dict[str, set[sympy.Basic]] = defaultdict(set)
+    for (name, index), values in taken.items():
+        if index not in reader.notation.symbols:
+            # A member with a definition of its own, such as a_0 = 5, does not need the clause.
+            by_index[index] |= {value for value in values if Shape(f"{name}_{value}") not in reader.notation.functions}
+    return by_index
 
 
 def _never_holds(test: sympy.Basic, counts: set[sympy.Symbol]) -> bool:

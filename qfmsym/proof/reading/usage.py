@@ -31,8 +31,8 @@ class Usage:
     counts: set[sympy.Symbol] = field(default_factory=set)
     # The value of each defined name that has no arguments.
     definitions: dict[str, sympy.Basic] = field(default_factory=dict)
-    # The values that the parameters of definitions got, by name.
-    arguments: defaultdict[str, set[sympy.Basic]] = field(default_factory=lambda: defaultdict(set))
+    # The values that the parameters of definitions got, by the defined name and the parameter.
+    arguments: defaultdict[tuple[str, str], set[sympy.Basic]] = field(default_factory=lambda: defaultdict(set))
     # The symbols that a derivative took as constants, by its variable.
     constants: defaultdict[sympy.Symbol, set[sympy.Symbol]] = field(default_factory=lambda: defaultdict(set))
 
