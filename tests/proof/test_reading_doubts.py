@@ -42,6 +42,9 @@ def verdict(*sides, where=()):
         (r"|x - a| = a - x, \quad -a < x < a", ()),
         (r"\sum_{k=0}^2 a_k = 8", (r"a_k = k \text{ for } k \ge 1", "a_0 = 5")),
         (r"\int_0^1 x \, dx \cdot x = x/2", ()),
+        (r"\sum_{k=1}^3 |x_k| = \sum_{k=0}^2 x_{k+1}", POSITIVE),
+        (r"\sum_{k=1}^3 a_k = \sum_{k=0}^2 a_{k+1}", r"a_k = k \text{ for } k \ge 1"),
+        (r"\sum_{1 \le j < k \le 2} |x_j x_k| = x_1 x_2", POSITIVE),
         (r"(pz)^* = p z^*", ("p > 0", r"z \in \mathbb{C}")),
     ],
 )

@@ -36,17 +36,38 @@ def _restricted_families(clauses: Sequence[Tree]) -> Iterator[Scripts]:
                 yield letter
 
 
+def _extremes(value: sympy.Basic, totals: Sequence[sympy.Basic]) -> set[sympy.Basic]:
+    """Return a value, and what it is at each end of its index's range that all the sums share."""
+    limits = [limit for total in totals for limit in total.limits]
+    indices = {limit[0] for limit in limits}
+    found = {value}
+    if len(value.free_symbols & indices) != 1:
+        return found
+    own = [limit for limit in limits if value.has(limit[0])]
+    for position in (1, 2):
+        end, *others = {limit[position] for limit in own}
+        # An inner range may be empty, so an end that moves with another index need not be reached.
+        if not others and end.is_finite and not end.has(*indices):
+            found.add(value.subs(own[0][0], end))
+    return found
+
+
 def values_taken(reader: Reader, clauses: Sequence[Tree], claimed: sympy.Tuple) -> dict[str, set[sympy.Basic]]:
     """Return the values that a claim gives to each parameter or index which it does not have itself."""
-    taken = defaultdict(set, {place: set(values) for place, values in reader.usage.arguments.items()})
+    totals = list(claimed.atoms(sympy.Sum, sympy.Product))
+    taken: dict[tuple[str, str], set[sympy.Basic]] = defaultdict(set)
+    for place, values in reader.usage.arguments.items():
+        for value in values:
+            taken[place] |= _extremes(value, totals)
     for letter in _restricted_families(clauses):
-        indices = map(_index_of, members_in(reader, letter, claimed))
-        taken[letter.name, str(lone_letter(letter.lower))] |= {index for index in indices if index is not None}
-    limits = [limit for total in claimed.atoms(sympy.Sum, sympy.Product) for limit in total.limits]
-    for values in taken.values():
-        for index, *ends in limits:
-            moving = [value for value in values if value.has(index)]
-            values |= {value.subs(index, end) for value in moving for end in ends if end.is_finite}
+        place = (letter.name, str(lone_letter(letter.lower)))
+        for member in members_in(reader, letter, claimed):
+            if (subscript := _index_of(member)) is None:
+                continue
+            taken[place].add(subscript)
+            for total in totals:
+                if total.has(member):
+                    taken[place] |= _extremes(subscript, [total])
     by_index: dict[str, set[sympy.Basic]] = defaultdict(set)
     for (name, index), values in taken.items():
         if index not in reader.notation.symbols:
