@@ -13,8 +13,8 @@ from qfmsym.claims.files import parse_claims
 from qfmsym.claims.notation import kernels
 from qfmsym.cli.circuit import _pauli_sum
 from qfmsym.cli.options import read_numbers
-from qfmsym.encoding.text import parse
-from qfmsym.proof.reading.statements import Context
+from qfmsym.encoding.numbers.text import parse
+from qfmsym.tex.statements import Context
 
 CLAIM = "[[claim]]\nformula = 'x = x'\n"
 

@@ -9,10 +9,10 @@ from flint import acb
 
 from qfmsym.asymptotics import enclosure, peaks
 from qfmsym.asymptotics.walk import Walk
+from qfmsym.core.errors import QfmsymError, TooLarge
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.errors import QfmsymError, TooLarge
 from qfmsym.exact.expansion.poly import Poly
-from qfmsym.proof.evaluation import accurate
+from qfmsym.numeric.evaluation import accurate
 
 MAX_FACTOR = 10
 _LOG_MAX_FACTOR = math.log(MAX_FACTOR)

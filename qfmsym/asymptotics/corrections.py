@@ -14,7 +14,7 @@ import sympy
 
 from qfmsym.asymptotics.cumulants import Index, as_terms
 from qfmsym.asymptotics.series import exp_series, times
-from qfmsym.rationals import as_fmpq
+from qfmsym.core.rationals import as_fmpq
 
 Scaled: TypeAlias = "tuple[sympy.Rational, sympy.Expr]"
 """A rational times a symbolic factor, kept apart so that SymPy does not multiply them out."""

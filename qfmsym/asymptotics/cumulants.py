@@ -14,9 +14,9 @@ import flint
 import sympy
 
 from qfmsym.asymptotics.series import log_series
+from qfmsym.core.rationals import as_fmpq, as_rational
 from qfmsym.encoding.product import Multiset, Power, Run
-from qfmsym.exact.variables import in_stored_order
-from qfmsym.rationals import as_fmpq, as_rational
+from qfmsym.exact.frequencies.variables import in_stored_order
 
 Index: TypeAlias = tuple[int, ...]
 """The exponents of a monomial in the angles."""

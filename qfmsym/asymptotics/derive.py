@@ -10,11 +10,11 @@ from qfmsym.asymptotics.gaussian import read_order
 from qfmsym.asymptotics.limit_steps import corrections_step, gaussian_step, growth_step, series_step
 from qfmsym.asymptotics.measurement import TOLERANCE, Errors, Threshold
 from qfmsym.asymptotics.walk import walk_of
+from qfmsym.core.errors import QfmsymError, TooLarge, require_reporter
 from qfmsym.encoding.encoding import Encoding, require_encoding
-from qfmsym.errors import QfmsymError, TooLarge, require_reporter
-from qfmsym.exact.variables import fresh_symbols
-from qfmsym.proof.derivation import Derivation
-from qfmsym.typesetting import as_latex, scientific
+from qfmsym.exact.frequencies.variables import fresh_symbols
+from qfmsym.printing.typesetting import as_latex, scientific
+from qfmsym.proof.model.derivation import Derivation
 
 MAX_RANK = 12
 MAX_ORDER = 6

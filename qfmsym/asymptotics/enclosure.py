@@ -7,15 +7,15 @@ from typing import Any
 from flint import arb
 
 from qfmsym.asymptotics import trapezoid
+from qfmsym.core.errors import MAX_BYTES, QfmsymError, TooLarge, shown
+from qfmsym.core.precision import working_precision
 from qfmsym.encoding.encoding import Encoding, require_encoding
-from qfmsym.encoding.numbers import read_count
-from qfmsym.errors import MAX_BYTES, QfmsymError, TooLarge, shown
-from qfmsym.exact import lookup
+from qfmsym.encoding.numbers.reading import read_count
 from qfmsym.exact.coefficient import listed_vector
 from qfmsym.exact.expansion import engine, support
 from qfmsym.exact.expansion.poly import Poly, top
-from qfmsym.exact.packing import packed
-from qfmsym.precision import working_precision
+from qfmsym.exact.frequencies import lookup
+from qfmsym.exact.frequencies.packing import packed
 
 MAX_DIGITS = 10_000
 MAX_SECONDS = 120

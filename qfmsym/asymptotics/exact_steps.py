@@ -12,24 +12,24 @@ from qfmsym.asymptotics.enclosure import keyed
 from qfmsym.asymptotics.family import Family
 from qfmsym.asymptotics.trapezoid import MAX_SPAN
 from qfmsym.asymptotics.walk import Walk, reduced, walk_of
+from qfmsym.core.errors import QfmsymError
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.layers import Factor, Points
 from qfmsym.encoding.product import Multiset, Power
-from qfmsym.errors import QfmsymError
 from qfmsym.exact.coefficient import redundancy_at
 from qfmsym.exact.expansion import engine
-from qfmsym.exact.generating import generating_function, kernel, squared_modulus
-from qfmsym.exact.integral import cauchy_integral
-from qfmsym.exact.kernels import CosineProduct, DirichletKernel, FejerKernel
-from qfmsym.exact.lookup import Query, vector_of
-from qfmsym.exact.packing import packed
-from qfmsym.exact.spectrum import spectrum
-from qfmsym.exact.variables import fresh_symbol, fresh_symbols, monomial
-from qfmsym.proof.derivation import Step
+from qfmsym.exact.formulas.generating import generating_function, kernel, squared_modulus
+from qfmsym.exact.formulas.integral import cauchy_integral
+from qfmsym.exact.formulas.kernels import CosineProduct, DirichletKernel, FejerKernel
+from qfmsym.exact.frequencies.lookup import Query, vector_of
+from qfmsym.exact.frequencies.packing import packed
+from qfmsym.exact.frequencies.spectrum import spectrum
+from qfmsym.exact.frequencies.variables import fresh_symbol, fresh_symbols, monomial
+from qfmsym.printing.typesetting import as_latex
 from qfmsym.proof.identities import decide_identity
 from qfmsym.proof.instances import on_instances
-from qfmsym.proof.verdict import Verdict, compared, weakest
-from qfmsym.typesetting import as_latex
+from qfmsym.proof.model.derivation import Step
+from qfmsym.proof.model.verdict import Verdict, compared, weakest
 
 MAX_SHOWN_TERMS = 40
 _MAX_INTEGRATED = 300

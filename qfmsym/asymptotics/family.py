@@ -9,12 +9,12 @@ from typing import Any
 import sympy
 
 from qfmsym.asymptotics.walk import walk_of
+from qfmsym.core.errors import QfmsymError
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.layers import Layer, given_points
-from qfmsym.encoding.numbers import simplest
+from qfmsym.encoding.numbers.reading import simplest
 from qfmsym.encoding.product import Run, free_sizes
-from qfmsym.errors import QfmsymError
-from qfmsym.exact.variables import fresh_symbol, fresh_symbols
+from qfmsym.exact.frequencies.variables import fresh_symbol, fresh_symbols
 
 _EXAMPLE_DIMENSION = 5
 _EXAMPLE_COUNT = 3

@@ -11,12 +11,12 @@ from qfmsym.asymptotics.corrections import Scaled, corrections
 from qfmsym.asymptotics.cumulants import Index, log_coefficients, moment_series
 from qfmsym.asymptotics.series import exp_series, times
 from qfmsym.asymptotics.walk import Coset, Walk, walk_of
+from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
+from qfmsym.core.rationals import as_rational
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.encoding.numbers import read_count
-from qfmsym.errors import Cost, QfmsymError, magnitude, shown
-from qfmsym.exact.coordinates import where
-from qfmsym.exact.variables import in_stored_order
-from qfmsym.rationals import as_rational
+from qfmsym.encoding.numbers.reading import read_count
+from qfmsym.exact.formulas.coordinates import where
+from qfmsym.exact.frequencies.variables import in_stored_order
 
 MAX_ORDER = 20
 

@@ -12,12 +12,12 @@ from qfmsym.asymptotics.family import Family
 from qfmsym.asymptotics.gaussian import GaussianLimit, laplace
 from qfmsym.asymptotics.measurement import DEEPEST, Errors
 from qfmsym.asymptotics.walk import Walk, walk_of
+from qfmsym.core.rationals import as_rational
 from qfmsym.encoding.product import Power, Run
-from qfmsym.exact.variables import fresh_symbol, fresh_symbols, monomial
-from qfmsym.proof.derivation import Step
+from qfmsym.exact.frequencies.variables import fresh_symbol, fresh_symbols, monomial
 from qfmsym.proof.identities import decide_identity
-from qfmsym.proof.verdict import Verdict, Witness, weakest
-from qfmsym.rationals import as_rational
+from qfmsym.proof.model.derivation import Step
+from qfmsym.proof.model.verdict import Verdict, Witness, weakest
 
 _MAX_SHOWN_RANK = 3
 _MAX_LISTED = 10_000

@@ -10,9 +10,9 @@ from flint import acb, arb, fmpq
 from qfmsym.asymptotics.enclosure import enclosed, keyed
 from qfmsym.asymptotics.family import Family
 from qfmsym.asymptotics.gaussian import laplace
-from qfmsym.errors import TooLarge
-from qfmsym.precision import working_precision
-from qfmsym.proof.evaluation import accurate
+from qfmsym.core.errors import TooLarge
+from qfmsym.core.precision import working_precision
+from qfmsym.numeric.evaluation import accurate
 
 TOLERANCE = 0.01
 DEEPEST = 2**40

@@ -13,12 +13,12 @@ from qfmsym.asymptotics.gaussian import read_order
 from qfmsym.asymptotics.saddle_functions import SaddlePoint, TiltedCumulant, flattened
 from qfmsym.asymptotics.tilting import Gate, Listed, Spaced
 from qfmsym.asymptotics.walk import Walk, walk_of
+from qfmsym.core.errors import QfmsymError, TooLarge
+from qfmsym.core.rationals import as_rational
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.product import Run
-from qfmsym.errors import QfmsymError, TooLarge
-from qfmsym.exact.coordinates import where
-from qfmsym.named import held_power
-from qfmsym.rationals import as_rational
+from qfmsym.exact.formulas.coordinates import where
+from qfmsym.symbolic.named import held_power
 
 _MAX_SHIFTS = 200
 

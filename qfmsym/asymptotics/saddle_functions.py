@@ -12,9 +12,9 @@ from sympy.printing.str import StrPrinter
 from qfmsym.asymptotics import float_tilting, tilting
 from qfmsym.asymptotics.cumulants import uniform_series
 from qfmsym.asymptotics.tilting import Gate, Listed, Spaced
-from qfmsym.proof.evaluation import accurate
-from qfmsym.proof.values import Imprecise, Undefined, Value, as_sympy, real_ball
-from qfmsym.rationals import as_rational
+from qfmsym.core.rationals import as_rational
+from qfmsym.numeric.evaluation import accurate
+from qfmsym.numeric.values import Imprecise, Undefined, Value, as_sympy, real_ball
 
 
 def flattened(gates: Sequence[Gate]) -> list[Any]:

@@ -12,7 +12,7 @@ from flint import arb, ctx
 
 from qfmsym.asymptotics.cumulants import uniform_series
 from qfmsym.asymptotics.series import log_series
-from qfmsym.rationals import as_fmpq
+from qfmsym.core.rationals import as_fmpq
 
 
 class Spaced(NamedTuple):

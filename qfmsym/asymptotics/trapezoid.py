@@ -11,8 +11,8 @@ from flint import acb, acb_poly, arb, fmpq
 
 from qfmsym.asymptotics import tilting
 from qfmsym.asymptotics.nodes import significant_nodes
+from qfmsym.core.precision import working_precision
 from qfmsym.exact.expansion.poly import Poly, top
-from qfmsym.precision import working_precision
 
 MAX_SPAN = 100_000
 _MAX_COUNT = 2**55

@@ -9,12 +9,12 @@ from flint import fmpq
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
+from qfmsym.core.errors import QfmsymError
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.errors import QfmsymError
-from qfmsym.exact.coordinates import where
-from qfmsym.named import Mod
-from qfmsym.proof.evaluation import Evaluator
-from qfmsym.proof.values import Value, as_sympy, real_ball
+from qfmsym.exact.formulas.coordinates import where
+from qfmsym.numeric.evaluation import Evaluator
+from qfmsym.numeric.values import Value, as_sympy, real_ball
+from qfmsym.symbolic.named import Mod
 
 
 class AssumedGcd(sympy.Function):

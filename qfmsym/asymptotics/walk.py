@@ -16,15 +16,15 @@ from typing import Any, NamedTuple
 import sympy
 
 from qfmsym.asymptotics.unknown_lattice import AssumedGcd
+from qfmsym.core.errors import MAX_BYTES, QfmsymError, TooLarge
 from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.encoding.lattice import Vector
-from qfmsym.encoding.numbers import simplest
+from qfmsym.encoding.numbers.reading import simplest
 from qfmsym.encoding.product import Multiset, Power, Product, Run, basis_of, lattice_basis
-from qfmsym.errors import MAX_BYTES, QfmsymError, TooLarge
-from qfmsym.exact.coordinates import coordinates, on_lattice
 from qfmsym.exact.expansion import engine
-from qfmsym.exact.lookup import read_frequency
-from qfmsym.exact.packing import pack
+from qfmsym.exact.formulas.coordinates import coordinates, on_lattice
+from qfmsym.exact.frequencies.lookup import read_frequency
+from qfmsym.exact.frequencies.packing import pack
 
 MAX_FIXED_FREQUENCIES = 10_000
 

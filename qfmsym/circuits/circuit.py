@@ -9,18 +9,18 @@ from typing import Any, NoReturn
 import numpy as np
 import sympy
 
-from qfmsym.circuits import drawing
-from qfmsym.circuits.constants import exact
-from qfmsym.circuits.gate import Gate, read_substitutions, substituted
-from qfmsym.circuits.layering import Layered, layered
-from qfmsym.circuits.observables import Observable, read_observable
-from qfmsym.circuits.program import Program, compiled
-from qfmsym.circuits.steps import Group, Upload
-from qfmsym.circuits.weights import WeightLayout, arranged, completed, read_layout
+from qfmsym.circuits.model import drawing
+from qfmsym.circuits.model.constants import exact
+from qfmsym.circuits.model.gate import Gate, read_substitutions, substituted
+from qfmsym.circuits.model.layering import Layered, layered
+from qfmsym.circuits.model.observables import Observable, read_observable
+from qfmsym.circuits.model.steps import Group, Upload
+from qfmsym.circuits.model.weights import WeightLayout, arranged, completed, read_layout
+from qfmsym.circuits.statevector.program import Program, compiled
+from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.encoding.numbers import read_count, simplest
-from qfmsym.errors import QfmsymError, shown
-from qfmsym.typesetting import Typeset, as_text, listed
+from qfmsym.encoding.numbers.reading import read_count, simplest
+from qfmsym.printing.typesetting import Typeset, as_text, listed
 
 MAX_QUBITS = 10_000
 
@@ -219,13 +219,13 @@ class Circuit(Typeset):
 
     def __call__(self, data: Any, weights: Any = None) -> Any:
         """Return f(x) for one set of ``weights``. With several inputs, ``data`` has them on its last axis."""
-        from qfmsym.circuits.simulation import outputs
+        from qfmsym.circuits.statevector.simulation import outputs
 
         return outputs(self, data, weights)
 
     def to_pennylane(self, device: Any = "default.qubit", **options: Any) -> Any:
         """Return a QNode ``model(x, weights)`` that takes what the circuit takes, with these ``options``."""
-        from qfmsym.circuits.pennylane_export import to_pennylane
+        from qfmsym.circuits.export.to_pennylane import to_pennylane
 
         return to_pennylane(self, device, options)
 
@@ -235,7 +235,7 @@ class Circuit(Typeset):
         Parameters have the symbols' names. Where Qiskit would sort those out of the order in which
         they were imported or listed, they become the vectors x and w.
         """
-        from qfmsym.circuits.qiskit_export import to_qiskit
+        from qfmsym.circuits.export.to_qiskit import to_qiskit
 
         return to_qiskit(self)
 

@@ -14,14 +14,14 @@ from typing import Any
 import numpy as np
 import sympy
 
-from qfmsym.circuits.constants import Constant, exact, read_angle
-from qfmsym.circuits.gate import Gate, composed, controlled, read_qubits
-from qfmsym.circuits.gate import adjoint as adjoint
-from qfmsym.circuits.steps import PAULIS, Dense, Diagonal, Pauli, Step
+from qfmsym.circuits.model.constants import Constant, exact, read_angle
+from qfmsym.circuits.model.gate import Gate, composed, controlled, read_qubits
+from qfmsym.circuits.model.gate import adjoint as adjoint
+from qfmsym.circuits.model.steps import PAULIS, Dense, Diagonal, Pauli, Step
+from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.encoding.eigenvalues import require_dense
-from qfmsym.encoding.numbers import Number, Reader, as_list, simplest
+from qfmsym.encoding.numbers.reading import Number, Reader, as_list, simplest
 from qfmsym.encoding.pauli_sums import PauliString, read_pauli_sum
-from qfmsym.errors import QfmsymError, shown
 
 _pauli = cache(Pauli)
 

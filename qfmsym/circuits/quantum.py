@@ -16,12 +16,17 @@ from sympy.physics.quantum.gate import Gate
 from sympy.physics.quantum.hilbert import ComplexSpace
 from sympy.physics.quantum.matrixutils import to_numpy, to_scipy_sparse
 
-from qfmsym.circuits.constants import Constant, exact
-from qfmsym.circuits.expansion import controlled_entries, entries_of, exact_projectors, uncontrolled_rows
-from qfmsym.circuits.gate import read_qubits
 from qfmsym.circuits.gates import evolution
-from qfmsym.circuits.steps import Pauli, Step, projectors
-from qfmsym.errors import QfmsymError
+from qfmsym.circuits.model.constants import Constant, exact
+from qfmsym.circuits.model.expansion import (
+    controlled_entries,
+    entries_of,
+    exact_projectors,
+    uncontrolled_rows,
+)
+from qfmsym.circuits.model.gate import read_qubits
+from qfmsym.circuits.model.steps import Pauli, Step, projectors
+from qfmsym.core.errors import QfmsymError
 
 
 class _Gate(Gate):

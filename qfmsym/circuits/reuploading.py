@@ -8,13 +8,13 @@ import sympy
 
 from qfmsym.circuits import gates
 from qfmsym.circuits.circuit import Circuit, flattened
-from qfmsym.circuits.gate import Gate
+from qfmsym.circuits.model.gate import Gate
+from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
 from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.encoding.layers import Factor, Layer
-from qfmsym.encoding.numbers import read_count
-from qfmsym.errors import Cost, QfmsymError, magnitude, shown
-from qfmsym.exact.packing import packed
-from qfmsym.exact.variables import fresh_symbol
+from qfmsym.encoding.numbers.reading import read_count
+from qfmsym.exact.frequencies.packing import packed
+from qfmsym.exact.frequencies.variables import fresh_symbol
 
 Block = Callable[[int, Iterator[sympy.Symbol]], Iterable[Gate]]
 

@@ -22,19 +22,26 @@ from qfmsym.claims.growing.hypotheses import AsymptoticClaim, counts_in, frequen
 from qfmsym.claims.growing.verdicts import confirming_depth, decide_on_paths
 from qfmsym.claims.instances import frequencies, in_turn
 from qfmsym.claims.notation import COUNTS, FREQUENCIES, SIZE
+from qfmsym.core.errors import QfmsymError
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.product import Run
-from qfmsym.errors import QfmsymError
 from qfmsym.exact.coefficient import redundancy_at
-from qfmsym.named import Mod
+from qfmsym.numeric.evaluation import accurate
 from qfmsym.proof.decision import default_limit
-from qfmsym.proof.domains import without
-from qfmsym.proof.evaluation import accurate
-from qfmsym.proof.indexed import Entry, fits
 from qfmsym.proof.instances import Point, holding, points, specialized
-from qfmsym.proof.limits import INSTANCES, Limit, by_general_limit, by_limits_at, exact_limit, settled
-from qfmsym.proof.normal_form import OutOfReach
-from qfmsym.proof.verdict import Verdict, weakest
+from qfmsym.proof.limits import (
+    INSTANCES,
+    Limit,
+    by_general_limit,
+    by_limits_at,
+    exact_limit,
+    settled,
+)
+from qfmsym.proof.model.domains import without
+from qfmsym.proof.model.verdict import Verdict, weakest
+from qfmsym.symbolic.indexed import Entry, fits
+from qfmsym.symbolic.named import Mod
+from qfmsym.symbolic.normal_form import OutOfReach
 
 THEOREM = "given the local limit theorem"
 

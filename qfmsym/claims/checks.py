@@ -7,15 +7,15 @@ from typing import Any
 import sympy
 
 from qfmsym.claims.deciding import formula_verdict, identity_verdict
+from qfmsym.core import worker
+from qfmsym.core.errors import QfmsymError, shown
+from qfmsym.core.rationals import with_decimals
 from qfmsym.encoding.encoding import Encoding, require_encoding
-from qfmsym.errors import QfmsymError, shown
-from qfmsym.proof import worker
-from qfmsym.proof.expressions import read_expression
+from qfmsym.numeric.values import Undefined
 from qfmsym.proof.identities import INSTANCES
-from qfmsym.proof.indexed import Entry, family
-from qfmsym.proof.values import Undefined
-from qfmsym.proof.verdict import Verdict
-from qfmsym.rationals import with_decimals
+from qfmsym.proof.model.verdict import Verdict
+from qfmsym.symbolic.expressions import read_expression
+from qfmsym.symbolic.indexed import Entry, family
 
 SECONDS = 20.0
 

@@ -6,10 +6,10 @@ from typing import NamedTuple, overload
 
 from qfmsym.claims.deciding import formula_verdict, identity_verdict
 from qfmsym.encoding.encoding import Encoding
+from qfmsym.printing.typesetting import Typeset, escaped, markdown_escaped
 from qfmsym.proof.decision import decide
-from qfmsym.proof.derivation import plain
-from qfmsym.proof.verdict import Verdict
-from qfmsym.typesetting import Typeset, escaped, markdown_escaped
+from qfmsym.proof.model.derivation import plain
+from qfmsym.proof.model.verdict import Verdict
 
 EXPECTATIONS = ("passes", "proved", "refuted")
 

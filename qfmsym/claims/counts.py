@@ -9,22 +9,22 @@ from flint import acb, arb, fmpq
 
 from qfmsym.asymptotics.enclosure import enclosed, keyed
 from qfmsym.claims.notation import COUNTS, FREQUENCIES, SIZE
+from qfmsym.core.errors import MAX_BYTES, QfmsymError, TooLarge
+from qfmsym.core.precision import working_precision
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.layers import Points
 from qfmsym.encoding.product import free_sizes
-from qfmsym.errors import MAX_BYTES, QfmsymError, TooLarge
 from qfmsym.exact.coefficient import redundancy_at
 from qfmsym.exact.expansion import engine
 from qfmsym.exact.expansion.poly import one_sided_bits
-from qfmsym.exact.packing import packed
+from qfmsym.exact.frequencies.packing import packed
+from qfmsym.exact.frequencies.spectrum import Spectrum, spectrum
 from qfmsym.exact.profile import redundancy
-from qfmsym.exact.spectrum import Spectrum, spectrum
-from qfmsym.precision import working_precision
-from qfmsym.proof.evaluation import Evaluator
+from qfmsym.numeric.evaluation import Evaluator
+from qfmsym.numeric.values import Undefined, Value, as_sympy, real_ball
 from qfmsym.proof.instances import Point
 from qfmsym.proof.instances.meter import SECONDS_PER_UNIT, Meter, TooCostly
-from qfmsym.proof.normal_form import OutOfReach
-from qfmsym.proof.values import Undefined, Value, as_sympy, real_ball
+from qfmsym.symbolic.normal_form import OutOfReach
 
 _MAX_LISTED = 30_000
 _MAX_PROFILE_BITS = 2e7

@@ -9,21 +9,29 @@ from typing import Any, TypeAlias
 import sympy
 
 from qfmsym.asymptotics.unknown_lattice import AssumedGcd
-from qfmsym.claims.notation import CONTINUOUS, COUNTS, FREQUENCIES, SIZE, kernels, notation_of, spectrum_set
+from qfmsym.claims.notation import (
+    CONTINUOUS,
+    COUNTS,
+    FREQUENCIES,
+    SIZE,
+    kernels,
+    notation_of,
+    spectrum_set,
+)
 from qfmsym.claims.redundancies import decide_for, symbols_in_their_roles
+from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.errors import QfmsymError, shown
-from qfmsym.exact.matching import matched_frequency
-from qfmsym.proof.assumptions import assumed_symbols, taken_as_complex
-from qfmsym.proof.hypotheses import Reading
+from qfmsym.exact.frequencies.matching import matched_frequency
 from qfmsym.proof.identities import INSTANCES
-from qfmsym.proof.indexed import Entry, labels
 from qfmsym.proof.limits import Limit
-from qfmsym.proof.reading.notation import Notation, Shape, symbol_name
-from qfmsym.proof.reading.statements import Context
+from qfmsym.proof.model.assumptions import assumed_symbols, taken_as_complex
+from qfmsym.proof.model.hypotheses import Reading
+from qfmsym.proof.model.statement import Statement
+from qfmsym.proof.model.verdict import Verdict, weakest
 from qfmsym.proof.search import decide_or_search
-from qfmsym.proof.statement import Statement
-from qfmsym.proof.verdict import Verdict, weakest
+from qfmsym.symbolic.indexed import Entry, labels
+from qfmsym.tex.formulas.notation import Notation, Shape, symbol_name
+from qfmsym.tex.statements import Context
 
 Part: TypeAlias = str | sympy.Basic
 """A side of a claim or a clause, in LaTeX or in SymPy."""

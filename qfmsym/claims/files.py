@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from qfmsym.claims.claim import EXPECTATIONS, Claim
+from qfmsym.core.errors import QfmsymError, shown
+from qfmsym.core.files import read_text
 from qfmsym.encoding import families
 from qfmsym.encoding.combine import stack
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.encoding.text import parse
-from qfmsym.errors import QfmsymError, shown
-from qfmsym.files import read_text
+from qfmsym.encoding.numbers.text import parse
 
 _KINDS = {"eigenvalues": Encoding, "pauli": families.pauli}
 _KINDS |= {name: getattr(families, name) for name in ("arithmetic", "hamming", "binary", "ternary")}

@@ -10,15 +10,15 @@ import sympy
 from qfmsym.claims.counts import Instance, Supplier, largest_values
 from qfmsym.claims.notation import CONTINUOUS, COUNTS, FREQUENCIES, SIZE
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.proof.domains import without
-from qfmsym.proof.indexed import Entry, fits
+from qfmsym.numeric.values import Undefined
 from qfmsym.proof.instances import Point, holding, points, thresholds
 from qfmsym.proof.instances.comparison import Claim
 from qfmsym.proof.instances.meter import TooCostly
 from qfmsym.proof.instances.search import searched
 from qfmsym.proof.instances.space import Space
-from qfmsym.proof.values import Undefined
-from qfmsym.proof.verdict import Verdict
+from qfmsym.proof.model.domains import without
+from qfmsym.proof.model.verdict import Verdict
+from qfmsym.symbolic.indexed import Entry, fits
 
 Frequency = tuple[sympy.Expr, ...]
 

@@ -8,10 +8,10 @@ import sympy
 
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.layers import Factor, Layer, Points
-from qfmsym.exact.kernels import CosineProduct, DirichletKernel, FejerKernel
-from qfmsym.proof.indexed import Collection, Entry, Listed, family, summed
-from qfmsym.proof.reading.notation import Notation, Shape
-from qfmsym.proof.reading.spellings import Unreadable
+from qfmsym.exact.formulas.kernels import CosineProduct, DirichletKernel, FejerKernel
+from qfmsym.symbolic.indexed import Collection, Entry, Listed, family, summed
+from qfmsym.tex.formulas.notation import Notation, Shape
+from qfmsym.tex.parsing.spellings import Unreadable
 
 # Families whose entries the exact engine supplies at each instance.
 COUNTS, FREQUENCIES = family("r", integer=True, nonnegative=True), family("Omega", real=True)

@@ -7,17 +7,23 @@ from dataclasses import replace
 import sympy
 
 from qfmsym.asymptotics.gaussian import laplace
-from qfmsym.claims.asymptotic import THEOREM, asymptotic_claim, has_several_depths, obstacle, stronger
+from qfmsym.claims.asymptotic import (
+    THEOREM,
+    asymptotic_claim,
+    has_several_depths,
+    obstacle,
+    stronger,
+)
 from qfmsym.claims.growing.errors import RemainderError, orders_in
 from qfmsym.claims.growing.hypotheses import AsymptoticClaim, counts_in, frequency_of
 from qfmsym.claims.growing.verdicts import decide_on_paths, outgrows_when_counted
 from qfmsym.claims.notation import COUNTS
+from qfmsym.core.errors import QfmsymError
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.errors import QfmsymError
 from qfmsym.proof.identities import decide_identity
-from qfmsym.proof.indexed import BigO
 from qfmsym.proof.limits import Limit
-from qfmsym.proof.verdict import Verdict
+from qfmsym.proof.model.verdict import Verdict
+from qfmsym.symbolic.indexed import BigO
 
 _MAX_ORDER = 8
 

@@ -10,19 +10,19 @@ from qfmsym.claims.growing.stated_orders import states_an_order, with_orders_as_
 from qfmsym.claims.instances import tested_for
 from qfmsym.claims.notation import CONTINUOUS, COUNTS, FREQUENCIES, SIZE
 from qfmsym.claims.orders import decide_expansion
+from qfmsym.core.errors import QfmsymError
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.product import free_sizes
-from qfmsym.errors import QfmsymError
 from qfmsym.exact.coefficient import redundancy_at
-from qfmsym.exact.integral import cauchy_integral
+from qfmsym.exact.formulas.integral import cauchy_integral
 from qfmsym.proof.decision import as_equivalence, decide_link
-from qfmsym.proof.domains import relevant
 from qfmsym.proof.identities import proof_of_zero
-from qfmsym.proof.indexed import BigO, Entry
 from qfmsym.proof.instances.comparison import Comparison
+from qfmsym.proof.model.domains import relevant
+from qfmsym.proof.model.statement import Link, Statement
+from qfmsym.proof.model.verdict import Verdict, weakest
 from qfmsym.proof.sets import MAX_INSTANCES, SetRelation
-from qfmsym.proof.statement import Link, Statement
-from qfmsym.proof.verdict import Verdict, weakest
+from qfmsym.symbolic.indexed import BigO, Entry
 
 _INSTANCES = 8000
 

@@ -9,7 +9,7 @@ from typing import NoReturn
 import typer
 
 from qfmsym.cli import circuit, concentration, derive, design, profile, verify
-from qfmsym.errors import QfmsymError
+from qfmsym.core.errors import QfmsymError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 

@@ -9,15 +9,15 @@ import typer
 
 import qfmsym as qf
 from qfmsym.cli import options, output
-from qfmsym.errors import QfmsymError, shown
-from qfmsym.files import read_text
+from qfmsym.core.errors import QfmsymError, shown
+from qfmsym.core.files import read_text
 
 _TERM = re.compile(r"\s*+([+-]?)\s*+(?:([\d./]++(?:e[+-]?\d+)?)\s*+\*?\s*+)?([IXYZ]+)\s*", re.IGNORECASE)
 _MAX_ROWS = 201
 
 
 def _pauli_sum(text: str) -> dict[str, Any]:
-    from qfmsym.encoding.text import parse
+    from qfmsym.encoding.numbers.text import parse
 
     terms: dict[str, Any] = {}
     position = 0
@@ -52,9 +52,9 @@ def circuit(
     Example:
       qfmsym circuit model.qasm --inputs x --observable ZI
     """
-    from qfmsym.integers import digits
+    from qfmsym.core.integers import digits
+    from qfmsym.printing.typesetting import as_text, listed
     from qfmsym.render.tables import text_lines
-    from qfmsym.typesetting import as_text, listed
 
     output.require_writable(latex, plot, reading=file)
     names = [name for given in inputs for name in re.split(r"[\s,;]+", given) if name]

@@ -9,8 +9,8 @@ import typer
 
 import qfmsym as qf
 from qfmsym.cli import options, output
-from qfmsym.errors import QfmsymError, shown
-from qfmsym.progress import progress_bar
+from qfmsym.core.errors import QfmsymError, shown
+from qfmsym.core.progress import progress_bar
 
 if TYPE_CHECKING:
     from qfmsym.concentration.studies import Width
@@ -77,7 +77,7 @@ def concentration(
         raise QfmsymError("--label, --ignore and --scale go with a file, and --averaged with the example.")
     if file:
         from qfmsym.concentration.tables import SCALINGS, read_labelled, scaled
-        from qfmsym.typesetting import listed
+        from qfmsym.printing.typesetting import listed
 
         table, how = read_labelled(file, label, ignore or []), (scale or "range").lower()
         data, labels = scaled(table.data, how), table.labels

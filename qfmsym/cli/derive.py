@@ -7,7 +7,7 @@ import typer
 
 import qfmsym as qf
 from qfmsym.cli import options, output
-from qfmsym.progress import progress_bar
+from qfmsym.core.progress import progress_bar
 
 
 def derive(

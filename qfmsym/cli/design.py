@@ -8,7 +8,7 @@ import typer
 
 import qfmsym as qf
 from qfmsym.cli import options, output
-from qfmsym.errors import QfmsymError
+from qfmsym.core.errors import QfmsymError
 
 if TYPE_CHECKING:
     from qfmsym.inverse.design import Design
@@ -25,8 +25,8 @@ def _target(file: Path | None, flat: int | None, values: str | None, formula: st
         return read_target_file(file)
     if formula is not None:
         from qfmsym.claims.notation import kernels
-        from qfmsym.proof import worker
-        from qfmsym.proof.reading.statements import Context
+        from qfmsym.core import worker
+        from qfmsym.tex.statements import Context
 
         try:  # SymPy evaluates as it reads, which may never end
             return worker.run(_READING_SECONDS, Context(kernels(), ()).expression, formula)
@@ -37,7 +37,7 @@ def _target(file: Path | None, flat: int | None, values: str | None, formula: st
 
 def _numbers(found: "Design", pauli: bool) -> list[list[str]]:
     """The eigenvalues or the weights of each layer."""
-    from qfmsym.typesetting import as_text
+    from qfmsym.printing.typesetting import as_text
 
     layers = found.weights if pauli else map(found.encoding.eigenvalues, range(found.encoding.depth))
     return [list(map(as_text, layer)) for layer in layers]
@@ -72,7 +72,7 @@ def design(
 
     qfmsym design --formula 'e^{-\omega^2/50}' --dimension 8 --layers 2 --pauli --different
     """
-    from qfmsym.typesetting import as_text
+    from qfmsym.printing.typesetting import as_text
 
     output.require_writable(latex, plot, file)
     target = _target(file, flat, values, formula)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import qfmsym as qf
-from qfmsym.errors import QfmsymError, shown
+from qfmsym.core.errors import QfmsymError, shown
 
 if TYPE_CHECKING:
     from qfmsym.encoding.encoding import Encoding
@@ -34,7 +34,7 @@ Plot = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a plot: .
 
 
 def read_numbers(values: list[str]) -> list[Any]:
-    from qfmsym.encoding.lists import parse_list
+    from qfmsym.encoding.numbers.lists import parse_list
 
     for value in values:
         # -L and the like are far more often a mistyped option than a negated symbol.
@@ -45,7 +45,7 @@ def read_numbers(values: list[str]) -> list[Any]:
 
 
 def read_encoding(values: list[str] | None, pauli: bool, family: str | None, layers: str, growth: str) -> "Encoding":
-    from qfmsym.encoding.text import parse
+    from qfmsym.encoding.numbers.text import parse
 
     numbers = read_numbers(values or [])
     repeats = {"layers": parse(layers), "growth": parse(growth)}

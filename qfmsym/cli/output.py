@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 import qfmsym as qf
-from qfmsym.errors import QfmsymError
+from qfmsym.core.errors import QfmsymError
 
 _PLOT_FORMATS = (".png", ".pdf", ".svg")
 

@@ -7,8 +7,8 @@ import typer
 
 import qfmsym as qf
 from qfmsym.cli import options, output
-from qfmsym.errors import MAX_BYTES, QfmsymError
-from qfmsym.progress import progress_bar
+from qfmsym.core.errors import MAX_BYTES, QfmsymError
+from qfmsym.core.progress import progress_bar
 
 
 def _has_gaussian(result: "qf.Profile") -> bool:

@@ -9,8 +9,8 @@ import typer
 
 import qfmsym as qf
 from qfmsym.cli import options, output
-from qfmsym.errors import QfmsymError, shown
-from qfmsym.progress import progress_bar
+from qfmsym.core.errors import QfmsymError, shown
+from qfmsym.core.progress import progress_bar
 
 
 def _is_formula(text: str) -> bool:
@@ -60,7 +60,7 @@ def verify(
 
       qfmsym verify --formula '\sum_{k=1}^n k = n(n+1)/2'
     """
-    from qfmsym.proof import worker
+    from qfmsym.core import worker
 
     values = values or []
     if formula is None and values and _is_formula(values[0]) and not Path(values[0][:200]).exists():

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import sympy
 
 from qfmsym.circuits.circuit import Circuit, require_circuit
-from qfmsym.circuits.constants import exact as exactly
-from qfmsym.circuits.constants import read_angle
-from qfmsym.circuits.simulation import read_one_set
+from qfmsym.circuits.model.constants import exact as exactly
+from qfmsym.circuits.model.constants import read_angle
+from qfmsym.circuits.statevector.simulation import read_one_set
 from qfmsym.concentration.samples import mean_state, read_samples, sample_excess
-from qfmsym.errors import MAX_BYTES, Cost, QfmsymError, magnitude, read_max_bytes, shown
+from qfmsym.core.errors import MAX_BYTES, Cost, QfmsymError, magnitude, read_max_bytes, shown
 
 if TYPE_CHECKING:
     from qfmsym.concentration.channels import Channel

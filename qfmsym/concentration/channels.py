@@ -15,10 +15,10 @@ import numpy as np
 import sympy
 
 from qfmsym.circuits.circuit import Circuit
-from qfmsym.circuits.constants import Constant, exact
-from qfmsym.circuits.steps import PAULIS, Generator, Step, Upload, projectors, step_of
+from qfmsym.circuits.model.constants import Constant, exact
+from qfmsym.circuits.model.steps import PAULIS, Generator, Step, Upload, projectors, step_of
 from qfmsym.concentration.distributions import Features, characteristic, float_characteristic, phase
-from qfmsym.errors import Cost, QfmsymError, TooLarge, magnitude
+from qfmsym.core.errors import Cost, QfmsymError, TooLarge, magnitude
 
 MAX_GATE_QUBITS = 4
 Column = frozenset[tuple[int, sympy.Expr]]

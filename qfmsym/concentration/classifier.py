@@ -9,15 +9,15 @@ import sympy
 
 from qfmsym.circuits import gates
 from qfmsym.circuits.circuit import Circuit, require_circuit
-from qfmsym.circuits.gradients import Adam, gradients
-from qfmsym.circuits.observables import read_observable
+from qfmsym.circuits.model.observables import read_observable
 from qfmsym.circuits.reuploading import ring
-from qfmsym.circuits.simulation import CHUNK
+from qfmsym.circuits.statevector.gradients import Adam, gradients
+from qfmsym.circuits.statevector.simulation import CHUNK
 from qfmsym.concentration.samples import read_samples, sampler_of, state_rows
-from qfmsym.encoding.numbers import read_count, read_positive
-from qfmsym.errors import Cost, QfmsymError, magnitude, shown
-from qfmsym.exact.variables import fresh_symbol
-from qfmsym.threads import one_thread
+from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
+from qfmsym.core.threads import one_thread
+from qfmsym.encoding.numbers.reading import read_count, read_positive
+from qfmsym.exact.frequencies.variables import fresh_symbol
 
 
 class Record(NamedTuple):

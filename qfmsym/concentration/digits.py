@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qfmsym.errors import QfmsymError
+from qfmsym.core.errors import QfmsymError
 
 PRINTED_ACCURACIES = {8: 0.675, 6: 0.61, 4: 0.585, 3: 0.535, 2: 0.475}
 """The tutorial's test accuracies, by the number of qubits."""

@@ -10,8 +10,8 @@ from sympy.stats import Covariance, Expectation, Probability, Variance, crv_type
 from sympy.stats.frv import FinitePSpace, SingleFiniteDistribution
 from sympy.stats.rv import RandomSymbol
 
-from qfmsym.circuits.constants import exact, read_angle
-from qfmsym.errors import QfmsymError, shown
+from qfmsym.circuits.model.constants import exact, read_angle
+from qfmsym.core.errors import QfmsymError, shown
 
 _MAX_FLOAT_ANGLE = 100
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import sympy
 
-from qfmsym.circuits.constants import Constant
-from qfmsym.errors import QfmsymError, shown
-from qfmsym.precision import precision_lock
-from qfmsym.threads import one_thread
+from qfmsym.circuits.model.constants import Constant
+from qfmsym.core.errors import QfmsymError, shown
+from qfmsym.core.precision import precision_lock
+from qfmsym.core.threads import one_thread
 
 _SMALL = 2048
 

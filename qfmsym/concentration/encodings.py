@@ -9,10 +9,10 @@ import sympy
 
 from qfmsym.circuits import gates
 from qfmsym.circuits.circuit import Circuit
-from qfmsym.circuits.gate import Gate
+from qfmsym.circuits.model.gate import Gate
 from qfmsym.circuits.reuploading import ring
-from qfmsym.encoding.numbers import Reader, read_count, read_size
-from qfmsym.errors import Cost, QfmsymError, magnitude, shown
+from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
+from qfmsym.encoding.numbers.reading import Reader, read_count, read_size
 
 ANGLES = {"ry": 1, "u3": 3}
 ENTANGLERS: dict[str, Callable[[int], list[Gate]]] = {

@@ -10,14 +10,14 @@ from flint import acb
 from sympy.simplify.fu import TR5
 
 from qfmsym.circuits.circuit import Circuit
-from qfmsym.circuits.ring import Ring
+from qfmsym.circuits.propagation.ring import Ring
 from qfmsym.concentration.channels import Channel
 from qfmsym.concentration.pauli_vector import Arithmetic, PauliVector, exact_entries, states_of
 from qfmsym.concentration.special import ball_of
-from qfmsym.errors import Cost, TooLarge, magnitude
-from qfmsym.precision import working_precision
-from qfmsym.proof.values import as_sympy
-from qfmsym.threads import one_thread
+from qfmsym.core.errors import Cost, TooLarge, magnitude
+from qfmsym.core.precision import working_precision
+from qfmsym.core.threads import one_thread
+from qfmsym.numeric.values import as_sympy
 
 MAX_TERMS = 100_000
 _MAX_BITS = 20_000

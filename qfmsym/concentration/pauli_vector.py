@@ -13,9 +13,9 @@ import numpy as np
 import sympy
 
 from qfmsym.circuits.circuit import Circuit
-from qfmsym.circuits.constants import Constant
-from qfmsym.circuits.program import Permutation
-from qfmsym.circuits.steps import PAULIS, applied, spread
+from qfmsym.circuits.model.constants import Constant
+from qfmsym.circuits.model.steps import PAULIS, applied, spread
+from qfmsym.circuits.statevector.program import Permutation
 from qfmsym.concentration.channels import Channel, Part
 
 # From the entries ρ₀₀, ρ₀₁, ρ₁₀, ρ₁₁ of one qubit to its coefficients of I, X, Y, Z.

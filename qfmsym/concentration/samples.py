@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from qfmsym.circuits.circuit import Circuit
-from qfmsym.circuits.simulation import CHUNK, Sampler, read_data, read_one_set
-from qfmsym.errors import Cost, QfmsymError, magnitude
-from qfmsym.threads import one_thread, shared
+from qfmsym.circuits.statevector.simulation import CHUNK, Sampler, read_data, read_one_set
+from qfmsym.core.errors import Cost, QfmsymError, magnitude
+from qfmsym.core.threads import one_thread, shared
 
 _ROUNDING = 2e-15  # an imaginary part below this is what real gates leave in a state
 _COLUMNS = 256  # of states in one update, for the matrix product to run at full speed

@@ -9,11 +9,11 @@ from contextlib import suppress
 import sympy
 from flint import acb, arb, ctx
 
-from qfmsym.errors import QfmsymError, shown
-from qfmsym.precision import working_precision
-from qfmsym.proof.evaluation import Evaluator, enclosed
-from qfmsym.proof.normal_form import OutOfReach
-from qfmsym.proof.values import Undefined
+from qfmsym.core.errors import QfmsymError, shown
+from qfmsym.core.precision import working_precision
+from qfmsym.numeric.evaluation import Evaluator, enclosed
+from qfmsym.numeric.values import Undefined
+from qfmsym.symbolic.normal_form import OutOfReach
 
 _EXTRA_BITS = (30, 300, 4000, 20_000)
 _FUNCTIONS: dict[type, Callable[..., acb]] = {

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from qfmsym.circuits.angles import real_array
+from qfmsym.circuits.model.angles import real_array
 from qfmsym.concentration.classifier import read_labels, train_classifier
 from qfmsym.concentration.divergences import best_accuracy
 from qfmsym.concentration.encodings import angle_encoding, concentration_bound, depth_of
 from qfmsym.concentration.samples import excess_of, mean_state, without_bias
-from qfmsym.encoding.numbers import as_list, read_count
-from qfmsym.errors import MAX_BYTES, Cost, QfmsymError, magnitude, require_reporter, shown
-from qfmsym.typesetting import Table
+from qfmsym.core.errors import MAX_BYTES, Cost, QfmsymError, magnitude, require_reporter, shown
+from qfmsym.encoding.numbers.reading import as_list, read_count
+from qfmsym.printing.typesetting import Table
 
 WIDTHS = (8, 6, 4, 3, 2)
 MAX_CLASSES = 30

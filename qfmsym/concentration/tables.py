@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from qfmsym.csv_files import naming, plain, read_cells
-from qfmsym.errors import QfmsymError, shown
-from qfmsym.files import read_text
+from qfmsym.core.csv_files import naming, plain, read_cells
+from qfmsym.core.errors import QfmsymError, shown
+from qfmsym.core.files import read_text
 
 MAX_BYTES = 10**8
 LABELS = ("label", "labels", "class", "target", "category", "y")

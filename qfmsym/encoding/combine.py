@@ -5,10 +5,10 @@ from typing import Any
 
 import sympy
 
+from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
 from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.encoding.layers import Layer, scaled
-from qfmsym.encoding.numbers import Reader, Reading, read_size, simplest
-from qfmsym.errors import Cost, QfmsymError, magnitude, shown
+from qfmsym.encoding.numbers.reading import Reader, Reading, read_size, simplest
 
 
 def _common_features(encodings: Sequence[Encoding]) -> int:

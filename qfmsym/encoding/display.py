@@ -6,10 +6,10 @@ from typing import Any
 
 import sympy
 
-from qfmsym.encoding.floats import Inexact
 from qfmsym.encoding.layers import Factor, Layer, Progression
-from qfmsym.encoding.numbers import Point, Reading
-from qfmsym.typesetting import as_latex, as_text, excerpt, listed
+from qfmsym.encoding.numbers.floats import Inexact
+from qfmsym.encoding.numbers.reading import Point, Reading
+from qfmsym.printing.typesetting import as_latex, as_text, excerpt, listed
 
 _DIGITS = 20
 

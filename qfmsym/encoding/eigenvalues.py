@@ -10,13 +10,13 @@ import sympy
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from qfmsym.encoding.balls import approximate, ball, real_roots
+from qfmsym.core.errors import Cost, QfmsymError, TooLarge
+from qfmsym.core.rationals import as_fmpq, longest_rational
 from qfmsym.encoding.diagonalization import precise_eigenvalues
-from qfmsym.encoding.floats import ROUNDING_UNITS, Float, Inexact, Precise, has_floats, log2
-from qfmsym.encoding.numbers import Number, Reader, simplest
+from qfmsym.encoding.numbers.balls import approximate, ball, real_roots
+from qfmsym.encoding.numbers.floats import ROUNDING_UNITS, Float, Inexact, Precise, has_floats, log2
+from qfmsym.encoding.numbers.reading import Number, Reader, simplest
 from qfmsym.encoding.weak_couplings import SmallGaps, float_values, has_weak_coupling
-from qfmsym.errors import Cost, QfmsymError, TooLarge
-from qfmsym.rationals import as_fmpq, longest_rational
 
 Entries = dict[tuple[int, int], tuple[Number, Number]]
 """The real and imaginary parts of a matrix's non-zero entries."""

@@ -11,13 +11,22 @@ from typing import Any, NoReturn
 import gmpy2
 import sympy
 
+from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
+from qfmsym.core.integers import printable
 from qfmsym.encoding import display
 from qfmsym.encoding.layers import Factor, Layer, Points, Progression, given_points, normalized
-from qfmsym.encoding.numbers import Point, Reader, Reading, Size, as_list, is_tuple, public, read_size
+from qfmsym.encoding.numbers.reading import (
+    Point,
+    Reader,
+    Reading,
+    Size,
+    as_list,
+    is_tuple,
+    public,
+    read_size,
+)
 from qfmsym.encoding.product import Product, product_of
-from qfmsym.errors import Cost, QfmsymError, magnitude, shown
-from qfmsym.integers import printable
-from qfmsym.typesetting import Typeset
+from qfmsym.printing.typesetting import Typeset
 
 
 class Encoding(Typeset):

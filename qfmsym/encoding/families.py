@@ -5,10 +5,10 @@ from itertools import accumulate, repeat
 from operator import mul
 from typing import Any
 
+from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.encoding.encoding import Encoding, repeated
 from qfmsym.encoding.layers import Progression, require_powers, rotation
-from qfmsym.encoding.numbers import Reader, as_list, read_size
-from qfmsym.errors import QfmsymError, shown
+from qfmsym.encoding.numbers.reading import Reader, as_list, read_size
 
 
 def arithmetic(d: Any, layers: Any = 1, step: Any = 1, growth: Any = 1) -> Encoding:

@@ -10,16 +10,16 @@ import numpy as np
 import sympy
 from scipy.sparse import issparse
 
-from qfmsym.encoding.balls import approximate
+from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.encoding.eigenvalues import Entries, exact_eigenvalues, float_eigenvalues, require_dense
 from qfmsym.encoding.encoding import Encoding, repeated
-from qfmsym.encoding.floats import Float, Inexact, has_floats
 from qfmsym.encoding.layers import Factor, Points
-from qfmsym.encoding.numbers import Number, Reader
+from qfmsym.encoding.numbers.balls import approximate
+from qfmsym.encoding.numbers.floats import Float, Inexact, has_floats
+from qfmsym.encoding.numbers.precision import may_be_rounded, narrowed, require_no_hidden_noise
+from qfmsym.encoding.numbers.reading import Number, Reader
 from qfmsym.encoding.pauli_sums import pauli_sum_factors
-from qfmsym.encoding.precision import may_be_rounded, narrowed, require_no_hidden_noise
 from qfmsym.encoding.weak_couplings import has_weak_coupling
-from qfmsym.errors import QfmsymError, shown
 
 _SAMPLED_PARTS = 64
 

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 import sympy
 
-from qfmsym.encoding.balls import approximate
-from qfmsym.encoding.coincidences import dependent_floats
-from qfmsym.encoding.floats import Inexact, has_floats
-from qfmsym.encoding.numbers import Number, Point, public, simplest
-from qfmsym.encoding.precise_relations import dependent_eigenvalues
-from qfmsym.encoding.relations import Combination, dependent_terms
+from qfmsym.encoding.numbers.balls import approximate
+from qfmsym.encoding.numbers.coincidences import dependent_floats
+from qfmsym.encoding.numbers.floats import Inexact, has_floats
+from qfmsym.encoding.numbers.precise_relations import dependent_eigenvalues
+from qfmsym.encoding.numbers.reading import Number, Point, public, simplest
+from qfmsym.encoding.numbers.relations import Combination, dependent_terms
 
 Vector: TypeAlias = tuple[int, ...]
 Term: TypeAlias = "tuple[sympy.Expr, sympy.Expr]"

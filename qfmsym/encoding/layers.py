@@ -9,8 +9,8 @@ from typing import TypeAlias
 
 import sympy
 
-from qfmsym.encoding.numbers import Number, Point, Size, simplest
-from qfmsym.errors import TooLarge, shown
+from qfmsym.core.errors import TooLarge, shown
+from qfmsym.encoding.numbers.reading import Number, Point, Size, simplest
 
 MAX_POWERS = 10_000
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from itertools import combinations
 from typing import Any, NamedTuple
 
+from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
 from qfmsym.encoding.eigenvalues import Entries, exact_eigenvalues
 from qfmsym.encoding.layers import Factor, Points, rotation
-from qfmsym.encoding.numbers import Number, Reader, simplest
-from qfmsym.errors import Cost, QfmsymError, magnitude, shown
+from qfmsym.encoding.numbers.reading import Number, Reader, simplest
 
 
 class PauliString(NamedTuple):

@@ -14,8 +14,8 @@ import sympy
 
 from qfmsym.encoding.lattice import Lattice, Vector, span
 from qfmsym.encoding.layers import Layer, Points
-from qfmsym.encoding.numbers import Number, Size
-from qfmsym.named import held_power
+from qfmsym.encoding.numbers.reading import Number, Size
+from qfmsym.symbolic.named import held_power
 
 
 class Run(NamedTuple):

@@ -11,7 +11,7 @@ from fractions import Fraction
 import numpy as np
 import sympy
 
-from qfmsym.encoding.floats import Inexact
+from qfmsym.encoding.numbers.floats import Inexact
 
 _UNRESOLVED = 1e4  # a splitting of fewer epsilons than this may be lost in the solver's error
 _MANY = 0.15

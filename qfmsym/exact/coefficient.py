@@ -5,21 +5,21 @@ from typing import Any
 
 import sympy
 
+from qfmsym.core.errors import MAX_BYTES, QfmsymError, read_max_bytes
+from qfmsym.core.integers import printable
 from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.encoding.product import Run
-from qfmsym.errors import MAX_BYTES, QfmsymError, read_max_bytes
-from qfmsym.exact import lookup
-from qfmsym.exact.closed_forms import run_redundancy
-from qfmsym.exact.coordinates import coordinates, on_lattice, shares_symbols, where
-from qfmsym.exact.digits import over_digits
 from qfmsym.exact.expansion import engine
 from qfmsym.exact.expansion.blocks import nearest_divmod
-from qfmsym.exact.generating import constant_factor
-from qfmsym.exact.integral import cauchy_integral
-from qfmsym.exact.matching import listed_vector, matched_frequency
-from qfmsym.exact.packing import levels, pack, packed
+from qfmsym.exact.formulas.closed_forms import run_redundancy
+from qfmsym.exact.formulas.coordinates import coordinates, on_lattice, shares_symbols, where
+from qfmsym.exact.formulas.digits import over_digits
+from qfmsym.exact.formulas.generating import constant_factor
+from qfmsym.exact.formulas.integral import cauchy_integral
+from qfmsym.exact.frequencies import lookup
+from qfmsym.exact.frequencies.matching import listed_vector, matched_frequency
+from qfmsym.exact.frequencies.packing import levels, pack, packed
 from qfmsym.exact.profile import redundancy
-from qfmsym.integers import printable
 
 _MAX_TABLE = 101
 

@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+from qfmsym.core.errors import QfmsymError, shown
+from qfmsym.core.integers import printable
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.lattice import span
-from qfmsym.encoding.numbers import is_tuple, read_count
-from qfmsym.errors import QfmsymError, shown
+from qfmsym.encoding.numbers.reading import is_tuple, read_count
 from qfmsym.exact.expansion.poly import key_array
-from qfmsym.exact.matching import matched_frequency
-from qfmsym.exact.packing import packing_for
-from qfmsym.exact.series import Series
-from qfmsym.exact.spectrum import Spectrum
-from qfmsym.integers import printable
+from qfmsym.exact.frequencies.matching import matched_frequency
+from qfmsym.exact.frequencies.packing import packing_for
+from qfmsym.exact.frequencies.series import Series
+from qfmsym.exact.frequencies.spectrum import Spectrum
 
 
 class Folded(Series):

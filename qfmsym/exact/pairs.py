@@ -7,14 +7,14 @@ from functools import lru_cache
 from itertools import product
 from typing import Any
 
+from qfmsym.core.errors import MAX_BYTES, Cost, QfmsymError, magnitude, read_max_bytes, shown
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.layers import Factor
-from qfmsym.errors import MAX_BYTES, Cost, QfmsymError, magnitude, read_max_bytes, shown
-from qfmsym.exact import lookup
 from qfmsym.exact.expansion.outline import Part, holds, parts_of
 from qfmsym.exact.expansion.poly import Poly, top
-from qfmsym.exact.matching import listed_vector
-from qfmsym.exact.packing import Packing, gate_keys, packed, poly_of
+from qfmsym.exact.frequencies import lookup
+from qfmsym.exact.frequencies.matching import listed_vector
+from qfmsym.exact.frequencies.packing import Packing, gate_keys, packed, poly_of
 
 Pair = tuple[tuple[int, ...], tuple[int, ...]]
 

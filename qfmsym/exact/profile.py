@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import sympy
 
+from qfmsym.core.errors import MAX_BYTES, QfmsymError, read_max_bytes, shown
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.errors import MAX_BYTES, QfmsymError, read_max_bytes, shown
 from qfmsym.exact.expansion import engine
 from qfmsym.exact.expansion.poly import symmetric
 from qfmsym.exact.folding import Folded
-from qfmsym.exact.packing import packed
-from qfmsym.exact.spectrum import Spectrum
-from qfmsym.exact.split_frequencies import require_unsplit
-from qfmsym.exact.variables import in_stored_order, monomial, per_feature_symbols
-from qfmsym.typesetting import Typeset, as_latex, as_text, excerpt
+from qfmsym.exact.frequencies.packing import packed
+from qfmsym.exact.frequencies.spectrum import Spectrum
+from qfmsym.exact.frequencies.split_frequencies import require_unsplit
+from qfmsym.exact.frequencies.variables import in_stored_order, monomial, per_feature_symbols
+from qfmsym.printing.typesetting import Typeset, as_latex, as_text, excerpt
 
 
 class _Counts(ValuesView[int]):

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from qfmsym.core.errors import MAX_BYTES, Cost, TooLarge, magnitude, read_max_bytes, shown
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.lattice import Vector
-from qfmsym.encoding.numbers import read_count
+from qfmsym.encoding.numbers.reading import read_count
 from qfmsym.encoding.product import Multiset, Run
-from qfmsym.errors import MAX_BYTES, Cost, TooLarge, magnitude, read_max_bytes, shown
 from qfmsym.exact.binomials import binomials
 from qfmsym.exact.expansion.outline import parts_of
 from qfmsym.exact.expansion.poly import key_array
-from qfmsym.exact.packing import packed
-from qfmsym.exact.spectrum import as_array
+from qfmsym.exact.frequencies.packing import packed
+from qfmsym.exact.frequencies.spectrum import as_array
 
 MAX_REPEATS = 10**18
 _DRAWS_PER_BINOMIAL = 4

@@ -9,13 +9,13 @@ from typing import Any
 
 import sympy
 
+from qfmsym.core.errors import MAX_BYTES, TooLarge, read_max_bytes, shown
 from qfmsym.encoding.encoding import Encoding, require_encoding
-from qfmsym.encoding.numbers import public, read_count
+from qfmsym.encoding.numbers.reading import public, read_count
 from qfmsym.encoding.product import Power, Product, Run
-from qfmsym.errors import MAX_BYTES, TooLarge, read_max_bytes, shown
 from qfmsym.exact.expansion.outline import Part, holds, parts_of, run_of, size_of
-from qfmsym.exact.packing import levels, pack
-from qfmsym.typesetting import Typeset, as_latex, as_text
+from qfmsym.exact.frequencies.packing import levels, pack
+from qfmsym.printing.typesetting import Typeset, as_latex, as_text
 
 MAX_MOMENT = 100
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
+from qfmsym.core.errors import MAX_BYTES, read_max_bytes
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.lattice import span
 from qfmsym.encoding.layers import Points, given_points
-from qfmsym.errors import MAX_BYTES, read_max_bytes
 from qfmsym.exact.expansion.one_sided import product
 from qfmsym.exact.expansion.poly import key_array
-from qfmsym.exact.packing import packed, packing_for, poly_of
-from qfmsym.exact.series import Series
-from qfmsym.exact.spectrum import Spectrum
+from qfmsym.exact.frequencies.packing import packed, packing_for, poly_of
+from qfmsym.exact.frequencies.series import Series
+from qfmsym.exact.frequencies.spectrum import Spectrum
 
 
 class Sums(Series):

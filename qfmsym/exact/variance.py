@@ -7,19 +7,19 @@ from typing import Any
 
 import sympy
 
+from qfmsym.core.errors import Cost, QfmsymError, magnitude
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.layers import Factor, Layer
-from qfmsym.errors import Cost, QfmsymError, magnitude
-from qfmsym.exact import lookup
 from qfmsym.exact.coefficient import redundancy_at
 from qfmsym.exact.expansion import carries, engine, one_sided
 from qfmsym.exact.expansion.poly import Poly, top
-from qfmsym.exact.matching import listed_vector, matched_frequency
-from qfmsym.exact.packing import Packing, gate_keys, packed, poly_of
-from qfmsym.exact.series import Scaled, Series
-from qfmsym.exact.spectrum import Spectrum
-from qfmsym.exact.variables import fresh_symbol
-from qfmsym.named import FiniteSum
+from qfmsym.exact.frequencies import lookup
+from qfmsym.exact.frequencies.matching import listed_vector, matched_frequency
+from qfmsym.exact.frequencies.packing import Packing, gate_keys, packed, poly_of
+from qfmsym.exact.frequencies.series import Scaled, Series
+from qfmsym.exact.frequencies.spectrum import Spectrum
+from qfmsym.exact.frequencies.variables import fresh_symbol
+from qfmsym.symbolic.named import FiniteSum
 
 _FEW_TERMS, _MAX_TERMS = 16, 4096  # of the product, multiplied out into profiles
 _MAX_LISTED = 10**6

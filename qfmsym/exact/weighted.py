@@ -9,17 +9,17 @@ from typing import Any
 import flint
 import sympy
 
+from qfmsym.core.errors import MAX_BYTES, Cost, QfmsymError, magnitude, read_max_bytes, shown
+from qfmsym.core.rationals import as_fmpq, as_rational
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.encoding.floats import Float, Inexact
 from qfmsym.encoding.layers import Layer
-from qfmsym.encoding.numbers import Reader, as_list, classify, is_tuple
-from qfmsym.errors import MAX_BYTES, Cost, QfmsymError, magnitude, read_max_bytes, shown
+from qfmsym.encoding.numbers.floats import Float, Inexact
+from qfmsym.encoding.numbers.reading import Reader, as_list, classify, is_tuple
 from qfmsym.exact.expansion import engine
 from qfmsym.exact.expansion.poly import Keys, Poly, key_array
-from qfmsym.exact.packing import Packing, gate_keys, packed
-from qfmsym.exact.series import Scaled, Series
-from qfmsym.exact.spectrum import Spectrum
-from qfmsym.rationals import as_fmpq, as_rational
+from qfmsym.exact.frequencies.packing import Packing, gate_keys, packed
+from qfmsym.exact.frequencies.series import Scaled, Series
+from qfmsym.exact.frequencies.spectrum import Spectrum
 
 Weighted = tuple[dict[int, Any], int]
 """A layer's probability at each of its keys, from 0, and the number of such layers."""

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 import mpmath
 import sympy
 
+from qfmsym.core.errors import MAX_BYTES, QfmsymError, shown
 from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.encoding.families import binary, hamming, ternary
-from qfmsym.encoding.numbers import read_count
-from qfmsym.errors import MAX_BYTES, QfmsymError, shown
+from qfmsym.encoding.numbers.reading import read_count
 from qfmsym.exact.profile import Profile, redundancy
 from qfmsym.exact.variance import Variance, scale_of, variances
 from qfmsym.inverse.design import Design
 from qfmsym.inverse.rulers import golomb
-from qfmsym.typesetting import Table, as_text
+from qfmsym.printing.typesetting import Table, as_text
 
 
 class Entry(NamedTuple):

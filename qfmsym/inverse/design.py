@@ -11,11 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from qfmsym.core import worker
+from qfmsym.core.errors import Cost, QfmsymError, TooLarge, magnitude, shown
+from qfmsym.core.progress import progress_bar
 from qfmsym.encoding import families
 from qfmsym.encoding.combine import stack
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.encoding.numbers import Reader, public, read_count, read_positive
-from qfmsym.errors import Cost, QfmsymError, TooLarge, magnitude, shown
+from qfmsym.encoding.numbers.reading import Reader, public, read_count, read_positive
 from qfmsym.exact.profile import redundancy
 from qfmsym.inverse.annealing import annealing
 from qfmsym.inverse.bounds import bounding, first_ceiling
@@ -24,9 +26,7 @@ from qfmsym.inverse.realize import solutions
 from qfmsym.inverse.solver import solving, suits_solver
 from qfmsym.inverse.spaces import Best, Space
 from qfmsym.inverse.targets import MAX_TOP, Target, read_target
-from qfmsym.progress import progress_bar
-from qfmsym.proof import worker
-from qfmsym.typesetting import Typeset, as_latex, as_text, escaped
+from qfmsym.printing.typesetting import Typeset, as_latex, as_text, escaped
 
 MAX_DIMENSION = 4096
 _MAX_QUBITS = 64

@@ -11,7 +11,7 @@ from typing import Any
 import sympy
 from flint import fmpz_poly, nmod_poly
 
-from qfmsym.errors import Cost, magnitude
+from qfmsym.core.errors import Cost, magnitude
 from qfmsym.inverse.turnpike import Marks
 
 _REMEDY = "design finds a near encoding within a set time."

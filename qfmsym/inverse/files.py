@@ -7,10 +7,10 @@ from typing import Any
 
 import gmpy2
 
-from qfmsym.csv_files import naming, plain, read_cells
-from qfmsym.encoding.text import parse
-from qfmsym.errors import QfmsymError, shown
-from qfmsym.files import read_text
+from qfmsym.core.csv_files import naming, plain, read_cells
+from qfmsym.core.errors import QfmsymError, shown
+from qfmsym.core.files import read_text
+from qfmsym.encoding.numbers.text import parse
 
 MAX_BYTES = 10**8
 _FREQUENCIES = ("frequency", "frequencies", "omega", "ω")

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from qfmsym.core.errors import MAX_BYTES, Cost, QfmsymError, TooLarge, magnitude, shown
 from qfmsym.encoding import families
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.lattice import Lattice, span
-from qfmsym.encoding.numbers import Reader, read_count
-from qfmsym.errors import MAX_BYTES, Cost, QfmsymError, TooLarge, magnitude, shown
+from qfmsym.encoding.numbers.reading import Reader, read_count
 from qfmsym.exact.expansion import engine
 from qfmsym.exact.expansion.poly import Poly, key_array
-from qfmsym.exact.packing import Packing, packing_for
+from qfmsym.exact.frequencies.packing import Packing, packing_for
 from qfmsym.inverse.factoring import Factoring, factoring_cost
 from qfmsym.inverse.roots import one_layer, pauli_weights
 from qfmsym.inverse.tables import by_key, columns, require_symmetric

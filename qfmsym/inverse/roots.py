@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 import gmpy2
 
-from qfmsym.errors import MAX_SECONDS, Cost
+from qfmsym.core.errors import MAX_SECONDS, Cost
 
 
 def _outer(counts: Mapping[int, int], depth: int) -> dict[int, int]:

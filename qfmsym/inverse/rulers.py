@@ -10,10 +10,10 @@ import numpy as np
 import sympy
 from flint import fq_default_ctx
 
+from qfmsym.core.errors import TooLarge, shown
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.encoding.numbers import read_count
-from qfmsym.errors import TooLarge, shown
-from qfmsym.typesetting import escaped
+from qfmsym.encoding.numbers.reading import read_count
+from qfmsym.printing.typesetting import escaped
 
 MAX_MARKS = 10_000
 _MAX_SINGER = 128

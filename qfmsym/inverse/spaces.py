@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from qfmsym.errors import magnitude
+from qfmsym.core.errors import magnitude
 
 TOLERANCE = 1e-12
 """Overlaps that are closer than this count as equal."""

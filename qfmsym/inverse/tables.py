@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, TypeVar
 
-from qfmsym.encoding.numbers import as_list, is_tuple
-from qfmsym.errors import QfmsymError, shown
+from qfmsym.core.errors import QfmsymError, shown
+from qfmsym.encoding.numbers.reading import as_list, is_tuple
 
 T = TypeVar("T")
 

@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 import sympy
 
+from qfmsym.core.errors import QfmsymError, TooLarge, shown
+from qfmsym.core.rationals import as_fraction
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.encoding.numbers import Reader, classify, public, read_count
-from qfmsym.errors import QfmsymError, TooLarge, shown
-from qfmsym.exact.packing import packing_for
+from qfmsym.encoding.numbers.reading import Reader, classify, public, read_count
+from qfmsym.exact.frequencies.packing import packing_for
+from qfmsym.exact.frequencies.series import Series
+from qfmsym.exact.frequencies.spectrum import Spectrum
 from qfmsym.exact.profile import redundancy
-from qfmsym.exact.series import Series
-from qfmsym.exact.spectrum import Spectrum
 from qfmsym.inverse.tables import by_key, columns, require_symmetric
-from qfmsym.rationals import as_fraction
-from qfmsym.typesetting import printable_fraction
+from qfmsym.printing.typesetting import printable_fraction
 
 MAX_TOP = 10**6
 _MAX_EXACT = 1000  # the highest frequency at which an expression is evaluated exactly
@@ -133,7 +133,7 @@ def _from_columns(frequencies: list[Any], values: list[Any]) -> Target:
 
 def _sampled(formula: sympy.Expr, omega: sympy.Symbol, top: int) -> np.ndarray:
     """Its values from −top to top, scaled down where they would overflow."""
-    from qfmsym.proof.lambdify import lambdify
+    from qfmsym.numeric.lambdify import lambdify
 
     for _ in range(20):
         with np.errstate(all="ignore"):

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.encoding.families import arithmetic
-from qfmsym.errors import QfmsymError, shown
 from qfmsym.render.plots import plot
 
 if TYPE_CHECKING:

@@ -11,9 +11,9 @@ import scipy.linalg
 import sympy
 from sympy.core.function import AppliedUndef
 
-from qfmsym.errors import QfmsymError
-from qfmsym.proof.indexed import Collection
-from qfmsym.proof.verdict import Verdict, Witness
+from qfmsym.core.errors import QfmsymError
+from qfmsym.proof.model.verdict import Verdict, Witness
+from qfmsym.symbolic.indexed import Collection
 
 
 class InFloats:

@@ -10,10 +10,10 @@ from typing import Any
 from qfmsym.claims.checks import SECONDS, within
 from qfmsym.claims.claim import Claim, Report, Row, verdict_on
 from qfmsym.claims.files import located, parse_claims, read_claims
-from qfmsym.errors import QfmsymError, shown
+from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.papers.procedures import verdict_by_procedure
 from qfmsym.papers.tutorial import verdict_on_tutorial
-from qfmsym.proof.verdict import Verdict
+from qfmsym.proof.model.verdict import Verdict
 from qfmsym.render import reports  # noqa: F401 (it lets `latex` typeset a report)
 
 SOURCES = ("redundancy", "encoding", "results")

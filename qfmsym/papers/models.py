@@ -19,8 +19,8 @@ from qfmsym.encoding.encoding import Encoding
 from qfmsym.exact.profile import redundancy
 from qfmsym.papers.floats import InFloats
 from qfmsym.papers.printed import constructs
-from qfmsym.proof.indexed import Collection
-from qfmsym.proof.reading.notation import Notation, Shape
+from qfmsym.symbolic.indexed import Collection
+from qfmsym.tex.formulas.notation import Notation, Shape
 
 _MATRICES = {
     Shape("U", called=True): "circuit",

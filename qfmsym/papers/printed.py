@@ -12,11 +12,11 @@ from typing import Any
 import sympy
 
 from qfmsym.claims.claim import Claim
-from qfmsym.errors import QfmsymError
-from qfmsym.proof.indexed import fits
-from qfmsym.proof.reading.notation import Notation, Shape
-from qfmsym.proof.reading.statements import Context
-from qfmsym.proof.statement import Statement
+from qfmsym.core.errors import QfmsymError
+from qfmsym.proof.model.statement import Statement
+from qfmsym.symbolic.indexed import fits
+from qfmsym.tex.formulas.notation import Notation, Shape
+from qfmsym.tex.statements import Context
 
 _BOLD = r"\\mathbf\{[a-z]\}"
 _BAR = r"\\;\\Big\|\\;"

@@ -12,13 +12,13 @@ import numpy as np
 import sympy
 
 from qfmsym.claims.claim import Claim
+from qfmsym.core.errors import QfmsymError
 from qfmsym.encoding.families import arithmetic, pauli
-from qfmsym.errors import QfmsymError
 from qfmsym.papers.floats import in_agreement
 from qfmsym.papers.models import Model, notation
 from qfmsym.papers.printed import is_within, quantified, require_equations, statements
-from qfmsym.proof.statement import Statement
-from qfmsym.proof.verdict import Verdict
+from qfmsym.proof.model.statement import Statement
+from qfmsym.proof.model.verdict import Verdict
 
 Pairs = Iterator[tuple[Any, Any]]
 Procedure = Callable[[Model, Sequence[Statement]], Pairs]

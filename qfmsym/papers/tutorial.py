@@ -14,14 +14,14 @@ from qfmsym.claims.claim import Claim
 from qfmsym.concentration.averages import average_state, excess_purity
 from qfmsym.concentration.divergences import renyi2
 from qfmsym.concentration.encodings import angle_encoding, concentration_bound
-from qfmsym.errors import QfmsymError
+from qfmsym.core.errors import QfmsymError
+from qfmsym.numeric.evaluation import accurate
+from qfmsym.numeric.values import as_sympy
 from qfmsym.papers.floats import InFloats, in_agreement
 from qfmsym.papers.printed import constructs, require_equations, statements
-from qfmsym.proof.evaluation import accurate
-from qfmsym.proof.reading.notation import Notation, Shape
-from qfmsym.proof.statement import Statement
-from qfmsym.proof.values import as_sympy
-from qfmsym.proof.verdict import Verdict, Witness
+from qfmsym.proof.model.statement import Statement
+from qfmsym.proof.model.verdict import Verdict, Witness
+from qfmsym.tex.formulas.notation import Notation, Shape
 
 Case = tuple[Circuit, list[Any], int, Any]
 _SIZES = ((1, 2), (2, 2), (2, 3))  # qubits and features

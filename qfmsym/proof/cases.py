@@ -5,7 +5,7 @@ from collections.abc import Callable
 import sympy
 from sympy.core.relational import Relational
 
-from qfmsym.proof.domains import solved
+from qfmsym.proof.model.domains import solved
 
 _MAX_DEPTH = 6
 

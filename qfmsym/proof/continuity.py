@@ -6,8 +6,8 @@ if both sides are continuous in a symbol, and an arbitrarily small change of it 
 
 import sympy
 
-from qfmsym.proof.evaluation import standard_name
-from qfmsym.proof.normal_form import is_never_zero
+from qfmsym.numeric.evaluation import standard_name
+from qfmsym.symbolic.normal_form import is_never_zero
 
 _ANALYTIC = {"Add", "Mul", "exp", "sin", "cos", "tan", "cot", "sec", "csc", "sinc", "sinh", "cosh", "tanh", "coth"}
 _CONTINUOUS = _ANALYTIC | {"Abs", "re", "im", "conjugate", "Max", "Min", "erf", "erfc"}

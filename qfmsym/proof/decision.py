@@ -6,20 +6,20 @@ from itertools import count
 
 import sympy
 
-from qfmsym.errors import QfmsymError
-from qfmsym.proof.domains import relevant
+from qfmsym.core.errors import QfmsymError
 from qfmsym.proof.existence import UNSATISFIED, is_satisfiable
 from qfmsym.proof.identities import INSTANCES, decide_identity
-from qfmsym.proof.indexed import BigO
 from qfmsym.proof.instances import on_instances
 from qfmsym.proof.limit_values import decide_values
 from qfmsym.proof.limits import Limit, decide_limit
-from qfmsym.proof.normal_form import OutOfReach
+from qfmsym.proof.model.domains import relevant
+from qfmsym.proof.model.statement import Link, Statement
+from qfmsym.proof.model.verdict import Verdict, weakest
 from qfmsym.proof.ranges import across_ranges
 from qfmsym.proof.series_claims import numbered
 from qfmsym.proof.sets import decide_sets
-from qfmsym.proof.statement import Link, Statement
-from qfmsym.proof.verdict import Verdict, weakest
+from qfmsym.symbolic.indexed import BigO
+from qfmsym.symbolic.normal_form import OutOfReach
 
 
 def default_limit(symbols: set[sympy.Symbol]) -> Limit:

@@ -5,12 +5,12 @@ from itertools import islice
 import sympy
 from flint import acb
 
-from qfmsym.precision import working_precision
-from qfmsym.proof.evaluation import Evaluator
+from qfmsym.core.precision import working_precision
+from qfmsym.numeric.evaluation import Evaluator
+from qfmsym.numeric.values import Imprecise, Undefined
 from qfmsym.proof.instances import admissible, values_at
-from qfmsym.proof.integrals import is_proper
-from qfmsym.proof.normal_form import OutOfReach
-from qfmsym.proof.values import Imprecise, Undefined
+from qfmsym.symbolic.integrals import is_proper
+from qfmsym.symbolic.normal_form import OutOfReach
 
 _SEARCHED = 2500
 _EVALUATED = 40

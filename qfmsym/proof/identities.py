@@ -4,19 +4,19 @@ from functools import partial
 
 import sympy
 
-from qfmsym.named import HeldPower, Unfolds
 from qfmsym.proof.cases import by_cases
 from qfmsym.proof.continuity import may_divide
-from qfmsym.proof.domains import equations_of, residue_classes, shift_of, solutions
 from qfmsym.proof.existence import may_diverge, why_empty
-from qfmsym.proof.indexed import BigO
 from qfmsym.proof.induction import by_common_ratio, by_induction
 from qfmsym.proof.instances import on_instances
-from qfmsym.proof.integrals import closed_form, under_one_integral
-from qfmsym.proof.normal_form import NOT_FINITE, OutOfReach, is_zero, is_zero_given
+from qfmsym.proof.model.domains import equations_of, residue_classes, shift_of, solutions
+from qfmsym.proof.model.verdict import Verdict
 from qfmsym.proof.series_claims import check_series
-from qfmsym.proof.sums import reduced_sums, whole_counts, with_own_variables, written_out
-from qfmsym.proof.verdict import Verdict
+from qfmsym.symbolic.indexed import BigO
+from qfmsym.symbolic.integrals import closed_form, under_one_integral
+from qfmsym.symbolic.named import HeldPower, Unfolds
+from qfmsym.symbolic.normal_form import NOT_FINITE, OutOfReach, is_zero, is_zero_given
+from qfmsym.symbolic.sums import reduced_sums, whole_counts, with_own_variables, written_out
 
 INSTANCES = 2500
 _NORMAL_FORM = "a normal form in powers and exponentials"

@@ -2,9 +2,9 @@
 
 import sympy
 
-from qfmsym.named import FiniteSum
-from qfmsym.proof.normal_form import is_zero
-from qfmsym.proof.sums import has_whole_bounds, written_out
+from qfmsym.symbolic.named import FiniteSum
+from qfmsym.symbolic.normal_form import is_zero
+from qfmsym.symbolic.sums import has_whole_bounds, written_out
 
 _MAX_GAINED = 200
 

@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 import sympy
 
-from qfmsym.proof.domains import without
+from qfmsym.numeric.values import Undefined
 from qfmsym.proof.growth.expansion import Expander
 from qfmsym.proof.growth.paths import Limit, Path, is_complex, paths_to
 from qfmsym.proof.growth.values import VISIBLE, limits_of
 from qfmsym.proof.identities import decide_identity, proof_of_zero
-from qfmsym.proof.indexed import BigO
 from qfmsym.proof.instances import on_instances
-from qfmsym.proof.normal_form import OutOfReach
+from qfmsym.proof.model.domains import without
+from qfmsym.proof.model.verdict import Verdict, Witness
 from qfmsym.proof.parameters import for_all_values
-from qfmsym.proof.sums import inner_of, whole_counts, with_own_variables
-from qfmsym.proof.values import Undefined
-from qfmsym.proof.verdict import Verdict, Witness
+from qfmsym.symbolic.indexed import BigO
+from qfmsym.symbolic.normal_form import OutOfReach
+from qfmsym.symbolic.sums import inner_of, whole_counts, with_own_variables
 
 _INSTANCES = 400
 _INFINITIES = (sympy.oo, -sympy.oo, sympy.zoo)

@@ -7,7 +7,8 @@ from functools import partial
 
 import sympy
 
-from qfmsym.proof.domains import without
+from qfmsym.numeric.values import Undefined
+from qfmsym.printing.typesetting import as_text
 from qfmsym.proof.growth.expansion import Expander
 from qfmsym.proof.growth.paths import Limit, Path, is_complex, paths_to
 from qfmsym.proof.growth.sampling import can_be_sampled, sampled_limit
@@ -16,11 +17,10 @@ from qfmsym.proof.growth.values import limits_of
 from qfmsym.proof.identities import proof_of_zero
 from qfmsym.proof.instances import Point, specialized
 from qfmsym.proof.limit_values import compare_values
-from qfmsym.proof.normal_form import OutOfReach
+from qfmsym.proof.model.domains import without
+from qfmsym.proof.model.verdict import Verdict, Witness, weakest
 from qfmsym.proof.parameters import INSTANCES, at_instances, for_all_values, settled
-from qfmsym.proof.values import Undefined
-from qfmsym.proof.verdict import Verdict, Witness, weakest
-from qfmsym.typesetting import as_text
+from qfmsym.symbolic.normal_form import OutOfReach
 
 __all__ = ["INSTANCES", "Limit", "by_general_limit", "by_limits_at", "decide_limit", "exact_limit", "settled"]
 

@@ -10,14 +10,22 @@ from itertools import chain, islice
 
 import sympy
 
-from qfmsym.proof.domains import equations_of, relevant, without
+from qfmsym.numeric.values import Undefined
 from qfmsym.proof.growth.scales import UnknownSign
 from qfmsym.proof.growth.special_values import constants_of, isolated_points, special_points
-from qfmsym.proof.indexed import labels
-from qfmsym.proof.instances import Point, admissible, described, holding, points, shown_values, specialized
-from qfmsym.proof.normal_form import OutOfReach
-from qfmsym.proof.values import Undefined
-from qfmsym.proof.verdict import Verdict, Witness
+from qfmsym.proof.instances import (
+    Point,
+    admissible,
+    described,
+    holding,
+    points,
+    shown_values,
+    specialized,
+)
+from qfmsym.proof.model.domains import equations_of, relevant, without
+from qfmsym.proof.model.verdict import Verdict, Witness
+from qfmsym.symbolic.indexed import labels
+from qfmsym.symbolic.normal_form import OutOfReach
 
 INSTANCES = 40
 _SPOT_CHECKS = 4

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import sympy
 
+from qfmsym.proof.model.verdict import Verdict, weakest
 from qfmsym.proof.parameters import NO_INSTANCE
-from qfmsym.proof.verdict import Verdict, weakest
 
 Decide = Callable[[sympy.Tuple, sympy.Basic], Verdict]
 """Decides a claim about two sides on a domain."""

@@ -10,10 +10,10 @@ from itertools import islice
 import sympy
 
 from qfmsym.proof.decision import decide
-from qfmsym.proof.domains import relevant
 from qfmsym.proof.instances import Point, holding, points
-from qfmsym.proof.statement import Statement
-from qfmsym.proof.verdict import Verdict
+from qfmsym.proof.model.domains import relevant
+from qfmsym.proof.model.statement import Statement
+from qfmsym.proof.model.verdict import Verdict
 
 _SEARCHED = (sympy.Sum, sympy.Product, sympy.Integral)
 _CONFIRMATIONS = 3

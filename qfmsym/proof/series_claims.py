@@ -12,18 +12,18 @@ from itertools import count
 
 import sympy
 
-from qfmsym.proof.domains import without
+from qfmsym.numeric.values import Undefined, as_sympy
 from qfmsym.proof.growth.expansion import Expander
 from qfmsym.proof.growth.paths import Limit, Path, is_complex, paths_to
 from qfmsym.proof.growth.scales import Scale, by_growth, compare
 from qfmsym.proof.growth.series import Series, TooShort, moves
 from qfmsym.proof.growth.values import VISIBLE
-from qfmsym.proof.indexed import BigO
-from qfmsym.proof.normal_form import OutOfReach, is_zero
+from qfmsym.proof.model.domains import without
+from qfmsym.proof.model.verdict import Verdict, Witness, weakest
 from qfmsym.proof.parameters import for_all_values
-from qfmsym.proof.sums import with_own_variables
-from qfmsym.proof.values import Undefined, as_sympy
-from qfmsym.proof.verdict import Verdict, Witness, weakest
+from qfmsym.symbolic.indexed import BigO
+from qfmsym.symbolic.normal_form import OutOfReach, is_zero
+from qfmsym.symbolic.sums import with_own_variables
 
 Check = Callable[..., Verdict]
 """Decides whether two coefficients are equal on a ``domain``."""

@@ -12,8 +12,9 @@ import sympy
 from flint import acb, arb, ctx, fmpq
 from sympy.printing.latex import LatexPrinter
 
-from qfmsym.proof.evaluation import MAX_TERMS, Evaluator
-from qfmsym.proof.indexed import Collection
+from qfmsym.core.rationals import as_fraction
+from qfmsym.numeric.evaluation import MAX_TERMS, Evaluator
+from qfmsym.numeric.values import Imprecise, Undefined, Value, as_sympy, midpoint
 from qfmsym.proof.instances.axes import Axis
 from qfmsym.proof.instances.comparison import Outcome
 from qfmsym.proof.instances.meter import Meter, TooCostly
@@ -23,10 +24,9 @@ from qfmsym.proof.instances.search import searched
 from qfmsym.proof.instances.space import Space
 from qfmsym.proof.instances.switches import case_switches, roots
 from qfmsym.proof.instances.watching import Watchful
-from qfmsym.proof.normal_form import OutOfReach
-from qfmsym.proof.values import Imprecise, Undefined, Value, as_sympy, midpoint
-from qfmsym.proof.verdict import Verdict
-from qfmsym.rationals import as_fraction
+from qfmsym.proof.model.verdict import Verdict
+from qfmsym.symbolic.indexed import Collection
+from qfmsym.symbolic.normal_form import OutOfReach
 
 MAX_INSTANCES = 300
 

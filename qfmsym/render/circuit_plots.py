@@ -4,18 +4,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qfmsym.circuits import drawing
 from qfmsym.circuits.circuit import Circuit
-from qfmsym.circuits.coefficients import Coefficients
-from qfmsym.circuits.training import Fit
-from qfmsym.circuits.variance import Decay
+from qfmsym.circuits.fourier.coefficients import Coefficients
+from qfmsym.circuits.fourier.training import Fit
+from qfmsym.circuits.fourier.variance import Decay
+from qfmsym.circuits.model import drawing
+from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.errors import QfmsymError, shown
+from qfmsym.exact.frequencies.spectrum import Spectrum
 from qfmsym.exact.profile import redundancy
-from qfmsym.exact.spectrum import Spectrum
 from qfmsym.exact.variance import Variance
+from qfmsym.printing.typesetting import as_text
 from qfmsym.render.plots import draw, heat_map, legend, positions_of
-from qfmsym.typesetting import as_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

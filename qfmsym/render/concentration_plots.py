@@ -6,7 +6,7 @@ import numpy as np
 
 from qfmsym.concentration.classifier import Classifier
 from qfmsym.concentration.studies import AccuracyStudy, ConcentrationStudy, Width
-from qfmsym.errors import QfmsymError, shown
+from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.render.plots import draw, legend
 
 if TYPE_CHECKING:

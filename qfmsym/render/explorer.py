@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 import sympy
 
 from qfmsym.asymptotics.gaussian import laplace
+from qfmsym.core.errors import QfmsymError, TooLarge, optional
 from qfmsym.encoding import families
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.encoding.lists import parse_list
-from qfmsym.errors import QfmsymError, TooLarge, optional
+from qfmsym.encoding.numbers.lists import parse_list
 from qfmsym.exact.coefficient import redundancy_at
-from qfmsym.exact.generating import generating_function
+from qfmsym.exact.formulas.generating import generating_function
+from qfmsym.exact.frequencies.variables import fresh_symbol
 from qfmsym.exact.profile import Profile, redundancy
-from qfmsym.exact.variables import fresh_symbol
 from qfmsym.inverse.rulers import gapless, golomb
+from qfmsym.printing.typesetting import as_latex, as_text
 from qfmsym.render.plots import gaussian_width, plot
-from qfmsym.typesetting import as_latex, as_text
 
 _MAX_BYTES = 3e7  # so that the panel keeps up with its sliders
 _MAX_SHOWN = 330  # characters of LaTeX that fit the panel

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qfmsym.errors import QfmsymError, shown
+from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.exact.profile import redundancy
 from qfmsym.inverse.comparison import Comparison
 from qfmsym.inverse.design import Design

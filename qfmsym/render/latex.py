@@ -7,16 +7,16 @@ from typing import Any
 
 import sympy
 
+from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.errors import QfmsymError, shown
-from qfmsym.exact.generating import generating_function
+from qfmsym.exact.formulas.generating import generating_function
+from qfmsym.exact.frequencies.series import Series
 from qfmsym.exact.profile import Profile
-from qfmsym.exact.series import Series
 from qfmsym.inverse.design import Design
-from qfmsym.line_breaking import display, flowing
-from qfmsym.proof.derivation import Derivation
-from qfmsym.proof.verdict import Verdict
-from qfmsym.typesetting import Table, Typeset, as_latex, text_latex
+from qfmsym.printing.line_breaking import display, flowing
+from qfmsym.printing.typesetting import Table, Typeset, as_latex, text_latex
+from qfmsym.proof.model.derivation import Derivation
+from qfmsym.proof.model.verdict import Verdict
 
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2.5cm]{geometry}

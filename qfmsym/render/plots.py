@@ -16,13 +16,13 @@ from qfmsym.asymptotics.gaussian import GaussianLimit, edgeworth, laplace
 from qfmsym.asymptotics.measurement import TOLERANCE
 from qfmsym.asymptotics.saddle import saddle_point
 from qfmsym.asymptotics.walk import walk_of
+from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.errors import QfmsymError, shown
+from qfmsym.exact.frequencies.series import Series
+from qfmsym.exact.frequencies.spectrum import Spectrum
 from qfmsym.exact.profile import Profile, redundancy
-from qfmsym.exact.series import Series
-from qfmsym.exact.spectrum import Spectrum
-from qfmsym.proof.lambdify import lambdify
-from qfmsym.typesetting import as_text
+from qfmsym.numeric.lambdify import lambdify
+from qfmsym.printing.typesetting import as_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

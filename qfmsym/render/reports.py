@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from qfmsym.claims.claim import Claim, Report, Row
-from qfmsym.line_breaking import flowing
-from qfmsym.proof.verdict import Verdict
+from qfmsym.printing.line_breaking import flowing
+from qfmsym.printing.typesetting import as_text, text_latex
+from qfmsym.proof.model.verdict import Verdict
 from qfmsym.render.latex import body, verdict_line
-from qfmsym.typesetting import as_text, text_latex
 
 
 def verdict_record(verdict: Verdict) -> dict[str, Any]:

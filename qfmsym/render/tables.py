@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import mpmath
 
-from qfmsym.errors import QfmsymError, shown
+from qfmsym.core.errors import QfmsymError, shown
+from qfmsym.core.integers import digits
 from qfmsym.exact.profile import Profile
-from qfmsym.integers import digits
-from qfmsym.typesetting import aligned, as_latex, as_text
+from qfmsym.printing.typesetting import aligned, as_latex, as_text
 
 if TYPE_CHECKING:
     from qfmsym.asymptotics.derive import AsymptoticDerivation

@@ -25,7 +25,7 @@ from claims.generator.trees import (
     total,
 )
 
-from qfmsym.proof.verdict import Verdict, Witness
+from qfmsym.proof.model.verdict import Verdict, Witness
 
 x = symbol("x")
 k = symbol("k")

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 import qfmsym as qf
 from qfmsym.circuits import gates as g
-from qfmsym.circuits.gradients import gradients
+from qfmsym.circuits.statevector.gradients import gradients
 
 
 @pytest.mark.parametrize("qubits", [1, 2, 5])

@@ -16,7 +16,7 @@ from scipy.stats import chisquare, kstest
 import qfmsym as qf
 from qfmsym.exact.expansion import routes
 from qfmsym.exact.expansion.poly import Poly
-from qfmsym.exact.packing import packed
+from qfmsym.exact.frequencies.packing import packed
 
 n, L, omega = sympy.symbols("n L omega", integer=True)
 root, a = sympy.sqrt(2), sympy.Symbol("a", positive=True)

@@ -8,8 +8,8 @@ from sympy import I, Integral, Product, Rational, Sum, cos, exp, floor, oo, pi, 
 
 import qfmsym as qf
 from qfmsym.proof.identities import decide_identity, proof_of_zero
-from qfmsym.proof.integrals import Diverges, closed_form
-from qfmsym.proof.normal_form import OutOfReach
+from qfmsym.symbolic.integrals import Diverges, closed_form
+from qfmsym.symbolic.normal_form import OutOfReach
 
 x, y = sympy.symbols("x y", real=True)
 n = sympy.Symbol("n", integer=True, positive=True)

@@ -8,11 +8,28 @@ import pytest
 import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sympy import And, Eq, Interval, Ne, Rational, S, Sum, cos, exp, floor, log, oo, pi, sin, sqrt, tanh
+from sympy import (
+    And,
+    Eq,
+    Interval,
+    Ne,
+    Rational,
+    S,
+    Sum,
+    cos,
+    exp,
+    floor,
+    log,
+    oo,
+    pi,
+    sin,
+    sqrt,
+    tanh,
+)
 
 import qfmsym as qf
-from qfmsym.proof.indexed import Entry, family
 from qfmsym.proof.instances import on_instances
+from qfmsym.symbolic.indexed import Entry, family
 
 a, b, c, x, y = sympy.symbols("a b c x y", real=True)
 z = sympy.Symbol("z", complex=True)

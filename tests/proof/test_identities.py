@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sympy import Integral, O, Rational, Sum, binomial, cos, exp, log, oo, pi, sin, sqrt
 
 import qfmsym as qf
-from qfmsym.proof.normal_form import is_zero
+from qfmsym.symbolic.normal_form import is_zero
 
 x, y, theta = sympy.symbols("x y theta")
 a = sympy.Symbol("a", positive=True)

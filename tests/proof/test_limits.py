@@ -5,9 +5,9 @@ import sympy
 from sympy import E, I, Product, Rational, Sum, cos, exp, floor, log, oo, pi, sin, sqrt
 
 from qfmsym.proof.decision import decide
-from qfmsym.proof.indexed import BigO
 from qfmsym.proof.limits import Limit
-from qfmsym.proof.statement import Statement
+from qfmsym.proof.model.statement import Statement
+from qfmsym.symbolic.indexed import BigO
 
 x, y, h = sympy.symbols("x y h", real=True)
 a = sympy.Symbol("a", positive=True)

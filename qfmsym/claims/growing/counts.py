@@ -9,16 +9,16 @@ from flint import acb, arb
 from qfmsym.asymptotics.enclosure import enclosed, keyed
 from qfmsym.asymptotics.saddle import saddle_point
 from qfmsym.claims.growing.hypotheses import AsymptoticClaim, Frequency, counts_in, frequency_of
+from qfmsym.core.errors import QfmsymError, TooLarge
+from qfmsym.core.precision import working_precision
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.errors import QfmsymError, TooLarge
 from qfmsym.exact.coefficient import redundancy_at
-from qfmsym.exact.packing import packed
-from qfmsym.precision import working_precision
-from qfmsym.proof.evaluation import Evaluator
-from qfmsym.proof.indexed import Entry
+from qfmsym.exact.frequencies.packing import packed
+from qfmsym.numeric.evaluation import Evaluator
+from qfmsym.numeric.values import Value
 from qfmsym.proof.instances import Point, values_at
-from qfmsym.proof.normal_form import OutOfReach
-from qfmsym.proof.values import Value
+from qfmsym.symbolic.indexed import Entry
+from qfmsym.symbolic.normal_form import OutOfReach
 
 _SECONDS_PER_COUNT = 0.3  # by the cost model, so that a verdict does not depend on load
 _MAX_ORDER = 8

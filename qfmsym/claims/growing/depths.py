@@ -6,11 +6,11 @@ import sympy
 from flint import acb
 
 from qfmsym.claims.growing.hypotheses import AsymptoticClaim, counts_in, remainders_in
-from qfmsym.proof.evaluation import accurate
-from qfmsym.proof.indexed import BigO
+from qfmsym.numeric.evaluation import accurate
+from qfmsym.numeric.values import Undefined
 from qfmsym.proof.instances import holding
-from qfmsym.proof.normal_form import OutOfReach
-from qfmsym.proof.values import Undefined
+from qfmsym.symbolic.indexed import BigO
+from qfmsym.symbolic.normal_form import OutOfReach
 
 Ladder = tuple[sympy.Integer, ...]
 """Three depths, such that a power of the depth changes more in the second step than in the first."""

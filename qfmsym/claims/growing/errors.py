@@ -17,13 +17,13 @@ from qfmsym.claims.growing.counts import evaluator_at
 from qfmsym.claims.growing.depths import constant_digits
 from qfmsym.claims.growing.hypotheses import AsymptoticClaim
 from qfmsym.claims.growing.paths import bits_for
-from qfmsym.precision import working_precision
-from qfmsym.proof.evaluation import Evaluator
-from qfmsym.proof.indexed import BigO
+from qfmsym.core.precision import working_precision
+from qfmsym.numeric.evaluation import Evaluator
+from qfmsym.numeric.values import Imprecise, Value, as_sympy
 from qfmsym.proof.instances import Point
-from qfmsym.proof.integrals import closed_form
-from qfmsym.proof.normal_form import OutOfReach
-from qfmsym.proof.values import Imprecise, Value, as_sympy
+from qfmsym.symbolic.indexed import BigO
+from qfmsym.symbolic.integrals import closed_form
+from qfmsym.symbolic.normal_form import OutOfReach
 
 Trend = Literal["falls", "settles", "grows", "unclear"]
 

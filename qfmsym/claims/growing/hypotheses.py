@@ -10,10 +10,10 @@ from sympy.core.relational import Relational
 from qfmsym.asymptotics.unknown_lattice import AssumedGcd
 from qfmsym.claims.notation import COUNTS
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.named import Mod
-from qfmsym.proof.indexed import Entry
 from qfmsym.proof.instances import Point, specialized
 from qfmsym.proof.limits import Limit
+from qfmsym.symbolic.indexed import Entry
+from qfmsym.symbolic.named import Mod
 
 Frequency: TypeAlias = sympy.Expr | tuple[sympy.Expr, ...]
 

@@ -17,12 +17,12 @@ from qfmsym.claims.growing.counts import evaluator_at, highest_frequency
 from qfmsym.claims.growing.depths import Ladder, period_in
 from qfmsym.claims.growing.hypotheses import AsymptoticClaim, counts_in, remainders_in
 from qfmsym.claims.notation import CONTINUOUS, COUNTS
-from qfmsym.precision import working_precision
-from qfmsym.proof.evaluation import Evaluator
-from qfmsym.proof.indexed import fits
+from qfmsym.core.precision import working_precision
+from qfmsym.numeric.evaluation import Evaluator
+from qfmsym.numeric.values import Imprecise, Undefined, midpoint_floor, real_ball
 from qfmsym.proof.instances import Point, values_at
-from qfmsym.proof.normal_form import OutOfReach
-from qfmsym.proof.values import Imprecise, Undefined, midpoint_floor, real_ball
+from qfmsym.symbolic.indexed import fits
+from qfmsym.symbolic.normal_form import OutOfReach
 
 _PLACE = sympy.Dummy("t", real=True)  # how far out a frequency is in its direction
 _SCALES = [sympy.Rational(power) for power in ("1/4", "1/2", "2/3", "3/4", "7/8")]

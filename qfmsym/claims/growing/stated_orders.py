@@ -7,9 +7,9 @@ from sympy.core.relational import Relational
 
 from qfmsym.claims.growing.hypotheses import counts_in
 from qfmsym.claims.notation import LittleO
-from qfmsym.errors import QfmsymError
-from qfmsym.proof.indexed import BigO
-from qfmsym.proof.statement import Statement
+from qfmsym.core.errors import QfmsymError
+from qfmsym.proof.model.statement import Statement
+from qfmsym.symbolic.indexed import BigO
 
 _REMEDY = r"as in \omega = O(\sqrt{L}) or |\omega| = o(L^{3/4})"
 

@@ -16,14 +16,14 @@ from qfmsym.claims.growing.errors import RatioError, RemainderError, Trend
 from qfmsym.claims.growing.hypotheses import AsymptoticClaim
 from qfmsym.claims.growing.paths import Path, is_allowed, paths
 from qfmsym.claims.notation import COUNTS
-from qfmsym.errors import QfmsymError
-from qfmsym.proof.domains import without
-from qfmsym.proof.indexed import fits
+from qfmsym.core.errors import QfmsymError
+from qfmsym.numeric.values import Imprecise, Undefined, as_sympy
+from qfmsym.printing.typesetting import as_text
 from qfmsym.proof.instances import Point, described, holding, points, shown_values
-from qfmsym.proof.normal_form import OutOfReach
-from qfmsym.proof.values import Imprecise, Undefined, as_sympy
-from qfmsym.proof.verdict import Verdict, Witness, weakest
-from qfmsym.typesetting import as_text
+from qfmsym.proof.model.domains import without
+from qfmsym.proof.model.verdict import Verdict, Witness, weakest
+from qfmsym.symbolic.indexed import fits
+from qfmsym.symbolic.normal_form import OutOfReach
 
 Measure = Callable[[AsymptoticClaim], RatioError]
 

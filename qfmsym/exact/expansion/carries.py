@@ -8,7 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from qfmsym.errors import magnitude
+from qfmsym.core.errors import magnitude
 
 
 def work(factors: Iterable[tuple[int, int]], reach: int) -> tuple[float, float]:

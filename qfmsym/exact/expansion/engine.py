@@ -7,11 +7,20 @@ from typing import NamedTuple
 import numpy as np
 from gmpy2 import mpz
 
-from qfmsym.errors import Cost, magnitude
+from qfmsym.core.errors import Cost, magnitude
+from qfmsym.core.integers import LongInt, printable, printable_bits
 from qfmsym.exact.expansion import routes, sparse
 from qfmsym.exact.expansion.blocks import Block, nearest_divmod, split
-from qfmsym.exact.expansion.poly import Keys, Poly, Progress, key_array, one_sided_bits, portion, symmetric, top
-from qfmsym.integers import LongInt, printable, printable_bits
+from qfmsym.exact.expansion.poly import (
+    Keys,
+    Poly,
+    Progress,
+    key_array,
+    one_sided_bits,
+    portion,
+    symmetric,
+    top,
+)
 
 Constants = Sequence[tuple[int, int]]
 """Pairs (base, exponent) whose product multiplies every count."""

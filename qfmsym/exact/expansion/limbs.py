@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy import fft
 
+from qfmsym.core.threads import shared
 from qfmsym.exact.expansion.circle import Circle, fast_length
 from qfmsym.exact.expansion.poly import Progress, portion
-from qfmsym.threads import shared
 
 _CACHED = 1 << 16  # complex numbers that are transformed at a time
 

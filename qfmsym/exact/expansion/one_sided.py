@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import flint
 import numpy as np
 
-from qfmsym.errors import Cost, magnitude
+from qfmsym.core.errors import Cost, magnitude
+from qfmsym.core.integers import printable
 from qfmsym.exact.expansion import sparse
 from qfmsym.exact.expansion.blocks import grouped
 from qfmsym.exact.expansion.poly import Poly, key_array, one_sided_bits, top
-from qfmsym.integers import printable
 
 
 def product(polys: Sequence[Poly], max_bytes: float, work: str, most: float = math.inf) -> tuple[np.ndarray, list[int]]:

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from qfmsym.errors import magnitude
+from qfmsym.core.errors import magnitude
 
 Keys: TypeAlias = range | np.ndarray
 """Ascending exponents. An array holds int64 where they fit, and Python integers otherwise."""

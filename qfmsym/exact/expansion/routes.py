@@ -12,10 +12,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from qfmsym.errors import Cost, magnitude
+from qfmsym.core.errors import Cost, magnitude
+from qfmsym.core.integers import LongInt, printable_bits
 from qfmsym.exact.expansion import adds, carries, limbs, runs, sparse, stream, support, tree
-from qfmsym.exact.expansion.poly import Keys, Poly, Progress, both_sides, one_sided_bits, symmetric, top
-from qfmsym.integers import LongInt, printable_bits
+from qfmsym.exact.expansion.poly import (
+    Keys,
+    Poly,
+    Progress,
+    both_sides,
+    one_sided_bits,
+    symmetric,
+    top,
+)
 
 _LARGE_RESULT = 80e6  # bytes; above this a route may use only a small multiple of its result
 _LARGE_MULTIPLE = 2.7

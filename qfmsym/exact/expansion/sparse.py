@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from qfmsym.errors import magnitude
+from qfmsym.core.errors import magnitude
 from qfmsym.exact.expansion.poly import Poly, Progress, both_sides, key_array, one_sided_bits, top
 
 BATCH = 1 << 20

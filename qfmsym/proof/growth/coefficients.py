@@ -5,13 +5,13 @@ from collections.abc import Iterator, Set
 import sympy
 from flint import acb, arb
 
-from qfmsym.proof.evaluation import Evaluator, accurate
+from qfmsym.numeric.evaluation import Evaluator, accurate
+from qfmsym.numeric.values import Imprecise, Undefined
 from qfmsym.proof.existence import may_diverge
 from qfmsym.proof.growth.scales import UnknownSign, sign_of
 from qfmsym.proof.growth.series import moves
-from qfmsym.proof.indexed import labels
-from qfmsym.proof.normal_form import OutOfReach, is_never_zero
-from qfmsym.proof.values import Imprecise, Undefined
+from qfmsym.symbolic.indexed import labels
+from qfmsym.symbolic.normal_form import OutOfReach, is_never_zero
 
 
 def _range(oscillation: sympy.Expr) -> acb:

@@ -10,16 +10,23 @@ from typing import TypeVar
 
 import sympy
 
-from qfmsym.named import Unfolds
-from qfmsym.proof.evaluation import NEGATIVE_ON_CUT, standard_name
+from qfmsym.numeric.evaluation import NEGATIVE_ON_CUT, standard_name
 from qfmsym.proof.growth import formulas
 from qfmsym.proof.growth.coefficients import require_a_value, require_nonzero, steady_sign
-from qfmsym.proof.growth.scales import LINEAR, ONE, UnknownSign, compare, exponential_of, logarithm_of
+from qfmsym.proof.growth.scales import (
+    LINEAR,
+    ONE,
+    UnknownSign,
+    compare,
+    exponential_of,
+    logarithm_of,
+)
 from qfmsym.proof.growth.series import FAR_REAL, FAR_WHOLE, Series, Term, TooShort, moves
 from qfmsym.proof.growth.summation import series_of_sum
-from qfmsym.proof.indexed import BigO
-from qfmsym.proof.integrals import closed_form
-from qfmsym.proof.normal_form import NOT_FINITE, OutOfReach, is_zero
+from qfmsym.symbolic.indexed import BigO
+from qfmsym.symbolic.integrals import closed_form
+from qfmsym.symbolic.named import Unfolds
+from qfmsym.symbolic.normal_form import NOT_FINITE, OutOfReach, is_zero
 
 _LENGTHS = (2, 3, 5, 8, 12, 18)
 _MAX_MULTIPLIED = 12

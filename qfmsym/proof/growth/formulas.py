@@ -5,7 +5,7 @@ from typing import Any
 import sympy
 from sympy import I, S, cos, cosh, exp, floor, gamma, log, pi, sin, sinh, sqrt
 
-from qfmsym.proof.indexed import BigO
+from qfmsym.symbolic.indexed import BigO
 
 
 def _largest(first: sympy.Expr, *others: sympy.Expr) -> sympy.Expr:

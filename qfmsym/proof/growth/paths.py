@@ -15,16 +15,16 @@ import sympy
 from flint import acb
 from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
-from qfmsym.proof.domains import Shift, residue_classes, shift_of, without
-from qfmsym.proof.evaluation import accurate
+from qfmsym.numeric.evaluation import accurate
+from qfmsym.numeric.values import Undefined
 from qfmsym.proof.growth.coefficients import divisors
 from qfmsym.proof.growth.expansion import Expander, Result, with_enough_terms
 from qfmsym.proof.growth.series import FAR_REAL, FAR_WHOLE, Series, TooShort
-from qfmsym.proof.indexed import BigO, labels
 from qfmsym.proof.instances import holding, values_at
-from qfmsym.proof.normal_form import OutOfReach
-from qfmsym.proof.sums import whole_counts, with_own_variables
-from qfmsym.proof.values import Undefined
+from qfmsym.proof.model.domains import Shift, residue_classes, shift_of, without
+from qfmsym.symbolic.indexed import BigO, labels
+from qfmsym.symbolic.normal_form import OutOfReach
+from qfmsym.symbolic.sums import whole_counts, with_own_variables
 
 _MAX_PERIOD = 60
 # Powers of 210, so that simple fractions and roots of them are whole. The last is about 1e223.

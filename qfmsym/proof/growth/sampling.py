@@ -8,13 +8,13 @@ with moderate numbers in them.
 import sympy
 from flint import acb, arb
 
-from qfmsym.precision import working_precision
-from qfmsym.proof.evaluation import accurate, standard_name
+from qfmsym.core.precision import working_precision
+from qfmsym.numeric.evaluation import accurate, standard_name
+from qfmsym.numeric.values import as_sympy
 from qfmsym.proof.growth.paths import FAR, Path
-from qfmsym.proof.indexed import Entry
 from qfmsym.proof.instances import values_at
-from qfmsym.proof.normal_form import OutOfReach
-from qfmsym.proof.values import as_sympy
+from qfmsym.symbolic.indexed import Entry
+from qfmsym.symbolic.normal_form import OutOfReach
 
 _BITS = 1200
 _NOISE = 100 - _BITS  # the power of 2 below which a ratio is not told from 1

@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 import sympy
 
-from qfmsym.proof.normal_form import OutOfReach, is_zero
+from qfmsym.symbolic.normal_form import OutOfReach, is_zero
 
 Factor: TypeAlias = "int | Scale"
 """A number k stands for the k-fold logarithm of X, and a scale M stands for exp(M)."""

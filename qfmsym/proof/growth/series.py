@@ -13,7 +13,7 @@ from typing import NamedTuple
 import sympy
 
 from qfmsym.proof.growth.scales import ONE, Scale, by_growth, compare
-from qfmsym.proof.normal_form import OutOfReach, is_zero
+from qfmsym.symbolic.normal_form import OutOfReach, is_zero
 
 # The variable X that tends to infinity, through all real numbers or through the whole ones.
 FAR_REAL = sympy.Dummy("X", positive=True)

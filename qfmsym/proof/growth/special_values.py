@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 import sympy
 from sympy import S, pi
 
-from qfmsym.proof.indexed import fits
 from qfmsym.proof.instances import Point, specialized
+from qfmsym.symbolic.indexed import fits
 
 _TURNS = (0, 1, -1, 2, 20, 1000)
 _MAX_DEGREE = 8

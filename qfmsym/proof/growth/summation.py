@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 import sympy
 
-from qfmsym.named import FiniteSum
 from qfmsym.proof.growth.coefficients import require_a_value
 from qfmsym.proof.growth.scales import LINEAR, ONE, UnknownSign, compare
 from qfmsym.proof.growth.series import FAR_REAL, FAR_WHOLE, Series, TooShort, moves
-from qfmsym.proof.indexed import BigO
-from qfmsym.proof.normal_form import OutOfReach, is_never_zero
-from qfmsym.proof.sums import has_whole_bounds, inner_of, reduced_sums, written_out
+from qfmsym.symbolic.indexed import BigO
+from qfmsym.symbolic.named import FiniteSum
+from qfmsym.symbolic.normal_form import OutOfReach, is_never_zero
+from qfmsym.symbolic.sums import has_whole_bounds, inner_of, reduced_sums, written_out
 
 if TYPE_CHECKING:
     from qfmsym.proof.growth.expansion import Expander

@@ -3,13 +3,13 @@
 import sympy
 from flint import acb
 
+from qfmsym.numeric.values import as_sympy
 from qfmsym.proof.growth.coefficients import require_nonzero, steady_sign
 from qfmsym.proof.growth.expansion import Expander
 from qfmsym.proof.growth.paths import Path, is_complex
 from qfmsym.proof.growth.scales import ONE, compare
 from qfmsym.proof.growth.series import Series, TooShort, moves
-from qfmsym.proof.normal_form import OutOfReach
-from qfmsym.proof.values import as_sympy
+from qfmsym.symbolic.normal_form import OutOfReach
 
 VISIBLE = 1e-6  # an oscillation of less is not told from none
 

@@ -7,9 +7,9 @@ from typing import Any
 import sympy
 from flint import acb
 
-from qfmsym.proof.indexed import fits, is_complex
+from qfmsym.numeric.values import Value
 from qfmsym.proof.instances.point import Drawn, Indices, Point
-from qfmsym.proof.values import Value
+from qfmsym.symbolic.indexed import fits, is_complex
 
 
 def _parts(number: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:

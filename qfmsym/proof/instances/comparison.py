@@ -8,11 +8,11 @@ from typing import Protocol
 import sympy
 from flint import acb, arb, fmpq
 
-from qfmsym.precision import working_precision
-from qfmsym.proof.indexed import is_complex
+from qfmsym.core.precision import working_precision
+from qfmsym.numeric.values import Imprecise, Undefined, Value, as_sympy
 from qfmsym.proof.instances.infinite import Divergent
 from qfmsym.proof.instances.watching import DIGITS, ESTIMATED_DIGITS, NotFinite, Watchful
-from qfmsym.proof.values import Imprecise, Undefined, Value, as_sympy
+from qfmsym.symbolic.indexed import is_complex
 
 INEQUALITIES = ("<", "<=", ">", ">=")
 

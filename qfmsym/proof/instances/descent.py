@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 import sympy
 
+from qfmsym.core.rationals import as_rational
 from qfmsym.proof.instances.axes import Axis, moved_along
 from qfmsym.proof.instances.comparison import Outcome
 from qfmsym.proof.instances.meter import TooCostly
 from qfmsym.proof.instances.numbers import closed_forms, nearby, rounded
 from qfmsym.proof.instances.point import Point, approximate
 from qfmsym.proof.instances.trial import Trial
-from qfmsym.rationals import as_rational
 
 Line = tuple[Axis, list[Point]]
 """Points that differ in their position on one axis."""

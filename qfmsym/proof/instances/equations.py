@@ -6,14 +6,14 @@ from typing import Any
 import sympy
 from flint import acb, arb, arb_mat
 
-from qfmsym.precision import working_precision
+from qfmsym.core.precision import working_precision
+from qfmsym.numeric.values import Imprecise, Undefined, midpoint_floor, real_ball
 from qfmsym.proof.instances.axes import Axis, moved_along
 from qfmsym.proof.instances.meter import Meter
 from qfmsym.proof.instances.numbers import as_root
 from qfmsym.proof.instances.point import ROOT_BITS, Point, value_of, values_at
 from qfmsym.proof.instances.watching import Record, Watchful
-from qfmsym.proof.normal_form import OutOfReach
-from qfmsym.proof.values import Imprecise, Undefined, midpoint_floor, real_ball
+from qfmsym.symbolic.normal_form import OutOfReach
 
 _MAX_STEPS = 40
 _MAX_SETBACKS = 3

@@ -6,11 +6,11 @@ import math
 import sympy
 from sympy.core.relational import Relational
 
-from qfmsym.proof.indexed import is_complex, labels
 from qfmsym.proof.instances.axes import Axis
 from qfmsym.proof.instances.point import Point, approximate
 from qfmsym.proof.instances.space import Space
 from qfmsym.proof.instances.switches import between, case_switches, rational_roots
+from qfmsym.symbolic.indexed import is_complex, labels
 
 _MAX_POINTS = 3000
 _MAX_ELIMINATED = 3

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Set
 import sympy
 from sympy.core.relational import Relational
 
-from qfmsym.proof.domains import in_divisibility
-from qfmsym.proof.indexed import fits, is_complex, labels
 from qfmsym.proof.instances.point import Drawn, Point
-from qfmsym.proof.sums import counting_symbols
+from qfmsym.proof.model.domains import in_divisibility
+from qfmsym.symbolic.indexed import fits, is_complex, labels
+from qfmsym.symbolic.sums import counting_symbols
 
 THOROUGH = 20  # fewer instances only spot-check a proof
 

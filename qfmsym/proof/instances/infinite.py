@@ -15,10 +15,10 @@ from functools import cache
 import sympy
 from flint import acb, acb_mat, arb, ctx
 
-from qfmsym.precision import working_precision
+from qfmsym.core.precision import working_precision
+from qfmsym.numeric.values import Imprecise, Undefined, Value
 from qfmsym.proof.instances.meter import Meter, TooCostly
-from qfmsym.proof.normal_form import OutOfReach
-from qfmsym.proof.values import Imprecise, Undefined, Value
+from qfmsym.symbolic.normal_form import OutOfReach
 
 _FAR = 10**20
 _OFFSETS = (0, 1, 38, 1003, 10**5 + 2, 10**8, 10**11 + 7)  # they fall on all phases of a wave

@@ -11,7 +11,7 @@ from functools import cache
 import sympy
 from flint import acb, arb, fmpq
 
-from qfmsym.precision import working_precision
+from qfmsym.core.precision import working_precision
 from qfmsym.proof.instances.infinite import Terms, widened
 
 _ORDER = 20

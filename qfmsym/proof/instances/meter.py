@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-from qfmsym.proof.normal_form import OutOfReach
+from qfmsym.symbolic.normal_form import OutOfReach
 
 SECONDS_PER_UNIT = 5e-6  # about one operation of an `Evaluator`
 

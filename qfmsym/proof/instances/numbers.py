@@ -9,11 +9,11 @@ from functools import cache
 import sympy
 from flint import arb, fmpz_mat
 
-from qfmsym.named import Gcd
-from qfmsym.precision import working_precision
+from qfmsym.core.precision import working_precision
+from qfmsym.core.rationals import as_rational, height_bits
+from qfmsym.numeric.values import midpoint, real_ball
 from qfmsym.proof.instances.point import ROOT_BITS, approximate, value_of
-from qfmsym.proof.values import midpoint, real_ball
-from qfmsym.rationals import as_rational, height_bits
+from qfmsym.symbolic.named import Gcd
 
 _TEN = sympy.Integer(10)
 # The exponents of ten, in the order in which a short search should try them.

@@ -9,13 +9,13 @@ from typing import Any
 import sympy
 from flint import acb, arb, fmpq
 
-from qfmsym.precision import working_precision
-from qfmsym.proof.evaluation import Evaluator
-from qfmsym.proof.indexed import Entry, fits, is_complex
-from qfmsym.proof.sums import written_out
-from qfmsym.proof.values import Undefined, Value, as_sympy, midpoint
-from qfmsym.rationals import as_fmpq, as_fraction
-from qfmsym.typesetting import as_text
+from qfmsym.core.precision import working_precision
+from qfmsym.core.rationals import as_fmpq, as_fraction
+from qfmsym.numeric.evaluation import Evaluator
+from qfmsym.numeric.values import Undefined, Value, as_sympy, midpoint
+from qfmsym.printing.typesetting import as_text
+from qfmsym.symbolic.indexed import Entry, fits, is_complex
+from qfmsym.symbolic.sums import written_out
 
 Point = dict[sympy.Symbol, Any]
 """A number for each symbol, and for the label of each family a function that gives its entries.

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 
 import sympy
 
-from qfmsym.proof.indexed import Entry, is_complex, labels
 from qfmsym.proof.instances.axes import Axis
 from qfmsym.proof.instances.comparison import Claim, Comparison
 from qfmsym.proof.instances.descent import Line, descend
@@ -15,9 +14,16 @@ from qfmsym.proof.instances.grid import THOROUGH, points
 from qfmsym.proof.instances.numbers import ladder, seeded
 from qfmsym.proof.instances.point import Drawn, Point, approximate
 from qfmsym.proof.instances.space import Space
-from qfmsym.proof.instances.switches import case_switches, other_switches, periodic_switches, rational_roots, stops
+from qfmsym.proof.instances.switches import (
+    case_switches,
+    other_switches,
+    periodic_switches,
+    rational_roots,
+    stops,
+)
 from qfmsym.proof.instances.trial import Counterexample, Trial
-from qfmsym.proof.verdict import Verdict
+from qfmsym.proof.model.verdict import Verdict
+from qfmsym.symbolic.indexed import Entry, is_complex, labels
 
 _LEAST = 10  # instances that must hold, unless there are no others
 _ENOUGH = 60  # admissible points, below which others are moved into the domain

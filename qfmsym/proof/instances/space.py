@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import sympy
 
+from qfmsym.numeric.values import Undefined
 from qfmsym.proof.instances.axes import Axis, axes_of
 from qfmsym.proof.instances.equations import solved
 from qfmsym.proof.instances.grid import counters, points
@@ -16,8 +17,7 @@ from qfmsym.proof.instances.numbers import ladder
 from qfmsym.proof.instances.point import Point, approximate
 from qfmsym.proof.instances.switches import case_switches, roots, stops
 from qfmsym.proof.instances.watching import USUAL, settled
-from qfmsym.proof.normal_form import OutOfReach
-from qfmsym.proof.values import Undefined
+from qfmsym.symbolic.normal_form import OutOfReach
 
 Supply = Callable[[Point, Meter], Point]
 """A function that gives the families whose entries follow from a point, such as r_ω."""

@@ -14,17 +14,17 @@ import sympy
 from flint import acb, fmpq, fmpq_poly
 from sympy.core.relational import Relational
 
-from qfmsym.precision import working_precision
-from qfmsym.proof.indexed import Collection, Entry, is_complex
+from qfmsym.core.precision import working_precision
+from qfmsym.core.rationals import as_fmpq, as_fraction, as_rational
+from qfmsym.numeric.values import Imprecise, Undefined, midpoint, midpoint_floor
 from qfmsym.proof.instances.axes import Axis
 from qfmsym.proof.instances.equations import solved
 from qfmsym.proof.instances.meter import Meter
 from qfmsym.proof.instances.numbers import as_root, rounded, rungs
 from qfmsym.proof.instances.point import ROOT_BITS, Point, approximate, values_at
 from qfmsym.proof.instances.watching import Record, Watchful
-from qfmsym.proof.normal_form import OutOfReach
-from qfmsym.proof.values import Imprecise, Undefined, midpoint, midpoint_floor
-from qfmsym.rationals import as_fmpq, as_fraction, as_rational
+from qfmsym.symbolic.indexed import Collection, Entry, is_complex
+from qfmsym.symbolic.normal_form import OutOfReach
 
 _MAX_DEGREE = 30
 _MAX_BRACKETS = 4

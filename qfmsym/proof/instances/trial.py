@@ -5,7 +5,8 @@ from collections.abc import Hashable, Iterable, Iterator
 
 import sympy
 
-from qfmsym.proof.indexed import Entry
+from qfmsym.core.rationals import height_bits
+from qfmsym.numeric.values import Undefined
 from qfmsym.proof.instances.axes import Axis
 from qfmsym.proof.instances.comparison import Claim, Doubtful, Indistinct, Outcome
 from qfmsym.proof.instances.infinite import Divergent
@@ -14,10 +15,9 @@ from qfmsym.proof.instances.numbers import closed_forms, nearby
 from qfmsym.proof.instances.point import Drawn, Point, described, shown_values
 from qfmsym.proof.instances.space import Space
 from qfmsym.proof.instances.watching import USUAL, Caution, Watchful, settled
-from qfmsym.proof.normal_form import OutOfReach
-from qfmsym.proof.values import Undefined
-from qfmsym.proof.verdict import Verdict, Witness
-from qfmsym.rationals import height_bits
+from qfmsym.proof.model.verdict import Verdict, Witness
+from qfmsym.symbolic.indexed import Entry
+from qfmsym.symbolic.normal_form import OutOfReach
 
 _MAX_FAR_PRECISION = 4000
 _CONFIRMING = Caution(bits=300, factor=6, max_precision=100_000, first_precision=2000)

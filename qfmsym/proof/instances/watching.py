@@ -15,14 +15,14 @@ from typing import Any, NamedTuple, TypeVar
 import sympy
 from flint import acb, arb, ctx, fmpq
 
-from qfmsym.precision import working_precision
-from qfmsym.proof.evaluation import Evaluator, standard_name
-from qfmsym.proof.indexed import Entry
+from qfmsym.core.precision import working_precision
+from qfmsym.numeric.evaluation import Evaluator, standard_name
+from qfmsym.numeric.values import Imprecise, Undefined, Value
 from qfmsym.proof.instances import infinite, long_sums
 from qfmsym.proof.instances.meter import Meter, TooCostly
 from qfmsym.proof.instances.point import Point, values_at
-from qfmsym.proof.normal_form import OutOfReach
-from qfmsym.proof.values import Imprecise, Undefined, Value
+from qfmsym.symbolic.indexed import Entry
+from qfmsym.symbolic.normal_form import OutOfReach
 
 Result = TypeVar("Result")
 

@@ -1,6 +1,16 @@
 """Identities in real and complex symbols, definitions, and inequalities."""
 
-from .rewriting import POLYNOMIAL, RATIONAL, ROUGH, SMOOTH, linear, places, replaced, rewritten, slipped
+from .rewriting import (
+    POLYNOMIAL,
+    RATIONAL,
+    ROUGH,
+    SMOOTH,
+    linear,
+    places,
+    replaced,
+    rewritten,
+    slipped,
+)
 from .trees import (
     IMAGINARY,
     PI,

@@ -4,7 +4,21 @@ from fractions import Fraction
 
 from .evaluator import counts
 from .rewriting import slipped
-from .trees import INFINITY, PI, ZERO, absolute, binomial, compare, equal, exp, node, number, sqrt, symbol, total
+from .trees import (
+    INFINITY,
+    PI,
+    ZERO,
+    absolute,
+    binomial,
+    compare,
+    equal,
+    exp,
+    node,
+    number,
+    sqrt,
+    symbol,
+    total,
+)
 
 OMEGA = symbol("omega")
 LAYERS = symbol("L")

@@ -2,7 +2,23 @@
 
 from fractions import Fraction
 
-from .trees import ONE, PI, ZERO, Tree, absolute, ceiling, cos, exp, floor, ln, names, node, number, sin, sqrt
+from .trees import (
+    ONE,
+    PI,
+    ZERO,
+    Tree,
+    absolute,
+    ceiling,
+    cos,
+    exp,
+    floor,
+    ln,
+    names,
+    node,
+    number,
+    sin,
+    sqrt,
+)
 
 POLYNOMIAL = ("add", "add", "subtract", "multiply", "multiply", "square", "scale")
 RATIONAL = (*POLYNOMIAL, "divide")

@@ -1,0 +1,1 @@
+"""Circuits for PennyLane and Qiskit."""

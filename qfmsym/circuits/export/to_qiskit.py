@@ -1,0 +1,122 @@
+"""A circuit for Qiskit."""
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import sympy
+
+from qfmsym.circuits.gates import PHASE, STANDARD, standard
+from qfmsym.circuits.model.constants import Constant
+from qfmsym.circuits.model.extras import joined_states, translated, walsh
+from qfmsym.circuits.model.observables import PauliSum
+from qfmsym.circuits.model.steps import Pauli, Step
+from qfmsym.core.errors import QfmsymError, optional
+
+if TYPE_CHECKING:
+    from qfmsym.circuits.circuit import Circuit
+
+_ELEMENT = re.compile(r"(.+)\[(0|[1-9]\d{0,4})\]")
+
+
+def _named(library: Any, step: Step, angle: Any) -> Any:
+    """Qiskit's own gate for the step without its controls, if it has one."""
+    if isinstance(step.operator, Constant):
+        name = next((name for name in STANDARD if standard(name) == step.operator), None)
+        general = library.StatePreparation if step.is_state else library.UnitaryGate
+        return library.get_standard_gate_name_mapping()[name] if name else general(np.array(step.operator.array))
+    if isinstance(step.operator, Pauli) and step.operator.letters in ("X", "Y", "Z", "XX", "YY", "ZZ"):
+        return getattr(library, f"R{step.operator.letters}Gate")(angle)
+    return library.PhaseGate(angle) if step.operator == PHASE else None
+
+
+def _by_name(qiskit: Any, symbols: Sequence[sympy.Symbol]) -> dict[sympy.Symbol, Any]:
+    """Give each symbol a parameter of its name. One such as x[10] is an element of a vector."""
+    parameters = {}
+    vectors: dict[str, Any] = {}
+    for symbol in symbols:
+        if element := _ELEMENT.fullmatch(symbol.name):
+            name, index = element[1], int(element[2])
+            vector = vectors.setdefault(name, qiskit.circuit.ParameterVector(name))
+            vector.resize(max(len(vector), index + 1))
+            parameters[symbol] = vector[index]
+        else:
+            parameters[symbol] = qiskit.circuit.Parameter(symbol.name)
+    return parameters
+
+
+def _is_in_order(qiskit: Any, parameters: Sequence[Any]) -> bool:
+    """Tell whether a Qiskit circuit would list ``parameters`` in this order."""
+    probe = qiskit.QuantumCircuit(1)
+    for parameter in parameters:
+        probe.rz(parameter, 0)
+    return list(probe.parameters) == list(parameters)
+
+
+def _parameters(qiskit: Any, circuit: "Circuit") -> dict[sympy.Symbol, Any]:
+    inputs = [each for each in circuit.inputs if each.is_Symbol]
+    symbols = [*inputs, *circuit.weights]
+    if len({symbol.name for symbol in symbols}) < len(symbols):
+        raise QfmsymError("Qiskit tells parameters apart by name, and two symbols of this circuit have the same.")
+    parameters = _by_name(qiskit, symbols)
+    if not circuit.layout.is_positional:
+        return parameters
+    # Qiskit sorts w_10 before w_2. Only the elements of a vector keep any order.
+    for name, own in (("x", inputs), ("w", list(circuit.weights))):
+        if not _is_in_order(qiskit, [parameters[symbol] for symbol in own]):
+            while any(symbol.name.startswith(f"{name}[") for symbol in symbols):
+                name += "_"
+            parameters.update(zip(own, qiskit.circuit.ParameterVector(name, len(own))))
+    return parameters
+
+
+def _append(qiskit: Any, found: Any, step: Step, angle: Any) -> None:
+    library = qiskit.circuit.library
+    gate = _named(library, step, angle)
+    controls = [qubit for qubit, _ in step.controls]
+    if gate is not None and (step.angle is None or len(step.qubits) <= 2):
+        if controls:
+            state = sum(value << k for k, (_, value) in enumerate(step.controls))
+            gate = gate.control(len(controls), ctrl_state=state, annotated=False)
+        found.append(gate, [*controls, *step.targets[::-1]])
+    elif isinstance(step.operator, Pauli) and not controls:
+        generator = qiskit.quantum_info.SparsePauliOp(step.operator.letters, 0.5)
+        found.append(library.PauliEvolutionGate(generator, angle), step.targets[::-1])
+    else:  # Z strings commute, so any synthesis of their evolution is exact
+        terms = []
+        for mask, share in enumerate(walsh(np.array(step.diagonal.entries, float))):
+            bits = f"{mask:0{len(step.qubits)}b}"
+            if share or not mask:
+                terms.append((bits.replace("0", "I").replace("1", "Z"), share))
+        generator = qiskit.quantum_info.SparsePauliOp.from_list(terms)
+        for vectors, targets in step.eigenbasis:
+            found.unitary(vectors.conj().T, targets[::-1])
+        found.append(library.PauliEvolutionGate(generator, angle), step.qubits[::-1])
+        for vectors, targets in step.eigenbasis:
+            found.unitary(vectors, targets[::-1])
+
+
+def _observable(qiskit: Any, circuit: "Circuit") -> Any:
+    pauli_sum = qiskit.quantum_info.SparsePauliOp
+    observable = circuit.observable
+    if isinstance(observable, PauliSum):
+        return pauli_sum.from_list([(letters[::-1], float(share)) for letters, share in observable.terms])
+    local = pauli_sum.from_operator(np.array(observable.matrix.array), atol=0, rtol=0)
+    return pauli_sum(local.paulis, local.coeffs.real).apply_layout(list(observable.qubits[::-1]), circuit.qubits)
+
+
+def to_qiskit(circuit: "Circuit") -> tuple[Any, Any]:
+    qiskit = optional("qiskit", "qiskit")
+    optional("qiskit.circuit.library", "qiskit")
+    parameters = _parameters(qiskit, circuit)
+    found = qiskit.QuantumCircuit(circuit.qubits)
+    for step in joined_states([step for gate in circuit.gates for step in gate.steps if step.qubits]):
+        angle = None
+        if step.angle is not None:
+            angle = translated(step.angle, parameters, lambda name, value: getattr(value, name)())
+        _append(qiskit, found, step, angle)
+    # A parameter that no gate has still takes its place in a list of values.
+    for unused in set(parameters.values()) - set(found.parameters):
+        found.global_phase += 0 * unused
+    return found, _observable(qiskit, circuit)

@@ -1,0 +1,1 @@
+"""The Fourier series of a circuit: coefficients, support, variance and training."""

@@ -1,0 +1,1 @@
+"""Circuits from PennyLane, Qiskit and OpenQASM."""

@@ -1,0 +1,1 @@
+"""What a circuit is made of: operations, gates, observables and layers."""

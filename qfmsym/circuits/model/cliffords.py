@@ -1,0 +1,298 @@
+"""Carrying rotations back through fixed Clifford gates.
+
+A Clifford gate C maps each Pauli string P to another, C†PC. A rotation about P after C is
+therefore a rotation about C†PC before it. Global phases are dropped here.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache, lru_cache, reduce
+from itertools import product
+
+import numpy as np
+import sympy
+
+from qfmsym.circuits.gates import standard
+from qfmsym.circuits.model.constants import Constant, exact
+from qfmsym.circuits.model.steps import (
+    PAULIS,
+    Dense,
+    Group,
+    Pauli,
+    Step,
+    Upload,
+    applied,
+    projectors,
+    step_of,
+)
+from qfmsym.encoding.numbers.reading import Number, simplest
+
+MAX_CLIFFORD_QUBITS = 3
+MAX_CARRIED_QUBITS = 6  # of a gate that is no Pauli rotation, as it has up to 2⁶ strings
+_MAX_SPELLING = 40  # gates that are searched for the other half of a spelled-out rotation
+_IDENTITY = Constant(np.eye(2), "The identity")
+
+
+@dataclass
+class SignedString:
+    """A Pauli string with a sign. ``letters`` leaves out the qubits on which it is I."""
+
+    letters: dict[int, str]
+    sign: int = 1
+
+    def carry_back(self, clifford: Step) -> None:
+        """Replace this string P by C†PC."""
+        qubits = clifford.qubits
+        own = "".join(self.letters.pop(qubit, "I") for qubit in qubits)
+        sign, image = _images(_on_first_qubits(clifford))[own]
+        self.sign *= sign
+        self.letters.update((qubit, letter) for qubit, letter in zip(qubits, image) if letter != "I")
+
+
+@lru_cache(maxsize=4096)
+def _on_first_qubits(step: Step) -> Step:
+    return step.moved({qubit: place for place, qubit in enumerate(step.qubits)})
+
+
+@cache
+def _all_strings(qubits: int) -> tuple[list[str], np.ndarray]:
+    names = ["".join(letters) for letters in product("IXYZ", repeat=qubits)]
+    matrices = [reduce(np.kron, [PAULIS[letter] for letter in name]) for name in names]
+    return names, np.array(matrices, complex)
+
+
+def _matrix(step: Step) -> np.ndarray:
+    if isinstance(step.operator, Constant):
+        own = step.operator.array
+    elif step.targets:
+        values, parts = projectors(step.operator)
+        own = np.tensordot(np.exp(-1j * float(sympy.S(step.angle)) * values), parts, 1)
+    else:
+        own = np.exp(-1j * float(step.angle * sympy.S(step.operator.values[0]))) * np.eye(1)
+    identity = np.eye(2 ** len(step.qubits), dtype=complex)
+    return applied(identity[None], own, step.targets, step.controls)[0]
+
+
+def _has_exact_phases(step: Step) -> bool:
+    """Tell a Clifford gate from one that only lies within rounding of it."""
+    if isinstance(step.operator, Constant):
+        return step.operator.exact is not None
+    first, *others = step.diagonal.values
+    quarter_turns = 2 * exact(sympy.S(step.angle)) / sympy.pi
+    return all((quarter_turns * (value - first)).is_Integer for value in others)
+
+
+@lru_cache(maxsize=1024)
+def _images(step: Step) -> dict[str, tuple[int, str]]:
+    """Map each Pauli string P to the sign and letters of C†PC. It is empty if C is not Clifford."""
+    names, strings = _all_strings(len(step.qubits))
+    matrix = _matrix(step)
+    conjugated = matrix.conj().T @ strings @ matrix
+    overlaps = np.einsum("aij,bji->ab", conjugated, strings).real / len(matrix)
+    nearest = abs(overlaps).argmax(1)
+    signs = overlaps[np.arange(len(names)), nearest]
+    if abs(overlaps - overlaps.round()).max() > 1e-6 or not _has_exact_phases(step):
+        return {}
+    return {name: (round(sign), names[image]) for name, sign, image in zip(names, signs, nearest)}
+
+
+def is_clifford(item: Step | Upload) -> bool:
+    """Tell whether ``item`` is a fixed Clifford gate on a few qubits."""
+    if isinstance(item, Upload) or item.is_state or len(item.qubits) > MAX_CLIFFORD_QUBITS:
+        return False
+    if item.has_symbols or isinstance(item.operator, Dense):
+        return False
+    return bool(_images(_on_first_qubits(item)))
+
+
+def _product(first: SignedString, second: SignedString) -> SignedString:
+    """Multiply two strings that commute."""
+    letters = dict(first.letters)
+    quarter_turns = 0
+    for qubit, letter in second.letters.items():
+        earlier = letters.pop(qubit, None)
+        if earlier is None:
+            letters[qubit] = letter
+        elif earlier != letter:
+            letters[qubit] = "XYZ".replace(earlier, "").replace(letter, "")
+            quarter_turns += 1 if earlier + letter in "XYZX" else -1
+    sign = -1 if quarter_turns % 4 else 1
+    return SignedString(letters, sign * first.sign * second.sign)
+
+
+def _axes(step: Step) -> list[SignedString]:
+    """List commuting strings of which the step's generator is a function."""
+    letters = dict(zip(step.qubits, step.letters or ""))
+    if step.is_pauli_rotation:
+        return [SignedString(letters)]
+    return [SignedString({qubit: letter}) for qubit, letter in letters.items()]
+
+
+def _pauli_terms(entries: Sequence[Number], axes: Sequence[SignedString]) -> list[tuple[SignedString, Number]]:
+    """Write a diagonal as a sum of products of ``axes``. The first axis splits it into halves."""
+    if not axes:
+        return [(SignedString({}), entries[0])]
+    half = len(entries) // 2
+    pairs = list(zip(entries[:half], entries[half:]))
+    means = [simplest((a + b) * Fraction(1, 2)) for a, b in pairs]
+    swings = [simplest((a - b) * Fraction(1, 2)) for a, b in pairs]
+    with_first = [(_product(axes[0], string), share) for string, share in _pauli_terms(swings, axes[1:])]
+    return _pauli_terms(means, axes[1:]) + with_first
+
+
+def _rotations(item: Step | Upload, axes: Sequence[SignedString]) -> Group:
+    """Write ``item`` as Pauli rotations, with ``axes`` in place of its own."""
+    step = step_of(item)
+    entries = Pauli.values if step.is_pauli_rotation else step.diagonal.entries
+    rotations: Group = []
+    for string, share in _pauli_terms(entries, axes):
+        if share == 0 or not string.letters:
+            continue
+        factor = simplest(2 * string.sign * share)
+        qubits = tuple(sorted(string.letters))
+        generator = Pauli("".join(string.letters[qubit] for qubit in qubits))
+        rotation = Step(generator, qubits, sympy.S(factor) * step.angle)
+        if isinstance(item, Upload):
+            rotations.append(Upload(rotation, tuple(simplest(factor * slope) for slope in item.slopes)))
+        else:
+            rotations.append(rotation)
+    return rotations
+
+
+def can_be_carried(group: Group) -> bool:
+    """Tell whether each step is an evolution that `Carried` can write as Pauli rotations."""
+    for step in map(step_of, group):
+        if step.angle is None or step.letters is None:
+            return False
+        if not step.is_pauli_rotation and len(step.qubits) > MAX_CARRIED_QUBITS:
+            return False
+    return True
+
+
+class Carried:
+    """A group of evolutions on its way back through a circuit."""
+
+    def __init__(self, group: Group) -> None:
+        self._group = group
+        self._axes = [_axes(step_of(item)) for item in group]
+        self._strings = [string for axes in self._axes for string in axes]
+
+    def pass_back(self, steps: Iterable[Step]) -> bool:
+        """Move before ``steps``, given from the last. Return False if one of them is in the way."""
+        for step in steps:
+            met = [string for string in self._strings if not string.letters.keys().isdisjoint(step.qubits)]
+            if met and not is_clifford(step):
+                return False
+            for string in met:
+                string.carry_back(step)
+        return True
+
+    def group(self) -> Group:
+        """Return the evolutions as they are at the place reached."""
+        found: Group = []
+        for item, axes in zip(self._group, self._axes):
+            is_unchanged = axes == _axes(step_of(item))
+            found += [item] if is_unchanged else _rotations(item, axes)
+        return found
+
+
+@cache
+def _one_qubit_cliffords() -> dict[tuple[tuple[int, str], ...], Constant]:
+    """List the 24 Clifford gates on one qubit by what they make of X and Z."""
+    found: dict[tuple[tuple[int, str], ...], Constant] = {}
+    waiting = [np.eye(2)]
+    while waiting:
+        matrix = waiting.pop(0)
+        gate = Constant(matrix, "A Clifford gate")
+        images = _images(Step(gate, (0,)))
+        if (images["X"], images["Z"]) not in found:
+            found[images["X"], images["Z"]] = gate
+            waiting += [standard(name).array @ matrix for name in ("h", "s")]
+    return found
+
+
+def _one_qubit_factors(cliffords: Sequence[Step], qubits: Iterable[int]) -> list[Step] | None:
+    """Write the product of ``cliffords`` as one gate on each qubit, or return None if it entangles."""
+    factors = []
+    for qubit in qubits:
+        images = [SignedString({qubit: letter}) for letter in "XZ"]
+        for clifford, image in product(reversed(cliffords), images):
+            image.carry_back(clifford)
+        if any(set(image.letters) != {qubit} for image in images):
+            return None
+        action = tuple((image.sign, image.letters[qubit]) for image in images)
+        factors.append(Step(_one_qubit_cliffords()[action], (qubit,)))
+    return factors
+
+
+class _Folder:
+    """Collects groups, and replaces each C†·R·C among them by the one rotation that it spells.
+
+    A compiler may have merged one-qubit gates into C or C†. Those are then left over.
+    """
+
+    def __init__(self) -> None:
+        self.groups: list[Group] = []
+        self._positions: dict[int, list[int]] = defaultdict(list)  # of the groups on each qubit
+
+    def add(self, group: Group) -> None:
+        self.groups.append(group)
+        qubits = {qubit for item in group for qubit in item.qubits}
+        for qubit in qubits:
+            self._positions[qubit].append(len(self.groups) - 1)
+        if len(qubits) > 1 and _is_one_clifford(group):
+            self._fold(self._span(qubits), qubits)
+
+    def _span(self, qubits: set[int]) -> list[int]:
+        """List the groups on ``qubits`` from the previous entangling Clifford gate to the last."""
+        recent = {position for qubit in qubits for position in self._positions[qubit][-_MAX_SPELLING:]}
+        last, *earlier = sorted(recent, reverse=True)[:_MAX_SPELLING]
+        span = [last]
+        for position in earlier:
+            group = self.groups[position]
+            span.append(position)
+            if _is_one_clifford(group) and len(group[0].qubits) > 1:
+                return span[::-1] if set(group[0].qubits) == qubits else []
+        return []
+
+    def _fold(self, span: list[int], qubits: set[int]) -> None:
+        cliffords = {at: step_of(self.groups[at][0]) for at in span if _is_one_clifford(self.groups[at])}
+        middle = [at for at in span if at not in cliffords]
+        rotations = [item for at in middle for item in self.groups[at]]
+        if not rotations or not can_be_carried(rotations):
+            return
+        axes = {(item.qubits, step_of(item).letters) for item in rotations}
+        if len(axes) > 1 or (factors := _one_qubit_factors(list(cliffords.values()), qubits)) is None:
+            return
+        for position in middle:
+            carried = Carried(self.groups[position])
+            carried.pass_back(step for at, step in reversed(cliffords.items()) if at < position)
+            self.groups[position] = carried.group()
+        for position in cliffords:
+            self.groups[position] = []
+        self._renew(span, qubits)
+        for factor in factors:
+            if factor.operator != _IDENTITY:
+                self.add([factor])
+
+    def _renew(self, span: list[int], qubits: set[int]) -> None:
+        """Record anew which groups of ``span`` act on each of ``qubits``."""
+        for qubit in qubits:
+            positions = self._positions[qubit]
+            while positions and positions[-1] >= span[0]:
+                positions.pop()
+            positions += [at for at in span if any(qubit in item.qubits for item in self.groups[at])]
+
+
+def _is_one_clifford(group: Group) -> bool:
+    return len(group) == 1 and is_clifford(group[0])
+
+
+def folded(groups: Iterable[Group]) -> list[Group]:
+    """Write each rotation that is spelled out, as in CNOT·RZ·CNOT, as one Pauli rotation."""
+    folder = _Folder()
+    for group in groups:
+        folder.add(group)
+    return [group for group in folder.groups if group]

@@ -1,0 +1,185 @@
+"""The order and the shape in which a circuit takes the values of its weights."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy
+
+from qfmsym.circuits.model.angles import real_array
+from qfmsym.core.errors import QfmsymError, shown
+from qfmsym.printing.typesetting import as_text, listed
+
+
+def nested(value: Any) -> Any:
+    """Turn arrays, matrices and tuples into lists, at any depth. A dict stays one."""
+    if isinstance(value, np.ndarray | sympy.MatrixBase | sympy.NDimArray):
+        return nested(value.tolist())
+    if isinstance(value, list | tuple):
+        return [nested(item) for item in value]
+    if isinstance(value, Mapping):
+        return {key: nested(item) for key, item in value.items()}
+    return value
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    """Yield what nested lists and dicts hold, in their order."""
+    if isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from leaves(item)
+    else:
+        yield value
+
+
+@dataclass(frozen=True, eq=False)
+class WeightLayout:
+    """The weights of a circuit, arranged as their values are given.
+
+    ``arrangement`` holds each weight once, in nested lists and dicts. ``is_positional`` is true
+    where the source knows its weights by position alone, so that their order outranks their names.
+    """
+
+    arrangement: Any
+    is_positional: bool
+
+    @cached_property
+    def symbols(self) -> tuple[sympy.Symbol, ...]:
+        return tuple(leaves(self.arrangement))
+
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of the arrangement if it is one array, and otherwise the flat shape."""
+        array = np.array(self.arrangement, object)
+        is_regular = all(isinstance(item, sympy.Symbol) for item in array.flat)
+        return array.shape if is_regular and array.ndim and array.size else (len(self.symbols),)
+
+    def in_order(self, given: Any) -> list[Any] | None:
+        """List the values of one weight set that is arranged as the weights are, or return None."""
+        return _matched(self.arrangement, given)
+
+    def read(self, given: Any) -> np.ndarray:
+        """Return an array of floats that has the weights on its last axis, in their flat order."""
+        if given is None:
+            given = ()
+        if isinstance(given, Mapping):
+            return self._from_mapping(given)
+        if isinstance(given, list | tuple) and self.shape == (len(self.symbols),):
+            given = self._flattened_parts(given)
+        values = np.atleast_1d(real_array(given, "weights")).astype(float, copy=False)
+        if values.shape[-len(self.shape) :] == self.shape:
+            return values.reshape(*values.shape[: -len(self.shape)], len(self.symbols))
+        if values.shape[-1] != len(self.symbols):
+            raise self.mismatch(f"the shape {values.shape}")
+        return values
+
+    def _flattened_parts(self, given: Sequence[Any]) -> Sequence[Any]:
+        """Join arrays of different shapes, if they are arranged as the weights are."""
+        values = self.in_order(given)
+        if values is not None and not any(isinstance(value, Collection) for value in values):
+            return values
+        return given
+
+    def _from_mapping(self, given: Mapping[Any, Any]) -> np.ndarray:
+        if not self.symbols:
+            return np.zeros(0)
+        values = self.in_order(given) or self._by_name(given)
+        arrays = [real_array(value, "weights") for value in values]
+        try:
+            return np.stack(np.broadcast_arrays(*arrays), -1).astype(float, copy=False)
+        except ValueError:
+            raise self.mismatch("values of different shapes") from None
+
+    def _by_name(self, given: Mapping[Any, Any]) -> list[Any]:
+        """Look each weight up by its symbol, or else by its name, which Qiskit's parameters have too."""
+        named = {str(key): value for key, value in given.items()}
+        has_namesakes = len({symbol.name for symbol in self.symbols}) < len(self.symbols)
+        values = []
+        for symbol in self.symbols:
+            if symbol in given:
+                values.append(given[symbol])
+            elif symbol.name in named and not has_namesakes:
+                values.append(named[symbol.name])
+            else:
+                raise self.mismatch(f"a dict with no value for {symbol}")
+        return values
+
+    def mismatch(self, received: str) -> QfmsymError:
+        """Build the error for values that do not fit."""
+        count = len(self.symbols)
+        own = f", or the shape {self.shape}" if len(self.shape) > 1 else ""
+        return QfmsymError(
+            f"The circuit has {count} weights ({listed(self.symbols, as_text, '…', 6)}). Their "
+            f"values need the shape (..., {count}) in the order of circuit.weights{own}, or are a "
+            f"dict from each weight to its value; got {received}."
+        )
+
+
+def _matched(arrangement: Any, given: Any) -> list[Any] | None:
+    if isinstance(arrangement, sympy.Symbol):
+        return [given]
+    if isinstance(arrangement, dict):
+        if not isinstance(given, Mapping) or set(given) != set(arrangement):
+            return None
+        pairs = [(part, given[key]) for key, part in arrangement.items()]
+    else:
+        is_sequence = isinstance(given, list | tuple) or getattr(given, "ndim", 0) > 0
+        if not is_sequence or len(given) != len(arrangement):
+            return None
+        pairs = [(part, given[position]) for position, part in enumerate(arrangement)]
+    values = []
+    for part, own in pairs:
+        found = _matched(part, own)
+        if found is None:
+            return None
+        values += found
+    return values
+
+
+def arranged(parts: Sequence[Any], inputs: Collection[sympy.Symbol]) -> Any:
+    """Arrange the weights in ``parts``, which are such things as the arguments of a QNode.
+
+    A part of weights alone keeps its shape. Any other gives a flat list of the weights in it.
+    """
+    seen = set(inputs)
+    kept = []
+    for part in map(nested, parts):
+        items = list(leaves(part))
+        held = (symbol for item in items for symbol in _symbols_of(item))
+        new = [symbol for symbol in dict.fromkeys(held) if symbol not in seen]
+        seen.update(new)
+        if new:
+            is_pure = len(new) == len(items) and all(isinstance(item, sympy.Symbol) for item in items)
+            kept.append(part if is_pure else new)
+    return kept[0] if len(kept) == 1 else kept
+
+
+def _symbols_of(item: Any) -> list[sympy.Symbol]:
+    if not isinstance(item, sympy.Expr):
+        return []
+    return sorted(item.free_symbols, key=sympy.default_sort_key)
+
+
+def read_layout(given: Any, used: Sequence[sympy.Symbol], inputs: Collection[sympy.Symbol]) -> WeightLayout:
+    """Read the ``weights`` of a `Circuit`. ``used`` are those of its gates, in order of first use."""
+    if given is None:
+        return WeightLayout(list(used), is_positional=False)
+    layout = given if isinstance(given, WeightLayout) else WeightLayout(nested(given), is_positional=True)
+    symbols = layout.symbols
+    are_symbols = all(isinstance(symbol, sympy.Symbol) for symbol in symbols)
+    if not are_symbols or len(set(symbols) - set(inputs)) < len(symbols):
+        raise QfmsymError(f"weights must be different SymPy symbols that are no inputs; got {shown(given)}.")
+    if missing := set(used) - set(symbols):
+        first = min(map(str, missing))
+        raise QfmsymError(f"weights must list each symbol of the gates that is no input; it lacks {first}.")
+    return layout
+
+
+def completed(layout: WeightLayout, used: Sequence[sympy.Symbol]) -> WeightLayout:
+    """Add to a layout those of the ``used`` weights that it lacks, after its own."""
+    known = set(layout.symbols)
+    missing = [symbol for symbol in used if symbol not in known]
+    if not missing:
+        return layout
+    return WeightLayout([*layout.symbols, *missing], layout.is_positional)

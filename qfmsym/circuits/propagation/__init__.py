@@ -1,0 +1,1 @@
+"""Carrying sums of Pauli strings through a circuit."""

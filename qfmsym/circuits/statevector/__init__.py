@@ -1,0 +1,1 @@
+"""The simulator in floats, and its gradients."""

@@ -1,0 +1,1 @@
+"""Reading exact numbers, text and floats, and finding the relations between them."""

@@ -1,0 +1,78 @@
+"""The relations between eigenvalues of exact matrices, which are held to hundreds of bits."""
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+import sympy
+
+from qfmsym.core.errors import TooLarge
+from qfmsym.encoding.numbers.balls import Ball, approximate, ball
+from qfmsym.encoding.numbers.chance import holds, short_relations
+from qfmsym.encoding.numbers.elimination import Elimination
+from qfmsym.encoding.numbers.equal_sums import precisely_equal_sums
+from qfmsym.encoding.numbers.floats import Precise, log2
+from qfmsym.encoding.numbers.gaps import MAX_SUMS
+from qfmsym.encoding.numbers.relations import Combination
+
+MAX_SEARCHED = 80
+"""Every small relation is found among this many independent terms. Among more, only equal sums are."""
+
+_CONFIRMING_BITS = 64
+
+
+def dependent_eigenvalues(
+    terms: set[sympy.Expr], exact: Sequence[sympy.Expr], numbers: Iterable[Combination]
+) -> tuple[dict[sympy.Expr, Combination], bool]:
+    """Write each term that is tied to the others over the independent ones and ``exact``.
+
+    Each of ``terms`` has a `Precise` in it, and ``numbers`` are the eigenvalues that they are part
+    of. The second result tells whether relations of every length were sought.
+    """
+    atoms = sympy.Tuple(*terms).atoms(Precise)
+    bits = max(int(log2(atom.value / atom.radius)) for atom in atoms) + _CONFIRMING_BITS
+    balls = {term: Ball(approximate(term, bits), abs(approximate(term)) / 2**bits) for term in exact}
+    balls |= {term: ball(term, bits) for term in terms}
+
+    alone = [{term: Fraction(1)} for term in balls]
+    positive = (_positive(combination, balls) for combination in (*alone, *numbers))
+    distinct = {frozenset(combination.items()): (number, combination) for number, combination in positive}
+    if len(distinct) ** 2 > MAX_SUMS:
+        raise TooLarge(
+            f"Relations are sought among at most {int(MAX_SUMS**0.5)} exact eigenvalues and their terms; "
+            f"got {len(distinct)}. Use fewer distinct gates, or pass eigenvalues as floats to Encoding."
+        )
+    entries = sorted(distinct.values(), key=lambda entry: entry[0])
+    values = [number for number, _ in entries]
+    given = [combination for _, combination in entries]
+    place = {term: i for i, combination in enumerate(given) for term in combination if _is_one_term(combination)}
+
+    elimination = Elimination(given, sorted(terms, key=place.__getitem__))
+    elimination.impose_all(precisely_equal_sums(values), lambda relation: holds(relation, values))
+    basis = [place[term] for term in (*exact, *elimination.free)]
+    is_complete = len(basis) <= MAX_SEARCHED
+    if is_complete:
+        # A relation that chance put together from the leading digits fails in the rest.
+        rough = [number._replace(radius=number.radius * 2**_CONFIRMING_BITS) for number in values]
+        for relation in short_relations(basis, rough):
+            if holds(relation, values):
+                elimination.impose(relation)
+
+    dependent = {}
+    for term in terms.difference(elimination.free):
+        sign = given[place[term]][term]
+        combination = elimination.combinations[place[term]]
+        dependent[term] = {other: sign * share for other, share in combination.items()}
+    return dependent, is_complete
+
+
+def _is_one_term(combination: Combination) -> bool:
+    return [abs(share) for share in combination.values()] == [1]
+
+
+def _positive(combination: Combination, balls: dict[sympy.Expr, Ball]) -> tuple[Ball, Combination]:
+    """Evaluate a combination, and change its sign if it is negative."""
+    value = sum((share * balls[term].value for term, share in combination.items()), Fraction(0))
+    radius = sum((abs(share) * balls[term].radius for term, share in combination.items()), Fraction(0))
+    if value < 0:
+        return Ball(-value, radius), {term: -share for term, share in combination.items()}
+    return Ball(value, radius), combination

@@ -1,0 +1,207 @@
+"""The precision that a list of floats really has, which may be far less than that of its type.
+
+A float64 may be a widened float32, an entry of a rounded printout, or the difference of two larger
+numbers. Each leaves a trace in the digits. Where none is left, sums that nearly agree still show it.
+"""
+
+from collections.abc import Sequence
+from decimal import Context, Decimal
+from fractions import Fraction
+from itertools import pairwise
+
+import numpy as np
+import sympy
+
+from qfmsym.core.errors import QfmsymError
+from qfmsym.encoding.numbers.floats import (
+    ROUNDING_UNITS,
+    Float,
+    Inexact,
+    is_short_in_binary,
+    last_place,
+    lowest_bit,
+    read_floats,
+    short_reading,
+)
+from qfmsym.encoding.numbers.near_misses import SPECTRUM_DIGITS, NearMisses
+
+_DOUBLE_BITS = 53
+_FULL_SINGLE = 2**21  # among a few float32 numbers, one has at least 22 binary digits
+_FEW = 5  # so few numbers are taken as typed, whatever their sums do
+_SHORT_DIGITS = 8
+_SPARSE = 100  # rounded numbers lie, on average, at least this many last places apart
+_ORDINARY = (1e-100, 1e100)
+_WIDE = Context(prec=20)
+
+
+def too_few_digits(count: int) -> QfmsymError:
+    return QfmsymError(
+        f"These {count} floats have sums that nearly agree, but too few digits to tell which are equal. "
+        "Give them in higher precision, or pass their Hamiltonian to from_hamiltonian with exact "
+        "coefficients. To take the digits as written, give each number x as Fraction(str(x))."
+    )
+
+
+def read_given_floats(numbers: Sequence[Float]) -> list[Fraction | sympy.Expr]:
+    """Read floats that were given together, each at the precision that it really has."""
+    numbers = narrowed(numbers)
+    radius = _shared_radius(numbers)
+    units = None
+    if numbers and all(map(_is_ordinary_double, numbers)):
+        units = _printed_units(numbers)
+        radius = max(radius, _cancelled_radius(numbers))
+    values = read_floats(numbers, radius, units)
+    radii = [atom.radius for value in values if isinstance(value, sympy.Expr) for atom in value.atoms(Inexact)]
+    if radii and len(numbers) > _FEW:
+        require_no_hidden_noise([number.value for number in numbers], max(radii))
+    return values
+
+
+def _is_ordinary_double(number: Float) -> bool:
+    return number.bits == _DOUBLE_BITS and (not number.value or _ORDINARY[0] < abs(number.value) < _ORDINARY[1])
+
+
+def _shared_radius(numbers: Sequence[Float]) -> Fraction:
+    """Return the error of floats that were computed together, as by ``linspace`` or an eigensolver.
+
+    It is set by the largest of them, so 1e-16 beside 1.0 is noise around 0. A list that runs
+    smoothly down to that level, such as 2.0**-k, has no noise to tell apart and gets no allowance.
+    """
+    if len(numbers) < 2:
+        return Fraction(0)
+    finest = max(numbers, key=lambda number: number.bits)
+    scale = min(max(abs(number.value) for number in numbers), Fraction(1000))
+    units = max(ROUNDING_UNITS, min(len(numbers), 1 << finest.bits // 6))
+    radius = units * finest.epsilon * scale
+    unclear = radius * (1 << finest.bits // 3)
+    if any(radius < abs(number.value) < unclear for number in numbers):
+        return Fraction(0)
+    return radius
+
+
+def _is_long(number: Float) -> bool:
+    """Tell whether a float is neither a simple rational nor short in binary."""
+    return short_reading(number) is None and not is_short_in_binary(number)
+
+
+def _looks_rounded(value: Fraction, unit: Fraction, base: int) -> bool:
+    """Tell whether a multiple of ``unit`` has arbitrary last digits, unlike 1.000001 or 1 + 2**-30."""
+    block = 10**3 if base == 10 else 2**12
+    rest = round(value / unit) % block
+    return min(rest, block - rest) > 16
+
+
+def _is_sparse(numbers: Sequence[Float], unit: Fraction) -> bool:
+    """Tell whether the numbers lie far apart in units of their last place, unlike a fine grid."""
+    values = {number.value for number in numbers}
+    return len(values) == 1 or max(values) - min(values) >= _SPARSE * len(values) * unit
+
+
+def _as_single(number: Float) -> Float | None:
+    """Return the float32 that has the same value as a float64, if there is one."""
+    if number.bits != _DOUBLE_BITS or not (number.value == 0 or 1e-37 < abs(number.value) < 1e38):
+        return None
+    single = np.float32(float(number.value))
+    return Float.of(single) if float(single) == float(number.value) else None
+
+
+def narrowed(numbers: Sequence[Float]) -> list[Float]:
+    """Return the floats, with those that were widened from float32 as float32 again."""
+    singles = {number: single for number in numbers if (single := _as_single(number))}
+    telling = [single for number, single in singles.items() if _is_long(number)]
+    if not telling or not _were_rounded_to_single(telling):
+        return list(numbers)
+    if not all(number in singles for number in numbers):
+        singles = {number: single for number, single in singles.items() if _is_long(number)}
+    return [singles.get(number, number) for number in numbers]
+
+
+def _were_rounded_to_single(singles: Sequence[Float]) -> bool:
+    """Tell whether float32 numbers came from rounding, and are not exact like 1 + 2**-20."""
+    if all(map(_is_nearest_to_short, singles)):
+        return True
+    full = [single.value for single in singles if abs(single.value) / lowest_bit(single.value) >= _FULL_SINGLE]
+    if not full:
+        return False
+    return len(singles) > 2 or any(_looks_rounded(value, lowest_bit(value), 2) for value in full)
+
+
+def _is_nearest_to_short(single: Float) -> bool:
+    short = short_reading(single)
+    return short is not None and float(np.float32(float(short))) == single.value
+
+
+def _cancelled_radius(numbers: Sequence[Float]) -> Fraction:
+    """Return the error of differences of larger floats, which all end at the last bit of those."""
+    values = {number.value for number in numbers}
+    top = max(map(abs, values))
+    if not top:
+        return Fraction(0)
+    grain = min(lowest_bit(value) for value in values if value)
+    # With its last bit in use, a list shows no cancellation. With few bits, it is exact.
+    if not 2**_DOUBLE_BITS / 4 > top / grain > 2**24 or not _is_sparse(numbers, grain):
+        return Fraction(0)
+    long = {number.value for number in numbers if _is_long(number)}
+    radius = ROUNDING_UNITS * grain
+    if any(_looks_rounded(value, grain, 2) for value in long):
+        return radius
+    # All are next to short numbers. That is noise in a shifted list, but [1, 1 + 2**-40] is meant.
+    are_apart = all(b - a > 2 * radius for a, b in pairwise(sorted(values)))
+    if long and len(values) > 3 and (are_apart or len(long) > 2):
+        return radius
+    return Fraction(0)
+
+
+def _decimals(numbers: Sequence[Float]) -> list[Decimal]:
+    """Return the floats as decimals, without the noise that shifting a printout adds to them all."""
+    decimals = [Decimal(repr(float(number.value))) for number in numbers]
+    top = max(decimal.copy_abs() for decimal in decimals)
+    places = 12 - top.adjusted()
+    noise = ROUNDING_UNITS * float(numbers[0].epsilon) * float(top)
+    tidy = [round(float(decimal), places) for decimal in decimals]
+    if all(abs(short - float(decimal)) <= noise for short, decimal in zip(tidy, decimals)):
+        decimals = [Decimal(repr(short)) for short in tidy]
+    return [decimal.normalize(_WIDE) for decimal in decimals]
+
+
+def _printed_units(numbers: Sequence[Float]) -> list[Fraction] | None:
+    """Return the last place of each float if they are a rounded printout, and otherwise ``None``."""
+    decimals = _decimals(numbers)
+    digits = max(len(decimal.as_tuple().digits) for decimal in decimals)
+    finest = min(int(decimal.as_tuple().exponent) for decimal in decimals)
+    if digits < 4 or digits > 16 or finest >= 0:
+        return None
+    # A printout has a fixed number of places, or a fixed number of significant digits.
+    places = [max(finest, decimal.adjusted() + 1 - digits) if decimal else finest for decimal in decimals]
+    units = [Fraction(10) ** place for place in places]
+    rounded = {abs(n.value) for n, unit in zip(numbers, units) if _looks_rounded(n.value, unit, 10)}
+    if not rounded or not _is_sparse(numbers, max(units)):
+        return None
+    if digits > _SHORT_DIGITS:
+        # Exact binary fractions end early in decimal too.
+        return units if any(_is_long(number) for number in numbers) else None
+    # Short decimals are exact, unless their sums show that they were rounded.
+    if len(numbers) <= _FEW or len(rounded) < 2:
+        return None
+    near_misses = NearMisses([float(number.value) for number in numbers], float(min(units)) / 100)
+    return units if near_misses.show_rounding(float(max(units)), digits) else None
+
+
+def may_be_rounded(texts: Sequence[str]) -> bool:
+    """Tell whether more than a few decimals have 6 digits or more, as those of a printout do."""
+    long = set()
+    for text in texts:
+        decimal = Decimal(text).copy_abs().normalize(_WIDE)
+        if len(decimal.as_tuple().digits) >= SPECTRUM_DIGITS and _looks_rounded(Fraction(text), last_place(text), 10):
+            long.add(decimal)
+    return len(long) > _FEW
+
+
+def require_no_hidden_noise(values: Sequence[Fraction], error: Fraction) -> None:
+    """Refuse numbers whose sums nearly agree far more often than by chance, beyond their ``error``."""
+    top = max(map(abs, values))
+    if not top:
+        return
+    scaled = [float(value / top) for value in values]
+    if NearMisses(scaled, 4 * max(float(error / top), 2.0**-50)).show_noise():
+        raise too_few_digits(len(values))

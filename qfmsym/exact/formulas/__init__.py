@@ -1,0 +1,1 @@
+"""Generating functions, kernels, closed forms and recurrences."""

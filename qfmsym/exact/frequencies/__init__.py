@@ -1,0 +1,1 @@
+"""The frequencies of an encoding: packing, ordering and finding them."""

@@ -1,0 +1,1 @@
+"""Evaluating formulas in exact numbers, balls and floats."""

@@ -1,0 +1,1 @@
+"""Printing as text and as LaTeX, tables, and line breaking."""

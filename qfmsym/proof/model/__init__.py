@@ -1,0 +1,1 @@
+"""What a check works on and gives: statements, hypotheses, verdicts and derivations."""

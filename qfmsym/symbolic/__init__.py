@@ -1,0 +1,1 @@
+"""Named formulas, the normal form, and closed forms for sums and integrals."""

@@ -1,0 +1,159 @@
+"""What hypotheses add to a notation: definitions, and facts about symbols and families."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import sympy
+from lark import Tree
+
+from qfmsym.tex.formulas import memberships
+from qfmsym.tex.formulas.conditions import is_congruence
+from qfmsym.tex.formulas.definitions import Definition, as_definition
+from qfmsym.tex.formulas.notation import Facts, Notation, Shape, is_running
+from qfmsym.tex.parsing.scripts import Scripts, letters
+from qfmsym.tex.parsing.spellings import Unreadable
+from qfmsym.tex.parsing.syntax import (
+    kind,
+    lone,
+    lone_kind,
+    lone_letter,
+    pieces,
+    relations,
+    sides,
+    tokens_of,
+)
+
+_PAIRS_OF_INDICES = ("_ij", "_jk", "_kl", "_kell", "_mn", "_nm", "_alphabeta", "_munu")
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!="}
+
+
+class Declaration(NamedTuple):
+    """What a clause says about one letter. If it ``is_complete``, the facts say all that it does."""
+
+    letter: Scripts
+    facts: Facts
+    is_complete: bool = False
+
+
+def _declared_letter(side: Tree) -> Scripts | None:
+    letter = Scripts.of_lone_letter(side)
+    if letter is None or len(letter.after) > (letter.upper is not None):
+        return None
+    return letter
+
+
+def names_all_members(letter: Scripts) -> bool:
+    """Tell whether a clause on a letter such as c_k is about a family, unlike one on c_1 or m_e."""
+    if letter.subscript in _PAIRS_OF_INDICES:
+        return True
+    indices = [lone_letter(index) for index in [*letter.lower_indices, *letter.upper_indices]]
+    if not indices or None in indices or any("mathrm" in token for token in tokens_of(letter.lower or letter.upper)):
+        return False
+    return all(is_running(str(name)) for name in indices)
+
+
+def _by_membership(letter: Scripts, given: Tree) -> Declaration:
+    facts = memberships.facts_of_members(given)
+    row = pieces(given)
+    bound = "".join(tokens_of(given)[1:])
+    is_complete = len(row) == 1 and kind(row[0].children[0]) == "NUMBERS" and bound in ("", "0", ">0", ">=0")
+    if len(row) == 3 and "".join(tokens_of(given)[1:]) == r"\setminus0":
+        return Declaration(letter, facts | {"zero": False}, True)
+    return Declaration(letter, facts, is_complete or ("integer" in facts and bound == ">=1" and len(row) == 1))
+
+
+def _by_comparison(item: Tree) -> Iterator[Declaration]:
+    parts = sides(item)
+    for position, sign in enumerate(relations(item)):
+        left, right = parts[position : position + 2]
+        for name, relation, bound in ((left, sign, right), (right, _MIRRORED[sign], left)):
+            if (letter := _declared_letter(name)) and (facts := memberships.sign_facts(relation, bound)):
+                yield Declaration(letter, facts, len(parts) == 2 and lone(bound) == "0")
+
+
+def _by_alternatives(item: Tree) -> Iterator[Declaration]:
+    """Yield what holds whichever part of an "or" does."""
+    branches = [list(declarations(part)) for part in item.children[::2]]
+    for letter in {each.letter.full_name: each.letter for branch in branches for each in branch}.values():
+        alternatives: list[Facts] = [{} for _ in branches]
+        for facts, branch in zip(alternatives, branches):
+            for each in branch:
+                if each.letter.full_name == letter.full_name:
+                    facts |= each.facts
+        yield Declaration(letter, memberships.widest(alternatives))
+
+
+def declarations(item: Tree) -> Iterator[Declaration]:
+    """Yield the assumptions on single letters that follow from a condition."""
+    signs = relations(item)
+    if kind(item) == "both":
+        for part in item.children[::2]:
+            yield from (each._replace(is_complete=False) for each in declarations(part))
+    elif kind(item) == "either":
+        yield from _by_alternatives(item)
+    elif signs and set(signs) <= set(_MIRRORED):
+        yield from _by_comparison(item)
+    elif signs and (letter := _declared_letter(sides(item)[0])):
+        if signs == ["in"]:
+            yield _by_membership(letter, sides(item)[1])
+        elif is_congruence(item) and all(
+            lone_kind(side) == "NUMBER" and lone(side).isdigit() for side in sides(item)[1:]
+        ):
+            yield Declaration(letter, {"integer": True})
+
+
+def _add_facts(notation: Notation, letter: Scripts, facts: Facts) -> None:
+    names = [letter.full_name] if letter.upper is None else []
+    if names_all_members(letter):
+        names.append(f"{letter.name}_")
+    elif letter.lower is not None and all(map(lone_letter, letter.lower_indices)):
+        names.append(f"{letter.name}_…")
+    for name in names:
+        notation.facts[name] = notation.facts.get(name, {}) | facts
+    for name, symbol in notation.symbols.items():
+        is_member = names_all_members(letter) and name.startswith(f"{letter.name}_")
+        if isinstance(symbol, sympy.Symbol) and (name in names or is_member):
+            notation.symbols[name] = sympy.Symbol(symbol.name, **symbol.assumptions0 | facts)
+
+
+def declare(notation: Notation, item: Tree) -> None:
+    """Add the facts and the range that a condition gives its letters."""
+    for letter, facts, _ in declarations(item):
+        if facts:
+            _add_facts(notation, letter, facts)
+    if relations(item) != ["in"]:
+        return
+    name, given = sides(item)
+    if (index := _declared_letter(name)) is not None and memberships.is_range(given):
+        notation.ranges[index.full_name] = given
+    for each in letters(name):
+        notation.in_a_set.add(f"{each.name}_" if names_all_members(each) else each.full_name)
+
+
+def _is_conjugate(notation: Notation, head: Scripts) -> bool:
+    plain = head._replace(atom=head.bare_letter)
+    facts = notation.facts.get(plain.full_name, {})
+    return head.accent == "bar" and "complex" in facts
+
+
+def _gives_an_order(notation: Notation, definition: Definition) -> bool:
+    """Tell whether a clause such as ω = O(√L) restricts a known symbol, in a notation with orders."""
+    row = pieces(definition.body)
+    is_order = len(row) == 2 and lone_letter(row[0]) in ("O", "o")
+    return is_order and definition.shape.name in notation.symbols and Shape("o", called=True) in notation.functions
+
+
+def define(notation: Notation, item: Tree) -> bool:
+    """Add the definition that an equation is, and tell whether it is one."""
+    definition = as_definition(item)
+    if definition is None or _is_conjugate(notation, definition.head):
+        return False
+    if _gives_an_order(notation, definition):
+        return False
+    earlier = notation.functions.get(definition.shape)
+    if isinstance(earlier, Definition) and not earlier.agrees_with(definition):
+        raise Unreadable(f"{definition.head.full_name} is defined twice")
+    if not definition.shape.lower and not definition.shape.upper:
+        notation.symbols.pop(definition.shape.name, None)
+    notation.functions[definition.shape] = definition
+    return True

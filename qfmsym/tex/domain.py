@@ -1,0 +1,118 @@
+"""The hypotheses of a claim that are conditions, read once its sides are known."""
+
+from collections.abc import Iterator, Sequence
+
+import sympy
+from lark import Tree
+
+from qfmsym.symbolic.indexed import Entry
+from qfmsym.tex.declarations import declarations, names_all_members
+from qfmsym.tex.formulas.conditions import condition
+from qfmsym.tex.formulas.definitions import Definition
+from qfmsym.tex.formulas.expressions import Reader
+from qfmsym.tex.formulas.memberships import is_interval
+from qfmsym.tex.formulas.notation import UNNAMED_INDEX, Shape, is_running
+from qfmsym.tex.parsing.scripts import Scripts, letters
+from qfmsym.tex.parsing.spellings import Unreadable
+from qfmsym.tex.parsing.syntax import relations, sides, tokens_of
+
+_ONLY_SIGNS = (
+    r"a clause on all members of a family can give only a sign or a set of numbers, as in p_k > 0 "
+    r"or a_k \in \mathbb{Z}. For any other, write out the members, as in p_1 + p_2 = 1"
+)
+
+
+def _subject(item: Tree) -> Scripts | None:
+    """Return the letter of a clause that only says which values that letter takes."""
+    if relations(item) == ["in"]:
+        return Scripts.of_lone_letter(sides(item)[0])
+    return next((each.letter for each in declarations(item) if each.is_complete), None)
+
+
+def is_needed(reader: Reader, item: Tree) -> bool:
+    """Tell whether a clause must be read. One that declares a letter which is not in use need not."""
+    letter = _subject(item)
+    if letter is None or letter.lower is not None or letter.upper is not None:
+        return True
+    given = sides(item)[-1]
+    has_ends_in_use = is_interval(given) and any(end.full_name in reader.notation.symbols for end in letters(given))
+    if has_ends_in_use and UNNAMED_INDEX not in letter.name:
+        return True  # x ∈ (a, b) also says that a < b
+    is_defined = isinstance(reader.notation.functions.get(Shape(letter.name)), Definition)
+    return is_defined or letter.name in reader.notation.symbols or letter.spelling in reader.usage.definitions
+
+
+def _family_letter(item: Tree) -> Scripts | None:
+    """Return the one letter such as p_k that a clause is about, if its index stands for any."""
+    found = list(letters(item))
+    members = {letter.full_name: letter for letter in found if names_all_members(letter)}
+    if len(members) != 1:
+        return None
+    (member,) = members.values()
+    indices = [each.name for index in [*member.lower_indices, *member.upper_indices] for each in letters(index)]
+    uses = sum(letter.full_name == member.full_name for letter in found)
+    in_other_places = sum(letter.full_name in indices for letter in found) - uses * len(indices)
+    return None if in_other_places else member
+
+
+def members_in(reader: Reader, letter: Scripts, claimed: sympy.Tuple) -> Iterator[sympy.Expr]:
+    """Yield the members of a letter's family that a claim has."""
+    for name, symbol in reader.notation.symbols.items():
+        if name.startswith(f"{letter.name}_"):
+            yield symbol
+    for entry in claimed.atoms(Entry):
+        if entry.label.name == letter.spelling:
+            yield entry
+
+
+def _free_members(reader: Reader, letter: Scripts, claimed: sympy.Tuple) -> list[sympy.Expr]:
+    """Return those members, unless the claim sums over them."""
+    members = list(members_in(reader, letter, claimed))
+    for entry in sympy.Tuple(*members).atoms(Entry):
+        if not entry.free_symbols <= claimed.free_symbols or letter.upper is not None:
+            raise Unreadable(_ONLY_SIGNS)
+    return members
+
+
+def _require_complex_family(reader: Reader, item: Tree) -> None:
+    """Refuse one complex member in a family whose entries are real."""
+    for letter, facts, _ in declarations(item):
+        is_real_family = letter.name in reader.notation.families and reader.notation.label(letter).is_real
+        has_index = letter.lower is not None or letter.upper is not None
+        if has_index and is_real_family and set(facts) == {"complex"}:
+            raise Unreadable(rf"{letter.name} is a family. Declare all of it, as in {letter.name}_k \in \mathbb{{C}}")
+
+
+def _require_no_other_members(reader: Reader, item: Tree, found: sympy.Basic, claimed: sympy.Tuple) -> None:
+    """Refuse a clause such as x_k ≥ y_k if the claim has members that it would not reach."""
+    for letter in letters(item):
+        indices = {each.full_name for index in letter.lower_indices for each in letters(index)}
+        is_general = bool(indices) and all(map(is_running, indices))
+        if not is_general or any(token.type == "BIG" for token in tokens_of(item)):
+            continue
+        for member in _free_members(reader, letter, claimed):
+            if claimed.has(member) and not found.has(member):
+                raise Unreadable(
+                    f"it is ambiguous whether the clause on {letter.full_name} holds for {member} too. "
+                    "Write it out for each member that the claim has"
+                )
+
+
+def as_condition(reader: Reader, item: Tree, claimed: Sequence[sympy.Basic]) -> sympy.Basic:
+    """Read a clause. One on a family holds for each member that the ``claimed`` sides have."""
+    both = sympy.Tuple(*claimed)
+    _require_complex_family(reader, item)
+    subject = _subject(item)
+    if subject is not None and any(each.is_complete for each in declarations(item)):
+        is_defined = isinstance(reader.notation.functions.get(Shape(subject.full_name)), Definition)
+        is_any_member = names_all_members(subject) or f"{subject.name}_…" in reader.notation.facts
+        if is_any_member and not is_defined:
+            return sympy.true
+    letter = _family_letter(item)
+    if letter is not None and (members := _free_members(reader, letter, both)):
+        return sympy.And(*(condition(reader.within({letter.full_name: each}), [item]) for each in members))
+    found = condition(reader, [item])
+    if any(entry.free_symbols - both.free_symbols for entry in found.atoms(Entry)):
+        raise Unreadable(_ONLY_SIGNS)
+    _require_no_other_members(reader, item, found, both)
+    return found

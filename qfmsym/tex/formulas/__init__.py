@@ -1,0 +1,1 @@
+"""From a tree to the SymPy formula that it stands for."""

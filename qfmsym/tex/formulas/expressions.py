@@ -1,0 +1,280 @@
+"""The SymPy expression that a tree stands for. A text with two readings gets an error instead."""
+
+import operator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Any
+
+import sympy
+from lark import Token, Tree
+
+from qfmsym.proof.sets import Total
+from qfmsym.symbolic.indexed import combined
+from qfmsym.symbolic.named import Mod
+from qfmsym.tex.formulas import binders, calculus, conditions, functions, lists, marks, sizes
+from qfmsym.tex.formulas.letters import letter
+from qfmsym.tex.formulas.notation import Notation, Shape
+from qfmsym.tex.formulas.usage import Usage
+from qfmsym.tex.parsing.scripts import Scripts, letters, require_one_digit
+from qfmsym.tex.parsing.spellings import Unreadable
+from qfmsym.tex.parsing.syntax import (
+    Node,
+    atom_kind,
+    atom_of,
+    entries,
+    kind,
+    lone_kind,
+    lone_letter,
+    pieces,
+    relations,
+    sides,
+    tokens_of,
+    written,
+)
+
+Factor = tuple[Any, Sequence[Tree]]
+"""The value of the first factor of a row, and the pieces that are left."""
+
+_FENCES = {r"\lvert\rvert": sympy.Abs, r"\lfloor\rfloor": sympy.floor, r"\lceil\rceil": sympy.ceiling}
+_SET_OPERATIONS = {r"\cup": sympy.Union, r"\cap": sympy.Intersection, r"\setminus": sympy.Complement}
+
+
+def _is_numeric_fraction(piece: Tree) -> bool:
+    if lone_kind(piece) != "fraction":
+        return False
+    command, *others = tokens_of(piece)
+    return command == r"\frac" and all(token.type in ("NUMBER", "FRAC") for token in others)
+
+
+def _is_invisible_bracket(piece: Tree) -> bool:
+    """Tell whether a piece is a sum or a signed term in plain braces, which do not show in print."""
+    return atom_kind(piece) == "group" and not pieces(atom_of(piece))
+
+
+def _free_names(term: Tree) -> set[str]:
+    """Return the names in a term that none of its own sums, limits and integrals binds."""
+    names = {found.full_name for found in letters(term) if found.atom != r"\mathrm{i}"}
+    for inner in term.find_data("term"):
+        names -= binders.index_names(inner.children) | calculus.integration_names(inner.children)
+    return names
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads trees in a `Notation`, and records in ``usage`` how they use their letters.
+
+    ``bound`` has the indices, variables and parameters that are in force.
+    """
+
+    notation: Notation
+    usage: Usage = field(default_factory=Usage)
+    bound: Mapping[str, sympy.Basic] = field(default_factory=dict)
+    _steps: Iterator[int] = field(default_factory=sizes.steps)
+
+    def within(self, bound: Mapping[str, sympy.Basic]) -> "Reader":
+        return replace(self, bound={**self.bound, **bound})
+
+    def without(self, name: str) -> "Reader":
+        return replace(self, bound={other: value for other, value in self.bound.items() if other != name})
+
+    def binds(self, value: sympy.Basic) -> bool:
+        """Tell whether a value has a symbol that a sum or an integral around it binds."""
+        in_force = sympy.Tuple(*self.bound.values()).free_symbols
+        shared = value.free_symbols & in_force
+        return any(symbol.is_Dummy or symbol.assumptions0.get("index") for symbol in shared)
+
+    def next_number(self) -> int:
+        """Return a number that no other part of the text gets."""
+        return next(self._steps)
+
+    def __call__(self, node: Node) -> Any:
+        if kind(node) in ("relation", "both", "either"):
+            return conditions.condition(self, [node])
+        if isinstance(node, Token) or node.data == "piece":
+            return self.term(pieces(node))
+        match node.data:
+            case "items" | "group" | "round":
+                return self._single(node.children)
+            case "square":
+                return self._square(*node.children)
+            case "sum":
+                return self._sum(node.children)
+            case "fraction":
+                return self._fraction(*node.children)
+            case "infix":
+                top, command, bottom = node.children
+                return self._fraction(command, top, bottom)
+            case "root":
+                return self._root(*node.children)
+            case "conjugate":
+                return marks.conjugate(self, self(*node.children), "a bar")
+            case "fenced":
+                return self._fenced(*node.children)
+            case "set":
+                return self._set(*node.children)
+            case "cases":
+                return self._cases(node.children)
+        raise Unreadable(f"it does not expect '{written(node)}' there")
+
+    def _single(self, items: Sequence[Node]) -> Any:
+        if len(items) > 1:
+            raise Unreadable("a comma stands where one expression is needed. Write decimals with a point")
+        return self(items[0])
+
+    def _square(self, inner: Tree) -> Any:
+        """Read a square bracket. "[assuming …]" is 1 where that holds, and undefined elsewhere."""
+        first = entries(inner)[0]
+        words = pieces(sides(first)[0])
+        if relations(first) != ["="] or not words or lone_letter(words[0]) != "assuming":
+            return self(inner)
+        assumed = self.term(words[1:])
+        lookup = self.notation.functions.get(Shape("assuming"))
+        known = None if lookup is None else lookup(*assumed.args)
+        if known is not None:
+            return known
+        return sympy.Piecewise((1, sympy.Eq(assumed, self(sides(first)[1]))))
+
+    def _sum(self, children: Sequence[Node]) -> Any:
+        terms = []
+        sign = "+"
+        open_names: set[str] = set()  # what a sum in an earlier term might still bind
+        for child in children:
+            if isinstance(child, Token):
+                sign = str(child)
+                continue
+            row = child.children
+            if sign == r"\pm":
+                raise Unreadable(r"\pm is ambiguous outside a set. Check each sign by itself")
+            if len(children) > 1 and any(atom_of(piece) == r"\bmod" for piece in row):
+                raise Unreadable("it is ambiguous how far mod reaches in a sum. Add brackets")
+            if sign == "-" and _is_invisible_bracket(row[0]):
+                raise Unreadable("plain braces round a sum are ambiguous, as they do not show in print. Use ( )")
+            if open_names and (loose := (open_names & _free_names(child)) - set(self.bound)):
+                raise Unreadable(
+                    f"it is ambiguous whether the sum, limit or integral over {min(loose)} has the next term. "
+                    "Add brackets"
+                )
+            value = self.term(row)
+            terms.append(combined(operator.neg, value) if sign == "-" else value)
+            open_names |= binders.index_names(row) | calculus.integration_names(row, leading_only=True)
+        marks.require_no_complex_form(terms)
+        return combined(sympy.Add, *terms) if len(terms) > 1 else terms[0]
+
+    def term(self, row: Sequence[Tree]) -> Any:
+        """Read a row of pieces as a product, a remainder or an operation on sets."""
+        for position in reversed(range(len(row))):
+            sign = atom_of(row[position])
+            if sign not in (r"\bmod", *_SET_OPERATIONS) or binders.has_operator(row[:position]):
+                continue
+            left = self.term(row[:position])
+            right = self.term(row[position + 1 :])
+            if sign == r"\bmod":
+                return sizes.applied(Mod, left, right)
+            return _SET_OPERATIONS[str(sign)](left, right, evaluate=False)
+        values = [value for value, _ in self.factors(row)]
+        return combined(sizes.product, *values) if len(values) > 1 else values[0]
+
+    def factors(self, row: Sequence[Tree]) -> list[tuple[Any, Tree]]:
+        """Return each factor of a term, with the piece that it starts at."""
+        found: list[tuple[Any, Tree]] = []
+        while row or not found:
+            sign = None
+            if found and atom_kind(row[0]) == "OP":
+                sign = atom_of(row[0])
+                row = row[1:]
+            if not row or atom_kind(row[0]) == "OP":
+                raise Unreadable(r"an operator has nothing to act on. A power is written x^{2}")
+            if sign not in (None, "*", "/"):
+                raise Unreadable(f"it is ambiguous how far {sign} reaches. Add brackets")
+            first = row[0]
+            follows_number = bool(found) and sign is None and lone_kind(found[-1][1]) == "NUMBER"
+            if follows_number and (atom_kind(first) == "NUMBER" or _is_numeric_fraction(first)):
+                raise Unreadable(r"two numbers side by side are ambiguous. Put \cdot or + between them")
+            is_alone = not found and len(row) == 1 and len(first.children) == 1
+            if _is_invisible_bracket(first) and not is_alone:
+                raise Unreadable("plain braces round a sum are ambiguous, as they do not show in print. Use ( )")
+            value, row = self.factor(row)
+            if sign == "/":
+                if row and atom_kind(row[0]) != "OP":
+                    raise Unreadable(r"a slash before a product is ambiguous, as in a/bc. Use \frac or brackets")
+                value = 1 / value
+            found.append((value, first))
+        return found
+
+    def letter(self, scripts: Scripts) -> Factor:
+        """Read a letter that nothing follows."""
+        return letter(self, scripts, [])
+
+    def factor(self, row: Sequence[Tree]) -> Factor:
+        """Read the first factor of a row."""
+        self.next_number()
+        first, rest = row[0], row[1:]
+        scripts = Scripts.of(first)
+        match atom_kind(first):
+            case "BIG":
+                return self._operator(scripts, rest), []
+            case "FUNCTION":
+                return functions.applied(self, scripts, rest)
+            case "LETTER":
+                return letter(self, scripts, rest)
+            case "fraction" if calculus.is_derivative(first):
+                return calculus.derivative(self, first, rest), []
+            case "NUMBER":
+                value = sympy.Rational(Fraction(scripts.atom))
+            case "group" if scripts.after and len(pieces(scripts.atom)) > 1:
+                raise Unreadable("a power of a product in plain braces is ambiguous, as they do not show. Use ( )")
+            case _ if isinstance(scripts.atom, Token):
+                raise Unreadable(f"it does not expect '{scripts.atom}' there")
+            case _:
+                value = self(scripts.atom)
+        return marks.raised(self, value, marks.marks_after(first)), rest
+
+    def _operator(self, scripts: Scripts, rest: Sequence[Tree]) -> sympy.Expr:
+        """Read a sum, product, integral or limit, which takes the rest of its term."""
+        if scripts.primes or any(isinstance(script, Token) for script in scripts.after):
+            raise Unreadable(f"{scripts.atom} takes no mark but its limits")
+        if scripts.atom in (r"\sum", r"\prod"):
+            return binders.sum_or_product(self, scripts, rest)
+        if scripts.atom == r"\lim":
+            return calculus.limit(self, scripts, rest)
+        return calculus.integral(self, scripts, rest)
+
+    def _fraction(self, command: Token, top: Node, bottom: Node) -> sympy.Expr:
+        require_one_digit(top)
+        require_one_digit(bottom)
+        if command in (r"\binom", r"\choose"):
+            return sizes.binomial(self(top), self(bottom))
+        return self(top) / self(bottom)
+
+    def _root(self, degree: Tree | None, radicand: Node) -> sympy.Expr:
+        require_one_digit(radicand)
+        value = self(radicand)
+        exponent = sympy.S.Half if degree is None else 1 / self(degree)
+        if not marks.has_real_root(value, exponent):
+            return sizes.power(value, exponent)
+        self.notation.has_real_roots = True
+        return marks.real_power(value, exponent)
+
+    def _fenced(self, opening: Token, inner: Tree, closing: Token) -> sympy.Expr:
+        fence = _FENCES.get(opening + closing)
+        if fence is None:
+            raise Unreadable(f"{opening} is closed by {closing}")
+        value = self(inner)
+        if fence is sympy.Abs and isinstance(value, sympy.Set):
+            return Total(value, sympy.true)
+        return sizes.applied(fence, value)
+
+    def _set(self, elements: Tree, binding: Tree | None) -> sympy.Set:
+        if binding is None:
+            return lists.listed(self, entries(elements))
+        return binders.built(self, elements, binding)
+
+    def _cases(self, rows: Sequence[Tree]) -> sympy.Expr:
+        if any("otherwise" in tokens_of(row.children[1]) for row in rows[:-1]):
+            raise Unreadable("'otherwise' must be the last of the cases")
+        cases = []
+        for row in rows:
+            value, test = row.children
+            cases.append((self(value), conditions.condition(self, entries(test))))
+        return sympy.Piecewise(*cases)

@@ -1,0 +1,170 @@
+"""What is raised after a value: powers, factorials, and the marks of a conjugate."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import sympy
+from lark import Token
+
+from qfmsym.symbolic.indexed import Entry, labels
+from qfmsym.tex.formulas import sizes
+from qfmsym.tex.formulas.notation import Notation, Shape
+from qfmsym.tex.parsing.scripts import Scripts
+from qfmsym.tex.parsing.spellings import Unreadable
+from qfmsym.tex.parsing.syntax import Node, lone, lone_letter
+
+if TYPE_CHECKING:
+    from qfmsym.tex.formulas.expressions import Reader
+
+
+def _undeclared(value: sympy.Basic, notation: Notation) -> set[sympy.Symbol]:
+    """Return the symbols and families in a value of which nothing says whether they are real."""
+    if isinstance(value, Entry):
+        return _undeclared(value.label, notation)
+    if isinstance(value, sympy.Symbol):
+        return {value} if value in notation.undeclared or not value.is_complex else set()
+    if isinstance(value, sympy.Sum | sympy.Product):
+        return _undeclared(value.function, notation)
+    return set().union(*(_undeclared(part, notation) for part in value.args))
+
+
+def _doubtful(value: sympy.Basic, notation: Notation) -> set[sympy.Symbol]:
+    """Return those of them whose place does not show them real, as it does in a + ib or exp(ix)."""
+    if isinstance(value, sympy.exp) and value.exp.has(sympy.I):
+        return set()
+    if value.is_Add and any(sympy.I in sympy.Mul.make_args(term) and not term.is_number for term in value.args):
+        return set()
+    if isinstance(value, sympy.Sum | sympy.Product):
+        return _doubtful(value.function, notation)
+    if value.is_Pow:
+        return _doubtful(value.base, notation)
+    if value.is_Add or value.is_Mul:
+        return set().union(*(_doubtful(part, notation) for part in value.args))
+    return _undeclared(value, notation)
+
+
+def require_known_kind(reader: "Reader", value: sympy.Basic, what: str) -> None:
+    """Refuse to take the conjugate or a part of a letter that is real only by default."""
+    if doubtful := _doubtful(value, reader.notation):
+        name = min(map(str, doubtful))
+        raise Unreadable(
+            rf"{what} is ambiguous, as {name} is not declared. State {name} \in \mathbb{{C}} or "
+            rf"\mathbb{{R}} if it is a number, or define the marked name. Operators are not read"
+        )
+
+
+def conjugate(reader: "Reader", value: Any, what: str) -> sympy.Expr:
+    """Return the complex conjugate. ``what`` names the mark, for a message."""
+    require_known_kind(reader, value, what)
+    if value.is_Rational:
+        raise Unreadable(f"{what} on the number {value} is ambiguous, as a conjugate would change nothing")
+    symbols = value.free_symbols | labels(value)
+    is_plainly_real = all(symbol.is_nonnegative or symbol.is_nonpositive or symbol.is_integer for symbol in symbols)
+    if symbols and is_plainly_real and value.is_real:
+        raise Unreadable(
+            f"{what} on {value} is ambiguous, as a conjugate would change nothing. "
+            "If it marks a mean or a special value, give that a letter of its own"
+        )
+    return sympy.conjugate(value)
+
+
+def _adjoint(reader: "Reader", value: Any) -> sympy.Expr:
+    if (of_matrices := reader.notation.functions.get(Shape("dagger"))) is not None:
+        return of_matrices(value)
+    for symbol in _undeclared(value, reader.notation):
+        require_known_kind(reader, symbol, "a dagger")
+    return conjugate(reader, value, "a dagger")
+
+
+def _exponent(reader: "Reader", base: Any, node: Node) -> sympy.Expr:
+    """Read an exponent, and note a letter that may mark a transpose or a complement instead."""
+    name = lone_letter(node)
+    if name not in ("T", "H", "t", "c") or base.is_number:
+        return reader(node)
+    if name.islower() and not any(symbol.name[0].isupper() for symbol in base.free_symbols):
+        return reader(node)
+    if lone(node).startswith(r"\mathrm"):
+        raise Unreadable(f"an upright superscript {name} belongs to matrices, which it does not read")
+    if name in reader.bound or reader.notation.declares(name):
+        return reader(node)
+    reader.usage.raised.add(name)
+    return reader.notation.symbol(Scripts(lone(node), "", None, []))
+
+
+def _has_factor_i(term: sympy.Expr) -> bool:
+    """Tell whether a term is an index or a symbol named i, times more than a number."""
+    factors = [factor for factor in sympy.Mul.make_args(term) if not factor.is_Rational]
+    has_index = any(factor.is_Symbol and factor.name == "i" for factor in factors)
+    return has_index and len(factors) > 1 and sympy.I not in factors
+
+
+def _ambiguous_i(place: str) -> Unreadable:
+    return Unreadable(
+        f"i in {place} is ambiguous, as it is also an index or a symbol. "
+        r"Write the imaginary unit as \mathrm{i}, or rename the other"
+    )
+
+
+def require_no_complex_form(terms: Sequence[Any]) -> None:
+    """Refuse x_i + i y_i in a place where i is an index."""
+    if len(terms) != 2 or not all(isinstance(term, sympy.Expr) and term.has(Entry) for term in terms):
+        return
+    outside_subscripts = terms[0].xreplace({entry: sympy.Dummy() for entry in terms[0].atoms(Entry)})
+    if _has_factor_i(terms[1]) and not any(symbol.name == "i" for symbol in outside_subscripts.free_symbols):
+        raise _ambiguous_i("a + i b")
+
+
+def power(base: Any, exponent: Any) -> sympy.Expr:
+    """Return a power, unless it is e^{ix} in a place where i is an index."""
+    if base is sympy.E and isinstance(exponent, sympy.Expr) and any(map(_has_factor_i, sympy.Add.make_args(exponent))):
+        raise _ambiguous_i("an exponent")
+    return sizes.power(base, exponent)
+
+
+def real_power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
+    """Return a power with an odd denominator as papers mean it: real, where SymPy's is complex."""
+    sign = sympy.sign(base) if exponent.as_numer_denom()[0].is_odd else 1
+    return sign * sizes.power(abs(base), exponent)
+
+
+def has_real_root(base: Any, exponent: Any) -> bool:
+    """Tell whether a power is an odd root of a real number that may be negative."""
+    degree = exponent.as_numer_denom()[1]
+    is_root = degree.is_odd and degree != 1 and exponent.as_numer_denom()[0].is_Integer
+    return bool(is_root and base.is_real and not base.is_nonnegative)
+
+
+def _power(reader: "Reader", base: Any, node: Node) -> sympy.Expr:
+    exponent = _exponent(reader, base, node)
+    if reader.notation.has_real_roots and has_real_root(base, exponent):
+        return real_power(base, exponent)
+    return power(base, exponent)
+
+
+def raised(reader: "Reader", value: Any, scripts: Sequence[Node]) -> Any:
+    """Return a value with the powers and marks that follow it applied, in order."""
+    if list(scripts[:2]) == ["!", "!"]:
+        value = sizes.applied(sympy.factorial2, value)
+        scripts = scripts[2:]
+    for script in scripts:
+        if not isinstance(script, Token):
+            value = _power(reader, value, script.children[0])
+        elif script == "!":
+            value = sizes.applied(sympy.factorial, value)
+        elif script == "*":
+            value = conjugate(reader, value, "a star")
+        elif script == "bar":
+            value = conjugate(reader, value, "a bar")
+        elif script == r"\dagger":
+            value = _adjoint(reader, value)
+        else:
+            raise Unreadable(rf"a raised {script} belongs to a limit, as in x \to 0^+. A power is written x^{{-1}}")
+    return value
+
+
+def marks_after(piece: Any) -> list[Node]:
+    """Return the powers and marks of a piece that is no letter."""
+    scripts = Scripts.of(piece)
+    if scripts.lower is not None or scripts.primes:
+        raise Unreadable("only a letter can have a subscript or a prime")
+    return scripts.after

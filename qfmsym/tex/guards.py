@@ -1,0 +1,64 @@
+"""Checks on what was read, and the one place where a failure to read becomes a user's error."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import sympy
+from sympy.core.evalf import PrecisionExhausted
+from sympy.core.facts import InconsistentAssumptions
+from sympy.core.function import AppliedUndef
+
+from qfmsym.core.errors import QfmsymError
+from qfmsym.proof.sets import Total
+from qfmsym.symbolic.indexed import Collection
+from qfmsym.tex.parsing.spellings import Unreadable
+
+_EXCERPT = 80
+# These are the ways in which SymPy refuses an operation.
+_REFUSALS = (TypeError, ValueError, AttributeError, ZeroDivisionError, NotImplementedError)
+
+
+@contextmanager
+def while_reading(text: str) -> Iterator[None]:
+    """Turn a failure into an error that quotes the text."""
+    try:
+        yield
+        return
+    except Unreadable as failure:
+        reason = str(failure)
+    except RecursionError:
+        reason = "it is nested too deeply, or a definition refers to itself"
+    except (OverflowError, PrecisionExhausted):
+        reason = "a number in it is too large to work out"
+    except InconsistentAssumptions:
+        reason = "what is declared of a symbol contradicts itself"
+    except QfmsymError:
+        raise
+    except _REFUSALS as failure:
+        reason = f"its parts do not fit together ({' '.join(str(failure).split())})"
+    excerpt = " ".join(text.split())
+    if len(excerpt) > _EXCERPT:
+        excerpt = excerpt[:_EXCERPT] + "…"
+    raise QfmsymError(f"Cannot read '{excerpt}': {reason}.")
+
+
+def _is_or_lists_a_set(part: sympy.Basic) -> bool:
+    if isinstance(part, sympy.Tuple):
+        return any(map(_is_or_lists_a_set, part))
+    return isinstance(part, sympy.Set)
+
+
+def well_formed(value: Any) -> Any:
+    """Return the value, unless it mixes sets and numbers. SymPy would fail on that only later."""
+    for node in sympy.preorder_traversal(value):
+        if isinstance(node, sympy.Union | sympy.Intersection | sympy.Complement):
+            if not all(isinstance(part, sympy.Set) for part in node.args):
+                raise Unreadable(r"\cup, \cap and \setminus need a set on each side")
+        elif isinstance(node, Total | AppliedUndef):  # a size, or a function such as diag
+            continue
+        elif isinstance(node, sympy.Expr | Collection):
+            parts = node.args[:2] if isinstance(node, Collection) else node.args
+            if any(map(_is_or_lists_a_set, parts)):
+                raise Unreadable("a set stands where a number is needed")
+    return value

@@ -1,0 +1,1 @@
+"""From LaTeX to a tree: spellings, tokens and the grammar."""

@@ -1,0 +1,203 @@
+"""The grammar. It finds brackets, scripts, sums and relations; a term stays a flat list of pieces.
+
+SymPy's own LaTeX grammar leaves juxtaposition to an Earley parser, which finds ``L(d^2-1)``
+ambiguous. Here what a term means is settled afterwards, when it is known which letters are
+functions. A piece is an atom, such as a letter or a bracket, with its scripts.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+from lark import Lark, Token, Tree, UnexpectedToken
+from lark.lexer import Lexer
+
+from qfmsym.tex.parsing.roles import with_roles
+from qfmsym.tex.parsing.spellings import Unreadable, name_of, normalized
+from qfmsym.tex.parsing.splitting import split
+from qfmsym.tex.parsing.tokens import scanned
+
+Node = Any
+"""A `Tree` or a `Token`. Which of them a child is follows from the grammar."""
+
+_GRAMMAR = """
+items: either (_COMMA either)*
+?either: both (OR both)*
+?both: relation (AND relation)*
+?relation: sum (REL sum)*
+sum: SIGN? term (SIGN term)*
+term: piece+
+piece: atom _script* | OP
+_script: up | down | MARK
+up: _UP argument
+down: _DOWN argument
+?argument: group | NUMBER | LETTER | fraction
+?atom: argument | FUNCTION | BIG | DOTS | NUMBERS | DIFFERENTIAL | OTHERWISE
+    | _LP items _RP -> round
+    | _LS items _RS -> square
+    | _LS items _RP -> right_open
+    | _LP items _RS -> left_open
+    | OPEN items CLOSE -> fenced
+    | _LSET items [_MID items] _RSET -> set
+    | _SQRT [_LS items _RS] argument -> root
+    | _OVERLINE argument -> conjugate
+    | _CASES case (_ROW case)* _END -> cases
+group: _LG items _RG | _LG items INFIX items _RG -> infix | _LG REL sum _RG -> bound
+fraction: FRAC argument argument
+case: sum _AMP items
+
+%declare SIGN OP REL AND OR BIG DOTS FRAC INFIX OPEN CLOSE MARK OTHERWISE
+%declare NUMBER NUMBERS LETTER FUNCTION DIFFERENTIAL
+%declare _SQRT _OVERLINE _LP _RP _LS _RS _LG _RG _LSET _RSET _MID _UP _DOWN _COMMA
+%declare _CASES _END _AMP _ROW
+"""
+
+# How `written` shows the tokens that the parser leaves out of a tree.
+_LAYOUTS = {
+    "round": "({})",
+    "square": "[{}]",
+    "right_open": "[{})",
+    "left_open": "({}]",
+    "set": r"\{{{}\}}",
+    "group": "{{{}}}",
+    "up": "^{}",
+    "down": "_{}",
+    "root": r"\sqrt {}",
+    "conjugate": r"\overline {}",
+}
+
+
+class Item(NamedTuple):
+    """One relation or expression of a text, and whether a word such as "for" introduces it."""
+
+    tree: Tree
+    is_introduced: bool
+
+
+class _Tokens(Lexer):
+    """A lexer for lark that hands on tokens which are already made."""
+
+    def __init__(self, _: Any) -> None:
+        pass
+
+    def lex(self, tokens: list[Token]) -> Iterator[Token]:  # type: ignore[override]
+        return iter(tokens)
+
+
+@cache
+def _parser() -> Lark:
+    return Lark(_GRAMMAR, start="items", parser="lalr", lexer=_Tokens)
+
+
+def _unbrace_letters(tree: Tree) -> None:
+    """Turn each piece such as ``{a}_{j}`` into ``a_j``."""
+    for piece in list(tree.find_data("piece")):
+        braces, *scripts = piece.children
+        inner = pieces(braces) if kind(braces) == "group" else []
+        if len(inner) != 1 or atom_kind(inner[0]) not in ("LETTER", "DIFFERENTIAL"):
+            continue
+        if not set(map(kind, scripts)) & set(map(kind, inner[0].children[1:])):
+            piece.children = [*inner[0].children, *scripts]
+
+
+def _parsed(tokens: list[Token], source: str) -> Tree:
+    try:
+        tree = _parser().parse(tokens)
+    except UnexpectedToken as error:
+        if error.token.type == "$END":
+            raise Unreadable("it ends too early, or a bracket is not closed") from None
+        start = error.token.start_pos or 0
+        raise Unreadable(f"it does not expect '{source[start : start + 24].strip()}'") from None
+    _unbrace_letters(tree)
+    return entries(tree)[0]
+
+
+def parse(text: str) -> list[Item]:
+    """Return the relations or expressions that commas, words and rows separate in a text."""
+    source = normalized(text)
+    parts = split(with_roles(list(scanned(source))))
+    if not parts:
+        raise Unreadable("it is empty")
+    return [Item(_parsed(part.tokens, source), part.is_introduced) for part in parts]
+
+
+def kind(node: Node) -> str:
+    """Return the type of a token, or the rule of a tree."""
+    return str(node.data if isinstance(node, Tree) else node.type)
+
+
+def atom_of(piece: Tree) -> Node:
+    return piece.children[0]
+
+
+def atom_kind(piece: Tree) -> str:
+    return kind(atom_of(piece))
+
+
+def pieces(node: Node) -> list[Tree]:
+    """Return the pieces of a node that is just one unsigned term, and otherwise none."""
+    if isinstance(node, Token):
+        return [Tree("piece", [node])]
+    if node.data == "piece":
+        return [node]
+    while node.data in ("group", "items", "sum") and len(node.children) == 1:
+        node = node.children[0]
+    return node.children if node.data == "term" else []
+
+
+def lone(node: Node) -> Node:
+    """Return the atom that is all there is to a node, or ``None``."""
+    row = pieces(node)
+    if len(row) == 1 and len(row[0].children) == 1:
+        return atom_of(row[0])
+    return None
+
+
+def lone_kind(node: Node) -> str | None:
+    atom = lone(node)
+    return None if atom is None else kind(atom)
+
+
+def lone_letter(node: Node) -> str | None:
+    return name_of(lone(node)) if lone_kind(node) == "LETTER" else None
+
+
+def entries(node: Node) -> list[Node]:
+    """Return what commas separate in a script or a bracket."""
+    if kind(node) in ("group", "round", "square", "right_open", "left_open"):
+        node = node.children[0]
+    return node.children if kind(node) == "items" else [node]
+
+
+def is_sum(bracket: Node) -> bool:
+    """Tell whether a bracket holds one expression of several terms."""
+    first, *others = entries(bracket)
+    if others or kind(first) != "sum":
+        return False
+    return sum(kind(child) == "term" for child in first.children) > 1
+
+
+def relations(node: Node) -> list[str]:
+    """Return the signs of a relation, and none for any other node."""
+    return list(map(str, node.children[1::2])) if kind(node) == "relation" else []
+
+
+def sides(node: Node) -> list[Node]:
+    """Return the sides of a relation. Any other node is its own only side."""
+    return node.children[::2] if kind(node) == "relation" else [node]
+
+
+def tokens_of(node: Node) -> list[Token]:
+    if isinstance(node, Token):
+        return [node]
+    return list(node.scan_values(lambda value: value is not None))
+
+
+def written(node: Node) -> str:
+    """Return a node as text, for a message or as a name."""
+    if isinstance(node, Token):
+        return str(node)
+    separator = ", " if node.data == "items" else " "
+    parts = [written(child) for child in node.children if child is not None]
+    text = "".join(parts) if node.data == "piece" else separator.join(parts)
+    return _LAYOUTS.get(node.data, "{}").format(text)
