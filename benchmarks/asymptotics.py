@@ -33,15 +33,29 @@ def quadratures(values, layers, frequency):
 
 def enclosures():
     header("enclose, 30 digits, L = 1000", "eigenvalues, ω", "qfmsym", "mpmath.quad", "ratio")
-    cases = [([0, 1, 4, 6], 17), ([1, 2, 5, 7], 100), (list(range(16)), 0), ([0, 3, 7, 12, 20, 30, 44, 65], 250)]
+    cases = [
+        ([0, 1, 4, 6], 17),
+        ([1, 2, 5, 7], 100),
+        (list(range(16)), 0),
+        ([0, 3, 7, 12, 20, 30, 44, 65], 250),
+    ]
     for values, frequency in cases:
-        ours, ball = best_of_short(lambda case=(values, frequency): qf.enclose(qf.Encoding(case[0], 1000), case[1]))
+        ours, ball = best_of_short(
+            lambda case=(values, frequency): qf.enclose(qf.Encoding(case[0], 1000), case[1])
+        )
         with mpmath.workdps(40):
             exact = mpmath.mpf(tuple(map(int, ball.mid().man_exp())))
-            accurate = [work for work in quadratures(values, 1000, frequency) if abs(work() / exact - 1) < 1e-30]
+            accurate = [
+                work
+                for work in quadratures(values, 1000, frequency)
+                if abs(work() / exact - 1) < 1e-30
+            ]
         theirs = best_of_short(min(accurate, key=lambda work: best_time(work, budget=0.2)[0]))[0]
         row(
-            f"{qf.Encoding(values)!r}"[9:-1] + f", {frequency}", seconds(ours), seconds(theirs), f"{theirs / ours:.1f}×"
+            f"{qf.Encoding(values)!r}"[9:-1] + f", {frequency}",
+            seconds(ours),
+            seconds(theirs),
+            f"{theirs / ours:.1f}×",
         )
     header("enclose against depth, ω = 17", "eigenvalues", "L = 10³", "L = 10¹²", "ratio")
     for values, _ in cases:
@@ -49,14 +63,23 @@ def enclosures():
             best_of_short(lambda case=(values, layers): qf.enclose(qf.Encoding(*case), 17))[0]
             for layers in (10**3, 10**12)
         )
-        row(f"{qf.Encoding(values)!r}"[9:-1], seconds(shallow), seconds(deep), f"{deep / shallow:.2f}×")
+        row(
+            f"{qf.Encoding(values)!r}"[9:-1],
+            seconds(shallow),
+            seconds(deep),
+            f"{deep / shallow:.2f}×",
+        )
 
 
 def by_sympy_series(order, cumulants):
     """The normalised formula from sympy.series on placeholders, with the cumulants substituted last."""
     epsilon, u, x = sympy.symbols("epsilon u x")
     k = {n: sympy.Symbol(f"k{n}") for n in range(2, 2 * order + 3, 2)}
-    exponent = sum(2 * (-1) ** (n // 2) * k[n] * epsilon ** (n // 2 - 1) * u**n / math.factorial(n) for n in k if n > 2)
+    exponent = sum(
+        2 * (-1) ** (n // 2) * k[n] * epsilon ** (n // 2 - 1) * u**n / math.factorial(n)
+        for n in k
+        if n > 2
+    )
     series = sympy.series(sympy.exp(exponent), epsilon, 0, order + 1).removeO().expand()
     factor = 0
     for (power,), coefficient in sympy.Poly(series, u).terms():
@@ -65,7 +88,9 @@ def by_sympy_series(order, cumulants):
     terms = sympy.Add.make_args(factor.expand())
     kept = sympy.Add(*(term for term in terms if term.as_coeff_exponent(epsilon)[1] <= order))
     gaussian = sympy.exp(-(omega**2) / (4 * L * k[2])) / sympy.sqrt(4 * sympy.pi * L * k[2])
-    return (gaussian * kept).xreplace({epsilon: 1 / L} | {k[n]: value for n, value in cumulants(max(k)).items()})
+    return (gaussian * kept).xreplace(
+        {epsilon: 1 / L} | {k[n]: value for n, value in cumulants(max(k)).items()}
+    )
 
 
 def cumulants_of_a_run(degree):
@@ -77,9 +102,17 @@ def cumulants_of_a_run(degree):
 def cumulants_of(values):
     def cumulants(degree):
         t, m = sympy.Symbol("t"), {n: sympy.Symbol(f"m{n}") for n in range(2, degree + 1)}
-        series = sympy.series(sympy.log(1 + sum(m[n] * t**n / math.factorial(n) for n in m)), t, 0, degree + 1)
-        moments = {m[n]: sum((value - sum(values) / len(values)) ** n for value in values) / len(values) for n in m}
-        return {n: (series.coeff(t, n) * math.factorial(n)).xreplace(moments) for n in range(2, degree + 1, 2)}
+        series = sympy.series(
+            sympy.log(1 + sum(m[n] * t**n / math.factorial(n) for n in m)), t, 0, degree + 1
+        )
+        moments = {
+            m[n]: sum((value - sum(values) / len(values)) ** n for value in values) / len(values)
+            for n in m
+        }
+        return {
+            n: (series.coeff(t, n) * math.factorial(n)).xreplace(moments)
+            for n in range(2, degree + 1, 2)
+        }
 
     return cumulants
 
@@ -98,9 +131,14 @@ def formulas():
         ("four symbolic eigenvalues", lambda: qf.Encoding(values, L), cumulants_of(values)),
     ]:
         ours, formula = best_time(
-            lambda encoding=encoding: cold(lambda: qf.laplace(encoding(), omega, 4, normalized=True)), most=10
+            lambda encoding=encoding: cold(
+                lambda: qf.laplace(encoding(), omega, 4, normalized=True)
+            ),
+            most=10,
         )
-        theirs, expected = best_time(lambda cumulants=cumulants: cold(lambda: by_sympy_series(4, cumulants)), budget=5)
+        theirs, expected = best_time(
+            lambda cumulants=cumulants: cold(lambda: by_sympy_series(4, cumulants)), budget=5
+        )
         assert abs((formula / expected).subs(point).evalf(30) - 1) < 1e-25
         row(name, seconds(ours), seconds(theirs), f"{theirs / ours:.0f}×")
 
@@ -108,7 +146,11 @@ def formulas():
 def edgeworth_by_hand(layers, w):
     variance = 2 * layers * 91 / 16
     u = w * w / variance
-    return np.exp(-u / 2) / np.sqrt(2 * np.pi * variance) * (1 - 73 / (2184 * layers) * (3 + u * (u - 6)))
+    return (
+        np.exp(-u / 2)
+        / np.sqrt(2 * np.pi * variance)
+        * (1 - 73 / (2184 * layers) * (3 + u * (u - 6)))
+    )
 
 
 def saddle_by_hand(layers, w):
@@ -136,19 +178,36 @@ def arrays():
 
     def binomial(layers, w):
         return np.exp(
-            gammaln(2 * layers + 1) - gammaln(layers - w + 1) - gammaln(layers + w + 1) - layers * math.log(4)
+            gammaln(2 * layers + 1)
+            - gammaln(layers - w + 1)
+            - gammaln(layers + w + 1)
+            - layers * math.log(4)
         )
 
     for name, formula, by_hand, depths in [
-        ("Eq. 21 over the total", qf.laplace(qf.arithmetic(5, L), omega, normalized=True), eq_21, layers),
+        (
+            "Eq. 21 over the total",
+            qf.laplace(qf.arithmetic(5, L), omega, normalized=True),
+            eq_21,
+            layers,
+        ),
         ("the same at one L", qf.laplace(qf.arithmetic(5, L), omega, normalized=True), eq_21, 1000),
-        ("Edgeworth, order 1", qf.edgeworth(golomb, omega, normalized=True), edgeworth_by_hand, layers),
+        (
+            "Edgeworth, order 1",
+            qf.edgeworth(golomb, omega, normalized=True),
+            edgeworth_by_hand,
+            layers,
+        ),
         ("saddle point", qf.saddle_point(golomb, omega, normalized=True), saddle_by_hand, layers),
         ("C(2L, L − ω)/4^L", qf.redundancy_at(qf.hamming(1, L), omega) / 4**L, binomial, layers),
     ]:
         function = qf.lambdify([L, omega], formula)
-        ours, values = best_time(lambda function=function, depths=depths: function(depths, w), most=15)
-        theirs, expected = best_time(lambda by_hand=by_hand, depths=depths: by_hand(depths, w), most=15)
+        ours, values = best_time(
+            lambda function=function, depths=depths: function(depths, w), most=15
+        )
+        theirs, expected = best_time(
+            lambda by_hand=by_hand, depths=depths: by_hand(depths, w), most=15
+        )
         np.testing.assert_allclose(values, expected, rtol=1e-9)
         row(name, seconds(ours), seconds(theirs), f"{ours / theirs:.2f}")
 

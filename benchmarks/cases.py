@@ -42,8 +42,14 @@ def profile_cases(seed):
         },
         "mixed layers": {
             "{0,1,3} ×700, {0,2,7,11} ×500": [([0, 1, 3], 700), ([0, 2, 7, 11], 500)],
-            "5 random of 6 below 30, ×250 each": [(random_marks(rng, 6, 30), 250) for _ in range(5)],
-            "d=8 ×2700, d=5 ×1800, {0,3} ×4500": [(range(8), 2700), (range(5), 1800), ([0, 3], 4500)],
+            "5 random of 6 below 30, ×250 each": [
+                (random_marks(rng, 6, 30), 250) for _ in range(5)
+            ],
+            "d=8 ×2700, d=5 ×1800, {0,3} ×4500": [
+                (range(8), 2700),
+                (range(5), 1800),
+                ([0, 3], 4500),
+            ],
         },
         "distinct layers": {
             "250 of 4 below 100": distinct(250, 4, 100),

@@ -38,14 +38,20 @@ x = sympy.Symbol("x", real=True)
 
 
 def essentials(case, precision):
-    command = [sys.argv[1], Path(__file__).with_name("essentials_peer.py"), *map(str, (*case, precision))]
+    command = [
+        sys.argv[1],
+        Path(__file__).with_name("essentials_peer.py"),
+        *map(str, (*case, precision)),
+    ]
     return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
 def qnode(gates, qubits, device):
     def model(x, weights):
         for name, wires, angles in gates:
-            getattr(qml, name.replace("CX", "CNOT"))(*(x if k < 0 else weights[k] for k in angles), wires=wires)
+            getattr(qml, name.replace("CX", "CNOT"))(
+                *(x if k < 0 else weights[k] for k in angles), wires=wires
+            )
         return qml.expval(qml.Z(0))
 
     return qml.QNode(model, qml.device(device, wires=qubits), diff_method=None)
@@ -53,7 +59,9 @@ def qnode(gates, qubits, device):
 
 def by_pennylane(model, weights, degree, broadcasting):
     def one(values):
-        return qml.fourier.coefficients(lambda point: model(point[0], values), 1, degree, use_broadcasting=broadcasting)
+        return qml.fourier.coefficients(
+            lambda point: model(point[0], values), 1, degree, use_broadcasting=broadcasting
+        )
 
     return np.fft.fftshift([one(values) for values in weights], 1).T
 
@@ -66,20 +74,29 @@ def coefficients():
         peer, single = essentials(case, 64), essentials(case, 32)
         weights, (_, qubits, layers, _) = np.array(peer["weights"]), case
         symbols = sympy.symarray("w", weights.shape[1])
-        circuit = qf.from_pennylane(qnode(peer["gates"], qubits, "default.qubit"), x, symbols, inputs=x)
+        circuit = qf.from_pennylane(
+            qnode(peer["gates"], qubits, "default.qubit"), x, symbols, inputs=x
+        )
         values = weights[:, [list(symbols).index(weight) for weight in circuit.weights]]
         first = best_time(
-            lambda c=circuit, v=values: qf.coefficients(qf.Circuit(c.qubits, c.gates, c.observable, x), v)
+            lambda c=circuit, v=values: qf.coefficients(
+                qf.Circuit(c.qubits, c.gates, c.observable, x), v
+            )
         )[0]
         ours, found = best_time(partial(qf.coefficients, circuit, values), most=20)
         ways = [
             partial(
-                by_pennylane, qnode(peer["gates"], qubits, device), degree=qubits * layers, broadcasting=broadcasting
+                by_pennylane,
+                qnode(peer["gates"], qubits, device),
+                degree=qubits * layers,
+                broadcasting=broadcasting,
             )
             for device in ("default.qubit", "lightning.qubit")
             for broadcasting in (True, False)
         ]
-        fastest = min(ways, key=lambda way: best_time(partial(way, weights[:1]), budget=0.3, most=3)[0])
+        fastest = min(
+            ways, key=lambda way: best_time(partial(way, weights[:1]), budget=0.3, most=3)[0]
+        )
         theirs, expected = best_time(partial(fastest, weights))
         assert np.allclose(found.to_numpy()[1], expected, atol=1e-10)
         given = np.dot([1, 1j], np.array(peer["coefficients"]).swapaxes(0, 1))
@@ -96,8 +113,12 @@ def coefficients():
             f"{other / ours:.1f}×",
         )
         row(", ".join(map(str, case)), *cells)
-    for name, column in zip(("PennyLane", "qml-essentials", "PennyLane, with our set-up"), zip(*ratios)):
-        print(f"\nAgainst {name}: {geometric_mean(column):.1f}× in geometric mean, and at least {min(column):.1f}×.")
+    for name, column in zip(
+        ("PennyLane", "qml-essentials", "PennyLane, with our set-up"), zip(*ratios)
+    ):
+        print(
+            f"\nAgainst {name}: {geometric_mean(column):.1f}× in geometric mean, and at least {min(column):.1f}×."
+        )
 
 
 def spectra():
@@ -111,10 +132,16 @@ def spectra():
                 qml.StronglyEntanglingLayers(block, wires)
             return qml.expval(qml.Z(0))
 
-        body = partial(layered, np.random.default_rng(0).uniform(0, 6, (layers, 1, qubits, 3)), range(qubits))
+        body = partial(
+            layered, np.random.default_rng(0).uniform(0, 6, (layers, 1, qubits, 3)), range(qubits)
+        )
         model = qml.QNode(lambda x: body(x), qml.device("default.qubit", wires=qubits))  # noqa: B023
-        ours, found = best_time(lambda m=model: list(qf.spectrum(qf.from_pennylane(m, x, inputs=x).encoding)), most=20)
-        theirs, expected = best_time(partial(qml.fourier.qnode_spectrum(model), qml.numpy.array(0.3)), most=20)
+        ours, found = best_time(
+            lambda m=model: list(qf.spectrum(qf.from_pennylane(m, x, inputs=x).encoding)), most=20
+        )
+        theirs, expected = best_time(
+            partial(qml.fourier.qnode_spectrum(model), qml.numpy.array(0.3)), most=20
+        )
         assert found == expected["x"][()]
         row(f"{qubits}, {layers}", seconds(ours), seconds(theirs), f"{theirs / ours:.1f}×")
 
@@ -144,7 +171,12 @@ def series():
         at = {symbol: sympy.Rational(k + 1, 7) for k, symbol in enumerate((x, *circuit.weights))}
         gap = sum(c * sympy.exp(sympy.I * omega * x) for omega, c in found.items()) - expected
         assert abs(complex(gap.xreplace(at))) < 1e-10
-        row(f"{name}, 2 qubits, 2 layers, 6 symbolic weights", seconds(ours), seconds(theirs), f"{theirs / ours:.0f}×")
+        row(
+            f"{name}, 2 qubits, 2 layers, 6 symbolic weights",
+            seconds(ours),
+            seconds(theirs),
+            f"{theirs / ours:.0f}×",
+        )
     model, choose = qf.reuploading(qf.hamming(4, 3), block="rot"), random.Random(0)
     circuit = model.subs({weight: choose.randrange(16) * sympy.pi / 8 for weight in model.weights})
     ours = best_time(partial(cold, lambda: dict(qf.fourier_series(circuit))))[0]

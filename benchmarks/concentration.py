@@ -54,7 +54,9 @@ def trained(qubits, digits, device, method, steps=25):
 
     def loss(weights, batch, labels):
         z, x = logits(weights, batch)
-        return qml.numpy.mean(qml.numpy.log(qml.numpy.exp(z) + qml.numpy.exp(x)) - qml.numpy.where(labels == 6, x, z))
+        return qml.numpy.mean(
+            qml.numpy.log(qml.numpy.exp(z) + qml.numpy.exp(x)) - qml.numpy.where(labels == 6, x, z)
+        )
 
     (data, labels), (test, test_labels) = ((states(each, qubits), names) for each, names in digits)
     weights = qml.numpy.array(np.random.default_rng(0).uniform(0, 2 * np.pi, qubits * (qubits + 5)))
@@ -71,8 +73,15 @@ def trainings():
     digits, totals = qf.tutorial_digits(), np.zeros(2)
     for qubits in WIDTHS:
         ways = ("default.qubit", "backprop"), ("lightning.qubit", "adjoint")
-        way = min(ways, key=lambda way, n=qubits: best_time(partial(trained, n, digits, *way, steps=1), most=2)[0])
-        ours, found = best_time(lambda n=qubits: qf.train_classifier(qf.angle_encoding(n, 16), *digits, shuffle=False))
+        way = min(
+            ways,
+            key=lambda way, n=qubits: best_time(partial(trained, n, digits, *way, steps=1), most=2)[
+                0
+            ],
+        )
+        ours, found = best_time(
+            lambda n=qubits: qf.train_classifier(qf.angle_encoding(n, 16), *digits, shuffle=False)
+        )
         theirs, expected = best_time(partial(trained, qubits, digits, *way), most=2)
         # The two Adams add their ε at different places.
         assert np.allclose([record.test_loss for record in found.history], expected, atol=1e-3)
@@ -99,9 +108,16 @@ def averages():
     for samples in (1000, 100_000):
         data = np.random.default_rng(samples).uniform(0, np.pi, (samples, 16))
         for qubits in (2, 4, 8):
-            first, found = best_time(lambda n=qubits, d=data: qf.average_state(qf.angle_encoding(n, 16), d), most=20)
-            ours = best_time(partial(qf.average_state, qf.angle_encoding(qubits, 16), data), most=20)[0]
-            runs = [best_time(partial(broadcast, data, qubits, chunk), most=20) for chunk in {1000, 10_000, samples}]
+            first, found = best_time(
+                lambda n=qubits, d=data: qf.average_state(qf.angle_encoding(n, 16), d), most=20
+            )
+            ours = best_time(
+                partial(qf.average_state, qf.angle_encoding(qubits, 16), data), most=20
+            )[0]
+            runs = [
+                best_time(partial(broadcast, data, qubits, chunk), most=20)
+                for chunk in {1000, 10_000, samples}
+            ]
             theirs, expected = min(runs, key=lambda run: run[0])
             assert np.allclose(found, expected, atol=1e-10)
             ratios = f"{theirs / ours:.1f}×", f"{theirs / first:.1f}×"
@@ -109,13 +125,23 @@ def averages():
 
 
 def exact():
-    header("An exact average, 8 qubits and depth 8", "gate", "exact", "sampling 10⁵ points", "ratio")
+    header(
+        "An exact average, 8 qubits and depth 8", "gate", "exact", "sampling 10⁵ points", "ratio"
+    )
     for gate, features in (("ry", 64), ("u3", 192)):
         circuit, generator = qf.angle_encoding(8, features, gate), np.random.default_rng(0)
         # Each run has new parameters, as in a sweep, so that no cache answers for it.
-        drawn = [(generator.uniform(0, 3, features), generator.uniform(0.05, 0.3, features)) for _ in range(5)]
+        drawn = [
+            (generator.uniform(0, 3, features), generator.uniform(0.05, 0.3, features))
+            for _ in range(5)
+        ]
         sets = ([Normal(f"f{i}", *each) for i, each in enumerate(zip(*pair))] for pair in drawn)
-        times, states = zip(*(best_time(partial(qf.average_state, circuit, variables), most=1) for variables in sets))
+        times, states = zip(
+            *(
+                best_time(partial(qf.average_state, circuit, variables), most=1)
+                for variables in sets
+            )
+        )
         data = generator.normal(*drawn[0], (100_000, features))
         theirs, expected = best_time(partial(qf.average_state, circuit, data), budget=10)
         assert np.linalg.norm(states[0] - expected) < 0.01
@@ -134,7 +160,11 @@ def memory():
         ("average state", qf.average_state, 8, 100_000),
         ("purity", qf.excess_purity, 16, 1000),
     ):
-        call = partial(work, qf.angle_encoding(qubits, 32), np.random.default_rng(0).uniform(0, np.pi, (samples, 32)))
+        call = partial(
+            work,
+            qf.angle_encoding(qubits, 32),
+            np.random.default_rng(0).uniform(0, np.pi, (samples, 32)),
+        )
         spent = best_time(call)[0]
         tracemalloc.start()
         call()

@@ -18,7 +18,11 @@ model = Model(qubits, layers, ansatz, observables=0)
 shape = model.params.shape[1:]
 with recording() as tape:  # each angle is then the position of its weight, or −1 for the input
     model._variational(np.arange(np.prod(shape), dtype=float).reshape(shape), np.array([-1.0]))
-gates = [(op.name, list(op.wires), [int(p) for p in op.parameters]) for op in tape if op.name != "Barrier"]
+gates = [
+    (op.name, list(op.wires), [int(p) for p in op.parameters])
+    for op in tape
+    if op.name != "Barrier"
+]
 weights = np.random.default_rng(0).uniform(0, 2 * np.pi, (sets, *shape))
 
 
@@ -29,4 +33,13 @@ def work():
 work()  # its warm-up, which compiles
 time, found = best_time(work, most=20)
 parts = [found.reshape(-1, sets).real.tolist(), found.reshape(-1, sets).imag.tolist()]
-print(json.dumps({"gates": gates, "weights": weights.reshape(sets, -1).tolist(), "time": time, "coefficients": parts}))
+print(
+    json.dumps(
+        {
+            "gates": gates,
+            "weights": weights.reshape(sets, -1).tolist(),
+            "time": time,
+            "coefficients": parts,
+        }
+    )
+)

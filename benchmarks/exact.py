@@ -29,7 +29,9 @@ def fastest_flint(gates, finish):
 
 
 def full_profiles(seed):
-    header("Full profiles", "kind", "case", "route", "qfmsym", "FLINT", "its best spelling", "ratio")
+    header(
+        "Full profiles", "kind", "case", "route", "qfmsym", "FLINT", "its best spelling", "ratio"
+    )
     ratios = []
     for kind, named in cases.profile_cases(seed).items():
         for name, gates in named.items():
@@ -52,7 +54,10 @@ def against_sympy():
         # Expanding one side and mirroring it takes about half the time of expanding the whole.
         one_side = sympy.expand(f**layers)
         terms = sympy.expand(one_side * one_side.subs(z, 1 / z)).as_coefficients_dict()
-        return [int(terms[power]) for power in sorted(terms, key=lambda power: power.as_coeff_exponent(z)[1])]
+        return [
+            int(terms[power])
+            for power in sorted(terms, key=lambda power: power.as_coeff_exponent(z)[1])
+        ]
 
     for eigenvalues, layers in [([1, 2, 3, 4, 5], 20), ([0, 1, 4, 6], 20), (list(range(8)), 10)]:
         ours, counts = best_time(lambda gates=((eigenvalues, layers),): cases.counts(gates))
@@ -70,7 +75,9 @@ def one_coefficient(seed):
         "{0,1,4,6}, L=3000": [([0, 1, 4, 6], 3000)],
         "16 random below 100, L=300": [(cases.random_marks(rng, 16, 100), 300)],
         "64 random below 5000, L=25": [(cases.random_marks(rng, 64, 5000), 25)],
-        "400 distinct layers of 4 below 100": [(cases.random_marks(rng, 4, 100), 1) for _ in range(400)],
+        "400 distinct layers of 4 below 100": [
+            (cases.random_marks(rng, 4, 100), 1) for _ in range(400)
+        ],
     }.items():
         ours, count = best_time(lambda gates=gates: qf.redundancy_at(cases.encoding(gates), 17))
         theirs, expected, _ = fastest_flint(gates, lambda p: int(p[p.degree() // 2 + 17]))
@@ -99,7 +106,9 @@ def memory(seed):
         "64 random below 1000, L=220": [(marks, 220)],
         "64 random below 1000, L=440": [(marks, 440)],
         "1000 random below 500000, L=3": [(cases.random_marks(rng, 1000, 500000), 3)],
-        "2000 distinct layers of 4 below 100": [(cases.random_marks(rng, 4, 100), 1) for _ in range(2000)],
+        "2000 distinct layers of 4 below 100": [
+            (cases.random_marks(rng, 4, 100), 1) for _ in range(2000)
+        ],
     }.items():
         with multiprocessing.get_context("spawn").Pool(1) as pool:
             peak, size = pool.apply(_peak, [gates])

@@ -14,7 +14,9 @@ def _coefficients(gate):
 
 def _product(factors):
     while len(factors) > 1:
-        factors = [a * b for a, b in zip(factors[::2], factors[1::2])] + factors[len(factors) & ~1 :]
+        factors = [a * b for a, b in zip(factors[::2], factors[1::2])] + factors[
+            len(factors) & ~1 :
+        ]
     return factors[0]
 
 

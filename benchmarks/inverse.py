@@ -64,7 +64,10 @@ def backtracked(profile):
 
 def realized(d, span, peer, choose):
     marks = sorted([0, span, *(choose.randrange(span + 1) for _ in range(d - 2))])
-    profile, mirrored = dict(Counter(a - b for a in marks for b in marks)), [span - mark for mark in reversed(marks)]
+    profile, mirrored = (
+        dict(Counter(a - b for a in marks for b in marks)),
+        [span - mark for mark in reversed(marks)],
+    )
     ours, found = best_time(partial(qf.realize, profile), most=20)
     theirs, expected = best_time(partial(peer, profile))
     assert min(marks, mirrored) in [each.eigenvalues() for each in found]
@@ -75,7 +78,11 @@ def realized(d, span, peer, choose):
 def realizing():
     header("realize", "marks, span", "profiles", "qfmsym", "against", "its time", "ratio", "lowest")
     choose = random.Random(SEED)
-    for d, span, count, peer in ((64, 4000, 2, factored), (100, 40, 15, backtracked), (200, 100, 15, backtracked)):
+    for d, span, count, peer in (
+        (64, 4000, 2, factored),
+        (100, 40, 15, backtracked),
+        (200, 100, 15, backtracked),
+    ):
         ours, theirs, ratios = zip(*(realized(d, span, peer, choose) for _ in range(count)))
         cells = (
             seconds(geometric_mean(ours)),
@@ -121,10 +128,18 @@ def evolved(d, layers, span, shares, updating):
             record[:] = values.min(), now
         return values if marks.ndim > 1 else values[0]
 
-    options = {"integrality": [True] * d, "polish": False, "tol": 0, "maxiter": 10**6, "updating": updating}
+    options = {
+        "integrality": [True] * d,
+        "polish": False,
+        "tol": 0,
+        "maxiter": 10**6,
+        "updating": updating,
+    }
     for seed in itertools.count():
         try:
-            differential_evolution(distances, [(0, span)] * d, seed=seed, vectorized=updating == "deferred", **options)
+            differential_evolution(
+                distances, [(0, span)] * d, seed=seed, vectorized=updating == "deferred", **options
+            )
         except TimeoutError:
             return record
 
@@ -133,11 +148,17 @@ def designing():
     columns = f"in {SECONDS / 10} s", f"in {SECONDS} s", "lower bound", "evolution", "reached after"
     header("design", "target", "d, layers, max_span", *columns)
     for name, d, layers, span, shares in targets():
-        quick, full = (qf.design(shares, d, layers, span, limit, progress=False) for limit in (SECONDS / 10, SECONDS))
-        theirs, when = min(evolved(d, layers, span, shares, updating) for updating in ("deferred", "immediate"))
+        quick, full = (
+            qf.design(shares, d, layers, span, limit, progress=False)
+            for limit in (SECONDS / 10, SECONDS)
+        )
+        theirs, when = min(
+            evolved(d, layers, span, shares, updating) for updating in ("deferred", "immediate")
+        )
         assert full.lower_bound <= theirs + 1e-9
         cells = (
-            f"{float(each.distance):.5f}" + " (worse)" * bool(each.distance > theirs + 1e-9) for each in (quick, full)
+            f"{float(each.distance):.5f}" + " (worse)" * bool(each.distance > theirs + 1e-9)
+            for each in (quick, full)
         )
         bound = "proved" if full.optimal else f"{full.lower_bound:.5f}"
         row(name, f"{d}, {layers}, {span}", *cells, bound, f"{theirs:.5f}", seconds(when))
@@ -167,13 +188,32 @@ def by_cp_sat(d, span, shares):
 
 
 def solving():
-    header("design against CP-SAT", "target", "d, max_span", "qfmsym", "bound", "time", "CP-SAT", "bound", "time")
+    header(
+        "design against CP-SAT",
+        "target",
+        "d, max_span",
+        "qfmsym",
+        "bound",
+        "time",
+        "CP-SAT",
+        "bound",
+        "time",
+    )
     for name, d, layers, span, shares in targets():
         if layers == 1 and name in ("flat", "random", "sparse"):
-            ours, found = best_time(partial(qf.design, shares, d, 1, span, SECONDS, progress=False), most=1)
+            ours, found = best_time(
+                partial(qf.design, shares, d, 1, span, SECONDS, progress=False), most=1
+            )
             theirs, pair = best_time(partial(by_cp_sat, d, span, shares), most=1)
             figures = (f"{float(value):.4f}" for value in (found.distance, found.lower_bound))
-            row(name, f"{d}, {span}", *figures, seconds(ours), *(f"{value:.4f}" for value in pair), seconds(theirs))
+            row(
+                name,
+                f"{d}, {span}",
+                *figures,
+                seconds(ours),
+                *(f"{value:.4f}" for value in pair),
+                seconds(theirs),
+            )
 
 
 if __name__ == "__main__":

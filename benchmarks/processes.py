@@ -20,7 +20,10 @@ def first_profile():
     header("A first profile, import included", "encoding", "qfmsym", "import sympy", "time ratio")
     for encoding in ("arithmetic(5, 4)", "Encoding([0, 1, 4, 9], 3)", "pauli([0.5, 1.5], 2)"):
         programs = f"import qfmsym as qf; print(qf.redundancy(qf.{encoding}))", "import sympy"
-        ours, theirs = map(statistics.median, zip(*([duration("-c", each) for each in programs] for _ in range(21))))
+        ours, theirs = map(
+            statistics.median,
+            zip(*([duration("-c", each) for each in programs] for _ in range(21))),
+        )
         row(encoding, seconds(ours), seconds(theirs), f"{ours / theirs:.2f}")
 
 
@@ -32,6 +35,8 @@ def checks():
 
 
 if __name__ == "__main__":
-    compileall.compile_dir(Path(__file__).parents[1] / "qfmsym", quiet=1)  # as pip has done for SymPy
+    compileall.compile_dir(
+        Path(__file__).parents[1] / "qfmsym", quiet=1
+    )  # as pip has done for SymPy
     first_profile()
     checks()

@@ -20,7 +20,12 @@ import sympy
 
 import qfmsym as qf
 
-PAULIS = {"I": np.eye(2), "X": np.array([[0, 1], [1, 0]]), "Y": np.array([[0, -1j], [1j, 0]]), "Z": np.diag([1, -1])}
+PAULIS = {
+    "I": np.eye(2),
+    "X": np.array([[0, 1], [1, 0]]),
+    "Y": np.array([[0, -1j], [1j, 0]]),
+    "Z": np.diag([1, -1]),
+}
 MAX_ORDERED = 20_000
 DECIMALS = range(6, 15)
 OUTCOMES = ("right", "refused", "wrong")
@@ -46,7 +51,9 @@ def chain(couplings: dict, qubits: int, periodic: bool = False) -> dict:
 
 
 def matrix_of(terms: dict) -> np.ndarray:
-    matrix = sum(float(c) * reduce(np.kron, map(PAULIS.get, letters)) for letters, c in terms.items())
+    matrix = sum(
+        float(c) * reduce(np.kron, map(PAULIS.get, letters)) for letters, c in terms.items()
+    )
     return matrix if matrix.imag.any() else matrix.real
 
 
@@ -98,7 +105,9 @@ def chain_outcomes(terms: dict) -> Iterator[tuple[str, str]]:
 
     single = matrix.astype(np.float32)
     spellings = {
-        "Pauli sum of floats": partial(qf.from_hamiltonian, {letters: float(c) for letters, c in terms.items()}),
+        "Pauli sum of floats": partial(
+            qf.from_hamiltonian, {letters: float(c) for letters, c in terms.items()}
+        ),
         "matrix": partial(qf.from_hamiltonian, matrix),
         "float32 matrix": partial(qf.from_hamiltonian, single),
         "float32 matrix, widened": partial(qf.from_hamiltonian, single.astype(float)),
@@ -122,7 +131,10 @@ def random_outcomes(size: int, seed: int) -> Iterator[tuple[str, str]]:
     expected = [*side, size, *side]
     yield "random float64", outcome(partial(qf.Encoding, values), expected)
     yield "random float32", outcome(partial(qf.Encoding, values.astype(np.float32)), expected)
-    yield "random float32", outcome(partial(qf.Encoding, values.astype(np.float32).tolist()), expected)
+    yield (
+        "random float32",
+        outcome(partial(qf.Encoding, values.astype(np.float32).tolist()), expected),
+    )
     for decimals in DECIMALS:
         yield "random, 6 to 14 decimals", rounded_outcome(values, decimals, expected)
 
@@ -140,15 +152,22 @@ def cases(arguments: argparse.Namespace) -> Iterator[tuple[str, Iterator[tuple[s
         strength = coupling(1000 * qubits + seed)
         periodic = seed % 4 >= 2
         terms = chain(MODELS[name](strength), qubits, periodic)
-        yield f"{name}, {qubits} qubits, g = {strength}, periodic = {periodic}", chain_outcomes(terms)
+        yield (
+            f"{name}, {qubits} qubits, g = {strength}, periodic = {periodic}",
+            chain_outcomes(terms),
+        )
     for size, seed in itertools.product((4, 8, 16, 32, 64, 128), range(arguments.random)):
         yield f"{size} random numbers, seed {seed}", random_outcomes(size, seed)
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("--qubits", type=int, nargs="*", default=range(3, 10))
-    parser.add_argument("--seeds", type=int, default=2, help="couplings for each chain; 3 and 4 close it to a ring")
+    parser.add_argument(
+        "--seeds", type=int, default=2, help="couplings for each chain; 3 and 4 close it to a ring"
+    )
     parser.add_argument("--random", type=int, default=20, help="random lists of each size")
     parser.add_argument("--verbose", action="store_true", help="name what is refused too")
     arguments = parser.parse_args()

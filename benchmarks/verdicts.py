@@ -34,7 +34,10 @@ def parsed_arguments():
     parser.add_argument("--processes", type=int, default=1)
     parser.add_argument("--seconds", type=float, default=20, help="the time budget of each claim")
     parser.add_argument(
-        "--output", type=Path, default=Path("build/verdicts.txt"), help="for the wrong, refused and undecided claims"
+        "--output",
+        type=Path,
+        default=Path("build/verdicts.txt"),
+        help="for the wrong, refused and undecided claims",
     )
     return parser.parse_args()
 
@@ -46,13 +49,18 @@ def main():
     arguments.output.parent.mkdir(parents=True, exist_ok=True)
     start = time.monotonic()
     with Pool(arguments.processes) as pool, arguments.output.open("w", encoding="utf-8") as output:
-        for kind, description in pool.imap_unordered(partial(run, seconds=arguments.seconds), seeds):
+        for kind, description in pool.imap_unordered(
+            partial(run, seconds=arguments.seconds), seeds
+        ):
             counts[kind] += 1
             if kind not in ("passed", "refuted"):
                 print(description, end="\n\n", file=output, flush=True)
             if counts.total() % 100 == 0 or counts.total() == len(seeds):
                 summary = ", ".join(f"{count} {name}" for name, count in counts.items())
-                print(f"{counts.total()} claims in {time.monotonic() - start:.0f} s: {summary}", flush=True)
+                print(
+                    f"{counts.total()} claims in {time.monotonic() - start:.0f} s: {summary}",
+                    flush=True,
+                )
     print(f"The wrong, refused and undecided claims are in {arguments.output}.")
     return 1 if counts["wrong"] or counts["not generated"] else 0
 

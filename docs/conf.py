@@ -1,7 +1,7 @@
 """The manual as a site: ``make docs``."""
 
 project = "qfmsym"
-extensions = ["myst_parser", "sphinx.ext.autodoc"]
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 html_theme = "furo"
 html_title = "qfmsym"
 html_show_copyright = False

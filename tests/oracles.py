@@ -26,7 +26,9 @@ def convolved(layers, add=lambda a, b: a + b, negate=lambda a: -a, zero=0):
 
 def convolved_vectors(layers):
     zero = (0,) * len(layers[0][0])
-    return convolved(layers, lambda a, b: tuple(map(sum, zip(a, b))), lambda a: tuple(-c for c in a), zero)
+    return convolved(
+        layers, lambda a, b: tuple(map(sum, zip(a, b))), lambda a: tuple(-c for c in a), zero
+    )
 
 
 def by_flint(gates):
@@ -42,4 +44,7 @@ def by_flint(gates):
 
 def pauli_eigenvalues(weights):
     """Eq. 27."""
-    return [sum(s * w for s, w in zip(signs, weights)) / 2 for signs in itertools.product((1, -1), repeat=len(weights))]
+    return [
+        sum(s * w for s, w in zip(signs, weights)) / 2
+        for signs in itertools.product((1, -1), repeat=len(weights))
+    ]

@@ -32,7 +32,9 @@ def texts(draw, atoms, forms):
     """One of ``forms``, with an atom or another form for each @, and now and then a stray character."""
 
     def grown(depth):
-        first, *others = draw(st.sampled_from(forms if depth == 2 else forms + atoms if depth else atoms)).split("@")
+        first, *others = draw(
+            st.sampled_from(forms if depth == 2 else forms + atoms if depth else atoms)
+        ).split("@")
         return first + "".join(grown(depth - 1) + other for other in others)
 
     text = grown(2)
@@ -42,13 +44,76 @@ def texts(draw, atoms, forms):
     return text
 
 
-NUMBER_ATOMS = ["0", "2", "-1", "1/2", "0.5", "0.0", "1e300", "9^9999", "pi", "e", "i", "a", "oo", "nan"]
+NUMBER_ATOMS = [
+    "0",
+    "2",
+    "-1",
+    "1/2",
+    "0.5",
+    "0.0",
+    "1e300",
+    "9^9999",
+    "pi",
+    "e",
+    "i",
+    "a",
+    "oo",
+    "nan",
+]
 NUMBER_FORMS = ["(@+@)", "@*@", "@/@", "(@)^(@)", "sqrt(@)", "exp(@)", "log(@)", "sin(@)", "(@, @)"]
-LATEX_ATOMS = ["0", "2", "(-1)", "0.5", "10^{9}", "10^{400}", "x", "k", "e", "i", r"\infty", r"\{1,2\}"]
-LATEX_FORMS = ["@+@", r"\frac{@}{@}", "{@}^{@}", "(@)!", "(@)!!", r"\binom{@}{@}", r"\sqrt[@]{@}", r"\Gamma(@)"]
-LATEX_FORMS += [r"\lfloor @\rfloor", r"((@)\bmod(@))", r"\exp(@)", r"\ln(@)", r"\sin(@)", "O(@)", r"\{@,\dots,@\}"]
-TOML_ATOMS = ["1", "-1", "true", "nan", "''", "'L'", "'9^9^9'", "[]", "{}", "1979-05-27", "0x" + "f" * 5000]
-TOML_FORMS = ["[@, @]", "{eigenvalues = @}", "{pauli = @, layers = @}", "{hamming = @, growth = @}", "{stack = @}"]
+LATEX_ATOMS = [
+    "0",
+    "2",
+    "(-1)",
+    "0.5",
+    "10^{9}",
+    "10^{400}",
+    "x",
+    "k",
+    "e",
+    "i",
+    r"\infty",
+    r"\{1,2\}",
+]
+LATEX_FORMS = [
+    "@+@",
+    r"\frac{@}{@}",
+    "{@}^{@}",
+    "(@)!",
+    "(@)!!",
+    r"\binom{@}{@}",
+    r"\sqrt[@]{@}",
+    r"\Gamma(@)",
+]
+LATEX_FORMS += [
+    r"\lfloor @\rfloor",
+    r"((@)\bmod(@))",
+    r"\exp(@)",
+    r"\ln(@)",
+    r"\sin(@)",
+    "O(@)",
+    r"\{@,\dots,@\}",
+]
+TOML_ATOMS = [
+    "1",
+    "-1",
+    "true",
+    "nan",
+    "''",
+    "'L'",
+    "'9^9^9'",
+    "[]",
+    "{}",
+    "1979-05-27",
+    "0x" + "f" * 5000,
+]
+TOML_FORMS = [
+    "[@, @]",
+    "{eigenvalues = @}",
+    "{pauli = @, layers = @}",
+    "{hamming = @, growth = @}",
+    "{stack = @}",
+]
 
 
 @settings(max_examples=300)
@@ -67,7 +132,10 @@ def test_any_latex(text):
 
 
 @settings(max_examples=200)
-@given(st.sampled_from(["id", "where", "encoding", "examples", "expect"]), texts(TOML_ATOMS, TOML_FORMS))
+@given(
+    st.sampled_from(["id", "where", "encoding", "examples", "expect"]),
+    texts(TOML_ATOMS, TOML_FORMS),
+)
 def test_any_claim_file(key, value):
     with suppress(qf.QfmsymError):
         assert parse_claims(f"{CLAIM}{key} = {value}", "draft")
@@ -126,7 +194,8 @@ def test_decimals_are_found_after_wide_characters_and_line_breaks():
         r"\frac{\mathrm{d}^{999}}{\mathrm{d}x^{999}} e^{x^2}",
         r"\max(" + ",".join(f"x_{{{k}}}" for k in range(200)) + ")",
         "9^{49000}" * 50,
-        "x, f_0 = 1, x = f_{30}, " + ", ".join(f"f_{{{k + 1}}} = f_{{{k}}} + f_{{{k}}}" for k in range(30)),
+        "x, f_0 = 1, x = f_{30}, "
+        + ", ".join(f"f_{{{k + 1}}} = f_{{{k}}} + f_{{{k}}}" for k in range(30)),
     ],
     ids=brief,
 )
@@ -199,7 +268,13 @@ def test_a_symbol_in_an_exponent():
 
 
 @pytest.mark.parametrize(
-    "text", [r"\sinc(x) \sim 1", r"L \bmod (n \bmod x) \sim 1", r"(\lambda_3)!! \le 0", r"\lambda_{\sqrt{2}} = 1"]
+    "text",
+    [
+        r"\sinc(x) \sim 1",
+        r"L \bmod (n \bmod x) \sim 1",
+        r"(\lambda_3)!! \le 0",
+        r"\lambda_{\sqrt{2}} = 1",
+    ],
 )
 def test_claims_with_undefined_parts_do_not_pass(text):
     assert not qf.check_identity(text, seconds=5)

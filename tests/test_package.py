@@ -9,7 +9,9 @@ import qfmsym as qf
 def modules_after(code):
     script = f"import sys\n{code}\nprint(*sys.modules)"
     return set(
-        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+        subprocess.run(
+            [sys.executable, "-c", script], capture_output=True, text=True, check=True
+        ).stdout.split()
     )
 
 
@@ -24,7 +26,10 @@ def test_the_reference_has_every_public_name():
 
 def test_heavy_libraries_load_only_when_needed():
     assert not modules_after("import qfmsym, qfmsym.cli") & {"sympy", "numpy", "matplotlib"}
-    assert not modules_after("import qfmsym as qf; qf.redundancy(qf.hamming(2))") & {"scipy.fft", "matplotlib"}
+    assert not modules_after("import qfmsym as qf; qf.redundancy(qf.hamming(2))") & {
+        "scipy.fft",
+        "matplotlib",
+    }
 
 
 def test_loading_a_name_leaves_the_collector_as_it_was():
@@ -33,4 +38,6 @@ def test_loading_a_name_leaves_the_collector_as_it_was():
         ("disable()", "isenabled() == 0"),
         ("freeze()", "get_freeze_count()"),
     ):
-        assert "sympy" in modules_after(f"import gc, qfmsym; gc.{setting}; qfmsym.hamming; assert gc.{check}")
+        assert "sympy" in modules_after(
+            f"import gc, qfmsym; gc.{setting}; qfmsym.hamming; assert gc.{check}"
+        )

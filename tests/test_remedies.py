@@ -36,8 +36,16 @@ def drawn(result, **options):
 
 
 REMEDIES = [
-    (lambda: qf.laplace(qf.Encoding([1, 1]), 0), "use redundancy", lambda: qf.redundancy(qf.Encoding([1, 1]))),
-    (lambda: qf.laplace(GROWING, 0), "value and use redundancy_at", lambda: qf.redundancy_at(GROWING.subs(L, 9), 0)),
+    (
+        lambda: qf.laplace(qf.Encoding([1, 1]), 0),
+        "use redundancy",
+        lambda: qf.redundancy(qf.Encoding([1, 1])),
+    ),
+    (
+        lambda: qf.laplace(GROWING, 0),
+        "value and use redundancy_at",
+        lambda: qf.redundancy_at(GROWING.subs(L, 9), 0),
+    ),
     (
         lambda: qf.laplace(qf.Encoding([0, 1, L], L), 0),
         "another symbol",
@@ -48,7 +56,11 @@ REMEDIES = [
         "Give them values",
         lambda: qf.laplace(TWO_FEATURES.subs({X: 1, Y: 2}), (0, 0)),
     ),
-    (lambda: qf.laplace(OFF_LATTICE, 0), "encoding.subs", lambda: qf.laplace(OFF_LATTICE.subs(D, 2), 0)),
+    (
+        lambda: qf.laplace(OFF_LATTICE, 0),
+        "encoding.subs",
+        lambda: qf.laplace(OFF_LATTICE.subs(D, 2), 0),
+    ),
     (
         lambda: qf.laplace(beside_many(6000), 0),
         "redundancy_at",
@@ -72,10 +84,26 @@ REMEDIES = [
         "laplace",
         lambda: qf.laplace(qf.hamming(2, 10**400), 0, normalized=True),
     ),
-    (lambda: qf.derive(qf.Encoding([0, L], L)), "another symbol", lambda: qf.derive(qf.Encoding([0, A], L), 1)),
-    (lambda: qf.derive(UNRELATED), "laplace with strict=False", lambda: qf.laplace(UNRELATED, 0, strict=False)),
-    (lambda: qf.derive(qf.hamming(1), 1, True), "such as print", lambda: qf.derive(qf.hamming(1), 1, print)),
-    (lambda: qf.excess_purity(ANGLE, NORMAL**2), "Pass samples", lambda: qf.excess_purity(ANGLE, SAMPLES**2)),
+    (
+        lambda: qf.derive(qf.Encoding([0, L], L)),
+        "another symbol",
+        lambda: qf.derive(qf.Encoding([0, A], L), 1),
+    ),
+    (
+        lambda: qf.derive(UNRELATED),
+        "laplace with strict=False",
+        lambda: qf.laplace(UNRELATED, 0, strict=False),
+    ),
+    (
+        lambda: qf.derive(qf.hamming(1), 1, True),
+        "such as print",
+        lambda: qf.derive(qf.hamming(1), 1, print),
+    ),
+    (
+        lambda: qf.excess_purity(ANGLE, NORMAL**2),
+        "Pass samples",
+        lambda: qf.excess_purity(ANGLE, SAMPLES**2),
+    ),
     (
         lambda: qf.excess_purity(ANGLE, NORMAL - stats.Expectation(NORMAL)),
         "doit",
@@ -96,7 +124,11 @@ REMEDIES = [
         "Pass samples",
         lambda: qf.excess_purity(PRODUCTS, SAMPLES.reshape(4, 2)),
     ),
-    (lambda: qf.average_state(WIDE_GATE, NORMAL), "Pass samples", lambda: qf.average_state(WIDE_GATE, SAMPLES)),
+    (
+        lambda: qf.average_state(WIDE_GATE, NORMAL),
+        "Pass samples",
+        lambda: qf.average_state(WIDE_GATE, SAMPLES),
+    ),
     (
         lambda: qf.average_state(qf.angle_encoding(14, 1), NORMAL),
         "samples to excess_purity",
@@ -142,8 +174,16 @@ REMEDIES = [
         "use realize",
         lambda: qf.realize(qf.redundancy(qf.Encoding([0, 1, 10**7]))),
     ),
-    (lambda: qf.design(1 / (1 + X**2), 2), "Give max_span", lambda: qf.design(1 / (1 + X**2), 2, max_span=3)),
-    (lambda: qf.design([1, 1, 1], 2, max_span=10**7), "Lower max_span", lambda: qf.design([1, 1, 1], 2, max_span=10)),
+    (
+        lambda: qf.design(1 / (1 + X**2), 2),
+        "Give max_span",
+        lambda: qf.design(1 / (1 + X**2), 2, max_span=3),
+    ),
+    (
+        lambda: qf.design([1, 1, 1], 2, max_span=10**7),
+        "Lower max_span",
+        lambda: qf.design([1, 1, 1], 2, max_span=10),
+    ),
     (
         lambda: qf.design(qf.flat(2), 3).weights,
         "encoding.eigenvalues",
@@ -156,7 +196,11 @@ REMEDIES = [
         "through the Axes",
         lambda: drawn(qf.hamming(1)).lines[0].set(color="red"),
     ),
-    (lambda: drawn(qf.Encoding([(0, 0), (X, 1)])), "subs", lambda: drawn(qf.Encoding([(0, 0), (X, 1)]).subs(X, 1))),
+    (
+        lambda: drawn(qf.Encoding([(0, 0), (X, 1)])),
+        "subs",
+        lambda: drawn(qf.Encoding([(0, 0), (X, 1)]).subs(X, 1)),
+    ),
     (
         lambda: drawn(qf.compare({"a": qf.pauli([X])})),
         "subs",

@@ -38,7 +38,9 @@ def _log_error(polys: Sequence[Poly], log_formula: float) -> float:
     lower = peaks.log_lower_bound(polys)
     if log_formula < lower - _LOG_MAX_FACTOR:
         return log_formula - lower
-    if lower <= log_formula <= lower + _LOG_MAX_FACTOR:  # no other peak is high, and the bound is near
+    if (
+        lower <= log_formula <= lower + _LOG_MAX_FACTOR
+    ):  # no other peak is high, and the bound is near
         return 0.0
     truth = _log_share(polys, _PATIENT_SECONDS)
     if truth is not None:
@@ -60,7 +62,9 @@ def _fault(polys: Sequence[Poly], formula: sympy.Expr) -> str | None:
 
 
 @lru_cache(maxsize=64)
-def _refusal(approximation: Callable[..., sympy.Expr], encoding: Encoding, order: int) -> str | None:
+def _refusal(
+    approximation: Callable[..., sympy.Expr], encoding: Encoding, order: int
+) -> str | None:
     centre = 0 if encoding.features == 1 else (0,) * encoding.features
     polys, _ = enclosure.keyed(encoding, centre)
     fault = _fault(polys, approximation(encoding, centre, order, normalized=True, strict=False))

@@ -34,7 +34,9 @@ def corrections(
     """
     rank, orders = len(drift), len(amplitude)
     scaled = [*exponent.values(), *(s for part in amplitude for s in part.values()), *drift]
-    factors = list(dict.fromkeys(f for _, f in [*scaled, *(s for row in precision for s in row)] if f != 1))
+    factors = list(
+        dict.fromkeys(f for _, f in [*scaled, *(s for row in precision for s in row)] if f != 1)
+    )
     # The variables are the angles, a marker that counts powers of u, and one for each symbolic factor.
     context = flint.fmpq_mpoly_ctx.get(("v", rank + 1 + len(factors)))
     one, marker = context.constant(1), context.gen(rank)
@@ -53,15 +55,24 @@ def corrections(
             return one
         i = next(i for i, power in enumerate(index) if power)
         lower = _lowered(index, i)
-        others = (n * value(precision[i][j]) * hermite(_lowered(lower, j)) for j, n in enumerate(lower) if n)
+        others = (
+            n * value(precision[i][j]) * hermite(_lowered(lower, j))
+            for j, n in enumerate(lower)
+            if n
+        )
         return marker * value(drift[i]) * hermite(lower) - sum(others, 0 * one)
 
-    logs = [polynomial(item for item in exponent.items() if sum(item[0]) == h + 2 and h) for h in range(orders)]
+    logs = [
+        polynomial(item for item in exponent.items() if sum(item[0]) == h + 2 and h)
+        for h in range(orders)
+    ]
     series = times(exp_series(logs), [polynomial(part.items()) for part in amplitude])
     kept = 0 * one
     for half_order, terms in enumerate(series):
         for powers, c in terms.terms():
-            integral = context.term(c, (0,) * rank + powers[rank:]) * hermite(tuple(map(int, powers[:rank])))
+            integral = context.term(c, (0,) * rank + powers[rank:]) * hermite(
+                tuple(map(int, powers[:rank]))
+            )
             # At a fixed frequency each power of u is half an order smaller.
             kept += integral % marker ** (orders - half_order) if fixed_frequency else integral
     return sympy.Add(*as_terms(kept, [sympy.S.One] * (rank + 1) + factors))

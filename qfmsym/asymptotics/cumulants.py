@@ -24,21 +24,32 @@ Index: TypeAlias = tuple[int, ...]
 
 def _is_plain_power(power: tuple[sympy.Expr, Any]) -> bool:
     base, exponent = power
-    return type(exponent) is int and exponent != 0 and bool(base.is_Symbol or (base.is_Add and not base.is_number))
+    return (
+        type(exponent) is int
+        and exponent != 0
+        and bool(base.is_Symbol or (base.is_Add and not base.is_number))
+    )
 
 
 def as_terms(polynomial: flint.fmpq_mpoly, values: Sequence[sympy.Expr]) -> list[sympy.Expr]:
     """The terms of ``polynomial`` with ``values`` for its variables, not multiplied out."""
     # Collecting the exponents here spares SymPy from asking, for every term, how each power may be split.
-    splits = [[factor.as_base_exp() for factor in sympy.Mul.make_args(value) if factor != 1] for value in values]
+    splits = [
+        [factor.as_base_exp() for factor in sympy.Mul.make_args(value) if factor != 1]
+        for value in values
+    ]
     monomials = []
     for exponents, c in polynomial.terms():
         powers: dict[sympy.Expr, Any] = {}
         for split, times in zip(splits, map(int, exponents)):
             for base, exponent in split if times else ():
-                powers[base] = powers.get(base, 0) + times * (exponent.p if exponent.is_Integer else exponent)
+                powers[base] = powers.get(base, 0) + times * (
+                    exponent.p if exponent.is_Integer else exponent
+                )
         monomials.append((as_rational(c), list(powers.items())))
-    built = {power: sympy.Pow(*power) for power in {power for _, powers in monomials for power in powers}}
+    built = {
+        power: sympy.Pow(*power) for power in {power for _, powers in monomials for power in powers}
+    }
     plain = in_stored_order(factor for power, factor in built.items() if _is_plain_power(power))
     place, terms = {factor: k for k, factor in enumerate(plain)}, []
     for c, pairs in monomials:
@@ -51,12 +62,17 @@ def as_terms(polynomial: flint.fmpq_mpoly, values: Sequence[sympy.Expr]) -> list
     return terms
 
 
-def moment_series(points: Sequence[Sequence[Any]], weights: Sequence[Any], degree: int) -> list[flint.fmpq_mpoly]:
+def moment_series(
+    points: Sequence[Sequence[Any]], weights: Sequence[Any], degree: int
+) -> list[flint.fmpq_mpoly]:
     """Σ weight·exp(point·t) by degree, for rational points and weights."""
     context = flint.fmpq_mpoly_ctx.get(("t", len(points[0])))
     terms = [context.constant(0) for _ in range(degree + 1)]
     for point, weight in zip(points, weights):
-        form, term = (sum(as_fmpq(c) * t for c, t in zip(point, context.gens())), context.constant(as_fmpq(weight)))
+        form, term = (
+            sum(as_fmpq(c) * t for c, t in zip(point, context.gens())),
+            context.constant(as_fmpq(weight)),
+        )
         for n in range(degree + 1):
             terms[n] += term
             term = term * form / (n + 1)
@@ -65,7 +81,9 @@ def moment_series(points: Sequence[Sequence[Any]], weights: Sequence[Any], degre
 
 def uniform_series(degree: int) -> list[Fraction]:
     """log(sinh(t/2)/(t/2)). A run of d steps has this at d·t, less this at t."""
-    return log_series([Fraction(n % 2 == 0, 2**n * math.factorial(n + 1)) for n in range(degree + 1)])
+    return log_series(
+        [Fraction(n % 2 == 0, 2**n * math.factorial(n + 1)) for n in range(degree + 1)]
+    )
 
 
 _Term: TypeAlias = "tuple[Index, sympy.Rational, sympy.Expr]"
@@ -87,7 +105,9 @@ def power_sums(shape: Multiset, degree: int) -> list[sympy.Expr]:
     pairs = [(weight, value) for weight, (value,) in zip(shape.weights, shape.vectors)]
     mean = sympy.Add(*(sympy.Rational(weight, shape.dimension) * value for weight, value in pairs))
     centred = [(weight, (value - mean).expand()) for weight, value in pairs]
-    return [sympy.Add(*(weight * value**n for weight, value in centred)) for n in range(2, degree + 1)]
+    return [
+        sympy.Add(*(weight * value**n for weight, value in centred)) for n in range(2, degree + 1)
+    ]
 
 
 def _multiset_terms(shape: Multiset, degree: int) -> Iterator[_Term]:
@@ -106,11 +126,15 @@ def _multiset_terms(shape: Multiset, degree: int) -> Iterator[_Term]:
         yield (n,), as_rational(leading), sympy.Add(*as_terms(logs[n] / leading, moments))
 
 
-def log_coefficients(gates: Sequence[Power], degree: int) -> dict[Index, tuple[sympy.Rational, sympy.Expr]]:
+def log_coefficients(
+    gates: Sequence[Power], degree: int
+) -> dict[Index, tuple[sympy.Rational, sympy.Expr]]:
     """The coefficients of log E[exp(ω·t)] up to ``degree``, each as a rational times a symbolic factor."""
     summands: dict[Index, dict[sympy.Expr, sympy.Rational]] = defaultdict(lambda: defaultdict(int))
     for shape, count, _, _ in gates:
-        terms = _run_terms(shape, degree) if isinstance(shape, Run) else _multiset_terms(shape, degree)
+        terms = (
+            _run_terms(shape, degree) if isinstance(shape, Run) else _multiset_terms(shape, degree)
+        )
         for index, share, factor in terms:
             (a, repeats), (b, factor) = sympy.S(count).as_coeff_Mul(), factor.as_coeff_Mul()
             summands[tuple(map(int, index))][repeats * factor] += 2 * share * a * b
@@ -119,5 +143,7 @@ def log_coefficients(gates: Sequence[Power], degree: int) -> dict[Index, tuple[s
         if len(parts) == 1:
             found[index] = next(iter(parts.items()))[::-1]
         else:
-            found[index] = sympy.Add(*(share * factor for factor, share in parts.items())).primitive()
+            found[index] = sympy.Add(
+                *(share * factor for factor, share in parts.items())
+            ).primitive()
     return {index: pair for index, pair in found.items() if pair[0] != 0}

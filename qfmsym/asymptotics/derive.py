@@ -36,20 +36,24 @@ def _introduction(encoding: Encoding, family: Family) -> str:
     if family.own_depth is not None:
         whole = family.encoding.depth == family.depths[0]
         repeated = (
-            "layers" if whole else f"repetitions of its block, for ${as_latex(family.encoding.depth)}$ layers in all"
+            "layers"
+            if whole
+            else f"repetitions of its block, for ${as_latex(family.encoding.depth)}$ layers in all"
         )
-        text += (
-            f" We derive the limit for ${depth}$ {repeated}; its own is ${depth} = {as_latex(family.own_depth, 20)}$."
-        )
+        text += f" We derive the limit for ${depth}$ {repeated}; its own is ${depth} = {as_latex(family.own_depth, 20)}$."
     elif len(family.depths) > 1 or depth != "L":
         text += f" The depth $L$ stands for ${' = '.join(map(as_latex, family.depths))}$."
     if family.example:
-        values = ", ".join(f"${as_latex(symbol)} = {value}$" for symbol, value in family.example.items())
+        values = ", ".join(
+            f"${as_latex(symbol)} = {value}$" for symbol, value in family.example.items()
+        )
         text += f" The example for numerical checks and errors has {values}."
     return text
 
 
-def _conclusion(family: Family, errors: Errors, threshold: Threshold, measured: Mapping[int, Sequence[float]]) -> str:
+def _conclusion(
+    family: Family, errors: Errors, threshold: Threshold, measured: Mapping[int, Sequence[float]]
+) -> str:
     depth, deepest = threshold
     reach = f"{deepest}" if deepest < 10**6 else f"10^{{{int(math.log10(deepest))}}}"
     text = r"The table has the relative errors at $\omega = 0$, against exact values. "
@@ -71,12 +75,16 @@ def _conclusion(family: Family, errors: Errors, threshold: Threshold, measured: 
         if error > TOLERANCE:
             return f"{text}, so the Gaussian does not apply there to that accuracy."
         return (
-            f"{text}." if depth and family.own_depth >= depth else f"{text}, but it is further off at greater depths."
+            f"{text}."
+            if depth and family.own_depth >= depth
+            else f"{text}, but it is further off at greater depths."
         )
     return text
 
 
-def derive(encoding: Encoding, order: int = 2, progress: Callable[[float], None] | None = None) -> AsymptoticDerivation:
+def derive(
+    encoding: Encoding, order: int = 2, progress: Callable[[float], None] | None = None
+) -> AsymptoticDerivation:
     """Laplace's method for this encoding, up to the correction of ``order``, with a `Verdict` on every step.
 
     It ends with the measured errors, and the ``depth`` from which the Gaussian is within 1% at ω = 0.
@@ -111,8 +119,15 @@ def derive(encoding: Encoding, order: int = 2, progress: Callable[[float], None]
     threshold = errors.threshold()
     report(0.8)
     measured = errors.table(threshold, order)
-    header = ["$L$", "leading term", *(f"order {k}" for k in range(1, max(map(len, measured.values()), default=1)))]
-    rows = ([f"${as_latex(depth, 20)}$", *(f"${scientific(e)}$" for e in row)] for depth, row in measured.items())
+    header = [
+        "$L$",
+        "leading term",
+        *(f"order {k}" for k in range(1, max(map(len, measured.values()), default=1))),
+    ]
+    rows = (
+        [f"${as_latex(depth, 20)}$", *(f"${scientific(e)}$" for e in row)]
+        for depth, row in measured.items()
+    )
     return AsymptoticDerivation(
         title="Asymptotics of the frequency redundancies",
         introduction=_introduction(encoding, family),

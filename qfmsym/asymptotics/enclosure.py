@@ -55,7 +55,9 @@ def keyed(encoding: Encoding, omega: Any) -> tuple[list[Poly], int | None]:
     queries = lookup.read_frequency(omega, require_encoding(encoding).features)
     packing, polys = packed(encoding)
     if lookup.is_variable(encoding, queries):
-        raise QfmsymError(f"enclose needs a value for the frequency; got {shown(omega)}. Give it one.")
+        raise QfmsymError(
+            f"enclose needs a value for the frequency; got {shown(omega)}. Give it one."
+        )
     vector = listed_vector(encoding, omega, MAX_BYTES)
     if vector is None or not packing.holds(vector):
         return polys, None
@@ -93,7 +95,11 @@ def enclosed(polys: Sequence[Poly], key: int, bits: int, max_seconds: float = MA
             ball = trapezoid.apply(rule, polys, key)
             if (accuracy := ball.rel_accuracy_bits()) >= bits:
                 return ball
-            if accuracy < 2 and working == bits + 6 and not support.is_sum_of_steps(polys, top(polys) - key):
+            if (
+                accuracy < 2
+                and working == bits + 6
+                and not support.is_sum_of_steps(polys, top(polys) - key)
+            ):
                 return arb(0)
             # Between the peaks of a profile with gaps the value is far below a Gaussian's, and needs more bits.
             budget -= (1 + len(rule.nodes)) * trapezoid.seconds_per_node(polys, working) + 1e-3

@@ -47,7 +47,9 @@ def equation(lhs: Any, rhs: Any) -> sympy.Eq:
 
 def is_short(encoding: Encoding) -> bool:
     """Whether its generating function fits in a few lines."""
-    return sum(len(power.shape.generators) + 1 for power in encoding.product.merged) <= MAX_SHOWN_TERMS
+    return (
+        sum(len(power.shape.generators) + 1 for power in encoding.product.merged) <= MAX_SHOWN_TERMS
+    )
 
 
 def _defined(encoding: Encoding, variables: Sequence[sympy.Symbol]) -> sympy.Expr:
@@ -70,7 +72,11 @@ def _defined(encoding: Encoding, variables: Sequence[sympy.Symbol]) -> sympy.Exp
         for factor in layer.factors:
             stretch = sympy.S(factor.growth) ** index
             both = (side(factor, stretch) * side(factor, -stretch)) ** factor.copies
-            factors.append(both**layer.count if stretch == 1 else sympy.Product(both, (index, 0, layer.count - 1)))
+            factors.append(
+                both**layer.count
+                if stretch == 1
+                else sympy.Product(both, (index, 0, layer.count - 1))
+            )
     return sympy.Mul(*factors)
 
 
@@ -78,7 +84,9 @@ def generating_step(family: Family) -> Step:
     encoding = family.encoding
     # Fractional powers need a positive z. Whole ones do not, and SymPy would study a long polynomial's sign.
     is_whole = all(unit.is_Integer for unit in encoding.product.lattice.units)
-    variables = fresh_symbols("z", encoding.features, encoding.free_symbols, **({} if is_whole else {"positive": True}))
+    variables = fresh_symbols(
+        "z", encoding.features, encoding.free_symbols, **({} if is_whole else {"positive": True})
+    )
     formula, f = generating_function(encoding, variables), sympy.Function("f_l")
     sides = family.declared(formula), family.declared(_defined(encoding, variables))
     if is_short(encoding):
@@ -92,19 +100,32 @@ def generating_step(family: Family) -> Step:
         r"multi-indices is one term of $\prod_l f_l(z) f_l(1/z)$, and $r_\omega$ is its coefficient of $z^\omega$. "
         "A shift of a layer's eigenvalues cancels."
     )
-    return Step("Generating function", reason, equation(sympy.Function("F")(*variables), formula), verdict)
+    return Step(
+        "Generating function", reason, equation(sympy.Function("F")(*variables), formula), verdict
+    )
 
 
 def _integrals(family: Family) -> Iterator[Verdict]:
-    example, angles = family.at(2), [sympy.Rational(2, 7 + 4 * k) for k in range(family.encoding.features)]
+    example, angles = (
+        family.at(2),
+        [sympy.Rational(2, 7 + 4 * k) for k in range(family.encoding.features)],
+    )
     on_circle = generating_function(example, [sympy.exp(sympy.I * angle) for angle in angles])
     found = on_instances(kernel(example, angles), on_circle, 1)
-    yield Verdict(found.status, f"the kernel against F on the circle at depth 2: {found.method}", found.witness)
+    yield Verdict(
+        found.status,
+        f"the kernel against F on the circle at depth 2: {found.method}",
+        found.witness,
+    )
     if example.rank <= 3 and engine.size_bound(packed(example)[1]) <= _MAX_INTEGRATED:
         frequencies = spectrum(example)
-        chosen = [frequencies[i] for i in sorted({len(frequencies) // 2, 2 * len(frequencies) // 3, -1})]
+        chosen = [
+            frequencies[i] for i in sorted({len(frequencies) // 2, 2 * len(frequencies) // 3, -1})
+        ]
         point: dict[sympy.Symbol, Any] = {}
-        pairs = ((point, cauchy_integral(example, w).doit(), redundancy_at(example, w)) for w in chosen)
+        pairs = (
+            (point, cauchy_integral(example, w).doit(), redundancy_at(example, w)) for w in chosen
+        )
         yield compared(pairs, "the integral equals the exact count there, at up to 3 frequencies")
 
 
@@ -114,16 +135,27 @@ def cauchy_step(family: Family) -> Step:
         r"On the unit circle $z = e^{i\theta}$ the function $F$ is real and even. Averaging it against "
         r"$\cos\omega\theta$ leaves the one term with exponent $\omega$."
     )
-    is_known = all(map(encoding.product.lattice.is_numeric, range(encoding.features))) or encoding.rank == 1
+    is_known = (
+        all(map(encoding.product.lattice.is_numeric, range(encoding.features)))
+        or encoding.rank == 1
+    )
     try:
-        formula = cauchy_integral(encoding, family.omega) if is_known and is_short(encoding) else None
+        formula = (
+            cauchy_integral(encoding, family.omega) if is_known and is_short(encoding) else None
+        )
     except QfmsymError:  # its lattice changes with the depth
         formula = None
     if formula is None:
-        theta, omega = (fresh_symbol(name, encoding.free_symbols, real=True) for name in ("theta", "omega"))
+        theta, omega = (
+            fresh_symbol(name, encoding.free_symbols, real=True) for name in ("theta", "omega")
+        )
         plain = encoding.features == 1 and is_short(encoding)
-        function = kernel(encoding, theta) if plain else sympy.Function("F")(sympy.exp(sympy.I * theta))
-        formula = sympy.Integral(function * sympy.cos(omega * theta) / (2 * sympy.pi), (theta, -sympy.pi, sympy.pi))
+        function = (
+            kernel(encoding, theta) if plain else sympy.Function("F")(sympy.exp(sympy.I * theta))
+        )
+        formula = sympy.Integral(
+            function * sympy.cos(omega * theta) / (2 * sympy.pi), (theta, -sympy.pi, sympy.pi)
+        )
         reason += " As written this takes the frequencies to be integers; others are first counted in lattice steps."
     elif len(encoding.product.lattice.axes) > 1:
         reason += " Each independent frequency has an angle of its own."
@@ -140,17 +172,30 @@ def _generate_the_lattice(walk: Walk) -> Verdict:
     encoding, lattice, rows = walk.encoding, walk.encoding.product.lattice, []
     for layer in (layer for layer in encoding.layers if not isinstance(layer.count, int)):
         for factor in (factor for factor in layer.factors if factor.length != 1):
-            first, *others = factor.points if isinstance(factor, Points) else (factor.at(0), factor.at(1))
+            first, *others = (
+                factor.points if isinstance(factor, Points) else (factor.at(0), factor.at(1))
+            )
             for point in others:
-                vector = vector_of(lattice, [Query(sympy.expand(b - a), None) for a, b in zip(first, point)])
-                multiples, rest = reduced(walk.basis, vector or (), whole=True) if vector is not None else ([], [1])
+                vector = vector_of(
+                    lattice, [Query(sympy.expand(b - a), None) for a, b in zip(first, point)]
+                )
+                multiples, rest = (
+                    reduced(walk.basis, vector or (), whole=True)
+                    if vector is not None
+                    else ([], [1])
+                )
                 if any(rest):
-                    return Verdict("refuted", "a difference of eigenvalues is not a whole number of steps")
+                    return Verdict(
+                        "refuted", "a difference of eigenvalues is not a whole number of steps"
+                    )
                 rows.append(multiples)
     echelon = flint.fmpz_mat(rows).hnf()
     if echelon.nrows() < walk.rank or any(echelon[i, i] != 1 for i in range(walk.rank)):
         return Verdict("refuted", "the differences of the eigenvalues miss points of the lattice")
-    return Verdict("proved", "the differences of the given eigenvalues generate the lattice, by Hermite normal form")
+    return Verdict(
+        "proved",
+        "the differences of the given eigenvalues generate the lattice, by Hermite normal form",
+    )
 
 
 def _secondary_peak(family: Family) -> str:
@@ -199,14 +244,21 @@ def maxima_step(family: Family, walk: Walk, position: Sequence[sympy.Symbol]) ->
             r"common divisor 1. Then $\theta = 0$ is the only maximum."
         )
         found = _generate_the_lattice(walk_of(family.at(family.depths[0])))
-        verdict = Verdict("checked", f"for the example's values, {found.method}") if found else found
+        verdict = (
+            Verdict("checked", f"for the example's values, {found.method}") if found else found
+        )
     elif walk.rank == 1 and family.encoding.features == 1:
         step = abs(family.encoding.product.lattice.point(walk.basis[0])[0])
+        reason += rf"Their differences are multiples of $g = {as_latex(step)}$, so the maxima are at $\theta = 2\pi m/g$. "
         reason += (
-            rf"Their differences are multiples of $g = {as_latex(step)}$, so the maxima are at $\theta = 2\pi m/g$. "
+            r"In the angle $g\theta$, again called $\theta$, with the frequency counted in steps, "
+            * (step != 1)
         )
-        reason += r"In the angle $g\theta$, again called $\theta$, with the frequency counted in steps, " * (step != 1)
-        reason += "one period holds only the maximum at 0." if step != 1 else r"One period holds only $\theta = 0$."
+        reason += (
+            "one period holds only the maximum at 0."
+            if step != 1
+            else r"One period holds only $\theta = 0$."
+        )
     else:
         reason += (
             f"Their differences generate a lattice of rank {walk.rank}. With the frequency counted in its basis, and "
@@ -217,13 +269,23 @@ def maxima_step(family: Family, walk: Walk, position: Sequence[sympy.Symbol]) ->
             " The layers that stay fixed step off this lattice. Summed over the maxima, they weight each of its "
             "cosets by their chance of landing in it."
         )
-    counted = [equation(x, value) for x, value in zip(position, place.position) if value != family.omega]
+    counted = [
+        equation(x, value) for x, value in zip(position, place.position) if value != family.omega
+    ]
     if counted:
         reason += (
-            " In steps, the frequency is $x$." if walk.rank == 1 else " The $x_i$ are the frequency's coordinates."
+            " In steps, the frequency is $x$."
+            if walk.rank == 1
+            else " The $x_i$ are the frequency's coordinates."
         )
-    phi = sympy.Function("Phi")(*fresh_symbols("theta", walk.rank, family.encoding.free_symbols, real=True))
+    phi = sympy.Function("Phi")(
+        *fresh_symbols("theta", walk.rank, family.encoding.free_symbols, real=True)
+    )
     moduli = (gate_modulus(gate, phi.args) ** gate.repeats for gate in walk.gates)
-    formula = equation(phi, sympy.Mul(*moduli)) if is_short(family.encoding) else sympy.Le(phi, 1, evaluate=False)
+    formula = (
+        equation(phi, sympy.Mul(*moduli))
+        if is_short(family.encoding)
+        else sympy.Le(phi, 1, evaluate=False)
+    )
     verdict = _generate_the_lattice(walk) if verdict is None else verdict
     return Step("Maxima", reason + _secondary_peak(family), formula, verdict, tuple(counted))

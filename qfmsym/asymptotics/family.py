@@ -30,7 +30,9 @@ class Family:
 
     @property
     def growth(self) -> Any:
-        return next((power.growth for power in self.encoding.product.powers if power.growth != 1), 1)
+        return next(
+            (power.growth for power in self.encoding.product.powers if power.growth != 1), 1
+        )
 
     @cached_property
     def example(self) -> dict[sympy.Symbol, int]:
@@ -40,8 +42,14 @@ class Family:
         growths = sympy.Tuple(*(power.growth for power in product.powers)).free_symbols
         sizes, marks = free_sizes(product) | growths, (n * (n + 1) // 2 + 1 for n in count())
         return {
-            symbol: _EXAMPLE_DIMENSION if symbol in lengths else _EXAMPLE_COUNT if symbol in sizes else next(marks)
-            for symbol in sorted(self.encoding.free_symbols - set(self.depths), key=sympy.default_sort_key)
+            symbol: _EXAMPLE_DIMENSION
+            if symbol in lengths
+            else _EXAMPLE_COUNT
+            if symbol in sizes
+            else next(marks)
+            for symbol in sorted(
+                self.encoding.free_symbols - set(self.depths), key=sympy.default_sort_key
+            )
         }
 
     def at(self, depth: Any) -> Encoding:
@@ -53,7 +61,10 @@ class Family:
         sizes = free_sizes(self.encoding.product)
         return expr.xreplace(
             {
-                s: sympy.Symbol(s.name, **({"integer": True, "positive": True} if s in sizes else {"real": True}))
+                s: sympy.Symbol(
+                    s.name,
+                    **({"integer": True, "positive": True} if s in sizes else {"real": True}),
+                )
                 for s in self.encoding.free_symbols
                 if s in sizes or s.is_real is None
             }
@@ -65,7 +76,9 @@ class Family:
         lattice, taken = self.encoding.product.lattice, self.encoding.free_symbols
         multiples = fresh_symbols("m", len(lattice.axes), taken, integer=True)
         parts = []
-        for feature, symbol in enumerate(fresh_symbols("omega", lattice.features, taken, real=True)):
+        for feature, symbol in enumerate(
+            fresh_symbols("omega", lattice.features, taken, real=True)
+        ):
             units = [lattice.units[i] for i in lattice.axes_of(feature)]
             if len(units) > 1 and lattice.is_numeric(feature):
                 symbol = lattice.point(multiples)[feature]
@@ -80,10 +93,16 @@ def _as_growing(encoding: Encoding, depth: sympy.Symbol) -> Encoding | None:
     layers = encoding.layers
     if len(layers) < 3 or any(layer.count != 1 for layer in layers):
         return None
-    first, second = ([v for f in layer.factors for point in given_points(f) for v in point] for layer in layers[:2])
+    first, second = (
+        [v for f in layer.factors for point in given_points(f) for v in point]
+        for layer in layers[:2]
+    )
     ratio = next((simplest(sympy.S(b) / a) for a, b in zip(first, second) if a != 0), 1)
     factors = tuple(replace(factor, growth=ratio) for factor in layers[0].factors)
-    if ratio in (0, 1, -1) or Encoding.from_layers([Layer(factors, 3)], encoding.features, ()).layers != layers[:3]:
+    if (
+        ratio in (0, 1, -1)
+        or Encoding.from_layers([Layer(factors, 3)], encoding.features, ()).layers != layers[:3]
+    ):
         return None
     family = Encoding.from_layers([Layer(factors, depth)], encoding.features, ())
     return family if family.subs(depth, len(layers)) == encoding else None
@@ -113,5 +132,7 @@ def family_of(encoding: Encoding) -> Family:
     few = sum(power.repeats for power in walk_of(encoding).fixed if isinstance(power.repeats, int))
     few = few if few < max(counts) else 0
     own = math.gcd(*(count for count in counts if count > few))
-    layers = [replace(x, count=x.count // own * depth) if x.count > few else x for x in encoding.layers]
+    layers = [
+        replace(x, count=x.count // own * depth) if x.count > few else x for x in encoding.layers
+    ]
     return Family(Encoding.from_layers(layers, encoding.features, ()), (depth,), own)

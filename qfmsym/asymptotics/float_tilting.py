@@ -18,7 +18,10 @@ def listed(gates: Sequence[Gate]) -> list[Listed] | None:
     """The gates with their eigenvalues in a column and centred, unless those are too many or differ by point."""
     found = []
     for gate in gates:
-        if any(np.ndim(part) for part in ((*gate.values, *gate.weights) if isinstance(gate, Listed) else gate[1:])):
+        if any(
+            np.ndim(part)
+            for part in ((*gate.values, *gate.weights) if isinstance(gate, Listed) else gate[1:])
+        ):
             return None
         if isinstance(gate, Listed):
             values, weights = np.array(gate.values), np.array(gate.weights) / sum(gate.weights)
@@ -31,7 +34,13 @@ def listed(gates: Sequence[Gate]) -> list[Listed] | None:
         for length in sympy.factorint(int(gate.length), multiple=True):
             if length > _MAX_LENGTH:
                 return None
-            found.append(Listed(gate.repeats, (np.arange(length) - (length - 1) / 2) * step, np.ones(length) / length))
+            found.append(
+                Listed(
+                    gate.repeats,
+                    (np.arange(length) - (length - 1) / 2) * step,
+                    np.ones(length) / length,
+                )
+            )
             step = step * length
     return found
 
@@ -48,7 +57,9 @@ def derivatives(gates: Sequence[Listed], t: Any, orders: Sequence[int]) -> list[
             sums = (powers * weights) @ np.exp(np.multiply.outer(gaps, size))
             logs = log_series([sums[n] / (sums[0] * math.factorial(n)) for n in range(len(sums))])
             logs[1] = logs[1] + signed.max()
-            found = [total + repeats * math.factorial(n) * logs[n] for total, n in zip(found, orders)]
+            found = [
+                total + repeats * math.factorial(n) * logs[n] for total, n in zip(found, orders)
+            ]
     return [value * np.sign(t) if n % 2 else value for value, n in zip(found, orders)]
 
 
@@ -69,16 +80,26 @@ def saddle(gates: Sequence[Listed], omega: Any) -> Any:
     room = np.atleast_1d(edge - abs(omega))
     # Outside the spectrum there is no saddle, and too near a high edge floats cannot place it.
     usable = room > 1e-5 * edge
-    room, low, high = np.where(usable, room, edge), np.zeros(room.shape), np.full(room.shape, np.inf)
+    room, low, high = (
+        np.where(usable, room, edge),
+        np.zeros(room.shape),
+        np.full(room.shape, np.inf),
+    )
     t = np.minimum((edge - room) / derivatives(gates, np.zeros(1), (2,))[0], 1)
     for _ in range(_MAX_STEPS):
         mean, variance = derivatives(gates, t, (1, 2))
         miss = edge - room - mean
-        if (settled := abs(miss) <= 1e-9 * np.minimum(room, np.sqrt(variance)) + 1e-14 * edge).all():
+        if (
+            settled := abs(miss) <= 1e-9 * np.minimum(room, np.sqrt(variance)) + 1e-14 * edge
+        ).all():
             t = t + miss / variance
             break
         low, high = np.where(miss > 0, t, low), np.where(miss < 0, t, high)
         step = t + np.log1p(miss / room) * (edge - mean) / variance
-        t = np.where(settled, t, np.where((low < step) & (step < high), step, np.fmin((low + high) / 2, 2 * low + 1)))
+        t = np.where(
+            settled,
+            t,
+            np.where((low < step) & (step < high), step, np.fmin((low + high) / 2, 2 * low + 1)),
+        )
     trusted = usable & settled & (1e-14 * edge < 1e-5 * np.sqrt(variance))
     return np.where(trusted, t * np.sign(omega), np.nan)

@@ -32,7 +32,11 @@ def read_order(order: Any, rank: int = 1) -> int:
 
 
 def _scaled(value: sympy.Expr) -> Scaled:
-    return sympy.factor_terms(value).as_coeff_Mul(rational=True) if value.is_Add else value.as_coeff_Mul(rational=True)
+    return (
+        sympy.factor_terms(value).as_coeff_Mul(rational=True)
+        if value.is_Add
+        else value.as_coeff_Mul(rational=True)
+    )
 
 
 @dataclass(frozen=True)
@@ -49,11 +53,16 @@ class GaussianLimit:
     @cached_property
     def _fixed_spread(self) -> Any:
         """t·Vt/2 for the fixed gates, whose variance the Gaussian includes."""
-        return sum(moment_series(coset.points, coset.probabilities, 2)[2] for coset in self.walk.cosets)
+        return sum(
+            moment_series(coset.points, coset.probabilities, 2)[2] for coset in self.walk.cosets
+        )
 
     @cached_property
     def covariance(self) -> list[list[Scaled]]:
-        rank, fixed = self.walk.rank, {tuple(map(int, index)): c for index, c in self._fixed_spread.terms()}
+        rank, fixed = (
+            self.walk.rank,
+            {tuple(map(int, index)): c for index, c in self._fixed_spread.terms()},
+        )
 
         def entry(i: int, j: int) -> Scaled:
             index = tuple((k == i) + (k == j) for k in range(rank))
@@ -69,18 +78,31 @@ class GaussianLimit:
         """The precision matrix, and the determinant of the covariance."""
         if self.walk.rank == 1:
             share, factor = self.covariance[0][0]
-            return [[(1 / share, sympy.Mul(*(part**-1 for part in sympy.Mul.make_args(factor))))]], (share, factor)
-        matrix = sympy.Matrix([[share * factor for share, factor in row] for row in self.covariance]).to_DM().to_field()
-        precision = [[_scaled(entry.factor()) for entry in row] for row in matrix.inv().to_Matrix().tolist()]
+            return [
+                [(1 / share, sympy.Mul(*(part**-1 for part in sympy.Mul.make_args(factor))))]
+            ], (share, factor)
+        matrix = (
+            sympy.Matrix([[share * factor for share, factor in row] for row in self.covariance])
+            .to_DM()
+            .to_field()
+        )
+        precision = [
+            [_scaled(entry.factor()) for entry in row] for row in matrix.inv().to_Matrix().tolist()
+        ]
         return precision, _scaled(matrix.domain.to_sympy(matrix.det()).factor())
 
     def _drift(self, position: list[sympy.Expr]) -> list[Scaled]:
         rows = self.inverse[0]
-        return [_scaled(sympy.Add(*(sympy.Mul(a, b, x) for (a, b), x in zip(row, position)))) for row in rows]
+        return [
+            _scaled(sympy.Add(*(sympy.Mul(a, b, x) for (a, b), x in zip(row, position))))
+            for row in rows
+        ]
 
     def density(self, position: list[sympy.Expr], times: Any = 1) -> sympy.Expr:
         share, factor = self.inverse[1]
-        exponent = sympy.Add(*(sympy.Mul(-a / 2, b, x) for (a, b), x in zip(self._drift(position), position)))
+        exponent = sympy.Add(
+            *(sympy.Mul(-a / 2, b, x) for (a, b), x in zip(self._drift(position), position))
+        )
         rank, half = self.walk.rank, -sympy.S.Half
         # Each factor of a variance is positive by its role, and nothing here simplifies. SymPy's own search
         # for signs would take longer than the whole derivation.
@@ -88,7 +110,9 @@ class GaussianLimit:
         prefactor = sympy.Mul((share * 2**rank) ** half, sympy.pi ** (rank * half), *roots, times)
         if exponent.is_number or prefactor == 0:
             return prefactor * sympy.exp(exponent)
-        factors = in_stored_order([*sympy.Mul.make_args(prefactor), sympy.exp(exponent, evaluate=False)])
+        factors = in_stored_order(
+            [*sympy.Mul.make_args(prefactor), sympy.exp(exponent, evaluate=False)]
+        )
         return sympy.Mul(*factors, evaluate=False)
 
     def factor(self, position: list[sympy.Expr], coset: Coset, fixed_frequency: bool) -> sympy.Expr:
@@ -99,10 +123,14 @@ class GaussianLimit:
             {tuple(map(int, index)): (as_rational(c), sympy.S.One) for index, c in part.terms()}
             for part in times(moments, exp_series(spread))
         ]
-        return corrections(self.logs, amplitude, self.inverse[0], self._drift(position), fixed_frequency)
+        return corrections(
+            self.logs, amplitude, self.inverse[0], self._drift(position), fixed_frequency
+        )
 
 
-def _approximation(walk: Walk, omega: Any, order: int, normalized: bool, fixed_frequency: bool) -> sympy.Expr:
+def _approximation(
+    walk: Walk, omega: Any, order: int, normalized: bool, fixed_frequency: bool
+) -> sympy.Expr:
     half_orders = 2 * order
     # Only fixed gates give odd half-orders, and at a fixed frequency even theirs move up to whole ones.
     if walk.fixed and not fixed_frequency:
@@ -112,7 +140,9 @@ def _approximation(walk: Walk, omega: Any, order: int, normalized: bool, fixed_f
     if not place.cases:
         return sympy.S.Zero
     scale = place.factor if normalized else place.factor * walk.encoding.product.total
-    cases = [(limit.factor(place.position, coset, fixed_frequency), case) for coset, case in place.cases]
+    cases = [
+        (limit.factor(place.position, coset, fixed_frequency), case) for coset, case in place.cases
+    ]
     if len(cases) > 1:
         return limit.density(place.position, scale * sympy.Piecewise(*cases, (0, True)))
     ((factor, case),) = cases

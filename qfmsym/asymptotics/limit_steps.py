@@ -23,11 +23,15 @@ _MAX_SHOWN_RANK = 3
 _MAX_LISTED = 10_000
 
 
-def _log_series(gates: Sequence[Power], angles: Sequence[sympy.Expr], degree: int) -> list[sympy.Expr]:
+def _log_series(
+    gates: Sequence[Power], angles: Sequence[sympy.Expr], degree: int
+) -> list[sympy.Expr]:
     """The terms of log Φ by degree, from 2 up."""
     terms = dict.fromkeys(range(2, degree + 1, 2), sympy.S.Zero)
     for index, (share, factor) in log_coefficients(gates, degree).items():
-        terms[sum(index)] += sympy.Mul((-1) ** (sum(index) // 2) * share, factor, monomial(angles, index))
+        terms[sum(index)] += sympy.Mul(
+            (-1) ** (sum(index) // 2) * share, factor, monomial(angles, index)
+        )
     return list(terms.values())
 
 
@@ -38,7 +42,10 @@ def _short_names(walk: Walk, degree: int) -> list[sympy.Eq]:
         for n, total in enumerate([] if isinstance(shape, Run) else power_sums(shape, degree), 2):
             if total.is_Add and not total.is_number:
                 names.append(
-                    equation(fresh_symbol(f"S_{n}", walk.encoding.free_symbols | {e.lhs for e in names}), total)
+                    equation(
+                        fresh_symbol(f"S_{n}", walk.encoding.free_symbols | {e.lhs for e in names}),
+                        total,
+                    )
                 )
     return names
 
@@ -51,7 +58,9 @@ def _shortened(expr: sympy.Expr, walk: Walk, degree: int) -> sympy.Expr:
     return expr
 
 
-def _series_checks(family: Family, walk: Walk, angles: Sequence[sympy.Symbol], degree: int) -> Iterator[Verdict]:
+def _series_checks(
+    family: Family, walk: Walk, angles: Sequence[sympy.Symbol], degree: int
+) -> Iterator[Verdict]:
     """Each gate's explicit |h|², expanded directly along a general direction."""
     scale = sympy.Dummy(real=True)
     direction = [scale * angle for angle in angles] if walk.rank > 1 else [scale]
@@ -59,7 +68,9 @@ def _series_checks(family: Family, walk: Walk, angles: Sequence[sympy.Symbol], d
     for gate in walk.gates:
         series = sympy.Add(*_log_series([gate._replace(repeats=1)], direction, degree))
         lhs = family.declared(sympy.log(gate_modulus(gate, direction)))
-        yield decide_identity(lhs, sympy.Add(family.declared(series), sympy.O(scale ** (degree + 2))))
+        yield decide_identity(
+            lhs, sympy.Add(family.declared(series), sympy.O(scale ** (degree + 2)))
+        )
 
 
 def series_step(family: Family, walk: Walk, order: int) -> Step:
@@ -71,18 +82,31 @@ def series_step(family: Family, walk: Walk, order: int) -> Step:
         r"conjugate, and the even ones add over the layers. Near the maximum"
     )
     reason += ":" if walk.rank == 1 else r", up to higher powers of $\theta$:"
-    series = sympy.Add(*(t for term in _log_series(walk.gates, angles, degree) for t in sympy.Add.make_args(term)))
+    series = sympy.Add(
+        *(t for term in _log_series(walk.gates, angles, degree) for t in sympy.Add.make_args(term))
+    )
     series += sympy.O(angles[0] ** (degree + 2)) if walk.rank == 1 else 0
     formula = equation(sympy.log(sympy.Function("Phi")(*angles)), _shortened(series, walk, degree))
     names = tuple(name for name in _short_names(walk, degree) if formula.has(name.lhs))
-    return Step("Series of log h", reason, formula, weakest(_series_checks(family, walk, angles, degree)), names)
+    return Step(
+        "Series of log h",
+        reason,
+        formula,
+        weakest(_series_checks(family, walk, angles, degree)),
+        names,
+    )
 
 
-def _gaussian_checks(family: Family, walk: Walk, position: Sequence[sympy.Symbol]) -> Iterator[Verdict]:
+def _gaussian_checks(
+    family: Family, walk: Walk, position: Sequence[sympy.Symbol]
+) -> Iterator[Verdict]:
     theta, variance, x = sympy.Dummy(real=True), sympy.Dummy(positive=True), sympy.Dummy(real=True)
-    integral = sympy.Integral(sympy.exp(-variance * theta**2 / 2) * sympy.cos(x * theta), (theta, -sympy.oo, sympy.oo))
+    integral = sympy.Integral(
+        sympy.exp(-variance * theta**2 / 2) * sympy.cos(x * theta), (theta, -sympy.oo, sympy.oo)
+    )
     yield decide_identity(
-        integral / (2 * sympy.pi), sympy.exp(-(x**2) / (2 * variance)) / sympy.sqrt(2 * sympy.pi * variance)
+        integral / (2 * sympy.pi),
+        sympy.exp(-(x**2) / (2 * variance)) / sympy.sqrt(2 * sympy.pi * variance),
     )
     # The same integral in each eigendirection, with the variance read off the series of the step before.
     growing, angles = replace(walk, fixed=()), [sympy.Dummy() for _ in position]
@@ -104,9 +128,12 @@ def gaussian_step(family: Family, walk: Walk, position: Sequence[sympy.Symbol]) 
     if walk.basis is not None and walk.rank > family.encoding.features:
         reason += " It is a Gaussian in the lattice coordinates, and not in the frequency itself."
     formula = equation(
-        sympy.Symbol("G_omega"), _shortened(laplace(family.encoding, family.omega, strict=False), walk, 2)
+        sympy.Symbol("G_omega"),
+        _shortened(laplace(family.encoding, family.omega, strict=False), walk, 2),
     )
-    return Step("Gaussian integral", reason, formula, weakest(_gaussian_checks(family, walk, position)))
+    return Step(
+        "Gaussian integral", reason, formula, weakest(_gaussian_checks(family, walk, position))
+    )
 
 
 def _by_decay(errors: Errors, order: int) -> Verdict | None:
@@ -114,7 +141,9 @@ def _by_decay(errors: Errors, order: int) -> Verdict | None:
     depths = DEEPEST, 10 * DEEPEST
     method = f"from depth 1e12 to 1e13 the certified error falls by a factor {10 ** (order + 1)}, at 2 frequencies"
     for steps in (0, 7):
-        near, far = (errors.at(depth, range(order, order + 1), steps, seconds=20) for depth in depths)
+        near, far = (
+            errors.at(depth, range(order, order + 1), steps, seconds=20) for depth in depths
+        )
         if near is None or far is None:
             return None
         if abs(far[0]) * 10 ** (order + 1) > 2 * abs(near[0]) + 1e-3 * DEEPEST ** -(order + 1.0):
@@ -128,7 +157,8 @@ def _by_kurtosis(family: Family) -> Verdict:
     walk = walk_of(family.at(depth))
     if walk.fixed or any(gate.shape.dimension > _MAX_LISTED for gate in walk.gates):
         return Verdict(
-            "undecided", "certified values at great depth and a sum over the eigenvalues are both out of reach"
+            "undecided",
+            "certified values at great depth and a sum over the eigenvalues are both out of reach",
         )
     gates = []
     for shape, repeats, _, _ in walk.gates:
@@ -138,11 +168,22 @@ def _by_kurtosis(family: Family) -> Verdict:
             else np.repeat(shape.vectors, shape.weights, 0)
         )
         centred = points.astype(float) - points.astype(float).mean(axis=0)
-        gates.append((2 * float(sympy.S(repeats).subs(depth, 1)), centred, centred.T @ centred / len(centred)))
+        gates.append(
+            (
+                2 * float(sympy.S(repeats).subs(depth, 1)),
+                centred,
+                centred.T @ centred / len(centred),
+            )
+        )
     precision, kurtosis = np.linalg.inv(sum(times * spread for times, _, spread in gates)), 0.0
     for times, centred, spread in gates:
-        distances, shares = np.einsum("ja,ab,jb->j", centred, precision, centred), precision @ spread
-        kurtosis += times * (np.mean(distances**2) - np.trace(shares) ** 2 - 2 * np.trace(shares @ shares))
+        distances, shares = (
+            np.einsum("ja,ab,jb->j", centred, precision, centred),
+            precision @ spread,
+        )
+        kurtosis += times * (
+            np.mean(distances**2) - np.trace(shares) ** 2 - 2 * np.trace(shares @ shares)
+        )
     factor = GaussianLimit(walk, 2).factor([sympy.S.Zero] * walk.rank, walk.cosets[0], True)
     claimed, method = (
         float(factor.subs(depth, 1) - 1),
@@ -162,7 +203,9 @@ def corrections_step(family: Family, walk: Walk, errors: Errors, order: int) -> 
     cases = []
     for coset, condition in place.cases:
         weight = as_rational(sum(coset.probabilities))  # which the leading term has already
-        cases.append((limit.factor(place.position, coset, fixed_frequency=True) / weight, condition))
+        cases.append(
+            (limit.factor(place.position, coset, fixed_frequency=True) / weight, condition)
+        )
     factor = cases[0][0] if len(cases) == 1 else sympy.Piecewise(*cases)
     reason = (
         r"The higher terms of $\log\Phi$ are small near the maximum, so their exponential is expanded too. Against the "

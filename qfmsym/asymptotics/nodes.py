@@ -29,7 +29,11 @@ def _pair_weights(polys: Sequence[Poly], t: float) -> np.ndarray:
     weights = np.zeros(max(poly.span for poly in polys) + 1)
     for poly in polys:
         exponents = np.array(poly.exponents)
-        gaps = np.subtract.outer(exponents, exponents).ravel() if poly.terms**2 < 100 * poly.span else None
+        gaps = (
+            np.subtract.outer(exponents, exponents).ravel()
+            if poly.terms**2 < 100 * poly.span
+            else None
+        )
         for distance in (exponents, poly.span - exponents):
             with np.errstate(under="ignore"):
                 shares = np.exp(-t * distance) * (poly.weights or 1)
@@ -53,13 +57,17 @@ def significant_nodes(
     slope = math.sqrt(weights[gaps] @ gaps.astype(float) ** 2) / 2 * (1 + _MARGIN)
 
     def may_matter(values: np.ndarray, reach: float | np.ndarray) -> np.ndarray:
-        return np.sqrt(values.clip(min=0)) * (1 - _MARGIN) - slope * (reach + _ANGLE_ERROR) < math.sqrt(decay)
+        return np.sqrt(values.clip(min=0)) * (1 - _MARGIN) - slope * (
+            reach + _ANGLE_ERROR
+        ) < math.sqrt(decay)
 
     # One FFT gives D on a grid that resolves every peak.
     cells = 1 << max(8 * len(weights), min(count, 1000)).bit_length()
     on_grid = (weights.sum() * (1 - _MARGIN) - np.fft.rfft(weights, cells).real) / 2
     kept = np.flatnonzero(may_matter(on_grid, math.pi / cells)).tolist()
-    first = [-(-(2 * k - 1) * count // (2 * cells)) for k in kept]  # in Python's integers, which do not overflow
+    first = [
+        -(-(2 * k - 1) * count // (2 * cells)) for k in kept
+    ]  # in Python's integers, which do not overflow
     after = [-(-(2 * k + 1) * count // (2 * cells)) for k in kept]
     starts, stops = np.maximum(first, 1), np.minimum(after, last + 1)
     starts, stops = starts[starts < stops], stops[starts < stops]
@@ -68,10 +76,17 @@ def significant_nodes(
     while len(starts):
         if (seconds := seconds - len(starts) * len(gaps) / _SINES_PER_SECOND) < 0:
             return None
-        middles, reach = (starts + stops - 1) * (math.pi / count), (stops - starts - 1) * (math.pi / count)
+        middles, reach = (
+            (starts + stops - 1) * (math.pi / count),
+            (stops - starts - 1) * (math.pi / count),
+        )
         step = 1 + _BATCH // max(1, len(gaps))
-        batches = (np.multiply.outer(middles[i : i + step], gaps / 2) for i in range(0, len(middles), step))
-        keep = may_matter(np.concatenate([np.sin(angles) ** 2 @ weights[gaps] for angles in batches]), reach)
+        batches = (
+            np.multiply.outer(middles[i : i + step], gaps / 2) for i in range(0, len(middles), step)
+        )
+        keep = may_matter(
+            np.concatenate([np.sin(angles) ** 2 @ weights[gaps] for angles in batches]), reach
+        )
         starts, stops = starts[keep], stops[keep]
         if len(starts) > min(most, _MAX_NODES):
             return None

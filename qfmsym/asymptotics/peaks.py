@@ -34,7 +34,9 @@ def _deviations(poly: Poly, scale: int) -> list[list[int]]:
     if poly.weights is None:
         return [[math.isqrt(scale**2 * poly.repeats * (poly.terms**2 - 1) // 12) + 1]]
     dimension = poly.dimension
-    roots = [math.isqrt(scale**2 * poly.repeats * weight // dimension**3) + 1 for weight in poly.weights]
+    roots = [
+        math.isqrt(scale**2 * poly.repeats * weight // dimension**3) + 1 for weight in poly.weights
+    ]
     rows = []
     for i in range(1, poly.terms):
         centred = [-poly.weights[i]] * poly.terms

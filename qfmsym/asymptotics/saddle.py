@@ -36,33 +36,48 @@ def _directions(walk: Walk) -> list[list[Gate]]:
         if isinstance(shape, Run):
             found[axis].append(Spaced(repeats, shape.length, shape.step[axis]))
         else:
-            found[axis].append(Listed(repeats, [vector[axis] for vector in shape.vectors], shape.weights))
+            found[axis].append(
+                Listed(repeats, [vector[axis] for vector in shape.vectors], shape.weights)
+            )
     return found
 
 
 def _edge(gate: Gate) -> tuple[sympy.Expr, sympy.Expr]:
     """The highest frequency that a gate adds, and the share of index pairs that reach it."""
     if isinstance(gate, Spaced):
-        return gate.repeats * (gate.length - 1) * abs(sympy.S(gate.step)), 1 / held_power(gate.length, 2 * gate.repeats)
+        return gate.repeats * (gate.length - 1) * abs(sympy.S(gate.step)), 1 / held_power(
+            gate.length, 2 * gate.repeats
+        )
     ends = sympy.Max(*gate.values), sympy.Min(*gate.values)
-    weights = [sum(w * sympy.KroneckerDelta(v, end) for v, w in zip(gate.values, gate.weights)) for end in ends]
-    share = held_power(weights[0] * weights[1], gate.repeats) / held_power(sum(gate.weights), 2 * gate.repeats)
+    weights = [
+        sum(w * sympy.KroneckerDelta(v, end) for v, w in zip(gate.values, gate.weights))
+        for end in ends
+    ]
+    share = held_power(weights[0] * weights[1], gate.repeats) / held_power(
+        sum(gate.weights), 2 * gate.repeats
+    )
     return gate.repeats * (ends[0] - ends[1]), share
 
 
-def _share(gates: Sequence[Gate], x: sympy.Expr, order: int, inside: sympy.Expr, outside: sympy.Expr) -> sympy.Expr:
+def _share(
+    gates: Sequence[Gate], x: sympy.Expr, order: int, inside: sympy.Expr, outside: sympy.Expr
+) -> sympy.Expr:
     """r/total at x steps from 0, times ``outside``, and in the interior times ``inside`` too."""
     arguments, one = flattened(gates), sympy.S.One
     t = SaddlePoint(x, *arguments)
     k = [TiltedCumulant(n, t, *arguments) for n in range(2 * order + 3)]
     # On the circle through the saddle the linear term is gone, and the rest is a Gaussian integral again.
-    exponent: dict[Index, Scaled] = {(n,): (sympy.Rational(1, math.factorial(n)), k[n]) for n in range(3, len(k))}
+    exponent: dict[Index, Scaled] = {
+        (n,): (sympy.Rational(1, math.factorial(n)), k[n]) for n in range(3, len(k))
+    }
     amplitude: list[dict[Index, Scaled]] = [{(0,): (one, one)}, *[{}] * (2 * order)]
     factor = corrections(exponent, amplitude, [[(one, 1 / k[2])]], [(sympy.S.Zero, one)], False)
     interior = inside * outside * sympy.exp(k[0] - t * x) * factor / sympy.sqrt(2 * sympy.pi * k[2])
     tops, shares = zip(*map(_edge, gates))
     top = sympy.Add(*tops)
-    return sympy.Piecewise((sympy.Mul(outside, *shares), sympy.Eq(abs(x), top)), (interior, abs(x) < top), (0, True))
+    return sympy.Piecewise(
+        (sympy.Mul(outside, *shares), sympy.Eq(abs(x), top)), (interior, abs(x) < top), (0, True)
+    )
 
 
 def saddle_point(
@@ -102,6 +117,8 @@ def saddle_point(
         for shift, probability in zip(coset.points, coset.probabilities):
             first, *others = zip(directions, (x - s for x, s in zip(place.position, shift)))
             value = _share(*first, order, place.factor, total * as_rational(probability))
-            value *= sympy.Mul(*(_share(*other, order, sympy.S.One, sympy.S.One) for other in others))
+            value *= sympy.Mul(
+                *(_share(*other, order, sympy.S.One, sympy.S.One) for other in others)
+            )
             terms.append(where(condition, value))
     return sympy.Add(*terms)

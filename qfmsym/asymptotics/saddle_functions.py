@@ -20,7 +20,9 @@ from qfmsym.numeric.values import Imprecise, Undefined, Value, as_sympy, real_ba
 def flattened(gates: Sequence[Gate]) -> list[Any]:
     """The gates as function arguments: for each its repeats, how many values it lists, and its numbers."""
     rows = (
-        [g.repeats, 0, g.length, g.step] if isinstance(g, Spaced) else [g.repeats, len(g.values), *g.values, *g.weights]
+        [g.repeats, 0, g.length, g.step]
+        if isinstance(g, Spaced)
+        else [g.repeats, len(g.values), *g.values, *g.weights]
         for g in gates
     )
     return [number for row in rows for number in row]
@@ -32,7 +34,9 @@ def _gates(arguments: Sequence[Any]) -> list[Gate]:
         repeats, size, *arguments = arguments
         size = int(size)
         gates.append(
-            Listed(repeats, arguments[:size], arguments[size : 2 * size]) if size else Spaced(repeats, *arguments[:2])
+            Listed(repeats, arguments[:size], arguments[size : 2 * size])
+            if size
+            else Spaced(repeats, *arguments[:2])
         )
         arguments = arguments[2 * size or 2 :]
     return gates
@@ -68,7 +72,11 @@ class SaddlePoint(_OfGates):
         return sympy.S.Zero if omega.is_zero else None
 
     def fdiff(self, argindex: int = 1) -> sympy.Expr:
-        return 1 / TiltedCumulant(2, self, *self.args[1:]) if argindex == 1 else super().fdiff(argindex)
+        return (
+            1 / TiltedCumulant(2, self, *self.args[1:])
+            if argindex == 1
+            else super().fdiff(argindex)
+        )
 
     @staticmethod
     def float_value(omega: Any, *arguments: Any) -> Any:
@@ -87,7 +95,9 @@ class SaddlePoint(_OfGates):
         t, at_t = tilting.saddle(gates, size, tolerance)
         # K′ increases, so the root is enclosed once K′ is seen on both sides of ω.
         radius = (4 * tolerance / at_t[2].sqrt()).mid()
-        below, above = (tilting.derivatives(gates, (t + sign * radius).mid(), 1)[1] for sign in (-1, 1))
+        below, above = (
+            tilting.derivatives(gates, (t + sign * radius).mid(), 1)[1] for sign in (-1, 1)
+        )
         if not below < size < above:
             raise Imprecise
         return acb(arb(t, 2 * radius) * (1 if omega > 0 else -1))
@@ -110,7 +120,11 @@ class TiltedCumulant(_OfGates):
         return sympy.S.Zero if t.is_zero and (order.is_odd or order.is_zero) else None
 
     def fdiff(self, argindex: int = 1) -> sympy.Expr:
-        return self.func(self.args[0] + 1, *self.args[1:]) if argindex == 2 else super().fdiff(argindex)
+        return (
+            self.func(self.args[0] + 1, *self.args[1:])
+            if argindex == 2
+            else super().fdiff(argindex)
+        )
 
     def doit(self, **hints: Any) -> sympy.Expr:
         order, point, *arguments = self.args
@@ -118,16 +132,19 @@ class TiltedCumulant(_OfGates):
         for gate in _gates(arguments):
             if isinstance(gate, Listed):
                 sides = (
-                    sum(w * sympy.exp(sign * v * t) for v, w in zip(gate.values, gate.weights)) for sign in (1, -1)
+                    sum(w * sympy.exp(sign * v * t) for v, w in zip(gate.values, gate.weights))
+                    for sign in (1, -1)
                 )
-                total += gate.repeats * sympy.Add(*(sympy.log(side / sum(gate.weights)) for side in sides)).diff(
-                    t, order
-                )
+                total += gate.repeats * sympy.Add(
+                    *(sympy.log(side / sum(gate.weights)) for side in sides)
+                ).diff(t, order)
             elif point.is_zero:
                 uniform = as_rational(uniform_series(order)[order]) * sympy.factorial(order)
                 total += 2 * gate.repeats * uniform * (gate.length**order - 1) * gate.step**order
             else:
-                ratio = sympy.sinh(gate.length * gate.step * t / 2) / (gate.length * sympy.sinh(gate.step * t / 2))
+                ratio = sympy.sinh(gate.length * gate.step * t / 2) / (
+                    gate.length * sympy.sinh(gate.step * t / 2)
+                )
                 total += 2 * gate.repeats * sympy.log(ratio).diff(t, order)
         return total.subs(t, point)
 
@@ -136,7 +153,11 @@ class TiltedCumulant(_OfGates):
         gates = float_tilting.listed(_gates(arguments))
         if gates is None or order > 8:  # high cumulants cancel too much
             return np.float64(np.nan)
-        return float_tilting.derivatives(gates, t, [int(order)])[0] if order else float_tilting.logarithm(gates, t)
+        return (
+            float_tilting.derivatives(gates, t, [int(order)])[0]
+            if order
+            else float_tilting.logarithm(gates, t)
+        )
 
     @staticmethod
     def ball_value(*values: Value) -> Value:

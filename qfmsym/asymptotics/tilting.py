@@ -37,15 +37,22 @@ Gate = Spaced | Listed
 def _log_sinh(rate: arb, t: arb, degree: int) -> list[arb]:
     """The series in s of log sinh(rate·(t + s)), up to a sign inside the logarithm."""
     sinh, cosh = (rate * t).sinh_cosh()
-    logs = log_series([(cosh / sinh if n % 2 else 1) * rate**n / math.factorial(n) for n in range(degree + 1)])
+    logs = log_series(
+        [(cosh / sinh if n % 2 else 1) * rate**n / math.factorial(n) for n in range(degree + 1)]
+    )
     return [abs(sinh).log(), *logs[1:]]
 
 
 def _spaced_series(gate: Spaced, t: arb, degree: int) -> list[arb]:
     length, step = arb(gate.length), arb(gate.step)
     if t == 0:
-        return [2 * as_fmpq(c) * (length**n - 1) * step**n for n, c in enumerate(uniform_series(degree))]
-    series = [2 * (a - b) for a, b in zip(_log_sinh(length * step / 2, t, degree), _log_sinh(step / 2, t, degree))]
+        return [
+            2 * as_fmpq(c) * (length**n - 1) * step**n for n, c in enumerate(uniform_series(degree))
+        ]
+    series = [
+        2 * (a - b)
+        for a, b in zip(_log_sinh(length * step / 2, t, degree), _log_sinh(step / 2, t, degree))
+    ]
     return [series[0] - 2 * length.log(), *series[1:]]
 
 
@@ -54,7 +61,8 @@ def _listed_series(gate: Listed, t: arb, degree: int) -> list[arb]:
     series = [arb(0)] * (degree + 1)
     for sign in (1, -1):
         terms: list[Any] = [
-            weight * power if sign > 0 else weight / power for weight, power in zip(gate.weights, powers)
+            weight * power if sign > 0 else weight / power
+            for weight, power in zip(gate.weights, powers)
         ]
         total, moments = sum(terms, arb(0)), [arb(1)]
         for n in range(1, degree + 1):
@@ -69,8 +77,15 @@ def derivatives(gates: Sequence[Gate], t: arb, degree: int) -> list[arb]:
     """K(t), K′(t), … up to the derivative of order ``degree``."""
     found = [arb(0)] * (degree + 1)
     for gate in gates:
-        series = _spaced_series(gate, t, degree) if isinstance(gate, Spaced) else _listed_series(gate, t, degree)
-        found = [total + gate.repeats * math.factorial(n) * c for n, (total, c) in enumerate(zip(found, series))]
+        series = (
+            _spaced_series(gate, t, degree)
+            if isinstance(gate, Spaced)
+            else _listed_series(gate, t, degree)
+        )
+        found = [
+            total + gate.repeats * math.factorial(n) * c
+            for n, (total, c) in enumerate(zip(found, series))
+        ]
     return found
 
 
@@ -78,7 +93,11 @@ def top(gates: Sequence[Gate]) -> Any:
     """The highest frequency."""
 
     def span(gate: Gate) -> Any:
-        return abs(gate.step) * (gate.length - 1) if isinstance(gate, Spaced) else max(gate.values) - min(gate.values)
+        return (
+            abs(gate.step) * (gate.length - 1)
+            if isinstance(gate, Spaced)
+            else max(gate.values) - min(gate.values)
+        )
 
     return sum(gate.repeats * span(gate) for gate in gates)
 
@@ -94,7 +113,9 @@ def saddle(gates: Sequence[Gate], omega: Any, tolerance: arb) -> tuple[arb, list
     while True:
         at_t = derivatives(gates, t, 2)
         mean, variance = at_t[1].mid(), at_t[2].mid()
-        if not (steps := steps - 1) or (variance > 0 and abs(mean - omega) <= tolerance * variance.sqrt()):
+        if not (steps := steps - 1) or (
+            variance > 0 and abs(mean - omega) <= tolerance * variance.sqrt()
+        ):
             return t, at_t
         low, high = (t, high) if mean < omega else (low, t)
         t = (t + ((edge - mean) / (edge - omega)).log() * (edge - mean) / variance).mid()

@@ -43,7 +43,14 @@ def _gates(polys: Sequence[Poly]) -> list[tilting.Gate]:
     ]
 
 
-def _tail(gates: Sequence[tilting.Gate], t: arb, at_t: list[arb], bound: int, direction: int, enough: float) -> arb:
+def _tail(
+    gates: Sequence[tilting.Gate],
+    t: arb,
+    at_t: list[arb],
+    bound: int,
+    direction: int,
+    enough: float,
+) -> arb:
     """Chernoff's bound on the tilted probability of ``bound`` and beyond. It holds for any shift of t that way."""
     if direction * bound > tilting.top(gates):
         return arb(0)
@@ -60,7 +67,9 @@ def _tail(gates: Sequence[tilting.Gate], t: arb, at_t: list[arb], bound: int, di
 
 
 def seconds_per_node(polys: Sequence[Poly], bits: int) -> float:
-    work = sum(4 + (poly.terms if poly.weights else 2) + poly.repeats.bit_length() / 4 for poly in polys)
+    work = sum(
+        4 + (poly.terms if poly.weights else 2) + poly.repeats.bit_length() / 4 for poly in polys
+    )
     return work * 2e-6 * (1 + (bits / 700) ** 1.6)
 
 
@@ -78,14 +87,27 @@ def plan(polys: Sequence[Poly], key: int, bits: int, seconds: float) -> Rule | N
         if deviation > _MAX_COUNT:
             return None
         decay = bits * math.log(2) + math.log(8 * deviation)
-        allowed, count = arb(-decay).exp(), int(abs(float(at_t[1] - key)) + 1.01 * deviation * math.sqrt(2 * decay)) + 2
+        allowed, count = (
+            arb(-decay).exp(),
+            int(abs(float(at_t[1] - key)) + 1.01 * deviation * math.sqrt(2 * decay)) + 2,
+        )
         while True:
-            aliased = _tail(gates, t, at_t, key + count, 1, -decay) + _tail(gates, t, at_t, key - count, -1, -decay)
+            aliased = _tail(gates, t, at_t, key + count, 1, -decay) + _tail(
+                gates, t, at_t, key - count, -1, -decay
+            )
             if aliased < 2 * allowed:
                 break
             count += count // 8 + 1
-        nodes = significant_nodes(polys, float(t), count, decay, most, seconds) if count < _MAX_COUNT else None
-        return None if nodes is None else Rule(t, count, nodes, (aliased + allowed).upper(), precision, at_t[0])
+        nodes = (
+            significant_nodes(polys, float(t), count, decay, most, seconds)
+            if count < _MAX_COUNT
+            else None
+        )
+        return (
+            None
+            if nodes is None
+            else Rule(t, count, nodes, (aliased + allowed).upper(), precision, at_t[0])
+        )
 
 
 def _is_dense(poly: Poly) -> bool:
@@ -118,13 +140,22 @@ def _characteristic(poly: Poly, rule: Rule) -> list[acb]:
             sinhs.append([phase * grown - phase.conjugate() / grown for phase in _phases(k, rule)])
         peak = (length * step * t / 2).sinh() / (step * t / 2).sinh() if t != 0 else arb(length)
         ratios = (upper / (lower * peak) for upper, lower in zip(*sinhs))
-        return [acb(1) if t == 0 and step * m % rule.size == 0 else r * r for m, r in zip(rule.nodes, ratios)]
+        return [
+            acb(1) if t == 0 and step * m % rule.size == 0 else r * r
+            for m, r in zip(rule.nodes, ratios)
+        ]
     tilts = [(t * exponent).exp() for exponent in poly.exponents]
-    sides = [w * e for w, e in zip(poly.weights, tilts)], [w / e for w, e in zip(poly.weights, tilts)]
+    sides = (
+        [w * e for w, e in zip(poly.weights, tilts)],
+        [w / e for w, e in zip(poly.weights, tilts)],
+    )
     shares = [[weight / total for weight in side] for side, total in zip(sides, map(sum, sides))]
     if _is_dense(poly):
         points, dense = _phases(2, rule), (dict(zip(poly.exponents, side)) for side in shares)
-        ahead, behind = (list(map(acb_poly([side.get(e, 0) for e in range(poly.span + 1)]), points)) for side in dense)
+        ahead, behind = (
+            list(map(acb_poly([side.get(e, 0) for e in range(poly.span + 1)]), points))
+            for side in dense
+        )
     else:
         ahead = behind = [acb(0)] * len(rule.nodes)
         for exponent, forward, backward in zip(poly.exponents, *shares):
@@ -150,6 +181,12 @@ def apply(rule: Rule, polys: Sequence[Poly], key: int) -> arb:
             part = rule._replace(nodes=rule.nodes[start : start + _BATCH])
             values = _phases(-2 * key, part)
             for poly in polys:
-                values = [v * _power(factor, poly.repeats) for v, factor in zip(values, _characteristic(poly, part))]
-            total += sum(value.real * (1 if 2 * m == rule.size else 2) for m, value in zip(part.nodes, values))
+                values = [
+                    v * _power(factor, poly.repeats)
+                    for v, factor in zip(values, _characteristic(poly, part))
+                ]
+            total += sum(
+                value.real * (1 if 2 * m == rule.size else 2)
+                for m, value in zip(part.nodes, values)
+            )
         return (total / rule.size + arb(0, rule.error)) * (rule.log_scale - rule.t * key).exp()

@@ -36,7 +36,9 @@ class AssumedGcd(sympy.Function):
     is_nonnegative = True
 
     @classmethod
-    def eval(cls, omega: sympy.Expr, growing: sympy.Expr, *differences: sympy.Expr) -> sympy.Expr | None:
+    def eval(
+        cls, omega: sympy.Expr, growing: sympy.Expr, *differences: sympy.Expr
+    ) -> sympy.Expr | None:
         if not all(difference.is_number for difference in differences):
             return None
         numbers = list(map(_without_noise, differences))
@@ -53,13 +55,21 @@ class AssumedGcd(sympy.Function):
     def float_value(omega: Any, growing: Any, *differences: Any) -> Any:
         if any((value != np.floor(value)).any() for value in (omega, *differences)):
             return np.float64(np.nan)
-        step, whole = (reduce(np.gcd, (v.astype(np.int64) for v in differences[:n]), 0) for n in (int(growing), None))
-        return np.where((step == whole) & (step > 0), step * (omega == np.rint(omega / step) * step), np.nan)
+        step, whole = (
+            reduce(np.gcd, (v.astype(np.int64) for v in differences[:n]), 0)
+            for n in (int(growing), None)
+        )
+        return np.where(
+            (step == whole) & (step > 0), step * (omega == np.rint(omega / step) * step), np.nan
+        )
 
     @classmethod
     def ball_value(cls, *values: Value) -> Value:
         # Floats arrive as exact binary fractions, and are read again as floats.
-        numbers = [as_sympy(v) if isinstance(v, fmpq) and v.q < 2**20 else float(real_ball(v)) for v in values]
+        numbers = [
+            as_sympy(v) if isinstance(v, fmpq) and v.q < 2**20 else float(real_ball(v))
+            for v in values
+        ]
         return Evaluator({})(cls(*numbers))
 
     def doit(self, **hints: Any) -> sympy.Expr:
@@ -78,6 +88,8 @@ class AssumedGcd(sympy.Function):
 
 def _without_noise(difference: sympy.Expr) -> Any:
     """A difference of floats, such as 10.2 − 10.1, has lost digits; a short decimal that near is what was meant."""
-    if difference.is_Float and abs((short := float(f"{float(difference):.6g}")) - difference) <= 1e-11 * abs(short):
+    if difference.is_Float and abs(
+        (short := float(f"{float(difference):.6g}")) - difference
+    ) <= 1e-11 * abs(short):
         return short
     return difference

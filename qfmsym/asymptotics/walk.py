@@ -45,19 +45,25 @@ class Place(NamedTuple):
     factor: sympy.Expr
 
 
-def reduced(basis: Sequence[Vector], vector: Sequence[Any], whole: bool) -> tuple[list[Any], list[Any]]:
+def reduced(
+    basis: Sequence[Vector], vector: Sequence[Any], whole: bool
+) -> tuple[list[Any], list[Any]]:
     """Multiples of an echelon basis, whole or not, and what they leave of ``vector``."""
     multiples, rest = [], list(vector)
     for row in basis:
         pivot = next(i for i, c in enumerate(row) if c)
-        multiple = rest[pivot] // row[pivot] if whole else simplest(rest[pivot] * Fraction(1, row[pivot]))
+        multiple = (
+            rest[pivot] // row[pivot] if whole else simplest(rest[pivot] * Fraction(1, row[pivot]))
+        )
         rest = [r - multiple * c for r, c in zip(rest, row)]
         multiples.append(multiple)
     return multiples, rest
 
 
 def _off_lattice(powers: Sequence[Power], basis: Sequence[Vector]) -> list[Power]:
-    return [p for p in powers if any(any(reduced(basis, v, whole=True)[1]) for v in p.shape.generators)]
+    return [
+        p for p in powers if any(any(reduced(basis, v, whole=True)[1]) for v in p.shape.generators)
+    ]
 
 
 def _fixed_powers(encoding: Encoding) -> list[Power]:
@@ -96,7 +102,13 @@ class Walk:
     @cached_property
     def cosets(self) -> list[Coset]:
         if not self.fixed:
-            return [Coset((0,) * len(self.encoding.product.lattice.axes), [(0,) * self.rank], [Fraction(1)])]
+            return [
+                Coset(
+                    (0,) * len(self.encoding.product.lattice.axes),
+                    [(0,) * self.rank],
+                    [Fraction(1)],
+                )
+            ]
         assert self.basis is not None
         product = Product(self.encoding.product.lattice, self.fixed, ())
         packing, polys = pack(product)
@@ -107,9 +119,13 @@ class Walk:
             )
         keys, counts, _ = engine.expand(polys, (), MAX_BYTES, lambda _: None)
         total, members = sum(counts), defaultdict(list)
-        for vector, count in zip(zip(*(column.tolist() for column in packing.columns(keys))), counts):
+        for vector, count in zip(
+            zip(*(column.tolist() for column in packing.columns(keys))), counts
+        ):
             offset = tuple(reduced(self.basis, vector, whole=True)[1])
-            members[offset].append((tuple(reduced(self.basis, vector, whole=False)[0]), Fraction(count, total)))
+            members[offset].append(
+                (tuple(reduced(self.basis, vector, whole=False)[0]), Fraction(count, total))
+            )
         return [Coset(offset, *map(list, zip(*members[offset]))) for offset in sorted(members)]
 
     def place(self, omega: Any) -> Place:
@@ -128,12 +144,16 @@ class Walk:
             return Place([sympy.S.Zero] * self.rank, [], sympy.S.One)
         cases = []
         for coset in self.cosets:
-            multiples, rest = reduced(self.basis, [c - o for c, o in zip(found, coset.offset)], whole=False)
+            multiples, rest = reduced(
+                self.basis, [c - o for c, o in zip(found, coset.offset)], whole=False
+            )
             whole = on_lattice(encoding, queries, list(map(sympy.S, multiples)))
             condition = sympy.And(whole, *(sympy.Eq(sympy.expand(r), 0) for r in rest))
             if condition != sympy.false:
                 cases.append((coset, condition))
-        return Place(list(map(sympy.S, reduced(self.basis, found, whole=False)[0])), cases, sympy.S.One)
+        return Place(
+            list(map(sympy.S, reduced(self.basis, found, whole=False)[0])), cases, sympy.S.One
+        )
 
 
 def _encoded_features(encoding: Encoding) -> list[int]:
@@ -162,7 +182,9 @@ def walk_of(encoding: Encoding) -> Walk:
         )
     counts = sympy.Tuple(*(power.repeats for power in product.powers)).free_symbols
     if encoding.rank > 1 and counts & sympy.Tuple(*lattice.units).free_symbols:
-        raise QfmsymError("Eigenvalues that grow with the number of layers have no Gaussian limit. Use another symbol.")
+        raise QfmsymError(
+            "Eigenvalues that grow with the number of layers have no Gaussian limit. Use another symbol."
+        )
     features = _encoded_features(encoding)
     if not all(map(lattice.is_numeric, features)) and encoding.rank > len(features):
         if len(features) > 1:
@@ -170,7 +192,9 @@ def walk_of(encoding: Encoding) -> Walk:
                 "With several features, symbolic eigenvalues must be multiples of one symbol in each feature. "
                 "Give them values, or take the features one at a time."
             )
-        gates = (_moved(power, lambda v: (lattice.point(v)[features[0]],)) for power in product.powers)
+        gates = (
+            _moved(power, lambda v: (lattice.point(v)[features[0]],)) for power in product.powers
+        )
         return Walk(encoding, tuple(gates), (), None, 1)
     fixed = _fixed_powers(encoding)
     if not Product(lattice, tuple(fixed), ()).is_numeric:
@@ -181,5 +205,7 @@ def walk_of(encoding: Encoding) -> Walk:
     growing = [power for power in product.powers if power not in fixed]
     basis = basis_of(growing)
     if basis != [(1,)]:
-        growing = [_moved(power, lambda v: tuple(reduced(basis, v, whole=True)[0])) for power in growing]
+        growing = [
+            _moved(power, lambda v: tuple(reduced(basis, v, whole=True)[0])) for power in growing
+        ]
     return Walk(encoding, tuple(growing), tuple(fixed), basis, len(basis))

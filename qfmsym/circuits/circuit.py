@@ -27,7 +27,9 @@ MAX_QUBITS = 10_000
 
 def natural_order(symbol: sympy.Basic) -> list[Any]:
     """x2 comes before x10."""
-    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d{1,18})", str(symbol)))]
+    return [
+        int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d{1,18})", str(symbol)))
+    ]
 
 
 @lru_cache(maxsize=4096)
@@ -59,14 +61,20 @@ def _read_inputs(inputs: Any, used: set[sympy.Symbol]) -> tuple[sympy.Expr, ...]
         or not all(isinstance(each, sympy.Expr) and each.free_symbols for each in found)
         or len(set(found)) < len(found)
     ):
-        raise QfmsymError(f"inputs must be one SymPy symbol, or a list of different ones; got {shown(inputs)}.")
+        raise QfmsymError(
+            f"inputs must be one SymPy symbol, or a list of different ones; got {shown(inputs)}."
+        )
     symbols = {each for each in found if each.is_Symbol}
     for each in found:
         if not each.free_symbols <= symbols:
-            raise QfmsymError(f"An input must be a symbol, or a function of the other inputs; got {shown(each)}.")
+            raise QfmsymError(
+                f"An input must be a symbol, or a function of the other inputs; got {shown(each)}."
+            )
     names = {symbol.name for symbol in symbols - used}
     if twin := next((symbol for symbol in used - symbols if symbol.name in names), None):
-        raise QfmsymError(f"The gates have another symbol called {twin} than the inputs: their assumptions differ.")
+        raise QfmsymError(
+            f"The gates have another symbol called {twin} than the inputs: their assumptions differ."
+        )
     return found
 
 
@@ -137,11 +145,19 @@ class Circuit(Typeset):
         return self
 
     def _assemble(
-        self, qubits: int, gates: Iterable[Any], observable: Any, inputs: Any, products: bool, weights: Any
+        self,
+        qubits: int,
+        gates: Iterable[Any],
+        observable: Any,
+        inputs: Any,
+        products: bool,
+        weights: Any,
     ) -> None:
         size = read_count(qubits, "qubits")
         if size > MAX_QUBITS:
-            raise QfmsymError(f"A circuit has a number of qubits from 1 to {MAX_QUBITS}; got {shown(qubits)}.")
+            raise QfmsymError(
+                f"A circuit has a number of qubits from 1 to {MAX_QUBITS}; got {shown(qubits)}."
+            )
         listed_gates = tuple(flattened(gates))
         _require_gates(listed_gates, size)
         used = used_symbols(listed_gates)
@@ -163,7 +179,9 @@ class Circuit(Typeset):
     def tuning_weights(self) -> tuple[sympy.Symbol, ...]:
         """The weights that the frequencies depend on, such as w in rx(w·x)."""
         uploads = (item for group in self.groups for item in group if isinstance(item, Upload))
-        slopes = {slope for upload in uploads for slope in upload.slopes if isinstance(slope, sympy.Expr)}
+        slopes = {
+            slope for upload in uploads for slope in upload.slopes if isinstance(slope, sympy.Expr)
+        }
         symbols = {symbol for slope in slopes for symbol in slope.free_symbols}
         return tuple(weight for weight in self.weights if weight in symbols)
 
@@ -210,12 +228,16 @@ class Circuit(Typeset):
         gates = [substituted(gate, pairs) for gate in self.gates]
         replaced = {old for old, _ in pairs}
         if replaced.intersection(self.weights):
-            remaining = [weight.subs(pairs) if weight in replaced else weight for weight in self.weights]
+            remaining = [
+                weight.subs(pairs) if weight in replaced else weight for weight in self.weights
+            ]
             layout = WeightLayout(arranged([remaining], symbols), self.layout.is_positional)
         else:
             layout = self.layout
         used = [symbol for symbol in used_symbols(gates) if symbol not in symbols]
-        return Circuit.assembled(self.qubits, gates, self.observable, self.inputs, completed(layout, used))
+        return Circuit.assembled(
+            self.qubits, gates, self.observable, self.inputs, completed(layout, used)
+        )
 
     def __call__(self, data: Any, weights: Any = None) -> Any:
         """Return f(x) for one set of ``weights``. With several inputs, ``data`` has them on its last axis."""
@@ -256,15 +278,25 @@ class Circuit(Typeset):
         return self.qubits, self.gates, self.observable, self.inputs, self.weights
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Circuit.assembled, (self.qubits, self.gates, self.observable, self.inputs, self.layout)
+        return Circuit.assembled, (
+            self.qubits,
+            self.gates,
+            self.observable,
+            self.inputs,
+            self.layout,
+        )
 
     def __setattr__(self, name: str, value: Any) -> NoReturn:
-        raise AttributeError("A Circuit is immutable. Build a new one from circuit.gates, or use subs.")
+        raise AttributeError(
+            "A Circuit is immutable. Build a new one from circuit.gates, or use subs."
+        )
 
     def __repr__(self) -> str:
         counts = ((self.qubits, "qubit"), (len(self.gates), "gate"), (len(self.weights), "weight"))
         sizes = ", ".join(f"{count} {name}{'s' * (count != 1)}" for count, name in counts)
-        return f"Circuit({sizes}, inputs {listed(self.inputs, as_text, '…', 6)}, ⟨{self.observable}⟩)"
+        return (
+            f"Circuit({sizes}, inputs {listed(self.inputs, as_text, '…', 6)}, ⟨{self.observable}⟩)"
+        )
 
     def __str__(self) -> str:
         return drawing.text(self.gates, self.qubits, str(self.observable))
@@ -300,14 +332,21 @@ def _require_gates(gates: Sequence[Any], qubits: int) -> None:
                 f"A circuit is made of gates from qf.gates, such as qf.gates.rx(x, 0); got {shown(gate)}."
             )
         if max(gate.qubits, default=0) >= qubits:
-            raise QfmsymError(f"The gate {gate!r} lies outside the circuit, whose qubits are 0 to {qubits - 1}.")
+            raise QfmsymError(
+                f"The gate {gate!r} lies outside the circuit, whose qubits are 0 to {qubits - 1}."
+            )
         if gate.steps and gate.steps[0].is_state and not touched.isdisjoint(gate.qubits):
-            raise QfmsymError(f"The gate {gate!r} sets an initial state, so it must be the first on its qubits.")
+            raise QfmsymError(
+                f"The gate {gate!r} sets an initial state, so it must be the first on its qubits."
+            )
         touched.update(gate.qubits)
 
 
 def _further_features(
-    gates: Sequence[Gate], features: Sequence[sympy.Expr], symbols: frozenset[sympy.Symbol], products: bool
+    gates: Sequence[Gate],
+    features: Sequence[sympy.Expr],
+    symbols: frozenset[sympy.Symbol],
+    products: bool,
 ) -> tuple[sympy.Expr, ...]:
     further = {}
     for gate in gates:
@@ -316,7 +355,9 @@ def _further_features(
             for s in gate.steps
             if s.qubits and s.angle is not None and not symbols.isdisjoint(s.angle.free_symbols)
         )
-        for function in (f for angle in moving for f in _by_input(angle, symbols) if f != 1 and f not in features):
+        for function in (
+            f for angle in moving for f in _by_input(angle, symbols) if f != 1 and f not in features
+        ):
             if not products or not function.free_symbols <= symbols:
                 offer = " Pass products=True to treat each such term as a further feature." * (
                     function.free_symbols <= symbols
@@ -330,7 +371,9 @@ def _further_features(
     return tuple(further)
 
 
-def _groups(gate: Gate, features: Sequence[sympy.Expr], symbols: frozenset[sympy.Symbol]) -> list[Group]:
+def _groups(
+    gate: Gate, features: Sequence[sympy.Expr], symbols: frozenset[sympy.Symbol]
+) -> list[Group]:
     """Each step as what moves with the inputs and what does not. Those that commute stay together."""
     groups: list[Group] = []
     for step in (step for step in gate.steps if step.qubits):
@@ -341,10 +384,16 @@ def _groups(gate: Gate, features: Sequence[sympy.Expr], symbols: frozenset[sympy
         slopes = tuple(simplest(parts.get(feature, 0)) for feature in features)
         rest = [step._replace(angle=parts[1])] if 1 in parts else []
         groups.append([*rest, *[Upload(step, slopes)] * any(slope != 0 for slope in slopes)])
-    return [group for group in ([[item for group in groups for item in group]] if gate.commute else groups) if group]
+    return [
+        group
+        for group in ([[item for group in groups for item in group]] if gate.commute else groups)
+        if group
+    ]
 
 
 def require_circuit(value: Any) -> Circuit:
     if not isinstance(value, Circuit):
-        raise QfmsymError(f"A Circuit is needed; got {shown(value)}. Use from_pennylane, from_qiskit or reuploading.")
+        raise QfmsymError(
+            f"A Circuit is needed; got {shown(value)}. Use from_pennylane, from_qiskit or reuploading."
+        )
     return value

@@ -29,7 +29,9 @@ _pauli = cache(Pauli)
 def _rotation(name: str, angle: Any, letters: str, *qubits: Any) -> Gate:
     angle, targets = read_angle(angle), read_qubits(*qubits)
     if len(letters) != len(targets) or letters.strip("IXYZ"):
-        raise QfmsymError(f"A rotation has one of I, X, Y, Z for each qubit; got {shown(letters)} on {shown(targets)}.")
+        raise QfmsymError(
+            f"A rotation has one of I, X, Y, Z for each qubit; got {shown(letters)} on {shown(targets)}."
+        )
     acting = tuple(qubit for qubit, letter in zip(targets, letters) if letter != "I")
     generator = _pauli(letters.replace("I", "")) if acting else Diagonal(Pauli.values[:1])
     return Gate(name, (angle,), targets, (Step(generator, acting, angle),))
@@ -96,23 +98,35 @@ def phase(angle: Any, qubit: int) -> Gate:
 
 def global_phase(angle: Any) -> Gate:
     """exp(i·angle), which matters only under a control."""
-    return Gate("global phase", (read_angle(angle),), (), (Step(_GLOBAL_PHASE, (), read_angle(angle)),))
+    return Gate(
+        "global phase", (read_angle(angle),), (), (Step(_GLOBAL_PHASE, (), read_angle(angle)),)
+    )
 
 
 def u3(theta: Any, phi: Any, lam: Any, qubit: int) -> Gate:
     """phase(φ)·ry(θ)·phase(λ), as in PennyLane and Qiskit."""
-    return composed("u3", (theta, phi, lam), [phase(lam, qubit), ry(theta, qubit), phase(phi, qubit)])
+    return composed(
+        "u3", (theta, phi, lam), [phase(lam, qubit), ry(theta, qubit), phase(phi, qubit)]
+    )
 
 
 def rot(phi: Any, theta: Any, omega: Any, qubit: int) -> Gate:
     """rz(ω)·ry(θ)·rz(φ), as PennyLane's ``Rot``."""
     angles, targets = tuple(map(read_angle, (phi, theta, omega))), read_qubits([qubit])
-    return Gate("rot", angles, targets, tuple(Step(_pauli(axis), targets, angle) for axis, angle in zip("ZYZ", angles)))
+    return Gate(
+        "rot",
+        angles,
+        targets,
+        tuple(Step(_pauli(axis), targets, angle) for axis, angle in zip("ZYZ", angles)),
+    )
 
 
 def diagonal(phases: Iterable[Any], qubits: Any) -> Gate:
     """diag(exp(−i·phase)), with one phase for each basis state. Each may be an expression of its own."""
-    angles, targets = [exact(read_angle(value)) for value in as_list(phases, "phase")], read_qubits(qubits)
+    angles, targets = (
+        [exact(read_angle(value)) for value in as_list(phases, "phase")],
+        read_qubits(qubits),
+    )
     if len(angles) != 2 ** len(targets):
         raise QfmsymError(
             f"A diagonal gate on {len(targets)} qubit(s) has {2 ** len(targets)} phases; got {len(angles)}."
@@ -121,18 +135,37 @@ def diagonal(phases: Iterable[Any], qubits: Any) -> Gate:
     for row, angle in enumerate(angles):
         for term in sympy.Add.make_args(angle.expand()):
             share, factor = (
-                term.as_independent(*term.free_symbols, as_Add=False) if term.free_symbols else (term, sympy.S.One)
+                term.as_independent(*term.free_symbols, as_Add=False)
+                if term.free_symbols
+                else (term, sympy.S.One)
             )
             columns[factor][row] = simplest(columns[factor][row] + share)
-    steps = tuple(Step(Diagonal(tuple(column)), targets, factor) for factor, column in columns.items() if any(column))
-    return Gate("diagonal", tuple(factor for factor in columns if factor != 1), targets, steps, commute=True)
+    steps = tuple(
+        Step(Diagonal(tuple(column)), targets, factor)
+        for factor, column in columns.items()
+        if any(column)
+    )
+    return Gate(
+        "diagonal", tuple(factor for factor in columns if factor != 1), targets, steps, commute=True
+    )
 
 
-def _pauli_evolution(terms: Mapping[str, Number], angle: sympy.Expr, targets: tuple[int, ...]) -> list[Step]:
+def _pauli_evolution(
+    terms: Mapping[str, Number], angle: sympy.Expr, targets: tuple[int, ...]
+) -> list[Step]:
     """A rotation for each term that commutes with all others, and a matrix for each coupled group of the rest."""
     strings = {letters: PauliString.of(letters) for letters, share in terms.items() if share != 0}
-    clashing = {x for a, b in combinations(strings, 2) if not strings[a].commutes(strings[b]) for x in (a, b)}
-    steps = [_rotation("", 2 * angle * terms[s], s, targets).steps[0] for s in strings if s not in clashing]
+    clashing = {
+        x
+        for a, b in combinations(strings, 2)
+        if not strings[a].commutes(strings[b])
+        for x in (a, b)
+    }
+    steps = [
+        _rotation("", 2 * angle * terms[s], s, targets).steps[0]
+        for s in strings
+        if s not in clashing
+    ]
     groups: list[tuple[set[int], list[str]]] = []
     for letters in (letters for letters in strings if letters in clashing):
         places, members = {i for i, letter in enumerate(letters) if letter != "I"}, [letters]
@@ -143,13 +176,23 @@ def _pauli_evolution(terms: Mapping[str, Number], angle: sympy.Expr, targets: tu
     for places, members in groups:
         require_dense(2 ** len(places))
         if sympy.Tuple(*(terms[s] for s in members)).free_symbols:
-            raise QfmsymError("Terms of a generator that do not commute need numbers as their coefficients.")
+            raise QfmsymError(
+                "Terms of a generator that do not commute need numbers as their coefficients."
+            )
         matrix = np.zeros((2 ** len(places),) * 2, object)
         for letters in members:
             string = reduce(np.kron, (PAULIS[letters[i]] for i in sorted(places)))
             for index in zip(*np.nonzero(string)):
-                matrix[index] += sympy.S(terms[letters]) * (int(string[index].real) + sympy.I * int(string[index].imag))
-        steps.append(Step(Dense(Constant(matrix, "A generator")), tuple(targets[i] for i in sorted(places)), angle))
+                matrix[index] += sympy.S(terms[letters]) * (
+                    int(string[index].real) + sympy.I * int(string[index].imag)
+                )
+        steps.append(
+            Step(
+                Dense(Constant(matrix, "A generator")),
+                tuple(targets[i] for i in sorted(places)),
+                angle,
+            )
+        )
     return steps
 
 
@@ -157,7 +200,9 @@ def evolution(generator: Any, angle: Any, qubits: Any) -> Gate:
     """exp(−i·angle·H) for a Hermitian H: a matrix, a Pauli string, or a Pauli sum such as {"XX": 1, "ZI": 0.5}."""
     angle, targets = read_angle(angle), read_qubits(qubits)
     if isinstance(generator, str | Mapping):
-        terms = read_pauli_sum({generator: 1} if isinstance(generator, str) else generator, Reader())
+        terms = read_pauli_sum(
+            {generator: 1} if isinstance(generator, str) else generator, Reader()
+        )
         _rotation("", 0, next(iter(terms)), targets)
         steps = _pauli_evolution(terms, angle, targets)
     else:
@@ -168,7 +213,9 @@ def evolution(generator: Any, angle: Any, qubits: Any) -> Gate:
             steps = [Step(Dense(matrix), targets, angle)]
         else:
             entries = matrix.given.diagonal()
-            values = Reader().numbers(list(entries if entries.dtype == object else entries.real), "eigenvalue")
+            values = Reader().numbers(
+                list(entries if entries.dtype == object else entries.real), "eigenvalue"
+            )
             steps = [Step(Diagonal(tuple(values)), targets, angle)]
     return Gate("evolution", (angle,), targets, tuple(steps), commute=True)
 

@@ -56,15 +56,24 @@ class _Gate(Gate):
     def _represent_ZGate(self, basis: Any, **options: Any) -> Any:
         """SymPy's own is right for one target only."""
         if (qubits := options.get("nqubits", 0)) < self.min_qubits:
-            raise QfmsymError(f"represent needs nqubits= of at least {self.min_qubits} for {self}; got {qubits}.")
+            raise QfmsymError(
+                f"represent needs nqubits= of at least {self.min_qubits} for {self}; got {qubits}."
+            )
         masks = [
             sum(1 << int(q) for bit, q in enumerate(self.targets) if k >> bit & 1)
             for k in range(2 ** len(self.targets))
         ]
-        local, rest = self.get_target_matrix().todok(), [k for k in range(2**qubits) if not k & masks[-1]]
-        entries = {(k | masks[i], k | masks[j]): value for k in rest for (i, j), value in local.items()}
+        local, rest = (
+            self.get_target_matrix().todok(),
+            [k for k in range(2**qubits) if not k & masks[-1]],
+        )
+        entries = {
+            (k | masks[i], k | masks[j]): value for k in rest for (i, j), value in local.items()
+        }
         matrix = sympy.Matrix(sympy.SparseMatrix(2**qubits, 2**qubits, entries))
-        return {"numpy": to_numpy, "scipy.sparse": to_scipy_sparse}.get(options.get("format", ""), lambda m: m)(matrix)
+        return {"numpy": to_numpy, "scipy.sparse": to_scipy_sparse}.get(
+            options.get("format", ""), lambda m: m
+        )(matrix)
 
     def _sympystr(self, printer: Any, *_: Any) -> str:
         shown = (printer._print(a) for a in (*self.args[0], *self.args[1:]) if not a.is_Matrix)
@@ -74,7 +83,9 @@ class _Gate(Gate):
         return printer._print(sympy.Symbol(str(self)))
 
     def _latex(self, printer: Any, *_: Any) -> str:
-        angles = "".join(rf"\left({printer._print(a)}\right)" for a in self.args[1:] if not a.is_Matrix)
+        angles = "".join(
+            rf"\left({printer._print(a)}\right)" for a in self.args[1:] if not a.is_Matrix
+        )
         return f"{self.gate_name_latex}^{{({','.join(map(str, self.args[0]))})}}{angles}"
 
 
@@ -145,9 +156,12 @@ def _gate(step: Step, qubits: int) -> Any:
     targets, size = [qubits - 1 - qubit for qubit in step.qubits], 2 ** len(step.qubits)
     if isinstance(step.operator, Constant):
         matrix = sympy.Matrix(step.operator.given)
-        entries = controlled_entries(step, entries_of(np.array(_unitary_from(matrix) if step.is_state else matrix)))
+        entries = controlled_entries(
+            step, entries_of(np.array(_unitary_from(matrix) if step.is_state else matrix))
+        )
         return UnitaryGate(
-            targets, sympy.SparseMatrix(size, size, entries | {(k, k): 1 for k in uncontrolled_rows(step)})
+            targets,
+            sympy.SparseMatrix(size, size, entries | {(k, k): 1 for k in uncontrolled_rows(step)}),
         )
     angle, generator = exact(sympy.S(step.angle)), step.generator
     if not targets:
@@ -156,7 +170,8 @@ def _gate(step: Step, qubits: int) -> Any:
         return {"X": RXGate, "Y": RYGate, "Z": RZGate}[generator.letters](targets, angle)
     parts = exact_projectors(generator) or map(entries_of, projectors(generator)[1])
     terms = (
-        v * sympy.SparseMatrix(size, size, controlled_entries(step, part)) for v, part in zip(generator.values, parts)
+        v * sympy.SparseMatrix(size, size, controlled_entries(step, part))
+        for v, part in zip(generator.values, parts)
     )
     return EvolutionGate(targets, angle, sum(terms, sympy.zeros(size)).expand())
 

@@ -23,13 +23,20 @@ def ring(qubits: int) -> list[Gate]:
     return [gates.cnot(q, (q + 1) % qubits) for q in range(qubits) if qubits > 1]
 
 
-def _each(gate: Callable[..., Gate], qubits: int, weights: Iterator[sympy.Symbol], angles: int = 1) -> list[Gate]:
+def _each(
+    gate: Callable[..., Gate], qubits: int, weights: Iterator[sympy.Symbol], angles: int = 1
+) -> list[Gate]:
     return [gate(*(next(weights) for _ in range(angles)), qubit) for qubit in range(qubits)]
 
 
 _BLOCKS: dict[str, Block] = {
     # The rotations after the ring let Z on one qubit reach every entry of the matrix.
-    "full": lambda n, w: [*_each(gates.rx, n, w), *ring(n), *_each(gates.ry, n, w), *_each(gates.rx, n, w)],
+    "full": lambda n, w: [
+        *_each(gates.rx, n, w),
+        *ring(n),
+        *_each(gates.ry, n, w),
+        *_each(gates.rx, n, w),
+    ],
     "rot": lambda n, w: [*_each(gates.rot, n, w, 3), *ring(n)],
     "ry": lambda n, w: [*_each(gates.ry, n, w), *ring(n)],
 }
@@ -42,7 +49,9 @@ def _width(factor: Factor) -> int:
 def _uploads(layer: Layer, inputs: list[sympy.Symbol]) -> Iterator[Gate]:
     first = 0
     for factor in (factor for factor in layer.factors if factor.length > 1):
-        phases = [sympy.Add(*(value * x for value, x in zip(point, inputs))) for point in factor.points]
+        phases = [
+            sympy.Add(*(value * x for value, x in zip(point, inputs))) for point in factor.points
+        ]
         phases += phases[-1:] * (2 ** _width(factor) - len(phases))
         for _ in range(factor.copies):
             if any(phases):
@@ -56,7 +65,11 @@ def _uploads(layer: Layer, inputs: list[sympy.Symbol]) -> Iterator[Gate]:
 
 
 def reuploading(
-    encoding: Encoding, pad: bool = False, block: str | Block = "full", repeats: int = 1, observable: Any = None
+    encoding: Encoding,
+    pad: bool = False,
+    block: str | Block = "full",
+    repeats: int = 1,
+    observable: Any = None,
 ) -> Circuit:
     """The circuit of Eq. 2: a trainable block before, between and after the layers, and by default Z on qubit 0.
 
@@ -71,10 +84,14 @@ def reuploading(
     """
     packed(require_encoding(encoding))  # which refuses symbolic sizes
     if not callable(block) and (not isinstance(block, str) or block.lower() not in _BLOCKS):
-        raise QfmsymError(f"block must be one of {', '.join(_BLOCKS)}, or a function; got {shown(block)}.")
+        raise QfmsymError(
+            f"block must be one of {', '.join(_BLOCKS)}, or a function; got {shown(block)}."
+        )
     build, layers = block if callable(block) else _BLOCKS[block.lower()], encoding.layers
     repeats = read_count(repeats, "repeats")
-    qubits = max([1, *(sum(_width(factor) * factor.copies for factor in layer.factors) for layer in layers)])
+    qubits = max(
+        [1, *(sum(_width(factor) * factor.copies for factor in layer.factors) for layer in layers)]
+    )
     eigenvalues = sum(magnitude(factor.length) for layer in layers for factor in layer.factors)
     Cost(2000 * eigenvalues + 4000 * magnitude(qubits * repeats * (encoding.depth + 1))).require(
         "This circuit", "Use a smaller encoding."

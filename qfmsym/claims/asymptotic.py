@@ -56,12 +56,18 @@ def limit_of(encoding: Encoding) -> Limit:
     gates = sympy.Tuple(*(power.repeats * power.depth for power in encoding.product.powers))
     symbols = set(sympy.S(encoding.depth).free_symbols or gates.free_symbols)
     if not symbols:
-        raise QfmsymError(f"An asymptotic claim needs a symbol, such as L, for the number of layers; got {encoding!r}.")
+        raise QfmsymError(
+            f"An asymptotic claim needs a symbol, such as L, for the number of layers; got {encoding!r}."
+        )
     return default_limit(symbols)
 
 
 def asymptotic_claim(
-    sides: sympy.Tuple, encoding: Encoding, omega: Sequence[sympy.Symbol], limit: Limit, domain: sympy.Basic
+    sides: sympy.Tuple,
+    encoding: Encoding,
+    omega: Sequence[sympy.Symbol],
+    limit: Limit,
+    domain: sympy.Basic,
 ) -> AsymptoticClaim:
     """Return the claim with the conditions that go without saying."""
     conditions = [domain]
@@ -84,7 +90,9 @@ def obstacle(claim: AsymptoticClaim) -> Verdict | None:
     own = [part for part in sympy.And.make_args(claim.domain) if part.free_symbols <= {claim.depth}]
     if claim.limit.point is sympy.oo and sympy.And(*own) is not sympy.true:
         try:
-            ladders(replace(claim, sides=sympy.Tuple(*counts_in(claim.sides)), domain=sympy.And(*own)))
+            ladders(
+                replace(claim, sides=sympy.Tuple(*counts_in(claim.sides)), domain=sympy.And(*own))
+            )
         except OutOfReach as failure:
             return Verdict("undecided", f"nothing, as {failure}")
     return None
@@ -184,7 +192,9 @@ class _Equivalence:
             return self.claim.domain
         return self.claim.domain & sympy.Eq(Mod(sympy.sqrt(self.claim.layers), 1), 0)
 
-    def _moved(self, encoding: Encoding, point: Point, scale: sympy.Expr) -> tuple[Point, sympy.Expr, sympy.Expr]:
+    def _moved(
+        self, encoding: Encoding, point: Point, scale: sympy.Expr
+    ) -> tuple[Point, sympy.Expr, sympy.Expr]:
         """Return the point with ω on its path, and the sides along that path."""
         claim = replace(self.claim, encoding=encoding)
         steps = sympy.Dummy(integer=True)
@@ -204,21 +214,27 @@ class _Equivalence:
         if has_several_depths(claim):
             return None
         try:
-            _, lhs, rhs = self._moved(claim.encoding, {}, sympy.Symbol("x", positive=True, index=True))
+            _, lhs, rhs = self._moved(
+                claim.encoding, {}, sympy.Symbol("x", positive=True, index=True)
+            )
         except QfmsymError:  # it has a formula only at given values of its symbols
             return None
         if sympy.Tuple(lhs, rhs).has(AssumedGcd):
             return None
         return by_general_limit(lhs, rhs, claim.limit, claim.domain)
 
-    def _with_frequencies(self, point: Point, encoding: Encoding, seed: int, share: int) -> list[Point]:
+    def _with_frequencies(
+        self, point: Point, encoding: Encoding, seed: int, share: int
+    ) -> list[Point]:
         """Return ``point`` with each of the frequencies at which ω stays, or from which it drifts."""
         claim = self.claim
         if not claim.omega:
             return [point]
         small = frequencies(Instance(encoding.subs(claim.depth, 2)), False, seed)
         fitting = [frequency for frequency in small if all(map(fits, frequency, claim.omega))]
-        return in_turn([point | dict(zip(claim.omega, frequency)) for frequency in fitting], seed * share)
+        return in_turn(
+            [point | dict(zip(claim.omega, frequency)) for frequency in fitting], seed * share
+        )
 
     def _instances(self, most: int) -> Iterator[tuple[Point, sympy.Expr, sympy.Expr]]:
         claim = self.claim
@@ -230,7 +246,9 @@ class _Equivalence:
         is_unconfirmed = claim.is_gaussian
         scales = cycle(_BELL_SCALES)
         for seed, point in enumerate(outer):
-            values = {symbol: point[symbol] for symbol in claim.encoding.free_symbols - {claim.depth}}
+            values = {
+                symbol: point[symbol] for symbol in claim.encoding.free_symbols - {claim.depth}
+            }
             encoding = claim.encoding.subs(values)
             if not encoding.rank or not is_generic(claim.encoding.subs(claim.depth, 1), values):
                 continue
@@ -246,7 +264,9 @@ class _Equivalence:
     def _holds_in_the_limit(self, point: Point) -> bool:
         """Tell whether the conditions on ω hold far along its path."""
         claim = self.claim
-        conditions = sympy.And(*(part for part in sympy.And.make_args(claim.domain) if part.has(*claim.omega)))
+        conditions = sympy.And(
+            *(part for part in sympy.And.make_args(claim.domain) if part.has(*claim.omega))
+        )
         return any(holding([{claim.depth: sympy.S(_DEEP_SQUARE)}], specialized(conditions, point)))
 
     @property
@@ -261,11 +281,18 @@ class _Equivalence:
         claim = replace(self.claim, domain=self.domain)
         if not claim.is_gaussian or refutation.witness is None:  # the counts were exact
             return refutation
-        depth = confirming_depth(claim, dict(refutation.witness.values), sympy.S(refutation.witness.lhs))
+        depth = confirming_depth(
+            claim, dict(refutation.witness.values), sympy.S(refutation.witness.lhs)
+        )
         if depth is None:
-            raise OutOfReach("no direct count that meets the conditions confirms that it differs from 1")
+            raise OutOfReach(
+                "no direct count that meets the conditions confirms that it differs from 1"
+            )
         size = depth if depth < 10**6 else f"{float(depth):.0e}".replace("+", "")
-        return replace(refutation, method=f"{refutation.method}, and a count at {claim.depth} = {size} confirms it")
+        return replace(
+            refutation,
+            method=f"{refutation.method}, and a count at {claim.depth} = {size} confirms it",
+        )
 
     def decided(self) -> Verdict:
         general = self._general()
@@ -273,7 +300,9 @@ class _Equivalence:
         try:
             instances = self._instances(4 if general else most)
             tested = by_limits_at(instances, self.claim.limit, self.domain, general)
-            return self._confirmed(tested) if tested.status == "refuted" else settled(general, tested)
+            return (
+                self._confirmed(tested) if tested.status == "refuted" else settled(general, tested)
+            )
         except OutOfReach as failure:
             return Verdict("undecided", f"the limit of the ratio, but {failure}")
 
@@ -319,7 +348,11 @@ def stronger(exact: Verdict, on_paths: Verdict) -> Verdict:
 
 
 def decide_equivalence(
-    sides: sympy.Tuple, encoding: Encoding, omega: Sequence[sympy.Symbol], limit: Limit, domain: sympy.Basic
+    sides: sympy.Tuple,
+    encoding: Encoding,
+    omega: Sequence[sympy.Symbol],
+    limit: Limit,
+    domain: sympy.Basic,
 ) -> Verdict:
     """Decide whether the ratio of the sides tends to 1, with the side without r_ω on top.
 

@@ -22,17 +22,29 @@ SECONDS = 20.0
 
 def within(seconds: Any, decide: Callable[..., Verdict], *arguments: Any) -> Verdict:
     if seconds is not None and (
-        isinstance(seconds, bool) or not isinstance(seconds, numbers.Real) or not 0 < float(seconds) < 1e6
+        isinstance(seconds, bool)
+        or not isinstance(seconds, numbers.Real)
+        or not 0 < float(seconds) < 1e6
     ):
-        raise QfmsymError(f"seconds must be a positive number below 1e6, or None for no limit; got {shown(seconds)}.")
+        raise QfmsymError(
+            f"seconds must be a positive number below 1e6, or None for no limit; got {shown(seconds)}."
+        )
     try:
         return worker.run(None if seconds is None else float(seconds), decide, *arguments)
     except worker.Stopped as reason:
         return Verdict("undecided", f"the check was stopped, as {reason}")
     except QfmsymError:
         raise
-    except (ArithmeticError, RecursionError, Undefined, ValueError) as failure:  # SymPy's ways to find no value
-        return Verdict("undecided", f"a part of it could not be evaluated: {str(failure) or type(failure).__name__}")
+    except (
+        ArithmeticError,
+        RecursionError,
+        Undefined,
+        ValueError,
+    ) as failure:  # SymPy's ways to find no value
+        return Verdict(
+            "undecided",
+            f"a part of it could not be evaluated: {str(failure) or type(failure).__name__}",
+        )
 
 
 def _with_entries(formula: sympy.Basic) -> sympy.Basic:
@@ -57,8 +69,12 @@ def _side(value: Any, name: str) -> Any:
 def _clauses(where: Any) -> list[Any]:
     clauses = list(where) if isinstance(where, list | tuple) else [where]
     for clause in clauses:
-        if not isinstance(clause, str | sympy.logic.boolalg.Boolean) or isinstance(clause, sympy.Symbol):
-            raise QfmsymError(f"where takes LaTeX clauses and SymPy conditions; got {shown(where)}.")
+        if not isinstance(clause, str | sympy.logic.boolalg.Boolean) or isinstance(
+            clause, sympy.Symbol
+        ):
+            raise QfmsymError(
+                f"where takes LaTeX clauses and SymPy conditions; got {shown(where)}."
+            )
     return [clause if isinstance(clause, str) else _with_entries(clause) for clause in clauses]
 
 
@@ -87,8 +103,13 @@ def check_identity(
     sqrt(3)/sqrt(pi)
     """
     if type(instances) is not int or instances < 1:
-        raise QfmsymError(f"instances must be a whole number of at least 1; got {shown(instances)}.")
-    parts = [_side(side, "Each side") for side in ([lhs] if rhs is None and isinstance(lhs, str) else [lhs, rhs])]
+        raise QfmsymError(
+            f"instances must be a whole number of at least 1; got {shown(instances)}."
+        )
+    parts = [
+        _side(side, "Each side")
+        for side in ([lhs] if rhs is None and isinstance(lhs, str) else [lhs, rhs])
+    ]
     return within(seconds, identity_verdict, parts, _clauses(where), asymptotic, instances)
 
 
@@ -116,5 +137,11 @@ def check(
     >>> check(r"\frac{4^L}{\sqrt{3.14 L}}", hamming(1, L), omega, asymptotic=True).limit
     5*sqrt(314)*sqrt(pi)/157
     """
-    arguments = _side(formula, "The formula"), require_encoding(encoding), omega, _clauses(where), asymptotic
+    arguments = (
+        _side(formula, "The formula"),
+        require_encoding(encoding),
+        omega,
+        _clauses(where),
+        asymptotic,
+    )
     return within(seconds, formula_verdict, *arguments)

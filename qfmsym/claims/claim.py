@@ -58,11 +58,15 @@ def verdict_on(claim: Claim) -> Verdict:
         verdicts.append(verdict := formula_verdict(claim.formula, encoding, None, claim.where))
         if not verdict:
             return (
-                replace(verdict, method=f"for {encoding!r}, {verdict.method}") if len(claim.encodings) > 1 else verdict
+                replace(verdict, method=f"for {encoding!r}, {verdict.method}")
+                if len(claim.encodings) > 1
+                else verdict
             )
     verdict = next((each for each in verdicts if each.status == "checked"), verdicts[0])
     if len(verdicts) > 1:
-        verdict = replace(verdict, method=f"for each of {len(verdicts)} encodings, as in: {verdict.method}")
+        verdict = replace(
+            verdict, method=f"for each of {len(verdicts)} encodings, as in: {verdict.method}"
+        )
     return replace(verdict, status="checked") if claim.are_examples else verdict
 
 
@@ -72,7 +76,11 @@ class Row(NamedTuple):
 
     @property
     def as_expected(self) -> bool:
-        return bool(self.verdict) if self.claim.expect == "passes" else self.verdict.status == self.claim.expect
+        return (
+            bool(self.verdict)
+            if self.claim.expect == "passes"
+            else self.verdict.status == self.claim.expect
+        )
 
 
 class Report(Sequence[Row], Typeset):
@@ -101,7 +109,10 @@ class Report(Sequence[Row], Typeset):
 
     @property
     def summary(self) -> str:
-        counts = ((status, len(self.with_status(status))) for status in ("proved", "checked", "refuted", "undecided"))
+        counts = (
+            (status, len(self.with_status(status)))
+            for status in ("proved", "checked", "refuted", "undecided")
+        )
         surprises = ", ".join(row.claim.id for row in self if not row.as_expected)
         tally = ", ".join(f"{count} {status}" for status, count in counts if count)
         outcome = f"not as expected: {surprises}" if surprises else "all as expected"
@@ -117,7 +128,11 @@ class Report(Sequence[Row], Typeset):
     def _repr_markdown_(self) -> str:
         lines = ["| claim | status | method |", "|---|---|---|"]
         for claim, verdict in self:
-            note = claim.note.replace("|", r"\vert ") if claim.trusted else markdown_escaped(claim.note)
+            note = (
+                claim.note.replace("|", r"\vert ")
+                if claim.trusted
+                else markdown_escaped(claim.note)
+            )
             cells = (
                 markdown_escaped(claim.id),
                 verdict.status,

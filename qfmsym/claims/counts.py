@@ -83,12 +83,16 @@ class Instance:
 
     def _enclosed(self, omega: Any) -> Value:
         polys, key = keyed(self.encoding, omega)
-        share = arb(0) if key is None else enclosed(polys, key, _ENCLOSED_BITS, _SECONDS_PER_ENCLOSURE)
+        share = (
+            arb(0) if key is None else enclosed(polys, key, _ENCLOSED_BITS, _SECONDS_PER_ENCLOSURE)
+        )
         if share == 0:
             return fmpq(0)
         with working_precision(2 * _ENCLOSED_BITS):
             factors = self.encoding.product.total_factors.items()
-            return acb(share * math.prod(arb(int(base)) ** int(exponent) for base, exponent in factors))
+            return acb(
+                share * math.prod(arb(int(base)) ** int(exponent) for base, exponent in factors)
+            )
 
     def _count(self, omega: Any, meter: Meter, seconds: float) -> Value:
         profile_bits = self.size * one_sided_bits(self._polys)
@@ -129,7 +133,11 @@ def _frequency(part: Value) -> Any:
 
 def generic_symbols(encoding: Encoding) -> set[sympy.Symbol]:
     """Return the symbols in its eigenvalues that are not whole, which count as unrelated."""
-    return {symbol for symbol in encoding.free_symbols - free_sizes(encoding.product) if not symbol.is_integer}
+    return {
+        symbol
+        for symbol in encoding.free_symbols - free_sizes(encoding.product)
+        if not symbol.is_integer
+    }
 
 
 def is_generic(encoding: Encoding, values: Point) -> bool:
@@ -139,7 +147,9 @@ def is_generic(encoding: Encoding, values: Point) -> bool:
         return True
     if encoding.rank == 1:
         return bool(sympy.Tuple(*encoding.basis).xreplace(values) != sympy.Tuple(0))
-    symbolic = encoding.subs({symbol: value for symbol, value in values.items() if symbol not in generic})
+    symbolic = encoding.subs(
+        {symbol: value for symbol, value in values.items() if symbol not in generic}
+    )
     return bool(len(spectrum(symbolic)) == len(spectrum(encoding.subs(values))))
 
 
@@ -156,7 +166,9 @@ def largest_values(encoding: Encoding) -> dict[sympy.Symbol, int]:
             limit([layer.count], _MAX_GROWING)
         for factor in layer.factors:
             shape = factor.points if isinstance(factor, Points) else (factor.start, factor.step)
-            sizes = sympy.Tuple(layer.count, factor.copies, factor.length, factor.growth, *sympy.flatten(shape))
+            sizes = sympy.Tuple(
+                layer.count, factor.copies, factor.length, factor.growth, *sympy.flatten(shape)
+            )
             limit([shape, factor.length, factor.growth], _MAX_SIZE)
             limit([power.exp for power in sizes.atoms(sympy.Pow)], _MAX_GROWING)
     return largest

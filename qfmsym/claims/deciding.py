@@ -55,13 +55,19 @@ def _in_the_limit(statement: Statement, asymptotic: Any) -> Statement:
         limit = asymptotic if isinstance(asymptotic, tuple) else (asymptotic, sympy.oo)
         is_limit = len(limit) == 2 and isinstance(limit[0], sympy.Symbol)
         if not is_limit or not isinstance(limit[1], numbers.Real | sympy.Expr):
-            raise QfmsymError(f"asymptotic must be True, False, a symbol or (symbol, point); got {shown(asymptotic)}.")
+            raise QfmsymError(
+                f"asymptotic must be True, False, a symbol or (symbol, point); got {shown(asymptotic)}."
+            )
         named = (symbol for symbol in statement.free_symbols if symbol.name == limit[0].name)
         asked = Limit(next(named, limit[0]), sympy.S(limit[1]))
         if statement.limit not in (None, asked):
-            raise QfmsymError(f"The claim has two limits: {statement.limit}, and {asked}. State only one.")
+            raise QfmsymError(
+                f"The claim has two limits: {statement.limit}, and {asked}. State only one."
+            )
         statement = replace(statement, limit=asked)
-    return replace(statement, relations=tuple("~" if sign == "=" else sign for sign in statement.relations))
+    return replace(
+        statement, relations=tuple("~" if sign == "=" else sign for sign in statement.relations)
+    )
 
 
 def _with_defined_values(verdict: Verdict, reading: Reading, others: Sequence[Reading]) -> Verdict:
@@ -91,20 +97,29 @@ def _all_decided(readings: Sequence[Reading], decide: Callable[[Reading], Verdic
     return replace(weakest(verdicts), claims=tuple(readings))
 
 
-def _in_own_symbols(verdict: Verdict, own: Set[sympy.Symbol], assumed: dict[sympy.Symbol, sympy.Symbol]) -> Verdict:
+def _in_own_symbols(
+    verdict: Verdict, own: Set[sympy.Symbol], assumed: dict[sympy.Symbol, sympy.Symbol]
+) -> Verdict:
     """Return the verdict with the user's own symbols, in place of those that gained assumptions."""
     by_name = {symbol_name(symbol): symbol for symbol in own}
     exactly = {new: old for old, new in assumed.items() if old in own}
 
     def restored(part: Any) -> Any:
         symbols: set[sympy.Symbol] = getattr(part, "free_symbols", set()) - own
-        back = {symbol: exactly.get(symbol, by_name.get(symbol_name(symbol), symbol)) for symbol in symbols}
+        back = {
+            symbol: exactly.get(symbol, by_name.get(symbol_name(symbol), symbol))
+            for symbol in symbols
+        }
         return part.xreplace(back) if back else part
 
     witness = verdict.witness
     if witness is not None:
-        witness = replace(witness, values={restored(name): value for name, value in witness.values.items()})
-    return replace(verdict, limit=restored(verdict.limit), reading=restored(verdict.reading), witness=witness)
+        witness = replace(
+            witness, values={restored(name): value for name, value in witness.values.items()}
+        )
+    return replace(
+        verdict, limit=restored(verdict.limit), reading=restored(verdict.reading), witness=witness
+    )
 
 
 def _without_text(parts: Sequence[sympy.Basic], conditions: sympy.Tuple) -> Reading:
@@ -112,7 +127,9 @@ def _without_text(parts: Sequence[sympy.Basic], conditions: sympy.Tuple) -> Read
     own = sympy.Tuple(*parts).free_symbols
     by_name = {symbol.name: symbol for symbol in sorted(own, key=sympy.default_sort_key)}
     matched = {symbol: by_name.get(symbol.name, symbol) for symbol in conditions.free_symbols - own}
-    return Reading(Statement(tuple(parts), ("=",) * (len(parts) - 1), sympy.And(*conditions.xreplace(matched))))
+    return Reading(
+        Statement(tuple(parts), ("=",) * (len(parts) - 1), sympy.And(*conditions.xreplace(matched)))
+    )
 
 
 def _add_families(notation: Notation, given: sympy.Tuple) -> None:
@@ -121,7 +138,9 @@ def _add_families(notation: Notation, given: sympy.Tuple) -> None:
         name = symbol_name(entry.label)
         notation.add_family(name, len(entry.args) - 1)
         if entry.label.is_complex:
-            facts = {fact: holds for fact, holds in entry.label.assumptions0.items() if fact != "family"}
+            facts = {
+                fact: holds for fact, holds in entry.label.assumptions0.items() if fact != "family"
+            }
             notation.facts[f"{name}_"] = facts
         elif entry.label in taken_as_complex(given):
             notation.facts[f"{name}_"] = {"complex": True}
@@ -129,10 +148,14 @@ def _add_families(notation: Notation, given: sympy.Tuple) -> None:
 
 def _require_an_identity(statement: Statement, given: Set[sympy.Symbol]) -> None:
     if not statement.relations:
-        raise QfmsymError(f"A claim needs two sides, or an encoding whose r_ω it is; got only {statement!r}.")
+        raise QfmsymError(
+            f"A claim needs two sides, or an encoding whose r_ω it is; got only {statement!r}."
+        )
     names = (statement.free_symbols | sympy.Tuple(*statement.sides).atoms(Entry)) - given
     if any(re.match(r"r(_|\[.*)omega", str(name)) for name in names):
-        raise QfmsymError("A claim about r_ω needs an encoding. Use check, or give the encoding with the claim.")
+        raise QfmsymError(
+            "A claim about r_ω needs an encoding. Use check, or give the encoding with the claim."
+        )
 
 
 def _what_the_text_was(parts: Sequence[Part], statement: Statement) -> Any:
@@ -159,9 +182,13 @@ def identity_verdict(
         notation.add(_formulas(parts).free_symbols)
         notation.add(given.free_symbols)
         _add_families(notation, given)
-        factors = {factor.args[2 : 2 + factor.args[1]]: factor for factor in given.atoms(AssumedGcd)}
+        factors = {
+            factor.args[2 : 2 + factor.args[1]]: factor for factor in given.atoms(AssumedGcd)
+        }
         notation.functions[Shape("assuming")] = lambda *differences: factors.get(differences)
-        as_read = Context(notation, _texts(where)).readings(parts, _formulas(where), asymptotic is not False)
+        as_read = Context(notation, _texts(where)).readings(
+            parts, _formulas(where), asymptotic is not False
+        )
     else:
         as_read = [_without_text(parts, _formulas(where))]
 
@@ -180,10 +207,20 @@ def identity_verdict(
 def _require_known(statement: Statement, known: Set[sympy.Symbol], notation: Notation) -> None:
     """Refuse a claim about r_ω with a symbol that neither the encoding nor a clause accounts for."""
     sides = sympy.Tuple(*statement.sides)
-    in_counts = sympy.Tuple(*(entry for entry in sides.atoms(Entry) if entry.label == COUNTS)).free_symbols
+    in_counts = sympy.Tuple(
+        *(entry for entry in sides.atoms(Entry) if entry.label == COUNTS)
+    ).free_symbols
     declared = {*notation.facts, *notation.in_a_set}
-    symbols = {symbol for symbol in statement.free_symbols - known - in_counts if symbol_name(symbol) not in declared}
-    families = {label for label in labels(sides) - _OF_THE_ENCODING if f"{symbol_name(label)}_" not in declared}
+    symbols = {
+        symbol
+        for symbol in statement.free_symbols - known - in_counts
+        if symbol_name(symbol) not in declared
+    }
+    families = {
+        label
+        for label in labels(sides) - _OF_THE_ENCODING
+        if f"{symbol_name(label)}_" not in declared
+    }
     if sides.has(COUNTS, FREQUENCIES) and (unknown := sorted(map(str, symbols | families))):
         raise QfmsymError(
             f"The formula has {', '.join(unknown)}, and the encoding and the frequency have only "
@@ -207,8 +244,14 @@ def _notation_for(encoding: Encoding, frequency: sympy.Tuple, given: sympy.Tuple
     notation.add(frequency.free_symbols)
     if len(frequency) == 1 and "omega" not in notation.symbols:
         notation.functions[Shape("omega")] = lambda: frequency[0]
-    notation.functions[Shape("assuming")] = lambda *steps: AssumedGcd(frequency[0], len(steps), *steps)
-    notation.add(symbol for symbol in given.free_symbols if Shape(symbol_name(symbol)) not in notation.functions)
+    notation.functions[Shape("assuming")] = lambda *steps: AssumedGcd(
+        frequency[0], len(steps), *steps
+    )
+    notation.add(
+        symbol
+        for symbol in given.free_symbols
+        if Shape(symbol_name(symbol)) not in notation.functions
+    )
     return notation
 
 
@@ -226,7 +269,11 @@ def _encoding_in(reading: Reading, encoding: Encoding) -> Encoding:
 
 
 def _about_the_encoding(
-    reading: Reading, encoding: Encoding, frequency: sympy.Tuple, notation: Notation, asymptotic: Any
+    reading: Reading,
+    encoding: Encoding,
+    frequency: sympy.Tuple,
+    notation: Notation,
+    asymptotic: Any,
 ) -> Reading:
     """Return a reading as a claim on r_ω or Ω, in which each symbol has the domain of its role."""
     frequency = frequency.xreplace(_own_meanings(reading, frequency.free_symbols))
@@ -240,14 +287,18 @@ def _about_the_encoding(
     _require_known(statement, own, notation)
     statement = _in_the_limit(statement, asymptotic)
 
-    counts = [entry for entry in sympy.Tuple(*statement.sides).atoms(Entry) if entry.label == COUNTS]
+    counts = [
+        entry for entry in sympy.Tuple(*statement.sides).atoms(Entry) if entry.label == COUNTS
+    ]
     have_roles = own | {part for entry in counts for part in entry.args[1:]}
     assumed = assumed_symbols(statement, reading.counts)
     assumed = {old: new for old, new in assumed.items() if old not in have_roles and new.is_integer}
     for symbol in statement.free_symbols:
         if symbol_name(symbol) == "omega" and "real" in notation.facts.get("omega", {}):
             assumed[symbol] = sympy.Symbol(symbol.name, **symbol.assumptions0 | {CONTINUOUS: True})
-    reading = replace(reading, statement=statement, implicit=encoding.free_symbols, known=_OF_THE_ENCODING)
+    reading = replace(
+        reading, statement=statement, implicit=encoding.free_symbols, known=_OF_THE_ENCODING
+    )
     reading = reading.xreplace(assumed)
     return reading.xreplace(symbols_in_their_roles(reading.statement, encoding))
 
@@ -257,11 +308,20 @@ def formula_verdict(
 ) -> Verdict:
     """Return the verdict on a formula for r_ω or Ω, or on the claims about them in a text."""
     frequency = _frequency(omega, encoding)
-    context = Context(_notation_for(encoding, frequency, _formulas([formula, *where])), _texts(where))
+    context = Context(
+        _notation_for(encoding, frequency, _formulas([formula, *where])), _texts(where)
+    )
     as_read = context.readings([formula], _formulas(where), asymptotic is not False)
-    readings = [_about_the_encoding(each, encoding, frequency, context.notation, asymptotic) for each in as_read]
-    verdict = _all_decided(readings, lambda reading: decide_for(reading.statement, _encoding_in(reading, encoding)))
+    readings = [
+        _about_the_encoding(each, encoding, frequency, context.notation, asymptotic)
+        for each in as_read
+    ]
+    verdict = _all_decided(
+        readings, lambda reading: decide_for(reading.statement, _encoding_in(reading, encoding))
+    )
     if isinstance(formula, str):
         statement = readings[0].statement
-        verdict = replace(verdict, reading=statement if as_read[0].statement.relations else statement.sides[0])
+        verdict = replace(
+            verdict, reading=statement if as_read[0].statement.relations else statement.sides[0]
+        )
     return _in_own_symbols(verdict, encoding.free_symbols | frequency.free_symbols, {})

@@ -42,14 +42,18 @@ def _table(value: Any, what: str, keys: Iterable[str]) -> dict[str, Any]:
         raise QfmsymError(f"{what} has a key twice, in different letter case.")
     for key in sorted(set(table) - set(keys)):
         close = "".join(f" Is it '{match}'?" for match in difflib.get_close_matches(key, keys, 1))
-        raise QfmsymError(f"{what} has the unknown key {shown(key)}; its keys are {', '.join(keys)}.{close}")
+        raise QfmsymError(
+            f"{what} has the unknown key {shown(key)}; its keys are {', '.join(keys)}.{close}"
+        )
     return table
 
 
 def _texts(value: Any, key: str) -> tuple[str, ...]:
     values = value if isinstance(value, list) else [value]
     if not all(isinstance(text, str) for text in values):
-        raise QfmsymError(f"'{key}' must be text in single quotes, or a list of such; got {shown(value)}.")
+        raise QfmsymError(
+            f"'{key}' must be text in single quotes, or a list of such; got {shown(value)}."
+        )
     return tuple(values)
 
 
@@ -60,7 +64,13 @@ def _text(value: Any, key: str) -> str:
 
 
 def _number(value: Any) -> Any:
-    return list(map(_number, value)) if isinstance(value, list) else parse(value) if isinstance(value, str) else value
+    return (
+        list(map(_number, value))
+        if isinstance(value, list)
+        else parse(value)
+        if isinstance(value, str)
+        else value
+    )
 
 
 def _encoding(value: Any) -> Encoding:
@@ -80,7 +90,9 @@ def _encoding(value: Any) -> Encoding:
 def _encodings(value: Any, named: dict[str, Any]) -> tuple[Encoding, ...]:
     if isinstance(value, str):
         if value not in named:
-            raise QfmsymError(f"There is no {shown(value)} under [encodings]; it has {', '.join(named) or 'nothing'}.")
+            raise QfmsymError(
+                f"There is no {shown(value)} under [encodings]; it has {', '.join(named) or 'nothing'}."
+            )
         value = named[value]
     if value == []:
         raise QfmsymError("The list of encodings is empty.")
@@ -95,9 +107,15 @@ def _id(table: Any, number: int) -> str:
 def _claim(value: Any, number: int, shared: dict[str, Any], source: str, trusted: bool) -> Claim:
     table = _table(value, "A claim", _KEYS + _TRUSTED_KEYS * trusted)
     if "formula" not in table or {"encoding", "examples"} <= set(table):
-        raise QfmsymError("A claim needs a 'formula', and may have either 'encoding' or 'examples'.")
-    if (expect := _text(table.get("expect", "passes"), "expect").strip().lower()) not in EXPECTATIONS:
-        raise QfmsymError(f"'expect' must be one of {', '.join(EXPECTATIONS)}; got {shown(expect)}.")
+        raise QfmsymError(
+            "A claim needs a 'formula', and may have either 'encoding' or 'examples'."
+        )
+    if (
+        expect := _text(table.get("expect", "passes"), "expect").strip().lower()
+    ) not in EXPECTATIONS:
+        raise QfmsymError(
+            f"'expect' must be one of {', '.join(EXPECTATIONS)}; got {shown(expect)}."
+        )
     given = table.get("encoding", table.get("examples"))
     return Claim(
         id=_id(table, number),
@@ -117,24 +135,36 @@ def _loaded(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        hint = " LaTeX goes in single quotes, which keep its backslashes." * bool(re.search(r'"[^"\n]*\\', text))
+        hint = " LaTeX goes in single quotes, which keep its backslashes." * bool(
+            re.search(r'"[^"\n]*\\', text)
+        )
         raise QfmsymError(f"It is not valid TOML: {error}.{hint}") from None
     except RecursionError:
         raise QfmsymError("Its lists or tables are nested too deeply.") from None
     except ValueError:  # Python's limit on the digits of an int
-        raise QfmsymError("It has an integer with too many digits. Write it in quotes, like '10^5000'.") from None
+        raise QfmsymError(
+            "It has an integer with too many digits. Write it in quotes, like '10^5000'."
+        ) from None
 
 
 def parse_claims(text: str, source: str, trusted: bool = False) -> list[Claim]:
     shared = _table(_loaded(text), "The file", ("claim", "where", "encodings"))
     tables = shared.get("claim", [])
-    if not tables or not isinstance(tables, list | dict) or not isinstance(shared.get("encodings", {}), dict):
-        raise QfmsymError("It needs at least one [[claim]], and [encodings] must be a table of names.")
+    if (
+        not tables
+        or not isinstance(tables, list | dict)
+        or not isinstance(shared.get("encodings", {}), dict)
+    ):
+        raise QfmsymError(
+            "It needs at least one [[claim]], and [encodings] must be a table of names."
+        )
     claims = []
     for number, table in enumerate(tables if isinstance(tables, list) else [tables], 1):
         with located(f"claim {_id(table, number)}"):
             claims.append(_claim(table, number, shared, source, trusted))
-    if repeated := [name for name, count in Counter(claim.id for claim in claims).items() if count > 1]:
+    if repeated := [
+        name for name, count in Counter(claim.id for claim in claims).items() if count > 1
+    ]:
         raise QfmsymError(f"Two claims have the id {shown(repeated[0])}.")
     return claims
 

@@ -37,7 +37,9 @@ def _step_and_top(instance: Instance) -> tuple[sympy.Expr, sympy.Expr]:
     return abs(sympy.S(encoding.basis[0])), abs(sympy.S(top))
 
 
-def _in_a_lattice(instance: Instance, everywhere: bool, generator: random.Random) -> list[Frequency]:
+def _in_a_lattice(
+    instance: Instance, everywhere: bool, generator: random.Random
+) -> list[Frequency]:
     encoding = instance.encoding
     size = len(instance.spectrum)
     seeded = generator.sample(range(size), min(size, 2000 if everywhere else 30))
@@ -59,7 +61,9 @@ def _on_a_line(instance: Instance, everywhere: bool, generator: random.Random) -
     found += [generator.randint(-steps, steps) * step for _ in range(40 if everywhere else 4)]
     if everywhere and instance.is_listed:
         size = len(instance.spectrum)
-        listed = [instance.spectrum[i] for i in sorted(generator.sample(range(size), min(size, 2000)))]
+        listed = [
+            instance.spectrum[i] for i in sorted(generator.sample(range(size), min(size, 2000)))
+        ]
         found += [*listed, *(omega + unit for omega in listed[:500])]
     return [(sympy.S(omega),) for omega in found]
 
@@ -81,20 +85,32 @@ class _Instances:
     """The points of a claim about an encoding, in frequency symbols ``omega`` that may be none."""
 
     def __init__(
-        self, encoding: Encoding, sides: sympy.Tuple, omega: Sequence[sympy.Symbol], domain: sympy.Basic
+        self,
+        encoding: Encoding,
+        sides: sympy.Tuple,
+        omega: Sequence[sympy.Symbol],
+        domain: sympy.Basic,
     ) -> None:
         self._supplier = Supplier(encoding)
         self._omega = omega
-        counts = sympy.Tuple(*(entry for entry in sympy.Tuple(sides, domain).atoms(Entry) if entry.label == COUNTS))
+        counts = sympy.Tuple(
+            *(entry for entry in sympy.Tuple(sides, domain).atoms(Entry) if entry.label == COUNTS)
+        )
         # A real frequency or eigenvalue is matched through floats, so it must stay a plain number.
-        frozen = {symbol for symbol in counts.free_symbols | encoding.free_symbols if not symbol.is_integer}
+        frozen = {
+            symbol
+            for symbol in counts.free_symbols | encoding.free_symbols
+            if not symbol.is_integer
+        }
         sizes = sorted(encoding.free_symbols, key=sympy.default_sort_key)
         self.space = Space(sympy.Tuple(*sides, *sizes), domain, self._supplier, _SUPPLIED, frozen)
 
     def _outer(self, most: int) -> list[Point]:
         """Return small values of the symbols other than the frequency."""
         others = {*self._omega, *_SUPPLIED}
-        return list(holding(points(self.space.whole, most, others), without(self.space.domain, *others)))
+        return list(
+            holding(points(self.space.whole, most, others), without(self.space.domain, *others))
+        )
 
     def _instance(self, point: Point) -> Instance | None:
         try:
@@ -105,7 +121,9 @@ class _Instances:
     def _special(self) -> list[Frequency]:
         if len(self._omega) != 1:
             return []
-        found = [value for value in thresholds(self.space.whole, self._omega[0]) if value.is_Integer]
+        found = [
+            value for value in thresholds(self.space.whole, self._omega[0]) if value.is_Integer
+        ]
         if self._omega[0].assumptions0.get(CONTINUOUS):
             found += [sympy.Rational(k, 6) for k in (3, -2, 7)]
         return [(value,) for value in found]
@@ -126,7 +144,11 @@ class _Instances:
             if instance is None or (has_symbols and not instance.is_cheap):
                 continue
             seed += 1
-            if seed > 1 and instance.size > _MAX_INTEGRATED and self.space.sides.has(sympy.Integral):
+            if (
+                seed > 1
+                and instance.size > _MAX_INTEGRATED
+                and self.space.sides.has(sympy.Integral)
+            ):
                 continue
             found = [point]
             if self._omega:
@@ -145,14 +167,27 @@ class _Instances:
         starts = list(points(self.space.whole, 40, others))
         plain = [point for point in starts if all(value not in (0, 1) for value in point.values())]
         for depth, point in product(_DEPTHS, (plain or starts)[:1]):
-            deepened = {symbol: sympy.Integer(depth) for symbol, most in largest.items() if most >= max(_DEPTHS)}
+            deepened = {
+                symbol: sympy.Integer(depth)
+                for symbol, most in largest.items()
+                if most >= max(_DEPTHS)
+            }
             instance = self._instance(point | deepened) if deepened else None
             if instance is None:
                 continue
             step, top = _step_and_top(instance)
             steps = int(top / step)
             width = math.isqrt(steps)
-            multiples = (0, width, -5 * width, width * math.isqrt(width), steps // 30, steps // 2, steps - 1, -steps)
+            multiples = (
+                0,
+                width,
+                -5 * width,
+                width * math.isqrt(width),
+                steps // 30,
+                steps // 2,
+                steps - 1,
+                -steps,
+            )
             yield from self._at(point | deepened, [(k * step,) for k in multiples])
 
 
@@ -167,4 +202,6 @@ def tested_for(
 ) -> Verdict:
     """Return the verdict of a search for a counterexample to a claim about an encoding."""
     instances = _Instances(encoding, sides, omega, domain)
-    return searched(claim, instances.space, most if is_thorough else 1, instances.small(most), instances.deep())
+    return searched(
+        claim, instances.space, most if is_thorough else 1, instances.small(most), instances.deep()
+    )

@@ -32,7 +32,9 @@ def spectrum_set() -> Collection:
 def kernels() -> Notation:
     """The named kernels, as `qfmsym.latex` prints them."""
     classes = (DirichletKernel, FejerKernel, CosineProduct)
-    return Notation(functions={Shape(each.letter, lower=True, called=True): each for each in classes})
+    return Notation(
+        functions={Shape(each.letter, lower=True, called=True): each for each in classes}
+    )
 
 
 def _values(factor: Factor) -> Collection:
@@ -56,7 +58,9 @@ class _Letters:
     @cached_property
     def _factors(self) -> tuple[Factor, ...]:
         if len(self._layers) != 1 or self._layers[0].grows:
-            raise Unreadable("s, h, λ_k, a_k and their mean belong to one layer, and the layers here are not all alike")
+            raise Unreadable(
+                "s, h, λ_k, a_k and their mean belong to one layer, and the layers here are not all alike"
+            )
         return self._layers[0].factors
 
     def _alike(self, name: str, values: Callable[[Layer], Any]) -> sympy.Expr:
@@ -72,7 +76,9 @@ class _Letters:
 
     def mean(self) -> sympy.Expr:
         means = (
-            _mean(f, sympy.S) if isinstance(f, Points) else (f.at(0)[0] + f.at(f.length - 1)[0]) / sympy.S(2)
+            _mean(f, sympy.S)
+            if isinstance(f, Points)
+            else (f.at(0)[0] + f.at(f.length - 1)[0]) / sympy.S(2)
             for f in self._factors
         )
         return sympy.Add(*(factor.copies * mean for factor, mean in zip(self._factors, means)))
@@ -83,12 +89,18 @@ class _Letters:
                 return (_mean(factor, lambda x: x**2) - _mean(factor, sympy.S) ** 2).expand()
             return sympy.S(factor.step[0]) ** 2 * (factor.length**2 - 1) / 12
 
-        return sympy.sqrt(sympy.Add(*(factor.copies * variance(factor) for factor in self._factors)))
+        return sympy.sqrt(
+            sympy.Add(*(factor.copies * variance(factor) for factor in self._factors))
+        )
 
     def phases(self, theta: sympy.Expr) -> sympy.Expr:
-        return sympy.Mul(*(_mean(f, lambda x: sympy.exp(sympy.I * x * theta)) ** f.copies for f in self._factors))
+        return sympy.Mul(
+            *(_mean(f, lambda x: sympy.exp(sympy.I * x * theta)) ** f.copies for f in self._factors)
+        )
 
-    def _by_layer(self, row: Callable[[int], list[Any]], k: sympy.Expr, layer: sympy.Expr | None) -> sympy.Expr:
+    def _by_layer(
+        self, row: Callable[[int], list[Any]], k: sympy.Expr, layer: sympy.Expr | None
+    ) -> sympy.Expr:
         """Entry k of the list that ``row`` gives for a layer."""
         if layer is None or (len(self._layers) == 1 and not self._layers[0].grows):
             return Listed(sympy.Tuple(*row(0)), k) if self._factors else sympy.nan
@@ -97,11 +109,17 @@ class _Letters:
         return Listed(sympy.Tuple(*(sympy.Tuple(*row(i)) for i in range(depth))), layer, k)
 
     def eigenvalue(self, k: sympy.Expr, layer: sympy.Expr | None = None) -> sympy.Expr:
-        if not (size := self.dimension()).is_Integer and len(self._factors) == 1 and self._factors[0].copies == 1:
+        if (
+            not (size := self.dimension()).is_Integer
+            and len(self._factors) == 1
+            and self._factors[0].copies == 1
+        ):
             element, ((index, _, _),), _ = _values(self._factors[0]).args
             return element.xreplace({index: k})
         if not size.is_Integer or size > _MAX_LISTED:
-            raise Unreadable(f"λ_k needs the eigenvalues listed, which takes a dimension of up to {_MAX_LISTED}")
+            raise Unreadable(
+                f"λ_k needs the eigenvalues listed, which takes a dimension of up to {_MAX_LISTED}"
+            )
         return self._by_layer(self._encoding.eigenvalues, k, layer)
 
     def eigenvalues(self, layer: sympy.Expr | None = None) -> Collection:
@@ -129,7 +147,11 @@ def notation_of(encoding: Encoding) -> Notation:
         Shape("o", called=True): LittleO,
     }
     if encoding.features == 1:
-        functions |= {Shape("Omega"): spectrum_set, Shape("s"): letters.deviation, Shape("barlambda"): letters.mean}
+        functions |= {
+            Shape("Omega"): spectrum_set,
+            Shape("s"): letters.deviation,
+            Shape("barlambda"): letters.mean,
+        }
         functions[Shape("h", called=True)] = letters.phases
         for upper in (False, True):
             functions[Shape("lambda", True, upper)] = letters.eigenvalue
@@ -140,5 +162,7 @@ def notation_of(encoding: Encoding) -> Notation:
                 Shape("a", True): letters.weight,
                 Shape("a", True, True): letters.weight,
             }
-    notation.functions |= {shape: f for shape, f in functions.items() if shape.name not in notation.symbols}
+    notation.functions |= {
+        shape: f for shape, f in functions.items() if shape.name not in notation.symbols
+    }
     return notation

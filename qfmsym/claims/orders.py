@@ -79,7 +79,13 @@ def _scale(side: sympy.Expr, claim: AsymptoticClaim) -> sympy.Expr:
         return sympy.S.One
     leading = {count: laplace(claim.encoding, frequency_of(count)) for count in counts_in(side)}
     factors = sympy.Mul.make_args(side.xreplace(leading))
-    return sympy.Mul(*(part for part in factors if part != 0 and not part.is_Add and not part.has(sympy.Piecewise)))
+    return sympy.Mul(
+        *(
+            part
+            for part in factors
+            if part != 0 and not part.is_Add and not part.has(sympy.Piecewise)
+        )
+    )
 
 
 def _by_laplace_series(claim: AsymptoticClaim) -> Verdict:
@@ -101,7 +107,11 @@ def _by_laplace_series(claim: AsymptoticClaim) -> Verdict:
 
 
 def decide_expansion(
-    sides: sympy.Tuple, encoding: Encoding, omega: Sequence[sympy.Symbol], limit: Limit, domain: sympy.Basic
+    sides: sympy.Tuple,
+    encoding: Encoding,
+    omega: Sequence[sympy.Symbol],
+    limit: Limit,
+    domain: sympy.Basic,
 ) -> Verdict:
     """Decide whether the sides are equal up to their O-terms.
 
@@ -130,6 +140,10 @@ def decide_expansion(
         return stronger(verdict, on_paths)
     if on_paths.status == "refuted":
         return replace(on_paths, method=f"{verdict.method}; and {on_paths.method}")
-    if not on_paths and verdict.witness and outgrows_when_counted(claim, dict(verdict.witness.values)):
+    if (
+        not on_paths
+        and verdict.witness
+        and outgrows_when_counted(claim, dict(verdict.witness.values))
+    ):
         return replace(verdict, method=f"{verdict.method}, and exact counts bear that out")
     return Verdict("undecided", f"{verdict.method}, but no direct count confirms the difference")

@@ -28,10 +28,14 @@ _INSTANCES = 8000
 
 
 def _counts(expr: sympy.Basic) -> list[Entry]:
-    return sorted((entry for entry in expr.atoms(Entry) if entry.label == COUNTS), key=sympy.default_sort_key)
+    return sorted(
+        (entry for entry in expr.atoms(Entry) if entry.label == COUNTS), key=sympy.default_sort_key
+    )
 
 
-def symbols_in_their_roles(statement: Statement, encoding: Encoding) -> dict[sympy.Symbol, sympy.Symbol]:
+def symbols_in_their_roles(
+    statement: Statement, encoding: Encoding
+) -> dict[sympy.Symbol, sympy.Symbol]:
     """Each symbol with the assumptions of its role. A size is whole and positive, and ω whole if all in Ω are."""
     sizes = free_sizes(encoding.product) | sympy.S(encoding.depth).free_symbols
     is_whole = all(unit.is_integer for unit in encoding.product.lattice.units)
@@ -42,8 +46,14 @@ def symbols_in_their_roles(statement: Statement, encoding: Encoding) -> dict[sym
         if symbol.assumptions0.get(CONTINUOUS):
             role = {}
         elif symbol in sizes:
-            role = {"integer": True} if symbol.is_nonnegative else {"integer": True, "positive": True}
-        elif symbol in in_counts - encoding.free_symbols and is_whole and (symbol in bare or symbol.is_real is None):
+            role = (
+                {"integer": True} if symbol.is_nonnegative else {"integer": True, "positive": True}
+            )
+        elif (
+            symbol in in_counts - encoding.free_symbols
+            and is_whole
+            and (symbol in bare or symbol.is_real is None)
+        ):
             role = {"integer": True}
         else:
             role = {} if symbol.is_complex else {"real": True}
@@ -60,27 +70,35 @@ def _over_the_spectrum(node: sympy.Sum) -> sympy.Expr:
         return node
     frequency = Entry(FREQUENCIES, index)
     term = sympy.Piecewise(
-        (node.function.xreplace({omega: frequency}), sympy.Eq(sympy.floor(frequency), frequency)), (0, True)
+        (node.function.xreplace({omega: frequency}), sympy.Eq(sympy.floor(frequency), frequency)),
+        (0, True),
     )
     return sympy.Sum(term, (index, 1, Entry(SIZE)))
 
 
 def _proof(difference: sympy.Expr, encoding: Encoding, domain: sympy.Basic) -> str | None:
     counts = _counts(difference)
-    if difference.has(FREQUENCIES) or not sympy.Tuple(*counts).free_symbols <= difference.free_symbols:
+    if (
+        difference.has(FREQUENCIES)
+        or not sympy.Tuple(*counts).free_symbols <= difference.free_symbols
+    ):
         return None
     if not counts:
         return proof_of_zero(difference, domain)
     # The closed forms take the eigenvalues to be independent. Whole ones, or those in a condition, may not be.
     if (
         encoding.rank > 1
-        and not generic_symbols(encoding) - domain.free_symbols >= sympy.Tuple(*encoding.basis).free_symbols
+        and not generic_symbols(encoding) - domain.free_symbols
+        >= sympy.Tuple(*encoding.basis).free_symbols
     ):
         return None
     ways = [("Cauchy's integral", cauchy_integral)] if difference.has(sympy.Integral) else []
     for name, formula in [*ways, ("the coefficient of the generating function", redundancy_at)]:
         try:
-            known = {e: sympy.S(formula(encoding, e.args[1] if encoding.features == 1 else e.args[1:])) for e in counts}
+            known = {
+                e: sympy.S(formula(encoding, e.args[1] if encoding.features == 1 else e.args[1:]))
+                for e in counts
+            }
         except QfmsymError:
             continue
         if method := proof_of_zero(difference.xreplace(known), domain):
@@ -100,17 +118,25 @@ def _decide_link(link: Link, statement: Statement, encoding: Encoding) -> Verdic
     link, statement = as_equivalence(link, statement)
     sides, relation = sympy.Tuple(link[0], link[2]), link[1]
     if any(len(entry.args) - 1 != encoding.features for entry in _counts(sides)):
-        raise QfmsymError(f"A frequency of this encoding has {encoding.features} part(s); got {_counts(sides)}.")
+        raise QfmsymError(
+            f"A frequency of this encoding has {encoding.features} part(s); got {_counts(sides)}."
+        )
     omega, domain = (
         _frequency_symbols(sides, encoding),
         relevant(statement.domain, sides.free_symbols | encoding.free_symbols),
     )
     if sides.has(BigO, sympy.Order):
         if relation != "=":
-            raise QfmsymError(f"An O-term beside r_ω needs an equation, as in r_0 = O(4^L); got {statement!r}.")
-        return decide_expansion(sides, encoding, omega, statement.limit or limit_of(encoding), domain)
+            raise QfmsymError(
+                f"An O-term beside r_ω needs an equation, as in r_0 = O(4^L); got {statement!r}."
+            )
+        return decide_expansion(
+            sides, encoding, omega, statement.limit or limit_of(encoding), domain
+        )
     if relation == "~":
-        return decide_equivalence(sides, encoding, omega, statement.limit or limit_of(encoding), domain)
+        return decide_equivalence(
+            sides, encoding, omega, statement.limit or limit_of(encoding), domain
+        )
     if isinstance(sides[0], sympy.Set):
         return tested_for(SetRelation(*link), sides, encoding, omega, domain, MAX_INSTANCES)
     lhs, rhs = sides.replace(lambda e: isinstance(e, sympy.Sum), _over_the_spectrum)
@@ -119,7 +145,13 @@ def _decide_link(link: Link, statement: Statement, encoding: Encoding) -> Verdic
     few, most = (8, 120) if sides.has(sympy.Integral) else (38, _INSTANCES if omega else 300)
     claim = Comparison(lhs, relation, rhs)
     verdict = tested_for(
-        claim, sympy.Tuple(lhs, rhs), encoding, omega, domain, few if method else most, is_thorough=not method
+        claim,
+        sympy.Tuple(lhs, rhs),
+        encoding,
+        omega,
+        domain,
+        few if method else most,
+        is_thorough=not method,
     )
     return Verdict("proved", method) if method and verdict.status != "refuted" else verdict
 
@@ -127,7 +159,9 @@ def _decide_link(link: Link, statement: Statement, encoding: Encoding) -> Verdic
 def decide_for(statement: Statement, encoding: Encoding) -> Verdict:
     """The verdict on a statement in which r_ω and Ω are those of ``encoding``."""
     if states_an_order(statement):
-        statement = with_orders_as_bounds(statement, (statement.limit or limit_of(encoding)).variable)
+        statement = with_orders_as_bounds(
+            statement, (statement.limit or limit_of(encoding)).variable
+        )
     declared = symbols_in_their_roles(statement, encoding)
     statement = statement.xreplace(declared)
     if encoding.free_symbols:

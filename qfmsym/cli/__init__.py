@@ -11,7 +11,12 @@ import typer
 from qfmsym.cli import circuit, concentration, derive, design, profile, verify
 from qfmsym.core.errors import QfmsymError
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
 
 # Unknown options reach the command as values, which is how -3 and -sqrt(2) get through.
 _TAKES_NUMBERS = {"ignore_unknown_options": True}
@@ -46,7 +51,9 @@ def _stop(code: int, message: str | None) -> NoReturn:
 def main() -> None:
     if sys.stdout is None:
         _stop(2, "standard output is closed. To discard it, send it to /dev/null.")
-    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it has a code page with no ω
+    if isinstance(
+        sys.stdout, io.TextIOWrapper
+    ):  # redirected on Windows, it has a code page with no ω
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         try:

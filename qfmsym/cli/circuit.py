@@ -12,7 +12,9 @@ from qfmsym.cli import options, output
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.core.files import read_text
 
-_TERM = re.compile(r"\s*+([+-]?)\s*+(?:([\d./]++(?:e[+-]?\d+)?)\s*+\*?\s*+)?([IXYZ]+)\s*", re.IGNORECASE)
+_TERM = re.compile(
+    r"\s*+([+-]?)\s*+(?:([\d./]++(?:e[+-]?\d+)?)\s*+\*?\s*+)?([IXYZ]+)\s*", re.IGNORECASE
+)
 _MAX_ROWS = 201
 
 
@@ -26,19 +28,27 @@ def _pauli_sum(text: str) -> dict[str, Any]:
             raise QfmsymError(
                 f"--observable must be a Pauli string or a sum, like ZI or '0.5*XX - ZI'; got {shown(text)}."
             )
-        terms[match[3].upper()] = terms.get(match[3].upper(), 0) + parse(match[1] + (match[2] or "1"))
+        terms[match[3].upper()] = terms.get(match[3].upper(), 0) + parse(
+            match[1] + (match[2] or "1")
+        )
         position = match.end()
     return terms
 
 
 def circuit(
     file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="An OpenQASM 3 program with input variables.", show_default=False)
+        Path,
+        typer.Argument(
+            metavar="FILE", help="An OpenQASM 3 program with input variables.", show_default=False
+        ),
     ],
     inputs: Annotated[
-        list[str], typer.Option(metavar="NAMES", help="The variables that are data, such as x or x0,x1.")
+        list[str],
+        typer.Option(metavar="NAMES", help="The variables that are data, such as x or x0,x1."),
     ],
-    observable: Annotated[str, typer.Option(metavar="PAULIS", help="With qubit 0 first, such as ZI or '0.5*XX - ZI'.")],
+    observable: Annotated[
+        str, typer.Option(metavar="PAULIS", help="With qubit 0 first, such as ZI or '0.5*XX - ZI'.")
+    ],
     products: Annotated[
         bool, typer.Option("--products", help="Treat each product of inputs as a further feature.")
     ] = False,
@@ -67,11 +77,21 @@ def circuit(
             "inputs": list(map(str, model.inputs)),
             "weights": list(map(str, model.weights)),
         }
-        record |= {"encoding": repr(model.encoding), "layers": model.encoding.depth, "total": digits(profile.total)}
+        record |= {
+            "encoding": repr(model.encoding),
+            "layers": model.encoding.depth,
+            "total": digits(profile.total),
+        }
         record |= {"spectrum": list(map(as_text, profile)), "support": list(map(as_text, support))}
         print(
             json.dumps(
-                record | {"redundancy": {as_text(omega): digits(count) for omega, count in profile.items()}}, indent=2
+                record
+                | {
+                    "redundancy": {
+                        as_text(omega): digits(count) for omega, count in profile.items()
+                    }
+                },
+                indent=2,
             )
         )
         return

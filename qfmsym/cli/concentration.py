@@ -28,33 +28,45 @@ def _record(row: "Width") -> dict[str, Any]:
         {"classes": pair, "best_accuracy": value, "by_chance": row.by_chance[pair]}
         for pair, value in row.best_accuracy.items()
     ]
-    return {name: value for name, value in row._asdict().items() if name not in ("best_accuracy", "by_chance")} | {
-        "pairs": pairs
-    }
+    return {
+        name: value
+        for name, value in row._asdict().items()
+        if name not in ("best_accuracy", "by_chance")
+    } | {"pairs": pairs}
 
 
 def concentration(
     file: Annotated[
         Path | None,
-        typer.Argument(metavar="[FILE]", help="A CSV file with features and a label column.", show_default=False),
+        typer.Argument(
+            metavar="[FILE]",
+            help="A CSV file with features and a label column.",
+            show_default=False,
+        ),
     ] = None,
     label: Annotated[
         str | None,
         typer.Option(
-            metavar="COLUMN", help="The name or number (from 1) of the labels' column. With no header, the last."
+            metavar="COLUMN",
+            help="The name or number (from 1) of the labels' column. With no header, the last.",
         ),
     ] = None,
     ignore: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="A column that is no feature. It may be repeated.")
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="A column that is no feature. It may be repeated."),
     ] = None,
     widths: Annotated[
-        list[str] | None, typer.Option(metavar="N,N", help="The numbers of qubits; by default 8,6,4,3,2.")
+        list[str] | None,
+        typer.Option(metavar="N,N", help="The numbers of qubits; by default 8,6,4,3,2."),
     ] = None,
     scale: Annotated[
-        str | None, typer.Option(metavar="HOW", help="range (0 to π, the default), standard or none.")
+        str | None,
+        typer.Option(metavar="HOW", help="range (0 to π, the default), standard or none."),
     ] = None,
     gate: Annotated[str, typer.Option(metavar="NAME", help="ry or u3.")] = "ry",
-    entangler: Annotated[str, typer.Option(metavar="NAME", help="ring, chain, cz or none.")] = "ring",
+    entangler: Annotated[
+        str, typer.Option(metavar="NAME", help="ring, chain, cz or none.")
+    ] = "ring",
     averaged: Annotated[
         bool, typer.Option("--averaged", help="For the example: average each block of pixels.")
     ] = False,
@@ -74,7 +86,9 @@ def concentration(
     if not all(re.fullmatch(r"\d{1,6}", size) for size in sizes):
         raise QfmsymError(f"--widths takes numbers of qubits, such as 8,4,2; got {shown(widths)}.")
     if (averaged and file) or (not file and (label or ignore or scale)):
-        raise QfmsymError("--label, --ignore and --scale go with a file, and --averaged with the example.")
+        raise QfmsymError(
+            "--label, --ignore and --scale go with a file, and --averaged with the example."
+        )
     if file:
         from qfmsym.concentration.tables import SCALINGS, read_labelled, scaled
         from qfmsym.printing.typesetting import listed
@@ -89,10 +103,17 @@ def concentration(
         data, labels = qf.tutorial_digits(averaged).train
         scaling = f"{'Block means' if averaged else 'Pixels'} of MNIST (LeCun, Cortes, Burges) were scaled by π/256."
     with progress_bar("Averaging") as progress:
-        study = qf.concentration_study(data, labels, list(map(int, sizes)) or None, gate, entangler, progress)
+        study = qf.concentration_study(
+            data, labels, list(map(int, sizes)) or None, gate, entangler, progress
+        )
     output.write_results(study, latex, plot, panels=[{"kind": "divergence"}, {"kind": "accuracy"}])
     if as_json:
-        record = {"samples": study.sizes, "features": data.shape[1], "scaling": scaling, "sigma": study.sigma}
+        record = {
+            "samples": study.sizes,
+            "features": data.shape[1],
+            "scaling": scaling,
+            "sigma": study.sigma,
+        }
         print(json.dumps(record | {"widths": list(map(_record, study.rows))}, indent=2))
     else:
         print(

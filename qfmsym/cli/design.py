@@ -18,7 +18,9 @@ _READING_SECONDS = 10
 
 def _target(file: Path | None, flat: int | None, values: str | None, formula: str | None) -> Any:
     if sum(given is not None for given in (file, flat, values, formula)) != 1:
-        raise QfmsymError("Give one target: a file, --flat, --values or --formula. Try: qfmsym design --flat 6 -d 4")
+        raise QfmsymError(
+            "Give one target: a file, --flat, --values or --formula. Try: qfmsym design --flat 6 -d 4"
+        )
     if file is not None:
         from qfmsym.inverse.files import read_target_file
 
@@ -31,7 +33,9 @@ def _target(file: Path | None, flat: int | None, values: str | None, formula: st
         try:  # SymPy evaluates as it reads, which may never end
             return worker.run(_READING_SECONDS, Context(kernels(), ()).expression, formula)
         except worker.Stopped as reason:
-            raise QfmsymError(f"The formula could not be read, as {reason}. Give its values with --values.") from None
+            raise QfmsymError(
+                f"The formula could not be read, as {reason}. Give its values with --values."
+            ) from None
     return qf.flat(flat) if flat is not None else options.read_numbers([values or ""])
 
 
@@ -39,22 +43,40 @@ def _numbers(found: "Design", pauli: bool) -> list[list[str]]:
     """The eigenvalues or the weights of each layer."""
     from qfmsym.printing.typesetting import as_text
 
-    layers = found.weights if pauli else map(found.encoding.eigenvalues, range(found.encoding.depth))
+    layers = (
+        found.weights if pauli else map(found.encoding.eigenvalues, range(found.encoding.depth))
+    )
     return [list(map(as_text, layer)) for layer in layers]
 
 
 def design(
-    dimension: Annotated[int, typer.Option("--dimension", "-d", metavar="D", help="The eigenvalues in a layer.")],
+    dimension: Annotated[
+        int, typer.Option("--dimension", "-d", metavar="D", help="The eigenvalues in a layer.")
+    ],
     file: Annotated[
         Path | None,
-        typer.Argument(metavar="[FILE]", help="A target as JSON or CSV, as from qfmsym profile.", show_default=False),
+        typer.Argument(
+            metavar="[FILE]",
+            help="A target as JSON or CSV, as from qfmsym profile.",
+            show_default=False,
+        ),
     ] = None,
-    flat: Annotated[int | None, typer.Option(metavar="K", help="The target is equal on -K ... K.")] = None,
-    values: Annotated[str | None, typer.Option(metavar="A,B,A", help="The target from -K to K.")] = None,
-    formula: Annotated[str | None, typer.Option(metavar="LATEX", help="The target as a formula in one letter.")] = None,
+    flat: Annotated[
+        int | None, typer.Option(metavar="K", help="The target is equal on -K ... K.")
+    ] = None,
+    values: Annotated[
+        str | None, typer.Option(metavar="A,B,A", help="The target from -K to K.")
+    ] = None,
+    formula: Annotated[
+        str | None, typer.Option(metavar="LATEX", help="The target as a formula in one letter.")
+    ] = None,
     layers: Annotated[int, typer.Option(metavar="L", help="The number of layers.")] = 1,
-    max_span: Annotated[str | None, typer.Option(metavar="S", help="The widest span of a layer.")] = None,
-    pauli: Annotated[bool, typer.Option("--pauli", help="Choose the weights of Pauli rotations.")] = False,
+    max_span: Annotated[
+        str | None, typer.Option(metavar="S", help="The widest span of a layer.")
+    ] = None,
+    pauli: Annotated[
+        bool, typer.Option("--pauli", help="Choose the weights of Pauli rotations.")
+    ] = False,
     different: Annotated[bool, typer.Option("--different", help="The layers may differ.")] = False,
     seconds: Annotated[float, typer.Option(metavar="T", help="The longest time to search.")] = 10,
     seed: Annotated[int, typer.Option(metavar="N", help="The seed of the search.")] = 0,

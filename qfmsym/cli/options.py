@@ -24,13 +24,18 @@ Values = Annotated[
 ]
 Pauli = Annotated[bool, typer.Option("--pauli", help="The values are weights of Pauli rotations.")]
 Family = Annotated[
-    str | None, typer.Option(metavar="NAME", help=f"One of {', '.join(FAMILIES)}. The value is then d, or the qubits.")
+    str | None,
+    typer.Option(
+        metavar="NAME", help=f"One of {', '.join(FAMILIES)}. The value is then d, or the qubits."
+    ),
 ]
 Layers = Annotated[str, typer.Option(metavar="L", help="The number of layers.")]
 Growth = Annotated[str, typer.Option(metavar="G", help="Layer l = 0, 1, ... is scaled by G^l.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, with long integers as strings.")]
 Latex = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a LaTeX document.")]
-Plot = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a plot: .png, .pdf or .svg.")]
+Plot = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write a plot: .png, .pdf or .svg.")
+]
 
 
 def read_numbers(values: list[str]) -> list[Any]:
@@ -44,7 +49,9 @@ def read_numbers(values: list[str]) -> list[Any]:
     return parse_list(values)
 
 
-def read_encoding(values: list[str] | None, pauli: bool, family: str | None, layers: str, growth: str) -> "Encoding":
+def read_encoding(
+    values: list[str] | None, pauli: bool, family: str | None, layers: str, growth: str
+) -> "Encoding":
     from qfmsym.encoding.numbers.text import parse
 
     numbers = read_numbers(values or [])
@@ -56,6 +63,8 @@ def read_encoding(values: list[str] | None, pauli: bool, family: str | None, lay
     if family.lower() not in FAMILIES:
         raise QfmsymError(f"--family must be one of {', '.join(FAMILIES)}; got {shown(family)}.")
     if pauli or len(numbers) != 1:
-        raise QfmsymError(f"--family takes one value, its size, and no --pauli. Try: --family {family} 4")
+        raise QfmsymError(
+            f"--family takes one value, its size, and no --pauli. Try: --family {family} 4"
+        )
     encoding: Encoding = getattr(qf, family.lower())(numbers[0], **repeats)
     return encoding

@@ -30,14 +30,22 @@ def require_writable(latex: Path | None, plot: Path | None, reading: Path | None
             raise QfmsymError(f"Cannot write {path}: it is a folder.")
         if not path.parent.is_dir():
             raise QfmsymError(f"Cannot write {path}: the folder {path.parent} does not exist.")
-        if not os.access(path if path.exists() else path.parent, os.W_OK) and not _standard_stream(path):
+        if not os.access(path if path.exists() else path.parent, os.W_OK) and not _standard_stream(
+            path
+        ):
             raise QfmsymError(f"Cannot write {path}: permission denied.")
         if reading is not None and _are_one_file(path, reading):
-            raise QfmsymError(f"An output would overwrite the input {reading}. Give it a file of its own.")
+            raise QfmsymError(
+                f"An output would overwrite the input {reading}. Give it a file of its own."
+            )
     if latex and plot and _are_one_file(latex, plot):
-        raise QfmsymError(f"Two outputs would overwrite each other in {latex}. Give each its own file.")
+        raise QfmsymError(
+            f"Two outputs would overwrite each other in {latex}. Give each its own file."
+        )
     if plot is not None and plot.suffix.lower() not in _PLOT_FORMATS:
-        raise QfmsymError(f"A plot's file name must end in one of {', '.join(_PLOT_FORMATS)}; got {plot}.")
+        raise QfmsymError(
+            f"A plot's file name must end in one of {', '.join(_PLOT_FORMATS)}; got {plot}."
+        )
 
 
 def write_results(
@@ -48,7 +56,10 @@ def write_results(
     if plot:
         from matplotlib.figure import Figure
 
-        figure, buffer = Figure(figsize=(1.6 + 4.8 * len(panels), 3.8), layout="constrained"), io.BytesIO()
+        figure, buffer = (
+            Figure(figsize=(1.6 + 4.8 * len(panels), 3.8), layout="constrained"),
+            io.BytesIO(),
+        )
         for position, options in enumerate(panels, 1):
             qf.plot(result, figure.add_subplot(1, len(panels), position), **options)
         figure.savefig(buffer, format=plot.suffix[1:].lower(), dpi=160)

@@ -28,7 +28,9 @@ def profile(
     latex: options.Latex = None,
     plot: options.Plot = None,
     log: Annotated[bool, typer.Option("--log", help="Plot on a logarithmic axis.")] = False,
-    max_bytes: Annotated[float, typer.Option(metavar="N", help="The memory limit, such as 8e9.")] = MAX_BYTES,
+    max_bytes: Annotated[
+        float, typer.Option(metavar="N", help="The memory limit, such as 8e9.")
+    ] = MAX_BYTES,
 ) -> None:
     """Print the exact redundancy of every frequency.
 
@@ -48,10 +50,14 @@ def profile(
     output.require_writable(latex, plot)
     encoding = options.read_encoding(values, pauli, family, layers, growth)
     if not encoding.product.is_numeric:
-        raise QfmsymError("A profile needs numbers for its size and --layers. For formulas, use qfmsym derive.")
+        raise QfmsymError(
+            "A profile needs numbers for its size and --layers. For formulas, use qfmsym derive."
+        )
     with progress_bar("Expanding") as report:
         result = qf.redundancy(encoding, max_bytes, report)
-    output.write_results(result, latex, plot, [{"gaussian": bool(plot) and _has_gaussian(result), "log": log}])
+    output.write_results(
+        result, latex, plot, [{"gaussian": bool(plot) and _has_gaussian(result), "log": log}]
+    )
     if not (as_json or as_csv):
         sys.stdout.writelines(tables.text_lines(result))
         return

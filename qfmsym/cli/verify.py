@@ -29,20 +29,27 @@ def verify(
     formula: Annotated[
         str | None, typer.Option(metavar="LATEX", help="A formula for r_ω, or a whole equation.")
     ] = None,
-    asymptotic: Annotated[bool, typer.Option("--asymptotic", help="The formula is meant for many layers.")] = False,
+    asymptotic: Annotated[
+        bool, typer.Option("--asymptotic", help="The formula is meant for many layers.")
+    ] = False,
     where: Annotated[
-        list[str] | None, typer.Option(metavar="LATEX", help=r"A clause such as 'a > 0'. It may be repeated.")
+        list[str] | None,
+        typer.Option(metavar="LATEX", help=r"A clause such as 'a > 0'. It may be repeated."),
     ] = None,
     pauli: options.Pauli = False,
     family: options.Family = None,
     layers: Annotated[
-        str | None, typer.Option(metavar="L", help="The number of layers: L if the formula has one, else 1.")
+        str | None,
+        typer.Option(metavar="L", help="The number of layers: L if the formula has one, else 1."),
     ] = None,
     growth: options.Growth = "1",
     only: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Only this claim or source. It may be repeated.")
+        list[str] | None,
+        typer.Option(metavar="ID", help="Only this claim or source. It may be repeated."),
     ] = None,
-    seconds: Annotated[float, typer.Option(metavar="S", help="The time budget for each of your claims.")] = 20,
+    seconds: Annotated[
+        float, typer.Option(metavar="S", help="The time budget for each of your claims.")
+    ] = 20,
     as_json: options.Json = False,
     latex: options.Latex = None,
 ) -> None:
@@ -78,16 +85,26 @@ def verify(
         with progress_bar("Checking") as progress:
             report = qf.verify(values[0] if values else None, only, seconds, progress)
         output.write_results(report, latex, None)
-        print(json.dumps(reports.records(report), indent=2) if as_json else "\n".join(reports.table_lines(report)))
+        print(
+            json.dumps(reports.records(report), indent=2)
+            if as_json
+            else "\n".join(reports.table_lines(report))
+        )
         raise typer.Exit(0 if report else 1)
     if only:
-        raise QfmsymError("--only picks claims from the ledger or a file, and does not go with --formula.")
+        raise QfmsymError(
+            "--only picks claims from the ledger or a file, and does not go with --formula."
+        )
     if values or pauli or family or layers:
         has_depth = asymptotic or re.search(r"L(?!ambda)", " ".join([formula, *(where or [])]))
-        encoding = options.read_encoding(values, pauli, family, layers or ("L" if has_depth else "1"), growth)
+        encoding = options.read_encoding(
+            values, pauli, family, layers or ("L" if has_depth else "1"), growth
+        )
         verdict = qf.check(formula, encoding, None, asymptotic, where=where or [], seconds=seconds)
     else:
-        verdict = qf.check_identity(formula, asymptotic=asymptotic, where=where or [], seconds=seconds)
+        verdict = qf.check_identity(
+            formula, asymptotic=asymptotic, where=where or [], seconds=seconds
+        )
     output.write_results(verdict, latex, None)
     print(json.dumps(reports.verdict_record(verdict), indent=2) if as_json else verdict)
     raise typer.Exit(0 if verdict else 1)

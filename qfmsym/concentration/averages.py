@@ -20,42 +20,71 @@ if TYPE_CHECKING:
 
 def _is_random(data: Any) -> bool:
     """Without loading sympy.stats, which is slow."""
-    is_listed = isinstance(data, list | tuple | sympy.Tuple | sympy.MatrixBase) or getattr(data, "dtype", None) == "O"
+    is_listed = (
+        isinstance(data, list | tuple | sympy.Tuple | sympy.MatrixBase)
+        or getattr(data, "dtype", None) == "O"
+    )
     items = data if is_listed else [data]
-    nodes = (node for item in items if isinstance(item, sympy.Expr) for node in sympy.preorder_traversal(item))
+    nodes = (
+        node
+        for item in items
+        if isinstance(item, sympy.Expr)
+        for node in sympy.preorder_traversal(item)
+    )
     return any(node.is_Symbol or type(node).__module__.startswith("sympy.stats") for node in nodes)
 
 
-def _channels(circuit: Circuit, data: Any, weights: Any, max_bytes: float, rounded: Any = None) -> list["Channel"]:
+def _channels(
+    circuit: Circuit, data: Any, weights: Any, max_bytes: float, rounded: Any = None
+) -> list["Channel"]:
     from qfmsym.concentration.channels import channels
     from qfmsym.concentration.distributions import read_features
 
     Cost(64 * magnitude(4**circuit.qubits)).require(
         f"An exact average on {circuit.qubits} qubits", "Pass samples to excess_purity.", max_bytes
     )
-    if isinstance(weights, Mapping) and (unknown := [key for key in weights if key not in circuit.weights]):
-        raise QfmsymError(f"The weights are the symbols {shown(circuit.weights)}; got a value for {shown(unknown[0])}.")
+    if isinstance(weights, Mapping) and (
+        unknown := [key for key in weights if key not in circuit.weights]
+    ):
+        raise QfmsymError(
+            f"The weights are the symbols {shown(circuit.weights)}; got a value for {shown(unknown[0])}."
+        )
     if weights is not None and not isinstance(weights, Mapping):
         weights = dict(zip(circuit.weights, read_one_set(circuit, weights)))
     values = {symbol: exactly(read_angle(value)) for symbol, value in (weights or {}).items()}
     return list(
         channels(
-            circuit, read_features(data, sum(each.is_Symbol for each in circuit.inputs)), values, max_bytes, rounded
+            circuit,
+            read_features(data, sum(each.is_Symbol for each in circuit.inputs)),
+            values,
+            max_bytes,
+            rounded,
         )
     )
 
 
 def _is_symbolic(channels: list["Channel"]) -> bool:
-    return any(factor.free_symbols for channel in channels for part in channel.parts for factor in part.factors)
+    return any(
+        factor.free_symbols
+        for channel in channels
+        for part in channel.parts
+        for factor in part.factors
+    )
 
 
 def _require_samples_options(exact: bool) -> None:
     if exact:
-        raise QfmsymError("exact=True needs sympy.stats variables as the data; samples give floats.")
+        raise QfmsymError(
+            "exact=True needs sympy.stats variables as the data; samples give floats."
+        )
 
 
 def average_state(
-    circuit: Circuit, data: Any, weights: Any = None, exact: bool = False, max_bytes: float = MAX_BYTES
+    circuit: Circuit,
+    data: Any,
+    weights: Any = None,
+    exact: bool = False,
+    max_bytes: float = MAX_BYTES,
 ) -> Any:
     """The density matrix ρ̄ of the encoded data (the tutorial's Eqs. 1 and 2).
 
@@ -76,7 +105,9 @@ def average_state(
 
     if not exact:
         with suppress(HasSymbols):
-            return float_state(circuit, _channels(circuit, data, weights, max_bytes, cache(rounded)))
+            return float_state(
+                circuit, _channels(circuit, data, weights, max_bytes, cache(rounded))
+            )
     return Formulas(circuit, _channels(circuit, data, weights, max_bytes)).state()
 
 
@@ -106,4 +137,8 @@ def excess_purity(
     from qfmsym.concentration.expectations import Formulas, float_excess
 
     channels = _channels(circuit, data, weights, max_bytes)
-    return Formulas(circuit, channels).excess() if exact or _is_symbolic(channels) else float_excess(circuit, channels)
+    return (
+        Formulas(circuit, channels).excess()
+        if exact or _is_symbolic(channels)
+        else float_excess(circuit, channels)
+    )

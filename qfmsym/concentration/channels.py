@@ -44,7 +44,11 @@ def _table(pairs: list[tuple[np.ndarray, np.ndarray]]) -> Constant:
     qubits = len(pairs[0][0]).bit_length() - 1
     strings = np.array([reduce(np.kron, each) for each in product(PAULIS.values(), repeat=qubits)])
     images = sum(a @ strings @ b.conj().T for a, b in pairs)
-    table = strings.reshape(len(strings), -1).conj() @ np.reshape(images, (len(strings), -1)).T / 2**qubits
+    table = (
+        strings.reshape(len(strings), -1).conj()
+        @ np.reshape(images, (len(strings), -1)).T
+        / 2**qubits
+    )
     rounded = np.round(table * 2**10) / 2**10
     return Constant(
         sum(
@@ -56,7 +60,9 @@ def _table(pairs: list[tuple[np.ndarray, np.ndarray]]) -> Constant:
 
 
 @lru_cache(maxsize=256)
-def _tables(operator: Generator | Constant, controls: int, active: int) -> dict[sympy.Expr, Constant]:
+def _tables(
+    operator: Generator | Constant, controls: int, active: int
+) -> dict[sympy.Expr, Constant]:
     """For each difference δ of eigenvalues, the part that gets the phase exp(−iδ·angle)."""
     chosen = np.diag(np.arange(2**controls) == active).astype(float)
     blocks = [operator.array] if isinstance(operator, Constant) else list(projectors(operator)[1])
@@ -67,7 +73,9 @@ def _tables(operator: Generator | Constant, controls: int, active: int) -> dict[
     if isinstance(operator, Constant):
         return {sympy.S.Zero: _table([(whole := parts[0] + parts[1], whole)])}
     pairs = defaultdict(list)
-    for (a, left), (b, right) in product(zip([*operator.values, 0], parts[: len(blocks) + bool(controls)]), repeat=2):
+    for (a, left), (b, right) in product(
+        zip([*operator.values, 0], parts[: len(blocks) + bool(controls)]), repeat=2
+    ):
         pairs[sympy.S(a - b).expand()].append((left, right))
     return {difference: _table(own) for difference, own in pairs.items()}
 
@@ -78,7 +86,11 @@ def _angles(
     """Each step with its angle, as a constant and a share of each variable."""
     for item in (item for group in circuit.groups for item in group):
         step, shares = step_of(item), defaultdict[int, sympy.Expr](lambda: sympy.S.Zero)
-        offset = sympy.S.Zero if isinstance(item, Upload) or step.angle is None else exact(step.angle).xreplace(weights)
+        offset = (
+            sympy.S.Zero
+            if isinstance(item, Upload) or step.angle is None
+            else exact(step.angle).xreplace(weights)
+        )
         for i, slope in enumerate(item.slopes if isinstance(item, Upload) else ()):
             if slope != 0:
                 slope = sympy.S(slope).xreplace(weights)
@@ -101,14 +113,20 @@ def channels(
     def averaged(variable: Any, omega: sympy.Expr) -> Any:
         if not rounded:
             return characteristic(variable, omega)
-        return rounded(characteristic(variable, omega)) if (z := float_characteristic(variable, omega)) is None else z
+        return (
+            rounded(characteristic(variable, omega))
+            if (z := float_characteristic(variable, omega)) is None
+            else z
+        )
 
     if not all(each.is_Symbol for each in circuit.inputs):
         raise QfmsymError(
             "Products of inputs are not independent of those, so they have no exact average. Pass samples."
         )
     steps = list(_angles(circuit, features, weights))
-    last = {variable: position for position, (_, _, shares) in enumerate(steps) for variable in shares}
+    last = {
+        variable: position for position, (_, _, shares) in enumerate(steps) for variable in shares
+    }
     columns: list[Column] = [frozenset()]
     for position, (step, offset, shares) in enumerate(steps):
         if len(step.qubits) > MAX_GATE_QUBITS:
@@ -117,8 +135,14 @@ def channels(
             )
         found: dict[Column, int] = {}
         parts = []
-        for difference, table in _tables(step.operator, len(step.controls), step.control_index).items():
-            targets, factors, turn = [], [], phase(-difference * offset) if difference and offset else sympy.S.One
+        for difference, table in _tables(
+            step.operator, len(step.controls), step.control_index
+        ).items():
+            targets, factors, turn = (
+                [],
+                [],
+                phase(-difference * offset) if difference and offset else sympy.S.One,
+            )
             turn = rounded(turn) if rounded else turn
             for column in columns:
                 moved, factor = dict(column), turn
@@ -126,12 +150,18 @@ def channels(
                     moved[variable] = (moved.get(variable, 0) - difference * share).expand()
                     if last[variable] == position:
                         factor *= averaged(features.variables[variable], moved.pop(variable))
-                targets.append(found.setdefault(frozenset(pair for pair in moved.items() if pair[1] != 0), len(found)))
+                targets.append(
+                    found.setdefault(
+                        frozenset(pair for pair in moved.items() if pair[1] != 0), len(found)
+                    )
+                )
                 factors.append(factor)
             parts.append(Part(table, tuple(targets), tuple(factors)))
         columns = list(found)
         cost = Cost(64 * magnitude(4**circuit.qubits) * len(columns) + 20_000 * len(columns))
         cost.require(
-            "This exact average", "Use fewer qubits, upload each feature less often, or pass samples.", max_bytes
+            "This exact average",
+            "Use fewer qubits, upload each feature less often, or pass samples.",
+            max_bytes,
         )
         yield Channel(step.qubits, tuple(parts), len(columns))

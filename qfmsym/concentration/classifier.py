@@ -33,14 +33,17 @@ class Record(NamedTuple):
 def read_labels(labels: Any, samples: int) -> np.ndarray:
     given = np.asarray(labels, object)
     if given.shape != (samples,) or any(
-        str(label) in ("None", "nan", "<NA>", "NaT") or isinstance(label, list | tuple | np.ndarray) for label in given
+        str(label) in ("None", "nan", "<NA>", "NaT") or isinstance(label, list | tuple | np.ndarray)
+        for label in given
     ):
         raise QfmsymError(
             f"Each of the {samples} samples needs one label, and none may be missing; got {shown(labels)}, "
             f"of shape {given.shape}."
         )
     values = np.asarray(labels)
-    return values.astype(str) if values.dtype == object and len(set(map(type, values))) > 1 else values
+    return (
+        values.astype(str) if values.dtype == object and len(set(map(type, values))) > 1 else values
+    )
 
 
 class Network:
@@ -56,7 +59,9 @@ class Network:
             self.gates += [*ring(n), *(gates.ry(next(fresh), q) for q in range(n))]
         circuit = Circuit.assembled(n, self.gates, "Z" * n, encoding.inputs)
         self.weights, self._program = circuit.weights, circuit.whole_program
-        self._measures = [read_observable(letter + "I" * (n - 1)).action(range(n)) for letter in "ZX"]
+        self._measures = [
+            read_observable(letter + "I" * (n - 1)).action(range(n)) for letter in "ZX"
+        ]
 
     def __reduce__(self) -> tuple[type, tuple[Circuit, int]]:
         """Its compiled parts cannot be pickled, so they are built again."""
@@ -67,13 +72,25 @@ class Network:
         self, weights: np.ndarray, states: np.ndarray, labels: np.ndarray, with_gradient: bool
     ) -> tuple[float, np.ndarray, np.ndarray]:
         """The mean cross-entropy on the rows of ``states``, the predicted labels, and the gradient of the former."""
-        loss, predicted, gradient, step = 0.0, [], np.zeros(len(weights)), max(1, CHUNK // states.shape[1])
+        loss, predicted, gradient, step = (
+            0.0,
+            [],
+            np.zeros(len(weights)),
+            max(1, CHUNK // states.shape[1]),
+        )
         for start in range(0, len(states), step):
-            final = self._program.run(weights[None], (), states[start : start + step].T.copy()[None])
-            measured, own = [measure(final) for measure in self._measures], labels[start : start + step]
+            final = self._program.run(
+                weights[None], (), states[start : start + step].T.copy()[None]
+            )
+            measured, own = (
+                [measure(final) for measure in self._measures],
+                labels[start : start + step],
+            )
             logits = np.array(
                 [
-                    np.einsum("ij,ij->j", final[0].view(float), each[0].view(float)).reshape(-1, 2).sum(1)
+                    np.einsum("ij,ij->j", final[0].view(float), each[0].view(float))
+                    .reshape(-1, 2)
+                    .sum(1)
                     for each in measured
                 ]
             )
@@ -81,8 +98,12 @@ class Network:
             loss -= np.log(chances[own, np.arange(len(own))]).sum() / len(states)
             predicted.append(logits.argmax(0))
             if with_gradient:
-                slope = (chances[1] - own) / len(states)  # by the second logit, and its negative by the first
-                gradient += gradients(self._program, weights, final, slope * (measured[1] - measured[0]))[0]
+                slope = (chances[1] - own) / len(
+                    states
+                )  # by the second logit, and its negative by the first
+                gradient += gradients(
+                    self._program, weights, final, slope * (measured[1] - measured[0])
+                )[0]
         return float(loss), np.concatenate(predicted), gradient
 
 
@@ -113,25 +134,33 @@ class Classifier:
 
     def predict(self, data: Any) -> np.ndarray:
         states = _encoded(self.encoding, read_samples(self.encoding, _in_order(data, self.columns)))
-        return self.classes[self.network.run(self.weights, states, np.zeros(len(states), int), False)[1]]
+        return self.classes[
+            self.network.run(self.weights, states, np.zeros(len(states), int), False)[1]
+        ]
 
     def __repr__(self) -> str:
         return f"Classifier({len(self.history)} steps, test accuracy {self.accuracy:.3f})"
 
 
 def _encoded(circuit: Circuit, data: np.ndarray) -> np.ndarray:
-    Cost(24 * magnitude(2**circuit.qubits) * len(data)).require("The encoded states", "Use fewer samples or qubits.")
+    Cost(24 * magnitude(2**circuit.qubits) * len(data)).require(
+        "The encoded states", "Use fewer samples or qubits."
+    )
     return state_rows(sampler_of(circuit, None), data)
 
 
 def _in_order(data: Any, columns: list[Any]) -> Any:
     """A table with its columns as they were in training."""
     if columns and hasattr(data, "columns") and set(data.columns) != set(columns):
-        raise QfmsymError(f"The training data have the columns {shown(columns)}; got {shown(list(data.columns))}.")
+        raise QfmsymError(
+            f"The training data have the columns {shown(columns)}; got {shown(list(data.columns))}."
+        )
     return data[columns] if columns and hasattr(data, "columns") else data
 
 
-def _pair(circuit: Circuit, given: Any, name: str, columns: list[Any]) -> tuple[np.ndarray, np.ndarray]:
+def _pair(
+    circuit: Circuit, given: Any, name: str, columns: list[Any]
+) -> tuple[np.ndarray, np.ndarray]:
     if not isinstance(given, tuple | list) or len(given) != 2:
         raise QfmsymError(f"{name} must be a pair (data, labels); got {shown(given)}.")
     data = read_samples(circuit, _in_order(given[0], columns))
@@ -165,7 +194,9 @@ def train_classifier(
             f"The encoding must have no weights; got {shown(circuit.weights)}. Give them values with subs."
         )
     data, labels = _pair(circuit, train, "train", [])
-    test_data, test_labels = _pair(circuit, test, "test", columns := list(getattr(train[0], "columns", ())))
+    test_data, test_labels = _pair(
+        circuit, test, "test", columns := list(getattr(train[0], "columns", ()))
+    )
     if len(classes := np.unique(labels)) != 2 or not np.isin(test_labels, classes).all():
         raise QfmsymError(
             f"The classifier needs two classes; got {shown(classes.tolist())} to train and "
@@ -176,10 +207,15 @@ def train_classifier(
         read_count(batch, "batch"),
         np.random.default_rng(read_count(seed, "seed", 0)),
     )
-    network = Network(circuit, circuit.qubits + 2 if layers is None else read_count(layers, "layers", 0))
+    network = Network(
+        circuit, circuit.qubits + 2 if layers is None else read_count(layers, "layers", 0)
+    )
     states, test_states = _encoded(circuit, data), _encoded(circuit, test_data)
     targets, test_targets = ((each == classes[1]).astype(int) for each in (labels, test_labels))
-    adam, history = Adam(generator.uniform(0, 2 * np.pi, len(network.weights)), read_positive(rate, "rate")), []
+    adam, history = (
+        Adam(generator.uniform(0, 2 * np.pi, len(network.weights)), read_positive(rate, "rate")),
+        [],
+    )
     for epoch in range(epochs):
         order = generator.permutation(len(data)) if shuffle else np.arange(len(data))
         for rows in np.split(order, range(batch, len(order), batch)):

@@ -30,11 +30,19 @@ class Digits(NamedTuple):
 
 
 def _idx(folder: Path, stem: str, shape: tuple[int, ...]) -> np.ndarray:
-    paths = sorted(path for path in folder.glob(f"{stem}?idx{len(shape) + 1}-ubyte*") if path.is_file())
+    paths = sorted(
+        path for path in folder.glob(f"{stem}?idx{len(shape) + 1}-ubyte*") if path.is_file()
+    )
     if not paths:
-        raise QfmsymError(f"{folder} has no file {stem}-idx{len(shape) + 1}-ubyte, with or without .gz.")
+        raise QfmsymError(
+            f"{folder} has no file {stem}-idx{len(shape) + 1}-ubyte, with or without .gz."
+        )
     try:
-        content = gzip.decompress(paths[0].read_bytes()) if paths[0].suffix == ".gz" else paths[0].read_bytes()
+        content = (
+            gzip.decompress(paths[0].read_bytes())
+            if paths[0].suffix == ".gz"
+            else paths[0].read_bytes()
+        )
         header = np.frombuffer(content, ">u4", len(shape) + 2)
         if header[0] != 0x801 + len(shape):
             raise ValueError("its first bytes are not those of one")
@@ -47,7 +55,10 @@ def derived_table(folder: Path) -> np.ndarray:
     """A row for each digit, the training ones first: its label, 16 picked pixels, and the sums of 16 blocks."""
     parts = []
     for name, size in _SIZES.items():
-        images, labels = _idx(folder, f"{name}-images", (28, 28)), _idx(folder, f"{name}-labels", ())
+        images, labels = (
+            _idx(folder, f"{name}-images", (28, 28)),
+            _idx(folder, f"{name}-labels", ()),
+        )
         wanted = np.flatnonzero(np.isin(labels, (3, 6))).tolist()
         if len(images) != len(labels) or len(wanted) < size:
             raise QfmsymError(
@@ -56,7 +67,9 @@ def derived_table(folder: Path) -> np.ndarray:
         random.Random(0).shuffle(wanted)
         cropped = images[wanted[:size], 4:24, 4:24].astype(int)
         features = cropped[:, 2::5, 2::5], cropped.reshape(size, 4, 5, 4, 5).sum((2, 4))
-        parts.append(np.column_stack([labels[wanted[:size]], *(each.reshape(size, 16) for each in features)]))
+        parts.append(
+            np.column_stack([labels[wanted[:size]], *(each.reshape(size, 16) for each in features)])
+        )
     return np.concatenate(parts)
 
 
@@ -75,12 +88,20 @@ def tutorial_digits(averaged: bool = False, folder: str | Path | None = None) ->
         table = np.loadtxt(text.splitlines()[2:], int, delimiter=",")
     else:
         table = derived_table(Path(folder))
-    angles, split = (table[:, 17:] / 25 if averaged else table[:, 1:17]) * np.pi / 256, _SIZES["train"]
+    angles, split = (
+        (table[:, 17:] / 25 if averaged else table[:, 1:17]) * np.pi / 256,
+        _SIZES["train"],
+    )
     return Digits((angles[:split], table[:split, 0]), (angles[split:], table[split:, 0]))
 
 
 if __name__ == "__main__":
     names = ["label", *(f"{kind}{i}" for kind in ("pixel", "block") for i in range(16))]
     np.savetxt(
-        sys.stdout, derived_table(Path(sys.argv[1])), "%d", ",", header=f"{_CREDIT}\n{','.join(names)}", comments=""
+        sys.stdout,
+        derived_table(Path(sys.argv[1])),
+        "%d",
+        ",",
+        header=f"{_CREDIT}\n{','.join(names)}",
+        comments="",
     )

@@ -29,7 +29,9 @@ def read_features(data: Any, count: int) -> Features:
     is_copied = isinstance(data, sympy.Expr) and not data.is_Matrix
     given: Sequence[Any] = [data] * count if is_copied else list(data)
     if len(given) != count:
-        raise QfmsymError(f"The circuit has {count} inputs, so it needs a random variable for each; got {len(given)}.")
+        raise QfmsymError(
+            f"The circuit has {count} inputs, so it needs a random variable for each; got {len(given)}."
+        )
     random = [each for each in given if isinstance(each, sympy.Basic) and each.has(RandomSymbol)]
     if not is_copied and len(set(random)) < len(random):
         raise QfmsymError(
@@ -41,19 +43,28 @@ def read_features(data: Any, count: int) -> Features:
     for i, feature in enumerate(given):
         own = {feature: sympy.S.One} if isinstance(feature, RandomSymbol) else _affine(feature)
         offsets.append(own.pop(sympy.S.One, sympy.S.Zero))
-        shares.append({places.setdefault((i * is_copied, v), len(places)): share for v, share in own.items()})
+        shares.append(
+            {places.setdefault((i * is_copied, v), len(places)): share for v, share in own.items()}
+        )
     return Features([variable for _, variable in places], offsets, shares)
 
 
 def _affine(feature: Any) -> dict[sympy.Expr, sympy.Expr]:
     if not isinstance(feature, sympy.Basic) or not feature.has(RandomSymbol):
         return {sympy.S.One: exact(read_angle(feature))}
-    dummies = {variable: sympy.Dummy(real=True) for variable in sorted(feature.atoms(RandomSymbol), key=str)}
+    dummies = {
+        variable: sympy.Dummy(real=True)
+        for variable in sorted(feature.atoms(RandomSymbol), key=str)
+    }
     if feature.has(Expectation, Variance, Covariance, Probability):
-        raise QfmsymError(f"A feature must have its moments worked out; got {shown(feature)}. Call doit() on it.")
+        raise QfmsymError(
+            f"A feature must have its moments worked out; got {shown(feature)}. Call doit() on it."
+        )
     plain = exact(feature.xreplace(dummies))
     shares = {variable: plain.diff(dummy) for variable, dummy in dummies.items()}
-    if not plain.is_polynomial(*dummies.values()) or sympy.Tuple(*shares.values()).has(*dummies.values()):
+    if not plain.is_polynomial(*dummies.values()) or sympy.Tuple(*shares.values()).has(
+        *dummies.values()
+    ):
         raise QfmsymError(
             f"A feature must be affine in its random variables; got {shown(feature)}. Pass samples of it."
         )
@@ -68,7 +79,9 @@ def phase(angle: Any, library: Any = sympy) -> Any:
 @lru_cache(maxsize=256)
 def _outcomes(variable: RandomSymbol, distribution: Any) -> list[tuple[sympy.Expr, sympy.Expr]]:
     """The parameters are made exact first, as rounded probabilities would outweigh a tiny sum."""
-    if isinstance(distribution, SingleFiniteDistribution) and all(isinstance(a, sympy.Expr) for a in distribution.args):
+    if isinstance(distribution, SingleFiniteDistribution) and all(
+        isinstance(a, sympy.Expr) for a in distribution.args
+    ):
         outcomes = distribution.func(*map(exact, distribution.args))
     else:
         outcomes = density(variable)
@@ -89,7 +102,9 @@ def _normal(mean: Any, deviation: Any, omega: Any, library: Any = sympy) -> Any:
 
 def _uniform(left: Any, right: Any, omega: Any, library: Any = sympy) -> Any:
     half = omega * (right - left) / 2
-    return (library.sin(half) / half if half != 0 else 1) * phase(omega * (left + right) / 2, library)
+    return (library.sin(half) / half if half != 0 else 1) * phase(
+        omega * (left + right) / 2, library
+    )
 
 
 _STABLE: dict[type, Callable[..., Any]] = {
@@ -107,7 +122,11 @@ def float_characteristic(variable: RandomSymbol, omega: sympy.Expr) -> complex |
     if not all(each.is_Rational or (each.is_Float and each._prec == 53) for each in given):
         return None
     first, second, rate = map(float, given)
-    return formula(first, second, rate, cmath) if (abs(first) + abs(second)) * abs(rate) < _MAX_FLOAT_ANGLE else None
+    return (
+        formula(first, second, rate, cmath)
+        if (abs(first) + abs(second)) * abs(rate) < _MAX_FLOAT_ANGLE
+        else None
+    )
 
 
 def characteristic(variable: RandomSymbol, omega: sympy.Expr) -> sympy.Expr:
@@ -122,7 +141,9 @@ def characteristic(variable: RandomSymbol, omega: sympy.Expr) -> sympy.Expr:
         or not hasattr(distribution, "_characteristic_function")
         or distribution.has(RandomSymbol)
     ):
-        raise QfmsymError(f"{variable} must be a single variable whose parameters are not random. Pass samples of it.")
+        raise QfmsymError(
+            f"{variable} must be a single variable whose parameters are not random. Pass samples of it."
+        )
     if (value := _characteristic(distribution, omega)) is None:
         raise QfmsymError(
             f"SymPy has no closed form for the characteristic function of {distribution}. Pass samples of it."
@@ -135,13 +156,22 @@ def _characteristic(distribution: Any, omega: sympy.Expr) -> sympy.Expr | None:
     distribution = distribution.func(*map(exact, distribution.args))
     if formula := _STABLE.get(type(distribution)):
         return formula(*distribution.args, omega)
-    if isinstance(distribution, crv_types.TriangularDistribution):  # SymPy's is 0/0 if the mode is at an end
+    if isinstance(
+        distribution, crv_types.TriangularDistribution
+    ):  # SymPy's is 0/0 if the mode is at an end
         a, b, mode = distribution.args
-        return 2 * sympy.I * (_uniform(a, mode, omega) - _uniform(mode, b, omega)) / (omega * (b - a))
+        return (
+            2 * sympy.I * (_uniform(a, mode, omega) - _uniform(mode, b, omega)) / (omega * (b - a))
+        )
     if isinstance(distribution, crv_types.QuadraticUDistribution):  # SymPy's is wrong
         a, b = distribution.args
         h = omega * (b - a) / 2
-        return 3 * ((h**2 - 2) * sympy.sin(h) + 2 * h * sympy.cos(h)) / h**3 * phase(omega * (a + b) / 2)
+        return (
+            3
+            * ((h**2 - 2) * sympy.sin(h) + 2 * h * sympy.cos(h))
+            / h**3
+            * phase(omega * (a + b) / 2)
+        )
     # Its public method would search for an integral where there is no closed form, perhaps for ever.
     try:
         return distribution._characteristic_function(omega)

@@ -17,16 +17,23 @@ _SMALL = 2048
 
 def _density(given: Any) -> tuple[np.ndarray, float]:
     """The matrix, and the error that its entries may have."""
-    shape = np.shape(given) if not isinstance(given, list | tuple) else np.array(given, object).shape
+    shape = (
+        np.shape(given) if not isinstance(given, list | tuple) else np.array(given, object).shape
+    )
     is_vector = len(shape) == 1 or (shape[1:] == (1,) and shape != (1, 1))
     with precision_lock:
         state = Constant(given, "A state", 1 if is_vector else 2)
-    matrix, tolerance = np.outer(state.array, state.array.conj()) if is_vector else state.array, 100 * state.tolerance
+    matrix, tolerance = (
+        np.outer(state.array, state.array.conj()) if is_vector else state.array,
+        100 * state.tolerance,
+    )
     if not is_vector:
         state.require_hermitian("A density matrix")
     if abs((trace := matrix.trace().real) - 1) > tolerance:
         divisor = "norm" if is_vector else "trace"
-        raise QfmsymError(f"A state must have the trace 1; got {trace:.12g}. Divide it by its {divisor}.")
+        raise QfmsymError(
+            f"A state must have the trace 1; got {trace:.12g}. Divide it by its {divisor}."
+        )
     try:
         with one_thread(len(matrix) <= _SMALL):
             np.linalg.cholesky(matrix + tolerance * np.eye(len(matrix)))
@@ -34,24 +41,32 @@ def _density(given: Any) -> tuple[np.ndarray, float]:
         raise QfmsymError(
             f"A density matrix has no negative eigenvalue; got {np.linalg.eigvalsh(matrix)[0]:.3g}."
         ) from None
-    matrix = matrix if matrix.imag.any() else matrix.real  # which is several times faster to diagonalise
+    matrix = (
+        matrix if matrix.imag.any() else matrix.real
+    )  # which is several times faster to diagonalise
     return matrix, (1e-7 if state.tolerance > 1e-10 else 2.2e-16) * (len(matrix) + 16)
 
 
 def _both(rho: Any, sigma: Any) -> tuple[np.ndarray, np.ndarray, float]:
     (first, error), (second, other) = _density(rho), _density(sigma)
     if first.shape != second.shape:
-        raise QfmsymError(f"The states must have one dimension; got {len(first)} and {len(second)}.")
+        raise QfmsymError(
+            f"The states must have one dimension; got {len(first)} and {len(second)}."
+        )
     return first, second, max(error, other)
 
 
 def _exact_density(given: Any) -> sympy.Matrix:
     """Beside symbols, floats have no tolerance, so they must be recognised as exact numbers."""
     if not (isinstance(given, sympy.MatrixBase) and given.free_symbols):
-        entries = given if isinstance(given, sympy.MatrixBase) and not given.has(sympy.Float) else None
+        entries = (
+            given if isinstance(given, sympy.MatrixBase) and not given.has(sympy.Float) else None
+        )
         matrix = _density(given)[0]
         if (entries := Constant(matrix, "A state").exact if entries is None else entries) is None:
-            raise QfmsymError("Beside a state with symbols, the other needs exact entries. Give the symbols values.")
+            raise QfmsymError(
+                "Beside a state with symbols, the other needs exact entries. Give the symbols values."
+            )
         given = entries
     state = sympy.Matrix(given)
     state = state * state.H if state.cols == 1 < state.rows else state
@@ -70,7 +85,9 @@ def _symbolic_renyi2(given: Any, sigma: Any) -> sympy.Expr:
     null = other.nullspace(simplify=True)
     if any(not (rho * vector).applyfunc(sympy.simplify).is_zero_matrix for vector in null):
         return sympy.oo
-    inverse = sum((vector * vector.H for vector in null), other).inv()  # on the support, the same as its pseudo-inverse
+    inverse = sum(
+        (vector * vector.H for vector in null), other
+    ).inv()  # on the support, the same as its pseudo-inverse
     return sympy.log((rho * rho * inverse).trace().expand(), 2)
 
 
@@ -86,12 +103,16 @@ def renyi2(rho: Any, sigma: Any = None) -> Any:
         return _symbolic_renyi2(rho, sigma)
     if sigma is None:
         matrix, _ = _density(rho)
-        if isinstance(rho, sympy.MatrixBase) and rho.is_square:  # before rounding, so that a tiny excess stays
+        if (
+            isinstance(rho, sympy.MatrixBase) and rho.is_square
+        ):  # before rounding, so that a tiny excess stays
             traceless = rho - sympy.eye(rho.rows) * rho.trace() / rho.rows
             with precision_lock:
                 matrix = np.array(traceless.evalf(), complex)
         size = len(matrix)
-        return math.log1p(size * float((abs(matrix - np.eye(size) * matrix.trace() / size) ** 2).sum())) / math.log(2)
+        return math.log1p(
+            size * float((abs(matrix - np.eye(size) * matrix.trace() / size) ** 2).sum())
+        ) / math.log(2)
     first, second, error = _both(rho, sigma)
     # A diagonal σ is its own spectrum, so that even its tiniest entries are exact.
     if np.count_nonzero(second) == np.count_nonzero(second.diagonal()):
@@ -125,7 +146,9 @@ def fidelity(rho: Any, sigma: Any) -> float:
             vectors * np.sqrt(np.where(values > error * values[-1], values, 0))
             for values, vectors in map(np.linalg.eigh, states)
         ]
-        return min(1.0, float(np.linalg.svd(roots[0].conj().T @ roots[1], compute_uv=False).sum() ** 2))
+        return min(
+            1.0, float(np.linalg.svd(roots[0].conj().T @ roots[1], compute_uv=False).sum() ** 2)
+        )
 
 
 def best_accuracy(rho: Any, sigma: Any, prior: float = 0.5) -> float:

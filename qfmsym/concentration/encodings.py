@@ -33,7 +33,9 @@ def depth_of(qubits: int, features: int, gate: str) -> int:
     return -(-features // (qubits * ANGLES[_choice(gate, ANGLES, "gate")]))
 
 
-def angle_encoding(qubits: int, features: int, gate: str = "ry", entangler: str | None = "ring") -> Circuit:
+def angle_encoding(
+    qubits: int, features: int, gate: str = "ry", entangler: str | None = "ring"
+) -> Circuit:
     """Layers of rotations by the features, each followed by an entangler. The last is padded with zeros.
 
     With ``gate="ry"``, feature l·n + q turns qubit q in layer l; a "u3" takes three in a row. The entangler is a
@@ -48,14 +50,19 @@ def angle_encoding(qubits: int, features: int, gate: str = "ry", entangler: str 
         read_count(features, "features"),
         _choice(gate, ANGLES, "gate"),
     )
-    Cost(2000 * magnitude(qubits) + 30 * magnitude(features) ** 2).require("This circuit", "Use fewer features.")
+    Cost(2000 * magnitude(qubits) + 30 * magnitude(features) ** 2).require(
+        "This circuit", "Use fewer features."
+    )
     inputs, entangling = (
         sympy.symbols(f"x:{features}", real=True),
         ENTANGLERS[_choice(entangler, ENTANGLERS, "entangler")](qubits),
     )
     groups = zip_longest(*[iter(inputs)] * ANGLES[gate], fillvalue=0)
     rotations = [getattr(gates, gate)(*angles, k % qubits) for k, angles in enumerate(groups)]
-    layers = ((rotations[start : start + qubits], entangling) for start in range(0, len(rotations), qubits))
+    layers = (
+        (rotations[start : start + qubits], entangling)
+        for start in range(0, len(rotations), qubits)
+    )
     return Circuit(qubits, layers, "Z" + "I" * (qubits - 1), inputs)
 
 

@@ -40,8 +40,12 @@ def rounded(value: sympy.Expr) -> complex:
     bits = 400
     while True:
         with working_precision(bits):
-            if (ball := ball_of(value)).rad() < 1e-60 or bits > _MAX_BITS:  # a huge angle takes more
-                return complex(*(0.0 if part.contains(0) else float(part) for part in (ball.real, ball.imag)))
+            if (
+                ball := ball_of(value)
+            ).rad() < 1e-60 or bits > _MAX_BITS:  # a huge angle takes more
+                return complex(
+                    *(0.0 if part.contains(0) else float(part) for part in (ball.real, ball.imag))
+                )
         bits *= 4
 
 
@@ -53,7 +57,9 @@ def float_state(circuit: Circuit, channels: Sequence[Channel]) -> np.ndarray:
 
 
 def _in_balls(circuit: Circuit, channels: Sequence[Channel]) -> sympy.Expr:
-    work = magnitude(4**circuit.qubits) * sum(channel.columns * len(channel.parts) for channel in channels)
+    work = magnitude(4**circuit.qubits) * sum(
+        channel.columns * len(channel.parts) for channel in channels
+    )
     Cost(300 * 4**circuit.qubits, work * 2e-5).require(
         "This excess, whose terms cancel in floats,", "Use fewer qubits."
     )
@@ -75,12 +81,17 @@ def float_excess(circuit: Circuit, channels: Sequence[Channel]) -> Any:
     def nudged(value: sympy.Expr) -> complex:
         number = rounded(value)
         return complex(
-            *(part * (1 + _NUDGE * generator.uniform(-1, 1) * (value != 1)) for part in (number.real, number.imag))
+            *(
+                part * (1 + _NUDGE * generator.uniform(-1, 1) * (value != 1))
+                for part in (number.real, number.imag)
+            )
         )
 
     def total(number: Any) -> sympy.Expr:
         found = PauliVector(circuit, Arithmetic(number, complex)).finished(channels)
-        return sympy.Float(float(np.linalg.norm(found.vector.real)) ** 2) * sympy.Float(2) ** (2 * found.exponent)
+        return sympy.Float(float(np.linalg.norm(found.vector.real)) ** 2) * sympy.Float(2) ** (
+            2 * found.exponent
+        )
 
     with working_precision(100):
         is_in_range = not any(0 < abs(ball_of(factor)) < 1e-30 for factor in factors)
@@ -98,13 +109,20 @@ class Formulas:
         )
         states = (each for state, _ in states_of(circuit) for each in (state, state.adjoint))
         self._tables = {*states, *(part.table for channel in channels for part in channel.parts)}
-        constants = {*factors_of(channels), *(entry for table in self._tables for entry in exact_entries(table).flat)}
+        constants = {
+            *factors_of(channels),
+            *(entry for table in self._tables for entry in exact_entries(table).flat),
+        }
         self._ring = Ring([], sorted(constants, key=sympy.default_sort_key), 0)
-        self._vector = PauliVector(circuit, Arithmetic(self._ring.constant, object, self._reduced)).finished(channels)
+        self._vector = PauliVector(
+            circuit, Arithmetic(self._ring.constant, object, self._reduced)
+        ).finished(channels)
         self._size = 2**circuit.qubits
 
     def _reduced(self, values: np.ndarray) -> np.ndarray:
-        found = np.vectorize(lambda value: self._ring.reduced(self._ring.one * value), otypes=[object])(values)
+        found = np.vectorize(
+            lambda value: self._ring.reduced(self._ring.one * value), otypes=[object]
+        )(values)
         if sum(map(len, found.flat)) > MAX_TERMS:
             raise _too_long()
         return found

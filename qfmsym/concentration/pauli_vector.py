@@ -39,7 +39,10 @@ class Arithmetic:
     """``number`` converts a SymPy number. With a ``dtype`` of object, ``tidy`` follows each product."""
 
     def __init__(
-        self, number: Callable[[sympy.Expr], Any], dtype: type, tidy: Callable[[np.ndarray], np.ndarray] = lambda v: v
+        self,
+        number: Callable[[sympy.Expr], Any],
+        dtype: type,
+        tidy: Callable[[np.ndarray], np.ndarray] = lambda v: v,
     ) -> None:
         self._number, self.dtype, self.tidy = number, dtype, tidy
         # Typed, as a complex 1 shares its hash with SymPy's, and comparing the two is slow.
@@ -54,16 +57,18 @@ class Arithmetic:
     def _array(self, constant: Constant) -> np.ndarray:
         if self.dtype is not object:
             return constant.array
-        return np.stack(list(map(self.number, exact_entries(constant).flat))).reshape(constant.array.shape)
+        return np.stack(list(map(self.number, exact_entries(constant).flat))).reshape(
+            constant.array.shape
+        )
 
 
 def exact_entries(constant: Constant) -> np.ndarray:
     """Floats that stand for nothing simpler are taken at their exact values."""
     if constant.exact is not None:
         return constant.exact
-    return np.vectorize(lambda z: sympy.Rational(z.real) + sympy.I * sympy.Rational(z.imag), otypes=[object])(
-        constant.array
-    )
+    return np.vectorize(
+        lambda z: sympy.Rational(z.real) + sympy.I * sympy.Rational(z.imag), otypes=[object]
+    )(constant.array)
 
 
 def states_of(circuit: Circuit) -> list[tuple[Constant, tuple[int, ...]]]:
@@ -92,16 +97,20 @@ class PauliVector:
         others = np.ones(4, zero.dtype)
         prepared = {qubit for _, qubits in given for qubit in qubits}
         vector = (
-            reduce(np.multiply.outer, (others if q in prepared else zero for q in range(self._qubits)))
+            reduce(
+                np.multiply.outer, (others if q in prepared else zero for q in range(self._qubits))
+            )
             .reshape(-1)
             .copy()
         )
         for state, qubits in given:
-            own = np.multiply.outer(arithmetic.array(state), arithmetic.array(state.adjoint)).reshape(
-                (2,) * 2 * len(qubits)
-            )
+            own = np.multiply.outer(
+                arithmetic.array(state), arithmetic.array(state.adjoint)
+            ).reshape((2,) * 2 * len(qubits))
             own = (
-                own.transpose([k + side * len(qubits) for k in range(len(qubits)) for side in (0, 1)])
+                own.transpose(
+                    [k + side * len(qubits) for k in range(len(qubits)) for side in (0, 1)]
+                )
                 .reshape(1, -1, 1)
                 .copy()
             )
@@ -118,7 +127,9 @@ class PauliVector:
             permutation.add(channel.parts[0].table.array.real, _bits(channel.qubits), ())
         return Permutation(
             permutation.sources,
-            permutation.phases.astype(int).astype(self.vector.dtype if self.vector.dtype == object else float),
+            permutation.phases.astype(int).astype(
+                self.vector.dtype if self.vector.dtype == object else float
+            ),
         )
 
     def _on_one(self, matrix: np.ndarray, qubit: int) -> None:
@@ -146,13 +157,19 @@ class PauliVector:
         """The map of a channel that treats all columns alike, which is real."""
         arithmetic = self._arithmetic
         matrix = reduce(
-            np.add, (arithmetic.array(table) * arithmetic.number(factors[0]) for table, _, factors in parts)
+            np.add,
+            (
+                arithmetic.array(table) * arithmetic.number(factors[0])
+                for table, _, factors in parts
+            ),
         )
         return arithmetic.tidy(matrix) if arithmetic.dtype is object else matrix.real
 
     def apply(self, channel: Channel) -> None:
         arithmetic, same = self._arithmetic, tuple(range(self.vector.shape[2]))
-        is_plain = all(part.targets == same and len(set(part.factors)) == 1 for part in channel.parts)
+        is_plain = all(
+            part.targets == same and len(set(part.factors)) == 1 for part in channel.parts
+        )
         if len(channel.qubits) > 1 and _is_clifford(channel):
             self._cliffords.append(channel)
             return
@@ -160,13 +177,21 @@ class PauliVector:
             self._flush()
         if is_plain and len(channel.qubits) == 1:
             (qubit,), matrix = channel.qubits, self._averaged(channel.parts)
-            self._pending[qubit] = arithmetic.tidy(matrix @ self._pending[qubit]) if qubit in self._pending else matrix
+            self._pending[qubit] = (
+                arithmetic.tidy(matrix @ self._pending[qubit]) if qubit in self._pending else matrix
+            )
         elif is_plain:
-            self.vector = arithmetic.tidy(applied(self.vector, self._averaged(channel.parts), _bits(channel.qubits)))
+            self.vector = arithmetic.tidy(
+                applied(self.vector, self._averaged(channel.parts), _bits(channel.qubits))
+            )
         else:
             total: np.ndarray = np.zeros((channel.columns, self.vector.shape[1]), arithmetic.dtype)
             for table, targets, factors in channel.parts:
-                image = applied(self.vector.astype(arithmetic.dtype), arithmetic.array(table), _bits(channel.qubits))
+                image = applied(
+                    self.vector.astype(arithmetic.dtype),
+                    arithmetic.array(table),
+                    _bits(channel.qubits),
+                )
                 for column, target, factor in zip(image[0].T, targets, factors):
                     total[target] += column * arithmetic.number(factor)
             self.vector = arithmetic.tidy(np.ascontiguousarray(total.T))[None]

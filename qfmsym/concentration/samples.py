@@ -53,7 +53,9 @@ def _planes(sampler: Sampler, data: np.ndarray) -> np.ndarray:
 
 def mean_state(circuit: Circuit, data: np.ndarray, weights: Any, max_bytes: float) -> np.ndarray:
     size, remedy = 2**circuit.qubits, "excess_purity needs no such matrix."
-    Cost(48 * magnitude(size) ** 2).require(f"A density matrix on {circuit.qubits} qubits", remedy, max_bytes)
+    Cost(48 * magnitude(size) ** 2).require(
+        f"A density matrix on {circuit.qubits} qubits", remedy, max_bytes
+    )
     sampler, step = sampler_of(circuit, weights), max(_COLUMNS, CHUNK // size)
 
     def summed(starts: range) -> np.ndarray:
@@ -80,10 +82,15 @@ def _squared_overlaps(sampler: Sampler, data: np.ndarray, block: int) -> float:
     total = 0.0
     for start in range(0, len(data), block):
         a, b = _planes(sampler, data[start : start + block])
-        total += 2 * np.linalg.norm(np.triu(a @ a.T + b @ b.T, 1)) ** 2 + np.linalg.norm((odd := a @ b.T) - odd.T) ** 2
+        total += (
+            2 * np.linalg.norm(np.triu(a @ a.T + b @ b.T, 1)) ** 2
+            + np.linalg.norm((odd := a @ b.T) - odd.T) ** 2
+        )
         for other in range(start + block, len(data), block):
             c, d = _planes(sampler, data[other : other + block])
-            total += 2 * (np.linalg.norm(a @ c.T + b @ d.T) ** 2 + np.linalg.norm(a @ d.T - b @ c.T) ** 2)
+            total += 2 * (
+                np.linalg.norm(a @ c.T + b @ d.T) ** 2 + np.linalg.norm(a @ d.T - b @ c.T) ** 2
+            )
             del c, d
         del a, b
     return float(total)
@@ -99,7 +106,9 @@ def without_bias(excess: float, size: float, samples: int) -> float:
     return (samples * excess - (size - 1)) / (samples - 1)
 
 
-def sample_excess(circuit: Circuit, data: np.ndarray, weights: Any, unbiased: bool, max_bytes: float) -> float:
+def sample_excess(
+    circuit: Circuit, data: np.ndarray, weights: Any, unbiased: bool, max_bytes: float
+) -> float:
     size, count = 2**circuit.qubits, len(data)
     if unbiased and count < 2:
         raise QfmsymError("The unbiased purity needs at least two samples; got one.")

@@ -35,7 +35,10 @@ def _argument(given: sympy.Basic) -> acb | list[acb]:
 
 
 def _by_flint(number: sympy.Expr) -> acb:
-    special = {call: _FUNCTIONS[call.func](*map(_argument, call.args)) for call in number.atoms(*_FUNCTIONS)}
+    special = {
+        call: _FUNCTIONS[call.func](*map(_argument, call.args))
+        for call in number.atoms(*_FUNCTIONS)
+    }
     return acb(Evaluator(special)(number))
 
 

@@ -65,7 +65,16 @@ class ConcentrationStudy(Table):
             divergences = (f"{value:.6f}" for value in (*row.divergence.values(), row.floor))
             accuracies = (f"{each[row.hardest]:.3f}" for each in (row.best_accuracy, row.by_chance))
             names = [" / ".join(map(str, row.hardest))] * len(pair)
-            table.append([str(row.qubits), str(row.depth), *divergences, f"{row.bound:.3g}", *names, *accuracies])
+            table.append(
+                [
+                    str(row.qubits),
+                    str(row.depth),
+                    *divergences,
+                    f"{row.bound:.3g}",
+                    *names,
+                    *accuracies,
+                ]
+            )
         return table
 
 
@@ -73,7 +82,9 @@ def _read(data: Any, labels: Any, widths: Any) -> tuple[np.ndarray, np.ndarray, 
     if (values := real_array(data, "data")).ndim != 2 or not values.size:
         raise QfmsymError(f"The data must have the shape (samples, features); got {values.shape}.")
     chosen = (
-        [width for width in WIDTHS if width <= values.shape[1]] or [1] if widths is None else as_list(widths, "width")
+        [width for width in WIDTHS if width <= values.shape[1]] or [1]
+        if widths is None
+        else as_list(widths, "width")
     )
     return (
         values,
@@ -121,11 +132,31 @@ def concentration_study(
             for each in (names, np.random.default_rng(0).permutation(names))
         )
         excess = {label: excess_of(state) for label, state in states.items()}
-        unbiased = {label: max(0, without_bias(excess[label], 2**qubits, size)) for label, size in sizes.items()}
-        bits = ({label: math.log2(1 + value) for label, value in each.items()} for each in (excess, unbiased))
-        accuracies = ({(a, b): best_accuracy(each[a], each[b]) for a, b in pairs} for each in (states, shuffled))
+        unbiased = {
+            label: max(0, without_bias(excess[label], 2**qubits, size))
+            for label, size in sizes.items()
+        }
+        bits = (
+            {label: math.log2(1 + value) for label, value in each.items()}
+            for each in (excess, unbiased)
+        )
+        accuracies = (
+            {(a, b): best_accuracy(each[a], each[b]) for a, b in pairs}
+            for each in (states, shuffled)
+        )
         floor = math.log2(1 + (2**qubits - 1) / min(sizes.values()))
-        rows.append(Width._make([qubits, depth, *bits, floor, concentration_bound(qubits, depth, sigma), *accuracies]))
+        rows.append(
+            Width._make(
+                [
+                    qubits,
+                    depth,
+                    *bits,
+                    floor,
+                    concentration_bound(qubits, depth, sigma),
+                    *accuracies,
+                ]
+            )
+        )
         if progress:
             progress(len(rows) / len(chosen))
     return ConcentrationStudy(tuple(rows), sizes, sigma)
@@ -178,12 +209,24 @@ def accuracy_study(
     if "seed" in options:
         raise QfmsymError("accuracy_study takes seeds, the number of runs, and no seed.")
     if unknown := [name for name in options if name not in _TRAINING_OPTIONS]:
-        raise QfmsymError(f"The options of a training are {', '.join(_TRAINING_OPTIONS)}; got {shown(unknown[0])}.")
+        raise QfmsymError(
+            f"The options of a training are {', '.join(_TRAINING_OPTIONS)}; got {shown(unknown[0])}."
+        )
     if reference is not None and not hasattr(reference, "keys"):
-        raise QfmsymError(f"reference maps widths to accuracies, as in {{4: 0.9}}; got {shown(reference)}.")
-    study, runs = concentration_study(train[0], train[1], widths, gate, entangler), range(read_count(seeds, "seeds"))
-    circuits = (angle_encoding(row.qubits, np.shape(train[0])[1], gate, entangler) for row in study.rows)
+        raise QfmsymError(
+            f"reference maps widths to accuracies, as in {{4: 0.9}}; got {shown(reference)}."
+        )
+    study, runs = (
+        concentration_study(train[0], train[1], widths, gate, entangler),
+        range(read_count(seeds, "seeds")),
+    )
+    circuits = (
+        angle_encoding(row.qubits, np.shape(train[0])[1], gate, entangler) for row in study.rows
+    )
     found = np.array(
-        [[train_classifier(circuit, train, test, seed, **options).accuracy for seed in runs] for circuit in circuits]
+        [
+            [train_classifier(circuit, train, test, seed, **options).accuracy for seed in runs]
+            for circuit in circuits
+        ]
     )
     return AccuracyStudy(study, found, len(test[1]), {} if reference is None else dict(reference))

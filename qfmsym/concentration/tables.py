@@ -37,7 +37,9 @@ def _called(name: str) -> str:
 def _cell(table: pd.DataFrame, chosen: pd.DataFrame, names: Sequence[str]) -> tuple[str, str]:
     """The first chosen cell, and where it is."""
     row, column = np.argwhere(chosen.to_numpy(bool))[0]
-    return table.iat[row, column], f"row {table.index[row]}, {_called(names[table.columns[column]])}"
+    return table.iat[
+        row, column
+    ], f"row {table.index[row]}, {_called(names[table.columns[column]])}"
 
 
 def _numbers(cells: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
@@ -48,7 +50,9 @@ def _numbers(cells: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
 
     if (commas := matching(r"[-+]?\d*,\d+([eE][-+]?\d+)?")).any(axis=None):
         cell, place = _cell(cells, commas, names)
-        if matching(r".*\..*").any(axis=None) or matching(r"[-+]?[1-9]\d{0,2},\d{3}").equals(commas):
+        if matching(r".*\..*").any(axis=None) or matching(r"[-+]?[1-9]\d{0,2},\d{3}").equals(
+            commas
+        ):
             raise QfmsymError(
                 f"{shown(cell)} in {place} is ambiguous: a comma may mark decimals or thousands. "
                 f"Use decimal points throughout."
@@ -98,7 +102,9 @@ def _is_id(name: str, cells: pd.Series) -> bool:
     if re.search(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$", name):
         return True
     is_numbering = re.fullmatch(r"|#|n[or]\.?|number|index|idx|row|unnamed: \d+", plain(name))
-    return bool(is_numbering and len(cells) > 4 and cells.is_unique and cells.str.fullmatch(r"\d+").all())
+    return bool(
+        is_numbering and len(cells) > 4 and cells.is_unique and cells.str.fullmatch(r"\d+").all()
+    )
 
 
 def _is_position(given: str) -> bool:
@@ -132,7 +138,9 @@ def _label_column(names: Sequence[str], label: str | None) -> int:
     if not places and "y" in keys:
         raise QfmsymError(f"It is ambiguous whether 'y' has the labels. {remedy}")
     if not places:
-        raise QfmsymError(f"No header calls a column label, class or target; it has {shown(list(names))}. {remedy}")
+        raise QfmsymError(
+            f"No header calls a column label, class or target; it has {shown(list(names))}. {remedy}"
+        )
     return places[0]
 
 
@@ -155,7 +163,9 @@ def _parsed(text: str, label: str | None, ignore: Sequence[str]) -> Labelled:
         elif name:
             kept.append(i)
         else:
-            raise QfmsymError(f"Row {filled[0]} has a value in column {i + 1}, which has no name in the header.")
+            raise QfmsymError(
+                f"Row {filled[0]} has a value in column {i + 1}, which has no name in the header."
+            )
     if not kept:
         raise QfmsymError("It has no column of features beside the labels.")
     data = _numbers(table[kept], names)
@@ -176,5 +186,7 @@ def scaled(data: np.ndarray, how: str) -> np.ndarray:
         raise QfmsymError(f"--scale must be one of {', '.join(SCALINGS)}; got {shown(how)}.")
     if how == "none":
         return data
-    origin, unit = (data.min(0), np.ptp(data, 0) / np.pi) if how == "range" else (data.mean(0), data.std(0))
+    origin, unit = (
+        (data.min(0), np.ptp(data, 0) / np.pi) if how == "range" else (data.mean(0), data.std(0))
+    )
     return np.divide(data - origin, unit, out=np.zeros_like(data), where=np.ptp(data, 0) > 0)

@@ -43,7 +43,9 @@ def naming(path: Path) -> Iterator[None]:
 
 def _head(text: str, separator: str) -> dict[int, list[str]]:
     """Those of the first rows that have several filled cells, by their position."""
-    reader = csv.reader(io.StringIO(text[:_HEAD_CHARACTERS]), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(
+        io.StringIO(text[:_HEAD_CHARACTERS]), delimiter=separator, skipinitialspace=True
+    )
     rows = {}
     with suppress(csv.Error):  # with the wrong separator, a long row is one cell that is too large
         for i, cells in enumerate(islice(reader, _HEAD)):
@@ -65,7 +67,9 @@ def _named_start(text: str, wanted: Sequence[str]) -> _Start | None:
     candidates = []
     for separator in ",;\t|":
         rows = _head(text, separator)
-        naming_rows = [i for i, cells in rows.items() if not set(wanted).isdisjoint(map(plain, cells))]
+        naming_rows = [
+            i for i, cells in rows.items() if not set(wanted).isdisjoint(map(plain, cells))
+        ]
         for i in naming_rows:
             cells = rows[i]
             # Beside numbers, a name such as y is a sample's label, unless it stands only at the top.
@@ -79,7 +83,9 @@ def _is_header(first: list[str], below: list[list[str]]) -> bool:
     names = [cell.strip() for cell in first if cell.strip()]
     if names == list(map(str, range(len(names)))):
         if len(names) < 5 and all(cell.strip().isdigit() for cells in below for cell in cells):
-            raise QfmsymError(f"It is ambiguous whether {','.join(names)} is a header or a sample. Name the columns.")
+            raise QfmsymError(
+                f"It is ambiguous whether {','.join(names)} is a header or a sample. Name the columns."
+            )
         return True
     numbers = _numbers(names)
     return numbers == 0 or numbers + 1 < _numbers(below[0])  # one word may be a bad cell
@@ -94,7 +100,9 @@ def _unnamed_start(text: str) -> _Start:
             if _is_header(rows[i], [rows[other] for other in others]):
                 return _Start(i + 1, separator, rows[i])
             return _Start(i, separator, [])
-    raise QfmsymError("It has no columns with several rows. Put commas between its cells, and each row on a line.")
+    raise QfmsymError(
+        "It has no columns with several rows. Put commas between its cells, and each row on a line."
+    )
 
 
 def _require_plain_points(table: pd.DataFrame) -> None:
@@ -137,5 +145,7 @@ def read_cells(text: str, wanted: Sequence[str]) -> tuple[list[str], pd.DataFram
     names = [" ".join(cell.split()) for cell in header]
     for column in range(len(names), width):
         if (rows := table.index[table[column] != ""]).size:
-            raise QfmsymError(f"Row {rows[0]} has a value in column {column + 1}, which has no name in the header.")
+            raise QfmsymError(
+                f"Row {rows[0]} has a value in column {column + 1}, which has no name in the header."
+            )
     return names, table.iloc[:, : len(names)]

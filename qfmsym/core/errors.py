@@ -33,7 +33,9 @@ class Cost(NamedTuple):
     def fits(self, max_bytes: float) -> bool:
         return self.bytes <= max_bytes and self.seconds <= _max_seconds(max_bytes)
 
-    def require(self, work: str, remedy: str, max_bytes: float = MAX_BYTES, max_seconds: float = math.inf) -> None:
+    def require(
+        self, work: str, remedy: str, max_bytes: float = MAX_BYTES, max_seconds: float = math.inf
+    ) -> None:
         """Raise `TooLarge` unless the work fits. ``max_seconds`` is a tighter limit than the usual one."""
         if self.fits(max_bytes) and self.seconds <= max_seconds:
             return
@@ -53,14 +55,22 @@ def magnitude(value: float) -> float:
 
 
 def read_max_bytes(max_bytes: Any) -> float:
-    if isinstance(max_bytes, bool) or not isinstance(max_bytes, numbers.Real) or not float(max_bytes) > 0:
-        raise QfmsymError(f"max_bytes must be a positive number of bytes, such as 8e9; got {shown(max_bytes)}.")
+    if (
+        isinstance(max_bytes, bool)
+        or not isinstance(max_bytes, numbers.Real)
+        or not float(max_bytes) > 0
+    ):
+        raise QfmsymError(
+            f"max_bytes must be a positive number of bytes, such as 8e9; got {shown(max_bytes)}."
+        )
     return float(max_bytes)
 
 
 def require_reporter(progress: object) -> None:
     if progress and not callable(progress):
-        raise QfmsymError(f"progress must be a function of the fraction done, such as print; got {shown(progress)}.")
+        raise QfmsymError(
+            f"progress must be a function of the fraction done, such as print; got {shown(progress)}."
+        )
 
 
 def optional(module: str, extra: str) -> ModuleType:
@@ -68,7 +78,9 @@ def optional(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError:
-        raise QfmsymError(f'This needs {module}. In the folder of qfmsym, run: pip install ".[{extra}]"') from None
+        raise QfmsymError(
+            f'This needs {module}. In the folder of qfmsym, run: pip install ".[{extra}]"'
+        ) from None
 
 
 class _Brief(reprlib.Repr):

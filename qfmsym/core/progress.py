@@ -26,7 +26,9 @@ def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
             from rich.console import Console
             from rich.progress import Progress
 
-            bar = cleanup.enter_context(Progress(console=Console(stderr=True), transient=True, redirect_stdout=False))
+            bar = cleanup.enter_context(
+                Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+            )
             bar.add_task(description, total=1)
         bar.update(bar.task_ids[0], completed=fraction)
 

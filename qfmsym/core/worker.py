@@ -18,7 +18,9 @@ import cloudpickle
 
 T = TypeVar("T")
 
-_idle: dict[int, list["subprocess.Popen[bytes]"]] = {}  # by the id of their parent, as a fork must start its own
+_idle: dict[
+    int, list["subprocess.Popen[bytes]"]
+] = {}  # by the id of their parent, as a fork must start its own
 _lock = threading.Lock()
 
 
@@ -32,7 +34,12 @@ def _started() -> "subprocess.Popen[bytes]":
         [sys.executable, "-P", "-m", __name__],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(os.path.abspath(path) for path in map(os.fsdecode, sys.path))},
+        env={
+            **os.environ,
+            "PYTHONPATH": os.pathsep.join(
+                os.path.abspath(path) for path in map(os.fsdecode, sys.path)
+            ),
+        },
         start_new_session=True,
     )
 
@@ -50,7 +57,9 @@ def run(seconds: float | None, function: Callable[..., T], *arguments: Any) -> T
         return function(*arguments)
     task = cloudpickle.dumps((function, arguments))
     with _lock:
-        idle = _idle[os.getpid()] = [each for each in _idle.get(os.getpid(), []) if each.poll() is None]
+        idle = _idle[os.getpid()] = [
+            each for each in _idle.get(os.getpid(), []) if each.poll() is None
+        ]
         process = idle.pop() if idle else _started()
     assert process.stdin and process.stdout
     start = time.monotonic()
@@ -65,7 +74,9 @@ def run(seconds: float | None, function: Callable[..., T], *arguments: Any) -> T
         if not isinstance(interruption, EOFError | OSError):
             raise
         is_late = time.monotonic() - start >= seconds
-        raise Stopped(f"its budget of {seconds:g} s ran out" if is_late else "its process ended") from None
+        raise Stopped(
+            f"its budget of {seconds:g} s ran out" if is_late else "its process ended"
+        ) from None
     with _lock:
         _idle[os.getpid()].append(process)
     failure, result = cloudpickle.loads(answer)

@@ -34,7 +34,9 @@ def stack(*encodings: Encoding) -> Encoding:
     Encoding({0, 3} × 5 layers then {0, 1})
     """
     features = _common_features(encodings)
-    return Encoding.from_layers([layer for e in encodings for layer in e.layers], features, _readings(encodings))
+    return Encoding.from_layers(
+        [layer for e in encodings for layer in e.layers], features, _readings(encodings)
+    )
 
 
 def _aligned(encodings: Sequence[Encoding]) -> Iterator[Layer]:
@@ -84,8 +86,12 @@ def scale(encoding: Encoding, factor: Any) -> Encoding:
     reader, features = Reader(), require_encoding(encoding).features
     (by,) = reader.points([factor], "factor")
     if len(by) not in (1, features):
-        raise QfmsymError(f"Give one factor, or one for each of the {features} features; got {shown(factor)}.")
-    layers = [layer.map(lambda f: scaled(f, by * (features // len(by)))) for layer in encoding.layers]
+        raise QfmsymError(
+            f"Give one factor, or one for each of the {features} features; got {shown(factor)}."
+        )
+    layers = [
+        layer.map(lambda f: scaled(f, by * (features // len(by)))) for layer in encoding.layers
+    ]
     return Encoding.from_layers(layers, features, encoding._readings + reader.readings)
 
 
@@ -98,11 +104,16 @@ def per_feature(encoding: Encoding, features: Any) -> Encoding:
     copies, width = read_size(features, "features", 1), require_encoding(encoding).features
     if not isinstance(copies, int):
         raise QfmsymError(f"features must be a number, not a symbol; got {shown(features)}.")
-    Cost(100 * magnitude(copies * width) ** 2).require("This many features", "Study one feature: they factor.")
+    Cost(100 * magnitude(copies * width) ** 2).require(
+        "This many features", "Study one feature: they factor."
+    )
 
     def placed(copy: int) -> Encoding:
         before, after = (0,) * (width * copy), (0,) * (width * (copies - copy - 1))
-        layers = [layer.map(lambda f: f.map(lambda point: before + point + after)) for layer in encoding.layers]
+        layers = [
+            layer.map(lambda f: f.map(lambda point: before + point + after))
+            for layer in encoding.layers
+        ]
         return Encoding.from_layers(layers, width * copies, encoding._readings)
 
     return tensor(*map(placed, range(copies)))

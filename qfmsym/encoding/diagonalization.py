@@ -24,7 +24,9 @@ def precise_eigenvalues(
         matrix = np.full((size, size), gmpy2.mpfr(0), dtype=object)
         for index, (real, imaginary) in entries.items():
             entry = gmpy2.mpfr(gmpy2.mpq(real))
-            matrix[index] = gmpy2.mpc(entry, gmpy2.mpfr(gmpy2.mpq(imaginary))) if imaginary else entry
+            matrix[index] = (
+                gmpy2.mpc(entry, gmpy2.mpfr(gmpy2.mpq(imaginary))) if imaginary else entry
+            )
         norm = abs(matrix).sum(axis=1).max()
         negligible = norm / 2 ** (bits + _GUARD_BITS // 2)
         is_complex = any(imaginary for _, imaginary in entries.values())
@@ -77,7 +79,9 @@ def _reflect(matrix: np.ndarray, normal: np.ndarray, is_complex: bool) -> None:
         matrix[i, i:] = row
 
 
-def _diagonalize(diagonal: list[gmpy2.mpfr], beside: list[gmpy2.mpfr], negligible: gmpy2.mpfr) -> None:
+def _diagonalize(
+    diagonal: list[gmpy2.mpfr], beside: list[gmpy2.mpfr], negligible: gmpy2.mpfr
+) -> None:
     """Turn ``diagonal`` into the eigenvalues, from the last one up."""
     for last in range(len(diagonal) - 1, 0, -1):
         while abs(beside[last - 1]) > negligible:

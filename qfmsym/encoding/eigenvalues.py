@@ -61,7 +61,9 @@ class _Block(NamedTuple):
     def at(self, values: dict[sympy.Expr, sympy.Rational]) -> "_Block":
         """Put values in the place of floats."""
         new = {simplest(part): simplest(part.xreplace(values)) for part in self.parts}
-        entries = {index: (new[real], new[imaginary]) for index, (real, imaginary) in self.entries.items()}
+        entries = {
+            index: (new[real], new[imaginary]) for index, (real, imaginary) in self.entries.items()
+        }
         return self._replace(entries=entries)
 
     def without_shift(self) -> "_Block":
@@ -174,7 +176,9 @@ def _slow_constants(block: _Block) -> set[sympy.Expr]:
     terms = {term for part in block.parts for term in part.as_coefficients_dict()}
     constants = {term for term in terms if term.is_number and not term.is_Rational}
     is_real = all(imaginary == 0 for _, imaginary in block.entries.values())
-    is_one_square_root = len(constants) == 1 and all((constant**2).is_Rational for constant in constants)
+    is_one_square_root = len(constants) == 1 and all(
+        (constant**2).is_Rational for constant in constants
+    )
     if block.size <= _MAX_PLAIN_BLOCK or (is_real and is_one_square_root):
         return floats
     return floats | constants
@@ -192,7 +196,10 @@ def _radical_eigenvalues(block: _Block) -> list[Number] | None:
     restore = {dummy: constant for constant, dummy in placeholders.items()}
     values = [root.xreplace(restore) for root in roots]
     is_numeric = all(value.is_number for value in values)
-    return [simplest(value) for value in sorted(values, key=float if is_numeric else sympy.default_sort_key)]
+    return [
+        simplest(value)
+        for value in sorted(values, key=float if is_numeric else sympy.default_sort_key)
+    ]
 
 
 def _precise_eigenvalues(block: _Block) -> list[Number]:
@@ -208,7 +215,10 @@ def _diagonalized(block: _Block, bits: int) -> tuple[list[Fraction], Fraction]:
             "resolve its levels, find them with numpy.linalg.eigvalsh and pass them to Encoding."
         )
     fine = bits + 32
-    entries = {index: (approximate(re, fine), approximate(im, fine)) for index, (re, im) in block.entries.items()}
+    entries = {
+        index: (approximate(re, fine), approximate(im, fine))
+        for index, (re, im) in block.entries.items()
+    }
     return precise_eigenvalues(entries, block.size, bits)
 
 
@@ -248,14 +258,18 @@ def _rounded_eigenvalues(blocks: Sequence[_Block], reader: Reader) -> list[Numbe
 def _split_eigenvalues(blocks: Sequence[_Block], epsilon: float) -> list[Number] | None:
     """Return precise eigenvalues if they have real gaps that floats would close, and otherwise ``None``."""
     parts = sympy.Tuple(*(block.parts for block in blocks))
-    given = [_diagonalized(block.at(float_values(parts, moved=False)), _LEAST_BITS) for block in blocks]
+    given = [
+        _diagonalized(block.at(float_values(parts, moved=False)), _LEAST_BITS) for block in blocks
+    ]
     values = [value for own, _ in given for value in own]
     zero = max(radius for _, radius in given)
     small = Fraction(_SAFE_GAP * _solver_error(len(values), epsilon)) * max(map(abs, values))
     gaps = SmallGaps(values, zero, small)
     if not gaps.exist:
         return None
-    moved = [_diagonalized(block.at(float_values(parts, moved=True)), _LEAST_BITS)[0] for block in blocks]
+    moved = [
+        _diagonalized(block.at(float_values(parts, moved=True)), _LEAST_BITS)[0] for block in blocks
+    ]
     are_real = gaps.are_steady([value for own in moved for value in own])
     if not are_real.any():
         return None
@@ -274,7 +288,8 @@ def _solver_error(size: int, epsilon: float) -> float:
 
 def require_dense(size: int) -> None:
     Cost(100 * size**2).require(
-        f"Diagonalising a {size}×{size} matrix", "Pass its eigenvalues to Encoding, or use tensor on its parts."
+        f"Diagonalising a {size}×{size} matrix",
+        "Pass its eigenvalues to Encoding, or use tensor on its parts.",
     )
 
 

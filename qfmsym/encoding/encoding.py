@@ -59,7 +59,9 @@ class Encoding(Typeset):
         self.__dict__.update(repeated([factor], layers, growth, reader).__dict__)
 
     @classmethod
-    def from_layers(cls, layers: Iterable[Layer], features: int, readings: Iterable[Reading]) -> "Encoding":
+    def from_layers(
+        cls, layers: Iterable[Layer], features: int, readings: Iterable[Reading]
+    ) -> "Encoding":
         self = cls.__new__(cls)
         self.__dict__.update(layers=normalized(layers), features=features)
         self.__dict__.update(_readings=tuple(dict.fromkeys(readings)))
@@ -82,8 +84,12 @@ class Encoding(Typeset):
         if not self.product.is_numeric:
             return self.product.total
         bits = sum(math.log2(base) * magnitude(exponent) for base, exponent in factors.items())
-        Cost(bits).require("The total", "Results divided by it need no total: pass normalized=True.")
-        return printable(math.prod(gmpy2.mpz(base) ** exponent for base, exponent in factors.items()))
+        Cost(bits).require(
+            "The total", "Results divided by it need no total: pass normalized=True."
+        )
+        return printable(
+            math.prod(gmpy2.mpz(base) ** exponent for base, exponent in factors.items())
+        )
 
     @property
     def basis(self) -> tuple[Any, ...]:
@@ -98,15 +104,28 @@ class Encoding(Typeset):
     @property
     def readings(self) -> tuple[Reading, ...]:
         """Each float that was given, and the number that it stands for, relations included."""
-        found = ((given, self.product.lattice.relations.rewrite(value)) for given, value in self._readings)
+        found = (
+            (given, self.product.lattice.relations.rewrite(value))
+            for given, value in self._readings
+        )
         return tuple(dict.fromkeys(Reading(given, public(value)) for given, value in found))
 
     @property
     def free_symbols(self) -> set[sympy.Symbol]:
         values = [layer.count for layer in self.layers]
         for factor in (factor for layer in self.layers for factor in layer.factors):
-            values += [factor.length, factor.copies, factor.growth, *(v for p in given_points(factor) for v in p)]
-        return {symbol for value in values if isinstance(value, sympy.Expr) for symbol in value.free_symbols}
+            values += [
+                factor.length,
+                factor.copies,
+                factor.growth,
+                *(v for p in given_points(factor) for v in p),
+            ]
+        return {
+            symbol
+            for value in values
+            if isinstance(value, sympy.Expr)
+            for symbol in value.free_symbols
+        }
 
     def subs(self, *substitutions: Any, simultaneous: bool = False) -> "Encoding":
         """The encoding with values for its symbols. The arguments are those of SymPy's ``subs``.
@@ -117,13 +136,25 @@ class Encoding(Typeset):
         """
         reader = Reader()
         given = substitutions[0] if len(substitutions) == 1 else [substitutions]
-        pairs = list(given.items() if isinstance(given, Mapping) else given if isinstance(given, Iterable) else [given])
+        pairs = list(
+            given.items()
+            if isinstance(given, Mapping)
+            else given
+            if isinstance(given, Iterable)
+            else [given]
+        )
         if not all(is_tuple(pair) and len(pair) == 2 for pair in pairs):
-            raise QfmsymError(f"subs takes a symbol and its value, or a dict of them; got {shown(substitutions)}.")
+            raise QfmsymError(
+                f"subs takes a symbol and its value, or a dict of them; got {shown(substitutions)}."
+            )
         names = {symbol.name: symbol for symbol in self.free_symbols}
-        values = [(names.get(old, old), reader.number(new, f"value for {old}")) for old, new in pairs]
+        values = [
+            (names.get(old, old), reader.number(new, f"value for {old}")) for old, new in pairs
+        ]
         if not all(isinstance(old, sympy.Basic) for old, _ in values):
-            raise QfmsymError(f"Only the symbols {sorted(names)} can be given values; got {shown(substitutions)}.")
+            raise QfmsymError(
+                f"Only the symbols {sorted(names)} can be given values; got {shown(substitutions)}."
+            )
 
         def number(value: Any, role: str = "eigenvalue") -> Any:
             return (
@@ -140,33 +171,46 @@ class Encoding(Typeset):
             return replace(factor, copies=copies, growth=number(factor.growth, "growth"))
 
         layers = [
-            Layer(layer.map(substituted).factors, read_size(number(layer.count), "layers", 0)) for layer in self.layers
+            Layer(layer.map(substituted).factors, read_size(number(layer.count), "layers", 0))
+            for layer in self.layers
         ]
         return Encoding.from_layers(layers, self.features, self._readings + reader.readings)
 
     def eigenvalues(self, layer: int = 0) -> list[Any]:
         """All eigenvalues of a layer, counted from 0, with the first gate as the most significant index."""
         factors = self.layer_at(layer).factors
-        if not all(isinstance(size, int) for factor in factors for size in (factor.length, factor.copies)):
-            raise QfmsymError("Eigenvalues can be listed only for a numeric dimension. Use subs() first.")
+        if not all(
+            isinstance(size, int) for factor in factors for size in (factor.length, factor.copies)
+        ):
+            raise QfmsymError(
+                "Eigenvalues can be listed only for a numeric dimension. Use subs() first."
+            )
         bits = sum(math.log2(factor.length) * magnitude(factor.copies) for factor in factors)
-        Cost(200 * 2 ** min(bits, 200)).require("Listing these eigenvalues", "Read enc.layers, which is factored.")
+        Cost(200 * 2 ** min(bits, 200)).require(
+            "Listing these eigenvalues", "Read enc.layers, which is factored."
+        )
         points: list[Point] = [(0,) * self.features]
         for factor in factors:
             added = factor.points
             for _ in range(factor.copies):
                 points = [tuple(map(operator.add, a, b)) for a in points for b in added]
-        return [tuple(map(public, point)) if self.features > 1 else public(point[0]) for point in points]
+        return [
+            tuple(map(public, point)) if self.features > 1 else public(point[0]) for point in points
+        ]
 
     def layer_at(self, index: int) -> Layer:
         remaining, is_valid = index, isinstance(index, Integral) and index >= 0
         for layer in self.layers[: None if is_valid else 0]:
             if not isinstance(layer.count, int) and remaining:
-                raise QfmsymError("Layers cannot be counted past a symbolic number of them. Use subs() first.")
+                raise QfmsymError(
+                    "Layers cannot be counted past a symbolic number of them. Use subs() first."
+                )
             if not remaining or remaining < layer.count:
                 return layer
             remaining -= layer.count
-        raise QfmsymError(f"The layer must be at least 0 and below {self.depth}; got {shown(index)}.")
+        raise QfmsymError(
+            f"The layer must be at least 0 and below {self.depth}; got {shown(index)}."
+        )
 
     @cached_property
     def _key(self) -> Hashable:
@@ -179,7 +223,9 @@ class Encoding(Typeset):
         return hash(self._key)
 
     def __setattr__(self, name: str, value: Any) -> NoReturn:
-        raise AttributeError("An Encoding is immutable. Build a new one with stack, tensor, scale or subs.")
+        raise AttributeError(
+            "An Encoding is immutable. Build a new one with stack, tensor, scale or subs."
+        )
 
     def __repr__(self) -> str:
         return f"Encoding({display.text(self.layers, self.readings)})"
@@ -212,5 +258,7 @@ def repeated(factors: list[Factor], layers: Any, growth: Any, reader: Reader) ->
 
 def require_encoding(value: Any) -> Encoding:
     if not isinstance(value, Encoding):
-        raise QfmsymError(f"An Encoding is needed; got {shown(value)}. Wrap eigenvalues in qf.Encoding(...).")
+        raise QfmsymError(
+            f"An Encoding is needed; got {shown(value)}. Wrap eigenvalues in qf.Encoding(...)."
+        )
     return value

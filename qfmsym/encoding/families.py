@@ -41,7 +41,9 @@ def hamming(qubits: Any, layers: Any = 1, growth: Any = 1) -> Encoding:
     >>> hamming(200).total == 4**200
     True
     """
-    return repeated([rotation((1,), copies=read_size(qubits, "qubits", 1))], layers, growth, Reader())
+    return repeated(
+        [rotation((1,), copies=read_size(qubits, "qubits", 1))], layers, growth, Reader()
+    )
 
 
 def binary(qubits: Any, layers: Any = 1, growth: Any = 1) -> Encoding:

@@ -57,7 +57,9 @@ def _square_array(given: Any) -> np.ndarray:
         require_dense(max(given.shape))
         given = given.toarray()
     # As objects, Python's integers stay exact beside floats and beyond 64 bits.
-    matrix = np.asarray(given, dtype=object if isinstance(given, list | tuple | sympy.MatrixBase) else None)
+    matrix = np.asarray(
+        given, dtype=object if isinstance(given, list | tuple | sympy.MatrixBase) else None
+    )
     is_square = matrix.ndim == 2 and matrix.shape[0] == matrix.shape[1] > 0
     if not is_square or (isinstance(matrix[0, 0], str) and not matrix[0, 0].strip("IXYZ")):
         raise QfmsymError(
@@ -84,12 +86,21 @@ def matrix_eigenvalues(matrix: np.ndarray, reader: Reader) -> list[Number]:
     if matrix.dtype.kind in "fc":
         return _float_matrix_eigenvalues(matrix, reader)
     entries = _exact_entries(matrix, reader)
-    irrational = sympy.Tuple(*{part for parts in entries.values() for part in parts if isinstance(part, sympy.Expr)})
-    if has_floats(irrational) and not irrational.free_symbols and any(row != column for row, column in entries):
+    irrational = sympy.Tuple(
+        *{part for parts in entries.values() for part in parts if isinstance(part, sympy.Expr)}
+    )
+    if (
+        has_floats(irrational)
+        and not irrational.free_symbols
+        and any(row != column for row, column in entries)
+    ):
         return _float_matrix_eigenvalues(matrix.astype(complex), reader)
     for (row, column), (real, imaginary) in entries.items():
         other_real, other_imaginary = entries.get((column, row), (0, 0))
-        if any(gap != 0 and sympy.simplify(gap) != 0 for gap in (real - other_real, imaginary + other_imaginary)):
+        if any(
+            gap != 0 and sympy.simplify(gap) != 0
+            for gap in (real - other_real, imaginary + other_imaginary)
+        ):
             raise _not_hermitian(matrix, row, column)
     return exact_eigenvalues(entries, len(matrix), reader)
 
@@ -129,14 +140,18 @@ def _sampled_parts(matrix: np.ndarray) -> list[np.floating]:
 
 def _read_parts(parts: list[Any], reader: Reader) -> list[Number]:
     """Read the distinct parts of a matrix's entries together, so that noise around 0 is seen as such."""
-    twice = reader.numbers([*parts, *parts], "matrix entry")  # as in the matrix, whose entries repeat
+    twice = reader.numbers(
+        [*parts, *parts], "matrix entry"
+    )  # as in the matrix, whose entries repeat
     return twice[: len(parts)]
 
 
 def _require_hermitian_floats(matrix: np.ndarray, epsilon: float) -> None:
     if not np.isfinite(matrix).all():
         row, column = np.argwhere(~np.isfinite(matrix))[0]
-        raise QfmsymError(f"Each matrix entry must be finite; entry ({row}, {column}) is {matrix[row, column]}.")
+        raise QfmsymError(
+            f"Each matrix entry must be finite; entry ({row}, {column}) is {matrix[row, column]}."
+        )
     asymmetry = abs(matrix - matrix.conj().T)
     if asymmetry.max() > epsilon * (16 + len(matrix)) * abs(matrix).max():
         raise _not_hermitian(matrix, *divmod(int(asymmetry.argmax()), len(matrix)))
@@ -148,7 +163,9 @@ def _real_and_imaginary(entry: Any) -> tuple[Any, Any]:
     if not isinstance(entry, sympy.Expr) or entry.is_extended_real:
         return entry, 0
     # Undeclared symbols stand for real numbers.
-    real = {symbol: sympy.Dummy(real=True) for symbol in entry.free_symbols if symbol.is_real is None}
+    real = {
+        symbol: sympy.Dummy(real=True) for symbol in entry.free_symbols if symbol.is_real is None
+    }
     restore = {dummy: symbol for symbol, dummy in real.items()}
     re, im = entry.xreplace(real).as_real_imag()
     return re.xreplace(restore), im.xreplace(restore)
@@ -159,7 +176,9 @@ def _exact_entries(matrix: np.ndarray, reader: Reader) -> Entries:
     for row, column in np.argwhere(matrix != 0).tolist():
         entry = matrix[row, column]
         if not np.isscalar(entry) and not isinstance(entry, sympy.Expr):
-            entry = reader.number(entry, "matrix entry")  # raises, before an unhashable entry is looked up
+            entry = reader.number(
+                entry, "matrix entry"
+            )  # raises, before an unhashable entry is looked up
         given[row, column] = entry
     split = {entry: _real_and_imaginary(entry) for entry in dict.fromkeys(given.values())}
     parts = list(dict.fromkeys(chain.from_iterable(split.values())))

@@ -35,8 +35,12 @@ def _split(number: Number) -> dict[Term, Any]:
     for summand in sympy.Add.make_args(number if number.is_Atom else number.expand()):
         share, rest = summand.as_coeff_Mul(rational=True)
         symbols = rest.free_symbols
-        constant, symbolic = rest.as_independent(*symbols, as_Add=False) if symbols else (rest, sympy.S.One)
-        if not constant.is_extended_real and number.is_number:  # real only as a whole, like Cardano's roots
+        constant, symbolic = (
+            rest.as_independent(*symbols, as_Add=False) if symbols else (rest, sympy.S.One)
+        )
+        if (
+            not constant.is_extended_real and number.is_number
+        ):  # real only as a whole, like Cardano's roots
             return {(number, sympy.S.One): 1}
         parts[constant, symbolic] += simplest(share)
     return parts
@@ -75,14 +79,18 @@ class Relations:
     complete: bool = True
 
     @classmethod
-    def among(cls, numbers: Collection[dict[Term, Any]], rationals: Collection[Any], repeats: int) -> "Relations":
+    def among(
+        cls, numbers: Collection[dict[Term, Any]], rationals: Collection[Any], repeats: int
+    ) -> "Relations":
         """Find the relations of exact terms, then those of `Precise` ones, then those of floats."""
         terms = {term for number in numbers for term in number}
         constants = {constant for constant, _ in terms} | {sympy.S.One}
         inexact = {constant for constant in constants if constant.has(Inexact)}
         floats = set(filter(has_floats, inexact))
         precise = inexact - floats
-        dependent = dependent_terms(constants - inexact) | dependent_terms({symbolic for _, symbolic in terms})
+        dependent = dependent_terms(constants - inexact) | dependent_terms(
+            {symbolic for _, symbolic in terms}
+        )
         if not inexact:
             return cls(dependent)
         exact = sorted(constants - inexact - set(dependent), key=sympy.default_sort_key)
@@ -151,9 +159,13 @@ class Lattice:
         """The same axes with a feature for each pair (feature, symbolic factor), and those pairs."""
         pairs = [(feature, sympy.S.One) for feature in range(self.features)]
         pairs = sorted(
-            dict.fromkeys([*pairs, *((axis.feature, axis.term[1]) for axis in self.axes)]), key=itemgetter(0)
+            dict.fromkeys([*pairs, *((axis.feature, axis.term[1]) for axis in self.axes)]),
+            key=itemgetter(0),
         )
-        axes = (Axis(pairs.index((a.feature, a.term[1])), (a.term[0], sympy.S.One), a.scale) for a in self.axes)
+        axes = (
+            Axis(pairs.index((a.feature, a.term[1])), (a.term[0], sympy.S.One), a.scale)
+            for a in self.axes
+        )
         return Lattice(len(pairs), tuple(axes), self.relations), pairs
 
     def by_symbolic_factor(self, number: Number) -> dict[sympy.Expr, Number]:
@@ -228,4 +240,6 @@ def span(groups: Sequence[Sequence[Point]], features: int) -> tuple[Lattice, lis
                 columns.append([share // scale if share else 0 for share in shares])
     vectors = list(zip(*columns)) if columns else [()] * len(firsts)
     starts = [*dict.fromkeys(firsts), len(firsts)]
-    return Lattice(features, tuple(axes), relations), [vectors[a:b] for a, b in itertools.pairwise(starts)]
+    return Lattice(features, tuple(axes), relations), [
+        vectors[a:b] for a, b in itertools.pairwise(starts)
+    ]

@@ -95,7 +95,9 @@ class Layer:
         """Equal for layers that differ only in how each gate's eigenvalues are listed."""
 
         def eigenvalues(factor: Factor) -> Hashable:
-            if isinstance(factor, Progression) and not (isinstance(factor.length, int) and factor.length < 10**5):
+            if isinstance(factor, Progression) and not (
+                isinstance(factor.length, int) and factor.length < 10**5
+            ):
                 return factor.start, factor.step, factor.length
             return frozenset(Counter(factor.points).items())
 
@@ -124,7 +126,9 @@ def _written_out(layer: Layer) -> Iterator[Layer]:
     factors = [replace(factor, growth=1) for factor in layer.factors]
     for _ in range(layer.count):
         yield Layer(tuple(factors))
-        factors = [scaled(f, (g.growth,) * len(given_points(f)[0])) for f, g in zip(factors, layer.factors)]
+        factors = [
+            scaled(f, (g.growth,) * len(given_points(f)[0])) for f, g in zip(factors, layer.factors)
+        ]
 
 
 def _side_by_side(factors: Iterable[Factor]) -> tuple[Factor, ...]:

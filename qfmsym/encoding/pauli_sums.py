@@ -19,7 +19,9 @@ class PauliString(NamedTuple):
 
     @classmethod
     def of(cls, letters: str) -> "PauliString":
-        return cls(*(int("".join("01"[letter in kind] for letter in letters), 2) for kind in ("XY", "ZY")))
+        return cls(
+            *(int("".join("01"[letter in kind] for letter in letters), 2) for kind in ("XY", "ZY"))
+        )
 
     def commutes(self, other: "PauliString") -> bool:
         return ((self.flips & other.signs) ^ (self.signs & other.flips)).bit_count() % 2 == 0
@@ -34,24 +36,36 @@ def read_pauli_sum(terms: Mapping[Any, Any], reader: Reader) -> dict[str, Number
     for given, coefficient in zip(terms, coefficients):
         letters = given.upper().replace(" ", "") if isinstance(given, str) else ""
         if not letters or letters.strip("IXYZ"):
-            raise QfmsymError(f"A Pauli string has one of I, X, Y, Z for each qubit, like 'XZI'; got {shown(given)}.")
+            raise QfmsymError(
+                f"A Pauli string has one of I, X, Y, Z for each qubit, like 'XZI'; got {shown(given)}."
+            )
         summed[letters] = simplest(summed[letters] + coefficient)
     if len(lengths := sorted(set(map(len, summed)))) > 1:
-        raise QfmsymError(f"All Pauli strings must have the same length; got lengths {lengths}. Pad them with I.")
+        raise QfmsymError(
+            f"All Pauli strings must have the same length; got lengths {lengths}. Pad them with I."
+        )
     return summed
 
 
-def _clusters(terms: dict[str, Number], qubits: int) -> Iterator[tuple[int, dict[PauliString, Number]]]:
+def _clusters(
+    terms: dict[str, Number], qubits: int
+) -> Iterator[tuple[int, dict[PauliString, Number]]]:
     """The sets of qubits that the terms couple: the size of each, and its terms."""
-    supports = {letters: {q for q, letter in enumerate(letters) if letter != "I"} for letters in terms}
+    supports = {
+        letters: {q for q, letter in enumerate(letters) if letter != "I"} for letters in terms
+    }
     cluster_of = {q: frozenset([q]) for q in range(qubits)}
     for support in supports.values():
         joined = frozenset().union(*{cluster_of[q] for q in support})
         cluster_of.update(dict.fromkeys(joined, joined))
-    members: dict[frozenset[int], dict[PauliString, Number]] = {cluster: {} for cluster in cluster_of.values()}
+    members: dict[frozenset[int], dict[PauliString, Number]] = {
+        cluster: {} for cluster in cluster_of.values()
+    }
     for letters, support in supports.items():
         cluster = cluster_of[min(support)]
-        members[cluster][PauliString.of("".join(letters[q] for q in sorted(cluster)))] = terms[letters]
+        members[cluster][PauliString.of("".join(letters[q] for q in sorted(cluster)))] = terms[
+            letters
+        ]
     return ((len(cluster), strings) for cluster, strings in members.items())
 
 
@@ -70,15 +84,22 @@ def _act_as_separate_qubits(strings: list[PauliString], qubits: int) -> bool:
 
 def _entries(terms: dict[PauliString, Number], qubits: int) -> Entries:
     Cost(500 * magnitude(2**qubits) * len(terms)).require(
-        f"The matrix of {qubits} coupled qubits", "Pass its eigenvalues to Encoding, or use tensor on its parts."
+        f"The matrix of {qubits} coupled qubits",
+        "Pass its eigenvalues to Encoding, or use tensor on its parts.",
     )
     parts: dict[tuple[int, int], list[Number]] = defaultdict(lambda: [0, 0])
     for (flips, signs), coefficient in terms.items():
         half_turns, imaginary = divmod((flips & signs).bit_count(), 2)  # each Y = iXZ
         signed = (coefficient, -coefficient)
         for column in range(2**qubits):
-            parts[column ^ flips, column][imaginary] += signed[((column & signs).bit_count() + half_turns) % 2]
-    return {index: (simplest(re), simplest(im)) for index, (re, im) in parts.items() if re != 0 or im != 0}
+            parts[column ^ flips, column][imaginary] += signed[
+                ((column & signs).bit_count() + half_turns) % 2
+            ]
+    return {
+        index: (simplest(re), simplest(im))
+        for index, (re, im) in parts.items()
+        if re != 0 or im != 0
+    }
 
 
 def pauli_sum_factors(terms: Mapping[Any, Any], reader: Reader) -> list[Factor]:
@@ -92,5 +113,7 @@ def pauli_sum_factors(terms: Mapping[Any, Any], reader: Reader) -> list[Factor]:
             weights = [simplest(2 * c) for c in strings.values()] + [0] * (size - len(strings))
             factors += [rotation((weight,)) for weight in weights]
         else:
-            factors.append(Points(tuple(zip(exact_eigenvalues(_entries(strings, size), 2**size, reader)))))
+            factors.append(
+                Points(tuple(zip(exact_eigenvalues(_entries(strings, size), 2**size, reader))))
+            )
     return factors + [Points(((shift,),))] * (shift != 0)

@@ -72,20 +72,28 @@ class Product:
     def is_numeric(self) -> bool:
         """Whether all sizes are numbers. The lattice may still have symbols in its basis."""
         sizes = [size for p in self.powers for size in (p.shape.dimension, p.repeats, p.depth)]
-        return all(isinstance(size, int) for size in (*sizes, *(s for pair in self.constants for s in pair)))
+        return all(
+            isinstance(size, int)
+            for size in (*sizes, *(s for pair in self.constants for s in pair))
+        )
 
     @property
     def total_factors(self) -> dict[Size, Size]:
         """Σ r_ω as a mapping from bases to exponents."""
         factors: dict[Size, Size] = {}
-        for base, exponent in (*self.constants, *((p.shape.dimension, 2 * p.repeats * p.depth) for p in self.powers)):
+        for base, exponent in (
+            *self.constants,
+            *((p.shape.dimension, 2 * p.repeats * p.depth) for p in self.powers),
+        ):
             factors[base] = factors.get(base, 0) + exponent
         return factors
 
     @property
     def total(self) -> sympy.Expr:
         """Σ r_ω, left as powers where it is long."""
-        return sympy.Mul(*(held_power(base, exponent) for base, exponent in self.total_factors.items()))
+        return sympy.Mul(
+            *(held_power(base, exponent) for base, exponent in self.total_factors.items())
+        )
 
     @cached_property
     def merged(self) -> tuple[Power, ...]:
@@ -102,7 +110,9 @@ class Product:
         for step, count in sorted(runs, key=lambda key: key[0]):
             while runs[step, count]:
                 length = runs[step, count].pop()
-                while isinstance(length, int) and (after := runs.get((tuple(length * c for c in step), count))):
+                while isinstance(length, int) and (
+                    after := runs.get((tuple(length * c for c in step), count))
+                ):
                     length *= after.pop()
                 others.append(Power(Run(step, length), count))
         return tuple(others)
@@ -144,7 +154,9 @@ def _shape(vectors: Sequence[Vector]) -> tuple[Run | Multiset | None, int]:
     weights = tuple([counts[vector] // content for vector in ordered])
     exponents = _from_lowest(ordered)
     step = exponents[1]
-    if max(weights) == 1 and all(tuple(map(operator.sub, b, a)) == step for a, b in itertools.pairwise(ordered)):
+    if max(weights) == 1 and all(
+        tuple(map(operator.sub, b, a)) == step for a, b in itertools.pairwise(ordered)
+    ):
         return Run(step, len(ordered)), content
     return Multiset(exponents, weights), content
 
@@ -153,14 +165,18 @@ def product_of(layers: Sequence[Layer], features: int) -> Product:
     """Read all the numbers in ``layers`` together, and collect equal polynomials."""
     entries = [(f, layer.count) for layer in layers for f in layer.factors if f.length != 1]
     zero = (0,) * features
-    lattice, groups = span([f.points if isinstance(f, Points) else (zero, f.step) for f, _ in entries], features)
+    lattice, groups = span(
+        [f.points if isinstance(f, Points) else (zero, f.step) for f, _ in entries], features
+    )
     counts: dict[Run | Multiset, Size] = {}
     constants: dict[Size, Size] = {}
     growing = []
     for (factor, depth), vectors in zip(entries, groups):
         shape, content = _shape(vectors)
         if not isinstance(factor, Points):
-            shape, content = (Run(shape.generators[0], factor.length), 1) if shape else (None, factor.length)
+            shape, content = (
+                (Run(shape.generators[0], factor.length), 1) if shape else (None, factor.length)
+            )
         if content != 1:
             constants[content] = constants.get(content, 0) + 2 * factor.copies * depth
         if shape and factor.growth not in (1, -1):
@@ -173,4 +189,6 @@ def product_of(layers: Sequence[Layer], features: int) -> Product:
 
 def free_sizes(product: Product) -> set[sympy.Symbol]:
     """The symbols that stand for dimensions and counts."""
-    return set(sympy.Tuple(*(size for pair in product.total_factors.items() for size in pair)).free_symbols)
+    return set(
+        sympy.Tuple(*(size for pair in product.total_factors.items() for size in pair)).free_symbols
+    )

@@ -80,7 +80,9 @@ def _count(encoding: Encoding, omega: Any, max_bytes: float) -> int:
 def _product_of_runs(encoding: Encoding, queries: Sequence[lookup.Query]) -> sympy.Expr | None:
     """The closed form, if the encoding is runs in independent directions."""
     product = encoding.product
-    runs = [(p.shape, p.repeats) for p in product.merged if isinstance(p.shape, Run) and p.growth == 1]
+    runs = [
+        (p.shape, p.repeats) for p in product.merged if isinstance(p.shape, Run) and p.growth == 1
+    ]
     if len(runs) < len(product.merged) or len(runs) > encoding.rank:
         return None
     try:
@@ -90,9 +92,16 @@ def _product_of_runs(encoding: Encoding, queries: Sequence[lookup.Query]) -> sym
     if found is None:
         return sympy.S.Zero
     steps = sympy.Matrix(len(found), len(runs), lambda i, j: runs[j][0].step[i])
-    multiples = (steps.T * steps).inv() * steps.T * sympy.Matrix(found) if runs else sympy.zeros(0, 1)
-    in_span = [sympy.Eq(gap.expand(), 0) for gap in steps * multiples - sympy.Matrix(len(found), 1, found)]
-    factors = [run_redundancy(run.length, count, multiple) for (run, count), multiple in zip(runs, multiples)]
+    multiples = (
+        (steps.T * steps).inv() * steps.T * sympy.Matrix(found) if runs else sympy.zeros(0, 1)
+    )
+    in_span = [
+        sympy.Eq(gap.expand(), 0) for gap in steps * multiples - sympy.Matrix(len(found), 1, found)
+    ]
+    factors = [
+        run_redundancy(run.length, count, multiple)
+        for (run, count), multiple in zip(runs, multiples)
+    ]
     condition = sympy.And(on_lattice(encoding, queries, list(multiples)), *in_span)
     return where(condition, constant_factor(product) * sympy.Mul(*factors))
 
@@ -104,5 +113,10 @@ def _table(encoding: Encoding, queries: Sequence[lookup.Query]) -> sympy.Expr | 
     cases = []
     for omega, count in redundancy(encoding).items():
         parts = omega if encoding.features > 1 else [omega]
-        cases.append((count, sympy.And(*(sympy.Eq(query.number, part) for query, part in zip(queries, parts)))))
+        cases.append(
+            (
+                count,
+                sympy.And(*(sympy.Eq(query.number, part) for query, part in zip(queries, parts))),
+            )
+        )
     return sympy.Piecewise(*cases, (0, True))

@@ -36,11 +36,17 @@ class Folded(Series):
             )
         packing, sums = packing_for(self._moduli), Counter[int]()
         for omega, count in counts.items():
-            sums[packing.key([part % m for part, m in zip(omega if features > 1 else [omega], self._moduli)])] += count
+            sums[
+                packing.key(
+                    [part % m for part, m in zip(omega if features > 1 else [omega], self._moduli)]
+                )
+            ] += count
         units = [tuple(int(i == j) for i in range(features)) for j in range(-1, features)]
         keys = key_array(sorted(sums), packing.key(self._moduli))
         super().__init__(
-            Spectrum(span([units], features)[0], packing, keys), [printable(sums[k]) for k in sorted(sums)], 0
+            Spectrum(span([units], features)[0], packing, keys),
+            [printable(sums[k]) for k in sorted(sums)],
+            0,
         )
 
     def _positions(self, omega: Any) -> list[int]:

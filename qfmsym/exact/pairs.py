@@ -27,14 +27,22 @@ class _Kind:
         self._indices: dict[int, list[int]] = defaultdict(list)
         for index, key in enumerate(() if isinstance(keys, range) else keys):
             self._indices[key].append(index)
-        self._ascending = keys[:: 1 if keys.step > 0 else -1] if isinstance(keys, range) else sorted(self._indices)
+        self._ascending = (
+            keys[:: 1 if keys.step > 0 else -1]
+            if isinstance(keys, range)
+            else sorted(self._indices)
+        )
 
     def _at(self, key: int) -> list[int]:
         return [self._keys.index(key)] if isinstance(self._keys, range) else self._indices[key]
 
     def _between(self, low: int, high: int) -> Sequence[int]:
         if isinstance(keys := self._ascending, range):  # which may be too long for bisect
-            return keys[max(0, -((keys.start - low) // keys.step)) : max(0, (high - keys.start) // keys.step + 1)]
+            return keys[
+                max(0, -((keys.start - low) // keys.step)) : max(
+                    0, (high - keys.start) // keys.step + 1
+                )
+            ]
         return keys[bisect_left(keys, low) : bisect_right(keys, high)]
 
     def choices(self, key: int, others: Sequence[Part]) -> Iterator[tuple[int, int, int]]:
@@ -48,7 +56,11 @@ class _Kind:
 
 def _kinds(encoding: Encoding, packing: Packing, max_bytes: float) -> list[_Kind]:
     """From the coarsest, so that what remains is as narrow as can be."""
-    gates = sum(magnitude(layer.count * factor.copies) for layer in encoding.layers for factor in layer.factors)
+    gates = sum(
+        magnitude(layer.count * factor.copies)
+        for layer in encoding.layers
+        for factor in layer.factors
+    )
     Cost(1000 * gates).require("Listing these pairs", "redundancy_at counts them.", max_bytes)
     kinds: dict[Factor, _Kind] = {}
     first = 0
@@ -58,7 +70,9 @@ def _kinds(encoding: Encoding, packing: Packing, max_bytes: float) -> list[_Kind
             if factor not in kinds:
                 kinds[factor] = _Kind(gate_keys(factor, encoding.product.lattice, packing))
             for _ in range(factor.copies):
-                kinds[factor].places += [(position, stride) for position in range(first, first + layer.count)]
+                kinds[factor].places += [
+                    (position, stride) for position in range(first, first + layer.count)
+                ]
                 stride *= factor.length
         first += layer.count
     return sorted(kinds.values(), key=lambda kind: -kind.poly.gcd)
@@ -75,7 +89,10 @@ def _walk(kinds: Sequence[_Kind], key: int, depth: int, max_bytes: float) -> Ite
     @lru_cache(maxsize=256)
     def after(gate: int) -> list[Part]:
         i, left, _, _ = gates[gate]
-        return parts_of([poly for poly in (polys[i]._replace(repeats=left), *polys[i + 1 :]) if top([poly])], max_bytes)
+        return parts_of(
+            [poly for poly in (polys[i]._replace(repeats=left), *polys[i + 1 :]) if top([poly])],
+            max_bytes,
+        )
 
     kets, bras, chosen = [0] * depth, [0] * depth, [(0, 0)] * len(gates)
     stack = [kinds[0].choices(key, after(0))]
@@ -103,8 +120,12 @@ def pairs(encoding: Encoding, omega: Any, max_bytes: float = MAX_BYTES) -> Itera
     """
     packing, max_bytes = packed(encoding)[0], read_max_bytes(max_bytes)
     if lookup.is_variable(encoding, lookup.read_frequency(omega, encoding.features)):
-        raise QfmsymError(f"Pairs can be listed only for a frequency with a value; got {shown(omega)}.")
+        raise QfmsymError(
+            f"Pairs can be listed only for a frequency with a value; got {shown(omega)}."
+        )
     if (vector := listed_vector(encoding, omega, max_bytes)) is None or not packing.holds(vector):
         return iter(())
     kinds = _kinds(encoding, packing, max_bytes)
-    return _walk(kinds, packing.key(vector), encoding.depth, max_bytes) if kinds else iter([((), ())])
+    return (
+        _walk(kinds, packing.key(vector), encoding.depth, max_bytes) if kinds else iter([((), ())])
+    )

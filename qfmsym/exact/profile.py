@@ -51,8 +51,15 @@ class Profile(Typeset, Mapping[Any, int]):
     (3, 3, 0, False)
     """
 
-    def __init__(self, encoding: Encoding, frequencies: Spectrum, counts: list[int], route: str) -> None:
-        self._encoding, self._spectrum, self._counts, self._route = encoding, frequencies, counts, route
+    def __init__(
+        self, encoding: Encoding, frequencies: Spectrum, counts: list[int], route: str
+    ) -> None:
+        self._encoding, self._spectrum, self._counts, self._route = (
+            encoding,
+            frequencies,
+            counts,
+            route,
+        )
 
     @property
     def encoding(self) -> Encoding:
@@ -81,7 +88,9 @@ class Profile(Typeset, Mapping[Any, int]):
         positions = self._spectrum.positions(omega)
         if len({self._counts[i] for i in positions}) > 1:
             frequency = self._encoding.product.lattice.frequency
-            found = ", ".join(as_text(frequency(self._spectrum.vector_at(i)), 20) for i in positions[:3])
+            found = ", ".join(
+                as_text(frequency(self._spectrum.vector_at(i)), 20) for i in positions[:3]
+            )
             raise QfmsymError(
                 f"{shown(omega)} is within rounding of {len(positions)} frequencies with different counts, "
                 f"such as {found}. Look it up with a key of the profile."
@@ -108,7 +117,10 @@ class Profile(Typeset, Mapping[Any, int]):
 
     def rows(self, limit: int) -> list[tuple[Any, int] | None]:
         """About ``limit`` pairs (ω, r_ω) from both ends and the middle. ``None`` marks those left out."""
-        return [None if i is None else (self._spectrum[i], self._ascending[i]) for i in excerpt(len(self), limit)]
+        return [
+            None if i is None else (self._spectrum[i], self._ascending[i])
+            for i in excerpt(len(self), limit)
+        ]
 
     def as_expr(self, z: Any = None) -> sympy.Expr:
         """The polynomial Σ r_ω z^ω of Eq. 15. For several features ``z`` is a tuple.
@@ -126,11 +138,19 @@ class Profile(Typeset, Mapping[Any, int]):
             # Nothing can combine, and in this order SymPy's slow sort has little to do.
             def term(count: int, omega: int) -> sympy.Expr:
                 power = sympy.Pow(variables[0], omega, evaluate=abs(omega) < 2)
-                return count * power if count == 1 or not omega else sympy.Mul(count, power, evaluate=False)
+                return (
+                    count * power
+                    if count == 1 or not omega
+                    else sympy.Mul(count, power, evaluate=False)
+                )
 
-            return sympy.Add(*in_stored_order(starmap(term, sorted(zip(self._ascending, self)))), evaluate=False)
+            return sympy.Add(
+                *in_stored_order(starmap(term, sorted(zip(self._ascending, self)))), evaluate=False
+            )
         points = self if self._encoding.features > 1 else zip(self)
-        return sympy.Add(*(count * monomial(variables, omega) for omega, count in zip(points, self._ascending)))
+        return sympy.Add(
+            *(count * monomial(variables, omega) for omega, count in zip(points, self._ascending))
+        )
 
     def fold(self, n: Any) -> Folded:
         """The profile as n equally spaced samples see it: ω mod n ↦ Σ r_ω. Each feature may have its own n.
@@ -149,26 +169,35 @@ class Profile(Typeset, Mapping[Any, int]):
         """
         counts, total = self._ascending, self.total
         if normalized:
-            values = np.array(symmetric([count / total for count in counts[: len(counts) // 2 + 1]]))
+            values = np.array(
+                symmetric([count / total for count in counts[: len(counts) // 2 + 1]])
+            )
         else:
             values = np.array(counts, dtype=np.int64 if total < 2**63 else object)
         return self._spectrum.to_numpy(), values
 
     def __repr__(self) -> str:
-        rows = ("…" if row is None else ": ".join(as_text(v, 12) for v in row) for row in self.rows(7))
+        rows = (
+            "…" if row is None else ": ".join(as_text(v, 12) for v in row) for row in self.rows(7)
+        )
         return f"Profile({{{', '.join(rows)}}}, size={len(self)}, total={as_text(self.total, 12)})"
 
     def latex(self, short: bool) -> str:
         limit = 30 if short else None
         rows = self.rows(15) if short else self.items()
-        lines = [r"\vdots & \vdots" if row is None else " & ".join(as_latex(v, limit) for v in row) for row in rows]
+        lines = [
+            r"\vdots & \vdots" if row is None else " & ".join(as_latex(v, limit) for v in row)
+            for row in rows
+        ]
         footer = rf"\hline \text{{total}} & {as_latex(self.total, limit)}"
         body = " \\\\\n".join([*lines, footer])
         return f"\\begin{{array}}{{r|r}}\n\\omega & r_\\omega \\\\ \\hline\n{body}\n\\end{{array}}"
 
 
 def redundancy(
-    encoding: Encoding, max_bytes: float = MAX_BYTES, progress: Callable[[float], None] | None = None
+    encoding: Encoding,
+    max_bytes: float = MAX_BYTES,
+    progress: Callable[[float], None] | None = None,
 ) -> Profile:
     """The number r_ω of index pairs that give each frequency (Eqs. 7–9), exactly.
 
@@ -180,6 +209,13 @@ def redundancy(
     """
     packing, polys = packed(encoding)
     product = encoding.product
-    expansion = engine.expand(polys, product.constants, read_max_bytes(max_bytes), progress or (lambda _: None))
+    expansion = engine.expand(
+        polys, product.constants, read_max_bytes(max_bytes), progress or (lambda _: None)
+    )
     require_unsplit(encoding, packing, expansion.keys)
-    return Profile(encoding, Spectrum(product.lattice, packing, expansion.keys), expansion.counts, expansion.route)
+    return Profile(
+        encoding,
+        Spectrum(product.lattice, packing, expansion.keys),
+        expansion.counts,
+        expansion.route,
+    )

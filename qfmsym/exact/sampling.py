@@ -28,7 +28,11 @@ Terms = Iterator[tuple[np.ndarray, Vector]]
 
 class _Draws:
     def __init__(self, size: int, seed: Any) -> None:
-        given = seed if seed is None or isinstance(seed, np.random.Generator) else read_count(seed, "seed", 0)
+        given = (
+            seed
+            if seed is None or isinstance(seed, np.random.Generator)
+            else read_count(seed, "seed", 0)
+        )
         self._size, self._generator = size, np.random.default_rng(given)
         self._long = random.Random(self._generator.bytes(16))
 
@@ -62,21 +66,30 @@ class _Draws:
         waves = np.fft.rfft(np.bincount(places, shape.weights) / shape.dimension, length)
         waves[0] = 1
         chances = np.fft.irfft(abs(waves) ** (2 * repeats))
-        kept = np.flatnonzero(chances > 4 * max(-chances.min(), 1e-16 * chances.max()))  # the rest is rounding
-        drawn = np.repeat(kept, self._generator.multinomial(self._size, chances[kept] / chances[kept].sum()))
+        kept = np.flatnonzero(
+            chances > 4 * max(-chances.min(), 1e-16 * chances.max())
+        )  # the rest is rounding
+        drawn = np.repeat(
+            kept, self._generator.multinomial(self._size, chances[kept] / chances[kept].sum())
+        )
         self._generator.shuffle(drawn)
         return np.asarray((drawn + length // 2) % length - length // 2)
 
     def of_multiset(self, shape: Multiset, repeats: int) -> Terms:
         # By Hoeffding's inequality, a chance below 10⁻¹⁸ lies beyond 6.5·√repeats spans.
         reach = shape.vectors[-1][0] * min(repeats, math.ceil(6.5 * math.sqrt(repeats)))
-        is_short = len(shape.vectors[0]) == 1 and reach < min(_MAX_TABLE, self._size * len(shape.weights) // 2)
+        is_short = len(shape.vectors[0]) == 1 and reach < min(
+            _MAX_TABLE, self._size * len(shape.weights) // 2
+        )
         if is_short and _TABLE_REPEATS[0] < repeats <= _TABLE_REPEATS[1]:
             yield self._from_table(shape, repeats, reach), (1,)
             return
         for sign in (1, -1):
             if repeats <= _DRAWS_PER_BINOMIAL * len(shape.weights):
-                columns = [np.repeat(key_array(c, max(map(abs, c))), shape.weights) for c in zip(*shape.vectors)]
+                columns = [
+                    np.repeat(key_array(c, max(map(abs, c))), shape.weights)
+                    for c in zip(*shape.vectors)
+                ]
                 for chosen in (self.below(shape.dimension) for _ in range(repeats)):
                     for axis, column in enumerate(columns):
                         yield column[chosen], tuple(sign * (i == axis) for i in range(len(columns)))
@@ -84,7 +97,10 @@ class _Draws:
             left: Any = repeats
             rest = shape.dimension
             for vector, weight in zip(shape.vectors[1:], shape.weights[1:]):
-                yield (taken := self._binomial(left, weight / rest)), tuple(sign * c for c in vector)
+                yield (
+                    (taken := self._binomial(left, weight / rest)),
+                    tuple(sign * c for c in vector),
+                )
                 left, rest = left - taken, rest - weight
 
 
@@ -99,14 +115,24 @@ def _summed(terms: Terms, axes: int, size: int) -> list[np.ndarray]:
                 long[axis] = long[axis] + multiples.astype(object) * c
                 continue
             if bounds[axis] + most * abs(c) >= 2**63:
-                long[axis], short[axis], bounds[axis] = long[axis] + short[axis].astype(object), 0 * short[axis], 0
+                long[axis], short[axis], bounds[axis] = (
+                    long[axis] + short[axis].astype(object),
+                    0 * short[axis],
+                    0,
+                )
             short[axis] += multiples.astype(np.int64, copy=False) * c
             bounds[axis] += most * abs(c)
-    return [a if isinstance(b, int) and not b else a.astype(object) + b for a, b in zip(short, long)]
+    return [
+        a if isinstance(b, int) and not b else a.astype(object) + b for a, b in zip(short, long)
+    ]
 
 
 def sample(
-    encoding: Encoding, size: int, seed: Any = 0, distinct: bool = False, max_bytes: float = MAX_BYTES
+    encoding: Encoding,
+    size: int,
+    seed: Any = 0,
+    distinct: bool = False,
+    max_bytes: float = MAX_BYTES,
 ) -> np.ndarray:
     """``size`` independent frequencies, each drawn in proportion to r_ω, or with ``distinct=True`` all equally likely.
 
@@ -117,13 +143,22 @@ def sample(
     >>> sample(ternary(2), 1000).std().round()
     np.float64(2.0)
     """
-    (packing, polys), size, product = packed(encoding), read_count(size, "size", 0), encoding.product
+    (packing, polys), size, product = (
+        packed(encoding),
+        read_count(size, "size", 0),
+        encoding.product,
+    )
     draws, max_bytes = _Draws(size, seed), read_max_bytes(max_bytes)
-    each = 60 + sum(24 if reach < 2**61 else 150 + reach.bit_length() / 2 for reach in packing.reach)
+    each = 60 + sum(
+        24 if reach < 2**61 else 150 + reach.bit_length() / 2 for reach in packing.reach
+    )
     Cost(magnitude(size) * each).require("These samples", "Draw fewer at a time.", max_bytes)
     if distinct:
         drawn = ((part, draws.below(part.size)) for part in parts_of(polys, max_bytes))
-        keys = ((i - part.reach if part.keys is None else part.keys[i], (part.step,)) for part, i in drawn)
+        keys = (
+            (i - part.reach if part.keys is None else part.keys[i], (part.step,))
+            for part, i in drawn
+        )
         columns = packing.columns(_summed(keys, 1, size)[0])
     else:
         if (most := max((power.repeats for power in product.merged), default=0)) > MAX_REPEATS:
@@ -133,7 +168,14 @@ def sample(
         terms = (
             term
             for shape, repeats, _, _ in product.merged
-            for term in (draws.of_run(shape, repeats) if isinstance(shape, Run) else draws.of_multiset(shape, repeats))
+            for term in (
+                draws.of_run(shape, repeats)
+                if isinstance(shape, Run)
+                else draws.of_multiset(shape, repeats)
+            )
         )
-        columns = [key_array(c, reach) for c, reach in zip(_summed(terms, len(packing.reach), size), packing.reach)]
+        columns = [
+            key_array(c, reach)
+            for c, reach in zip(_summed(terms, len(packing.reach), size), packing.reach)
+        ]
     return as_array(product.lattice, columns, size)

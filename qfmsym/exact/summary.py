@@ -35,22 +35,34 @@ def _width(product: Product, power: Power, feature: int) -> Any:
     elif product.lattice.is_numeric(feature):
         width = max(values := _values(product, shape.vectors, feature)) - min(values)
     else:
-        width = sympy.Max(*(values := _values(product, shape.vectors, feature))) - sympy.Min(*values)
-    return width * power.repeats * (1 if power.depth == 1 else _geometric(abs(power.growth), power.depth))
+        width = sympy.Max(*(values := _values(product, shape.vectors, feature))) - sympy.Min(
+            *values
+        )
+    return (
+        width
+        * power.repeats
+        * (1 if power.depth == 1 else _geometric(abs(power.growth), power.depth))
+    )
 
 
 def _cumulants(product: Product, power: Power, feature: int, order: int) -> list[Any]:
     """Those of one eigenvalue drawn at random; the odd ones may be left 0."""
     if isinstance(shape := power.shape, Run):
         (step,) = _values(product, [shape.step], feature)
-        return [k and sympy.bernoulli(k) / k * (shape.length**k - 1) * step**k for k in range(order + 1)]
+        return [
+            k and sympy.bernoulli(k) / k * (shape.length**k - 1) * step**k for k in range(order + 1)
+        ]
     values, found = _values(product, shape.vectors, feature), [0]
     moments = [
-        sympy.S(sum(w * v**k for w, v in zip(shape.weights, values))) / shape.dimension for k in range(order + 1)
+        sympy.S(sum(w * v**k for w, v in zip(shape.weights, values))) / shape.dimension
+        for k in range(order + 1)
     ]
     for k in range(1, order + 1):
         found.append(
-            (moments[k] - sum(math.comb(k - 1, j - 1) * found[j] * moments[k - j] for j in range(1, k))).expand()
+            (
+                moments[k]
+                - sum(math.comb(k - 1, j - 1) * found[j] * moments[k - j] for j in range(1, k))
+            ).expand()
         )
     return found
 
@@ -76,12 +88,16 @@ class Summary(Typeset):
         for feature in range(self.encoding.features):
             own = [(power, _cumulants(product, power, feature, order)) for power in product.merged]
             totals = {
-                k: sum(2 * p.repeats * _geometric(p.growth**k, p.depth) * each[k] for p, each in own)
+                k: sum(
+                    2 * p.repeats * _geometric(p.growth**k, p.depth) * each[k] for p, each in own
+                )
                 for k in range(2, order + 1, 2)
             }
             moments = [sympy.S.One]
             for n in range(1, order + 1):
-                terms = (math.comb(n - 1, k - 1) * totals[k] * moments[n - k] for k in range(2, n + 1, 2))
+                terms = (
+                    math.comb(n - 1, k - 1) * totals[k] * moments[n - k] for k in range(2, n + 1, 2)
+                )
                 moments.append(sympy.Add(*terms).expand())
             found.append(moments[order])
         return _by_feature(found)
@@ -101,7 +117,10 @@ class Summary(Typeset):
         return f"Summary({', '.join(f'{name}={as_text(value, 24)}' for name, value in self._fields())})"
 
     def latex(self, short: bool) -> str:
-        rows = (rf"\text{{{name}}} & {as_latex(value, 40 if short else None)}" for name, value in self._fields())
+        rows = (
+            rf"\text{{{name}}} & {as_latex(value, 40 if short else None)}"
+            for name, value in self._fields()
+        )
         return r"\begin{array}{rl} " + r" \\ ".join(rows) + r" \end{array}"
 
 
@@ -112,24 +131,39 @@ def _by_feature(values: Sequence[Any]) -> Any:
 def _run(product: Product, parts: Sequence[Part], axis: int, steps: int, max_bytes: float) -> int:
     """The most multiples in a row of so many ``steps`` along an axis."""
     packing, run = pack(product)[0], 0
-    moved = [{i for vector in p.shape.generators for i, c in enumerate(vector) if c} for p in product.powers]
+    moved = [
+        {i for vector in p.shape.generators for i, c in enumerate(vector) if c}
+        for p in product.powers
+    ]
     if all(len(axes) == 1 for axes in moved if axis in axes):  # then no other gate takes part
-        own = replace(product, powers=tuple(p for p, axes in zip(product.powers, moved) if axis in axes))
-        run = run_of(parts if len(packing.reach) == 1 else parts_of(pack(own)[1], max_bytes)) // steps
+        own = replace(
+            product, powers=tuple(p for p, axes in zip(product.powers, moved) if axis in axes)
+        )
+        run = (
+            run_of(parts if len(packing.reach) == 1 else parts_of(pack(own)[1], max_bytes)) // steps
+        )
     stride = packing.strides[axis] * steps
-    return next(k for k in count(run) if (k + 1) * steps > packing.reach[axis] or not holds(parts, (k + 1) * stride))
+    return next(
+        k
+        for k in count(run)
+        if (k + 1) * steps > packing.reach[axis] or not holds(parts, (k + 1) * stride)
+    )
 
 
 def _numeric(product: Product, max_bytes: float) -> tuple[int, list[int]]:
     """The size, and each feature's run."""
     lattice, runs = product.lattice, []
-    outlined = [(scale, level, parts_of(pack(level)[1], max_bytes)) for scale, level in levels(product)]
+    outlined = [
+        (scale, level, parts_of(pack(level)[1], max_bytes)) for scale, level in levels(product)
+    ]
     for feature in range(lattice.features):
         one, run = lattice.coordinates(feature, 1), 0
         if one is not None and all(isinstance(c, int) for c in one):
             axis, steps = next((axis, c) for axis, c in zip(lattice.axes_of(feature), one) if c)
             whole = (
-                outlined if steps == 1 or len(outlined) == 1 else [(1, product, parts_of(pack(product)[1], max_bytes))]
+                outlined
+                if steps == 1 or len(outlined) == 1
+                else [(1, product, parts_of(pack(product)[1], max_bytes))]
             )
             for scale, level, parts in whole:
                 if scale != 2 * run + 1 and pack(level)[0].reach[axis]:
@@ -144,20 +178,36 @@ def _numeric(product: Product, max_bytes: float) -> tuple[int, list[int]]:
 def _symbolic(encoding: Encoding, max_bytes: float) -> tuple[Any, Any] | None:
     """The size and the run in steps, for repeats of one layer that leave no gaps or do not overlap."""
     product, powers = encoding.product, encoding.product.merged
-    if not (encoding.rank == encoding.features == len(product.lattice.axes) == len({p[2:] for p in powers}) == 1):
+    if not (
+        encoding.rank
+        == encoding.features
+        == len(product.lattice.axes)
+        == len({p[2:] for p in powers})
+        == 1
+    ):
         return None
     growth, depth, parts = sympy.S(powers[0].growth), powers[0].depth, None
     spans = (
-        (p.shape.step[0] * (p.shape.length - 1) if isinstance(p.shape, Run) else p.shape.vectors[-1][0]) for p in powers
+        (
+            p.shape.step[0] * (p.shape.length - 1)
+            if isinstance(p.shape, Run)
+            else p.shape.vectors[-1][0]
+        )
+        for p in powers
     )
     span = sum(own * power.repeats for own, power in zip(spans, powers))
     if len(powers) > 1 or not isinstance(powers[0].shape, Run):
         # If the fewest repeats leave no gaps, more leave none either.
-        fewest = tuple(Power(p.shape, p.repeats if isinstance(p.repeats, int) else 1) for p in powers)
+        fewest = tuple(
+            Power(p.shape, p.repeats if isinstance(p.repeats, int) else 1) for p in powers
+        )
         if not (level := replace(product, powers=fewest, constants=())).is_numeric:
             return None
         parts = parts_of(pack(level)[1], max_bytes)
-    is_full, room = parts is None or size_of(parts) == 2 * run_of(parts) + 1, (2 * span + 1 - abs(growth)).expand()
+    is_full, room = (
+        parts is None or size_of(parts) == 2 * run_of(parts) + 1,
+        (2 * span + 1 - abs(growth)).expand(),
+    )
     if is_full and (growth == 1 or (growth.is_integer and room.is_nonnegative)):
         return 2 * (top := span * _geometric(abs(growth), depth)) + 1, top
     if growth.is_integer and room.is_nonpositive and (parts is None or isinstance(span, int)):
@@ -183,7 +233,10 @@ def summary(encoding: Encoding, max_bytes: float = MAX_BYTES) -> Summary:
         range(encoding.features),
     )
     top = _by_feature(
-        [sympy.S(sum(_width(product, p, feature) for p in product.merged)).expand() for feature in features]
+        [
+            sympy.S(sum(_width(product, p, feature) for p in product.merged)).expand()
+            for feature in features
+        ]
     )
     if product.is_numeric:
         size, runs = _numeric(product, max_bytes)

@@ -27,18 +27,36 @@ def eigenvalue_sums(encoding: Encoding, max_bytes: float = MAX_BYTES) -> Sums:
     Sums({-3/2: 1, -1/2: 3, 1/2: 3, 3/2: 1}, size=4)
     """
     packed(encoding)  # which refuses symbolic sizes
-    gates = [(factor, factor.copies * layer.count) for layer in encoding.layers for factor in layer.factors]
+    gates = [
+        (factor, factor.copies * layer.count)
+        for layer in encoding.layers
+        for factor in layer.factors
+    ]
     # The encoding's own lattice holds only differences, so this one starts each gate from 0.
-    lattice, groups = span([((0,) * encoding.features, *given_points(f)) for f, _ in gates], encoding.features)
-    sizes = [repeats * (1 if isinstance(factor, Points) else factor.length) for factor, repeats in gates]
+    lattice, groups = span(
+        [((0,) * encoding.features, *given_points(f)) for f, _ in gates], encoding.features
+    )
+    sizes = [
+        repeats * (1 if isinstance(factor, Points) else factor.length) for factor, repeats in gates
+    ]
     axes = range(len(lattice.axes))
-    packing = packing_for([sum(n * max(abs(v[i]) for v in group) for n, group in zip(sizes, groups)) for i in axes])
+    packing = packing_for(
+        [sum(n * max(abs(v[i]) for v in group) for n, group in zip(sizes, groups)) for i in axes]
+    )
     lowest, polys = 0, []
     for (factor, repeats), (_, *vectors) in zip(gates, groups):
         keys: Sequence[int] = list(map(packing.key, vectors))
         if not isinstance(factor, Points):
-            keys = range(keys[0], keys[0] + factor.length * keys[1], keys[1]) if keys[1] else [keys[0]] * factor.length
+            keys = (
+                range(keys[0], keys[0] + factor.length * keys[1], keys[1])
+                if keys[1]
+                else [keys[0]] * factor.length
+            )
         lowest += repeats * (min(keys[0], keys[-1]) if isinstance(keys, range) else min(keys))
         polys.append(poly_of(keys, repeats))
     exponents, counts = product(polys, read_max_bytes(max_bytes), "These sums")
-    return Sums(Spectrum(lattice, packing, key_array(exponents, 2 * packing.key(packing.reach)) + lowest), counts, 0)
+    return Sums(
+        Spectrum(lattice, packing, key_array(exponents, 2 * packing.key(packing.reach)) + lowest),
+        counts,
+        0,
+    )

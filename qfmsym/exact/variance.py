@@ -48,9 +48,14 @@ def _layers(encoding: Encoding, packing: Packing, max_bytes: float) -> list[Poly
     """Each kind of layer's profile less 1, from its lowest frequency."""
     found = []
     for factors, repeats in _kinds(encoding).items():
-        polys = [poly_of(gate_keys(factor, encoding.product.lattice, packing), factor.copies) for factor in factors]
+        polys = [
+            poly_of(gate_keys(factor, encoding.product.lattice, packing), factor.copies)
+            for factor in factors
+        ]
         constants = [(poly.dimension, 2 * poly.repeats) for poly in polys if not poly.span]
-        keys, counts, _ = engine.expand([poly for poly in polys if poly.span], constants, max_bytes, lambda _: None)
+        keys, counts, _ = engine.expand(
+            [poly for poly in polys if poly.span], constants, max_bytes, lambda _: None
+        )
         counts[len(counts) // 2] -= 1
         found.append(Poly([int(key) - int(keys[0]) for key in keys], counts, repeats))
     return found
@@ -62,7 +67,9 @@ def variances(encoding: Encoding, factor: sympy.Expr, max_bytes: float) -> Varia
     layers = _layers(encoding, packing, max_bytes)
     keys, counts = one_sided.product(layers, max_bytes, "These variances", engine.size_bound(polys))
     variance = Variance(
-        Spectrum(encoding.product.lattice, packing, keys - top(polys)), Scaled(counts, factor), sympy.S.Zero
+        Spectrum(encoding.product.lattice, packing, keys - top(polys)),
+        Scaled(counts, factor),
+        sympy.S.Zero,
     )
     variance.encoding = encoding
     return variance
@@ -85,7 +92,10 @@ def _by_profiles(encoding: Encoding, omega: Any, max_bytes: float) -> Any:
     terms = []
     for kept in itertools.product(*ranges):
         fewer = Encoding.from_layers(map(Layer, kinds, kept), encoding.features, ())
-        ways = math.prod(sympy.S.NegativeOne ** (n - k) * sympy.binomial(n, k) for n, k in zip(kinds.values(), kept))
+        ways = math.prod(
+            sympy.S.NegativeOne ** (n - k) * sympy.binomial(n, k)
+            for n, k in zip(kinds.values(), kept)
+        )
         limits = [(k, 0, n) for n, k in zip(kinds.values(), kept) if not isinstance(k, int)]
         # A symbol of the encoding's basis is no variable, even where the layers that have it are left out.
         is_absent = is_fixed and lookup.is_variable(fewer, queries)
@@ -101,7 +111,9 @@ def _by_carries(encoding: Encoding, omega: Any, max_bytes: float) -> int:
     if (vector := listed_vector(encoding, omega, max_bytes)) is None or not packing.holds(vector):
         return 0
     layers = sorted(_layers(encoding, packing, max_bytes), key=lambda poly: -poly.gcd)
-    products, _ = carries.work(((poly.gcd, top([poly]) // 2) for poly in layers if poly.span), top(polys))
+    products, _ = carries.work(
+        ((poly.gcd, top([poly]) // 2) for poly in layers if poly.span), top(polys)
+    )
     Cost(0, products * 1e-6).require("This variance", "Use fewer different layers.", max_bytes)
     tables = (one_sided.product([poly], max_bytes, "This variance") for poly in layers)
     centred = (((keys - keys[-1] // 2).tolist(), counts) for keys, counts in tables)
@@ -111,8 +123,12 @@ def _by_carries(encoding: Encoding, omega: Any, max_bytes: float) -> int:
 def coefficient_of_product(encoding: Encoding, omega: Any, max_bytes: float) -> Any:
     """At one frequency. Sizes and the frequency may be symbols."""
     if any(layer.grows for layer in encoding.layers):
-        raise QfmsymError("The variance of growing layers needs their number. Give it a value with subs.")
-    terms = math.prod(magnitude(count + 1) for count in _kinds(encoding).values() if isinstance(count, int))
+        raise QfmsymError(
+            "The variance of growing layers needs their number. Give it a value with subs."
+        )
+    terms = math.prod(
+        magnitude(count + 1) for count in _kinds(encoding).values() if isinstance(count, int)
+    )
     is_numeric = encoding.product.is_numeric and not lookup.is_variable(
         encoding, lookup.read_frequency(omega, encoding.features)
     )
@@ -120,7 +136,9 @@ def coefficient_of_product(encoding: Encoding, omega: Any, max_bytes: float) -> 
         return variances(encoding, sympy.S.One, max_bytes)[omega]
     if is_numeric and terms > _MAX_TERMS:
         return _by_carries(encoding, omega, max_bytes)
-    Cost(max_bytes * terms / _MAX_TERMS).require("This formula", "Make the number of layers a symbol too.", max_bytes)
+    Cost(max_bytes * terms / _MAX_TERMS).require(
+        "This formula", "Make the number of layers a symbol too.", max_bytes
+    )
     return _by_profiles(encoding, omega, max_bytes)
 
 

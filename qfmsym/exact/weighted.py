@@ -35,15 +35,31 @@ def _read(given: Any) -> tuple[list[Any], bool]:
     """The probabilities, and whether they are exact. Other floats are taken at their binary values."""
     items = as_list(given, "probability")
     values = [classify(item, "probability") for item in items]
-    floats, has_terms = [v for v in values if isinstance(v, Float)], any(isinstance(v, sympy.Expr) for v in values)
-    exact = [Reader().number(item, "probability") for item in items] if has_terms or len(floats) <= 256 else None
+    floats, has_terms = (
+        [v for v in values if isinstance(v, Float)],
+        any(isinstance(v, sympy.Expr) for v in values),
+    )
+    exact = (
+        [Reader().number(item, "probability") for item in items]
+        if has_terms or len(floats) <= 256
+        else None
+    )
     is_exact = exact is not None and (
         has_terms or not floats or (not sympy.Tuple(*exact).has(Inexact) and sum(exact) == 1)
     )
-    read: list[Any] = exact if exact and is_exact else [v.value if isinstance(v, Float) else v for v in values]
-    if negative := [item for item, v in zip(items, read) if (v.is_negative if isinstance(v, sympy.Expr) else v < 0)]:
+    read: list[Any] = (
+        exact if exact and is_exact else [v.value if isinstance(v, Float) else v for v in values]
+    )
+    if negative := [
+        item
+        for item, v in zip(items, read)
+        if (v.is_negative if isinstance(v, sympy.Expr) else v < 0)
+    ]:
         raise QfmsymError(f"A probability cannot be negative; got {shown(negative[0])}.")
-    total, slack = sympy.S(sum(read)).expand(), max((2.0 ** (-0.6 * v.bits) for v in floats), default=1e-30)
+    total, slack = (
+        sympy.S(sum(read)).expand(),
+        max((2.0 ** (-0.6 * v.bits) for v in floats), default=1e-30),
+    )
     if total.is_number and abs((total - 1).evalf(chop=True)) > slack:
         raise QfmsymError(
             f"The probabilities must add up to 1; got {total.evalf(8)}. Those of a state are abs(state)**2."
@@ -51,7 +67,9 @@ def _read(given: Any) -> tuple[list[Any], bool]:
     return read, is_exact
 
 
-def _weighted(layer: Layer, probabilities: Sequence[Any], encoding: Encoding, packing: Packing) -> dict[int, Any]:
+def _weighted(
+    layer: Layer, probabilities: Sequence[Any], encoding: Encoding, packing: Packing
+) -> dict[int, Any]:
     if len(probabilities) != layer.dimension:
         raise QfmsymError(
             f"A layer has {shown(layer.dimension)} eigenvalues, and needs a probability for each, in the order of "
@@ -73,25 +91,42 @@ def _numeric(layers: Sequence[Weighted], is_exact: bool, max_bytes: float) -> tu
     repeats: Counter[Poly] = Counter()
     for shares, count in (layer for layer in layers if len(layer[0]) > 1):
         scale = math.lcm(*(share.denominator for share in shares.values()))
-        repeats[Poly(tuple(shares), tuple(int(share * scale) for share in shares.values()), 1)] += count
+        repeats[Poly(tuple(shares), tuple(int(share * scale) for share in shares.values()), 1)] += (
+            count
+        )
     polys = [poly._replace(repeats=count) for poly, count in repeats.items()]
     keys, counts, _ = engine.expand(polys, [], max_bytes, lambda _: None)
     total = sum(counts)
-    return keys, Scaled(counts, sympy.Rational(1, total)) if is_exact else [count / total for count in counts]
+    return keys, Scaled(counts, sympy.Rational(1, total)) if is_exact else [
+        count / total for count in counts
+    ]
 
 
 def _symbolic(layers: Sequence[Weighted], max_bytes: float) -> tuple[Keys, Any]:
     """Each probability that is no fraction is a variable, so that p and 1 − p stay factors."""
-    atoms = list(dict.fromkeys(p for shares, _ in layers for p in shares.values() if isinstance(p, sympy.Expr)))
+    atoms = list(
+        dict.fromkeys(
+            p for shares, _ in layers for p in shares.values() if isinstance(p, sympy.Expr)
+        )
+    )
     context, span = (
         flint.fmpq_mpoly_ctx.get(("g", len(atoms) + 1)),
         sum(max(shares) * count for shares, count in layers),
     )
-    terms = math.prod(magnitude(math.comb(len(shares) + count - 1, count)) for shares, count in layers) ** 2
-    terms = min(
-        terms, magnitude(math.comb(2 * sum(count for _, count in layers) + len(atoms), len(atoms)) * (2 * span + 1))
+    terms = (
+        math.prod(magnitude(math.comb(len(shares) + count - 1, count)) for shares, count in layers)
+        ** 2
     )
-    Cost(4000 * terms).require("These symbolic weights", "Give some probabilities values.", max_bytes)
+    terms = min(
+        terms,
+        magnitude(
+            math.comb(2 * sum(count for _, count in layers) + len(atoms), len(atoms))
+            * (2 * span + 1)
+        ),
+    )
+    Cost(4000 * terms).require(
+        "These symbolic weights", "Give some probabilities values.", max_bytes
+    )
     (z, *variables), product = context.gens(), context.constant(1)
     named = dict(zip(atoms, variables))
     for shares, count in layers:
@@ -100,9 +135,13 @@ def _symbolic(layers: Sequence[Weighted], max_bytes: float) -> tuple[Keys, Any]:
             product *= sum(factor * z**k for k, factor in zip(exponents, factors)) ** count
     found = defaultdict(list)
     for (key, *powers), share in product.terms():
-        found[int(key) - span].append(sympy.Mul(as_rational(share), *(a ** int(k) for a, k in zip(atoms, powers) if k)))
+        found[int(key) - span].append(
+            sympy.Mul(as_rational(share), *(a ** int(k) for a, k in zip(atoms, powers) if k))
+        )
     values = [sympy.Add(*found[key]) for key in sorted(found)]
-    return key_array(sorted(found), span), [value.expand() if value.is_number else value for value in values]
+    return key_array(sorted(found), span), [
+        value.expand() if value.is_number else value for value in values
+    ]
 
 
 def _by_layer(encoding: Encoding, probabilities: Any) -> Iterator[tuple[Layer, Any]]:
@@ -116,7 +155,9 @@ def _by_layer(encoding: Encoding, probabilities: Any) -> Iterator[tuple[Layer, A
         )
 
 
-def weighted_profile(encoding: Encoding, probabilities: Any, max_bytes: float = MAX_BYTES) -> WeightedProfile:
+def weighted_profile(
+    encoding: Encoding, probabilities: Any, max_bytes: float = MAX_BYTES
+) -> WeightedProfile:
     """The profile when eigenvalue j of each layer weighs ``probabilities[j]``; or give a list for each layer.
 
     For one layer on a state with those probabilities, |⟨ψ(x)|ψ(x′)⟩|² = Σ w_ω exp(iω(x − x′)). Further layers act on

@@ -21,7 +21,9 @@ class _Chain:
         space = self.space
         known, new = space.joined(space.waves(rest)), space.waves(values)
         self._rated = kernels = space.kernels(known * new if space.pauli else known + new)
-        return space.overlaps(kernels * np.delete(self._kernels, row, 0).prod(0) if space.kinds > 1 else kernels)
+        return space.overlaps(
+            kernels * np.delete(self._kernels, row, 0).prod(0) if space.kinds > 1 else kernels
+        )
 
     def moved(self, row: int, rest: np.ndarray, values: np.ndarray, choice: int) -> None:
         self._kernels[row] = self._rated[choice]
@@ -40,14 +42,18 @@ class _PairChain:
     def rated(self, row: int, rest: np.ndarray, values: np.ndarray) -> np.ndarray:
         """``values[0]`` is the number that was taken out."""
         np.subtract.at(self._pairs, abs(rest - values[0]), 1)
-        numbers = np.bincount(rest + 1, minlength=rest.max() + 3)  # with a 0 at each end, for what lies beyond
+        numbers = np.bincount(
+            rest + 1, minlength=rest.max() + 3
+        )  # with a 0 at each end, for what lies beyond
         marks = numbers.nonzero()[0][:, None]
         offsets = marks - 1 - values
         room = (self._room - self._pairs)[abs(offsets)]
         # A mark on the other side, as far away, uses the same room first.
         room -= numbers.take(marks - 2 * offsets, mode="clip") * (offsets > 0)
         gains = np.minimum(np.maximum(room, 0, out=room), numbers[marks], out=room).sum(0)
-        return np.asarray(self._base + self._unit * (gains + np.minimum(self._pairs, self._room).sum()))
+        return np.asarray(
+            self._base + self._unit * (gains + np.minimum(self._pairs, self._room).sum())
+        )
 
     def moved(self, row: int, rest: np.ndarray, values: np.ndarray, choice: int) -> None:
         np.add.at(self._pairs, abs(rest - values[choice]), 1)
@@ -64,10 +70,16 @@ def pair_capacities(space: Space) -> tuple[float, float, np.ndarray]:
 def _start(space: Space, generator: np.random.Generator) -> np.ndarray:
     """Random, with about the target's variance."""
     depth, shape = space.kinds * space.repeats, (space.kinds, space.slots)
-    width = space.deviation * math.sqrt(6 / depth / (space.slots if space.pauli else 1)) * generator.uniform(0.8, 1.3)
+    width = (
+        space.deviation
+        * math.sqrt(6 / depth / (space.slots if space.pauli else 1))
+        * generator.uniform(0.8, 1.3)
+    )
     state = generator.random(shape) * min(width, space.span)
     if space.pauli:
-        return (state * np.minimum(1, space.span / (state.sum(1, keepdims=True) + 1e-9))).astype(int)
+        return (state * np.minimum(1, space.span / (state.sum(1, keepdims=True) + 1e-9))).astype(
+            int
+        )
     return np.asarray((state - state.min(1, keepdims=True)).round().astype(int))
 
 
@@ -80,17 +92,28 @@ class _Values:
 
     def __call__(self, own: int, rest: np.ndarray) -> np.ndarray:
         space, third = self._space, self._most // 3
-        low, high = (0, space.span - rest.sum()) if space.pauli else (rest.max() - space.span, rest.min() + space.span)
+        low, high = (
+            (0, space.span - rest.sum())
+            if space.pauli
+            else (rest.max() - space.span, rest.min() + space.span)
+        )
         if high - low < self._most:
             values = np.arange(low, high + 1)
             values[own - low], values[0] = low, own
             return values
         # Too many for all: near its own, anywhere, and at a wanted frequency from another.
         near, anywhere, frequency, other = self._generator.random((4, third))
-        steps = np.searchsorted(self._wanted, frequency * self._wanted[-1]) * np.where(near < 0.5, -1, 1)
+        steps = np.searchsorted(self._wanted, frequency * self._wanted[-1]) * np.where(
+            near < 0.5, -1, 1
+        )
         linked = abs(steps) if space.pauli else rest[(other * len(rest)).astype(int)] + steps
         values = np.concatenate(
-            [[own], own + np.arange(third) - third // 2, low + (anywhere * (high - low + 1)).astype(int), linked]
+            [
+                [own],
+                own + np.arange(third) - third // 2,
+                low + (anywhere * (high - low + 1)).astype(int),
+                linked,
+            ]
         )
         return values[(low <= values) & (values <= high)]
 

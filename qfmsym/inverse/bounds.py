@@ -14,7 +14,11 @@ _STEPS = 400
 
 def _placed(space: Space, prices: np.ndarray) -> tuple[float, np.ndarray]:
     """The most that overlap + Σ prices·masses can be, and those masses."""
-    base, unit, room = min(space.floor, space.masses[0]), max(2 * space.floor**2, 1e-100), space.reachable.copy()
+    base, unit, room = (
+        min(space.floor, space.masses[0]),
+        max(2 * space.floor**2, 1e-100),
+        space.reachable.copy(),
+    )
     room[0] -= base
     whole = room if unit < 1e-18 else np.floor(room / unit) * unit
     # Each frequency takes couples that fit, then one that fits in part, then any number that do not.
@@ -22,7 +26,9 @@ def _placed(space: Space, prices: np.ndarray) -> tuple[float, np.ndarray]:
     worth = np.concatenate([1 + prices, (room - whole) / unit + prices, prices])
     order = np.argsort(-worth, kind="stable")
     taken = np.zeros(len(sizes))
-    taken[order] = np.clip(1 - space.floor - (np.cumsum(sizes[order]) - sizes[order]), 0, sizes[order])
+    taken[order] = np.clip(
+        1 - space.floor - (np.cumsum(sizes[order]) - sizes[order]), 0, sizes[order]
+    )
     masses = taken.reshape(3, -1).sum(0)
     masses[0] += space.floor
     return float(base + space.floor * prices[0] + taken @ worth), masses
@@ -40,7 +46,9 @@ def bounding(space: Space, best: Best) -> Work:
     for _ in range(_STEPS):
         prices = np.fft.rfft(shares, angles).real[: space.reach + 1]
         ceiling, masses = _placed(space, prices)
-        best.ceiling = min(best.ceiling, ceiling + TOLERANCE * shares.sum())  # a margin for rounding
+        best.ceiling = min(
+            best.ceiling, ceiling + TOLERANCE * shares.sum()
+        )  # a margin for rounding
         stalled, lowest = (0, ceiling) if ceiling < lowest else (stalled + 1, lowest)
         step *= 0.5 if stalled % 10 == 9 else 1
         yield 1e-4 + 1e-7 * angles

@@ -26,7 +26,9 @@ class Entry(NamedTuple):
     variance: Variance  # for an observable with the trace 0 and the eigenvalues ±1, such as a Pauli string
     top: Any
     gaps: int
-    from_flat: sympy.Rational  # the total variation from equal shares on all those multiples, of both signs
+    from_flat: (
+        sympy.Rational
+    )  # the total variation from equal shares on all those multiples, of both signs
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,10 +38,22 @@ class Comparison(Table):
     entries: Mapping[str, Entry]
 
     def cells(self) -> list[list[str]]:
-        table = [["encoding", "frequencies", "top", "gaps", "from flat", "least variance", "most variance"]]
+        table = [
+            [
+                "encoding",
+                "frequencies",
+                "top",
+                "gaps",
+                "from flat",
+                "least variance",
+                "most variance",
+            ]
+        ]
         for name, (profile, variance, top, gaps, from_flat) in self.entries.items():
             counts = (as_text(count, 20) for count in (len(profile), top, gaps))
-            extremes = (mpmath.nstr(mpmath.mpf(value.p) / value.q, 3) for value in variance.extremes())
+            extremes = (
+                mpmath.nstr(mpmath.mpf(value.p) / value.q, 3) for value in variance.extremes()
+            )
             table.append([name, *counts, f"{float(from_flat):.3f}", *extremes])
         return table
 
@@ -59,7 +73,9 @@ def _entry(name: str, given: Any) -> Entry:
     return Entry(profile, variance, top, (width - len(profile)) // 2, sympy.Rational(1 - shared))
 
 
-def compare(encodings: int | Mapping[str, Encoding | Design], layers: int = 1, **more: Encoding | Design) -> Comparison:
+def compare(
+    encodings: int | Mapping[str, Encoding | Design], layers: int = 1, **more: Encoding | Design
+) -> Comparison:
     """A table of named encodings or designs. A dimension 2ⁿ stands for Hamming, binary, ternary and Golomb ``layers``.
 
     The variances are the extremes of Var c_ω at ω ≠ 0, between 2-designs and for a Pauli string as the observable.
@@ -73,10 +89,16 @@ def compare(encodings: int | Mapping[str, Encoding | Design], layers: int = 1, *
     """
     if not isinstance(encodings, Mapping):
         if (d := read_count(encodings, "The dimension", 2)) & d - 1:
-            raise QfmsymError(f"The named encodings need a dimension 2ⁿ; got {d}. Pass a mapping of your own.")
+            raise QfmsymError(
+                f"The named encodings need a dimension 2ⁿ; got {d}. Pass a mapping of your own."
+            )
         families = {"Hamming": hamming, "binary": binary, "ternary": ternary}
         encodings = {name: family(d.bit_length() - 1, layers) for name, family in families.items()}
         encodings["Golomb"] = golomb(d, layers)
     elif layers != 1 or not encodings:
-        raise QfmsymError("compare takes a dimension with layers, or a mapping with at least one encoding.")
-    return Comparison({str(name): _entry(name, each) for name, each in {**encodings, **more}.items()})
+        raise QfmsymError(
+            "compare takes a dimension with layers, or a mapping with at least one encoding."
+        )
+    return Comparison(
+        {str(name): _entry(name, each) for name, each in {**encodings, **more}.items()}
+    )

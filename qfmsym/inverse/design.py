@@ -53,9 +53,13 @@ class Design(Typeset):
     @property
     def weights(self) -> list[list[Any]]:
         """The Pauli weights of each layer, for a design that chose those."""
-        layers = [self.encoding.layer_at(position).factors for position in range(self.encoding.depth)]
+        layers = [
+            self.encoding.layer_at(position).factors for position in range(self.encoding.depth)
+        ]
         if any(factor.length != 2 for factors in layers for factor in factors):
-            raise QfmsymError("Only a design with pauli=True has weights. Use encoding.eigenvalues(layer).")
+            raise QfmsymError(
+                "Only a design with pauli=True has weights. Use encoding.eigenvalues(layer)."
+            )
         return [
             [public(abs(f.points[0][0] - f.points[1][0])) for f in factors for _ in range(f.copies)]
             for factors in layers
@@ -66,7 +70,11 @@ class Design(Typeset):
         cut = f"; target cut off at ±{self.target.spectrum[-1]}" if self.target.is_cut else ""
         if self.distance == 0:
             return "exact" + cut
-        claim = "optimal" if self.optimal else "interrupted; " * self.interrupted + f"at least {self.lower_bound:.6g}"
+        claim = (
+            "optimal"
+            if self.optimal
+            else "interrupted; " * self.interrupted + f"at least {self.lower_bound:.6g}"
+        )
         return f"{claim} for spans up to {self.max_span}{cut}"
 
     def __repr__(self) -> str:
@@ -74,8 +82,12 @@ class Design(Typeset):
 
     def latex_rows(self, short: bool) -> list[tuple[str, str]]:
         value = f"{float(self.distance):.6g}"
-        is_fraction = self.target.is_exact and self.distance.q > 1 and len(as_text(self.distance, 30)) < 25
-        distance = rf"{as_latex(self.distance)} \approx " * is_fraction + escaped(f"{value}, {self.status}")
+        is_fraction = (
+            self.target.is_exact and self.distance.q > 1 and len(as_text(self.distance, 30)) < 25
+        )
+        distance = rf"{as_latex(self.distance)} \approx " * is_fraction + escaped(
+            f"{value}, {self.status}"
+        )
         return [
             *self.encoding.latex_rows(short and self.encoding.layers[0].dimension > _MAX_SHOWN),
             (escaped("distance:"), distance),
@@ -88,7 +100,9 @@ class Design(Typeset):
 
 def _slots(dimension: int, pauli: bool) -> int:
     if pauli and (dimension < 2 or dimension & dimension - 1):
-        raise QfmsymError(f"With Pauli weights the dimension is 2ⁿ for n qubits, from 2 up; got {shown(dimension)}.")
+        raise QfmsymError(
+            f"With Pauli weights the dimension is 2ⁿ for n qubits, from 2 up; got {shown(dimension)}."
+        )
     if dimension > (2**_MAX_QUBITS if pauli else MAX_DIMENSION):
         raise TooLarge(
             f"A design has up to {MAX_DIMENSION} eigenvalues, or {_MAX_QUBITS} qubits with pauli=True; "
@@ -104,16 +118,23 @@ def _usual_span(target: Target, dimension: int, layers: int, identical: bool) ->
     top = int(np.searchsorted(np.cumsum(masses), 1 - 1e-6))
     if layers == 1:
         return min(2 * top, MAX_TOP)
-    widest = math.sqrt(masses @ np.arange(len(masses), dtype=float) ** 2 * magnitude(dimension) / layers)
+    widest = math.sqrt(
+        masses @ np.arange(len(masses), dtype=float) ** 2 * magnitude(dimension) / layers
+    )
     return min(top, math.ceil(2 * widest), 4 * top // layers + 2) if identical else top
 
 
-def _exact_state(target: Target, dimension: int, layers: int, pauli: bool, seconds: float) -> tuple[int, ...] | None:
+def _exact_state(
+    target: Target, dimension: int, layers: int, pauli: bool, seconds: float
+) -> tuple[int, ...] | None:
     """The one layer whose repeats meet the target, if its shares are those of whole counts."""
     total, counts = dimension ** (2 * layers), {}
     for key, weight in target.weights.items():
         counts[key] = (2 * weight * total + target.total) // (2 * target.total)
-        if abs(counts[key] * target.total - weight * total) * 10**9 > (not target.is_exact) * weight * total:
+        if (
+            abs(counts[key] * target.total - weight * total) * 10**9
+            > (not target.is_exact) * weight * total
+        ):
             return None
     found: Any = []
     try:
@@ -129,7 +150,11 @@ def _search(space: Space, best: Best, seed: int, end: float, report: Callable[[]
     """The three searches take turns by their predicted time, so a search that ends does so alike on any machine."""
     # The solver keeps its turn to the end, so it starts once the others have had a while.
     proof, start = (solving, 0.3) if suits_solver(space) else (exhaustion, 0.002)
-    works = annealing(space, best, np.random.default_rng(seed)), bounding(space, best), proof(space, best)
+    works = (
+        annealing(space, best, np.random.default_rng(seed)),
+        bounding(space, best),
+        proof(space, best),
+    )
     queue = [(0.0, 0), (0.0, 1), (start, 2)]
     with closing(works[2]):
         while not best.is_proved and (best.overlap < 0 or time.monotonic() < end):
@@ -142,10 +167,16 @@ def _search(space: Space, best: Best, seed: int, end: float, report: Callable[[]
 def _encoding(space: Space, state: np.ndarray, unit: Any) -> Encoding:
     rows = np.sort(state, 1).tolist()
     if not space.pauli:
-        rows = [min([mark - row[0] for mark in row], [row[-1] - mark for mark in reversed(row)]) for row in rows]
+        rows = [
+            min([mark - row[0] for mark in row], [row[-1] - mark for mark in reversed(row)])
+            for row in rows
+        ]
     build = families.pauli if space.pauli else Encoding
     return stack(
-        *(build([unit * value for value in row], space.repeats) for row in sorted(rows, key=lambda row: row[::-1]))
+        *(
+            build([unit * value for value in row], space.repeats)
+            for row in sorted(rows, key=lambda row: row[::-1])
+        )
     )
 
 
@@ -153,7 +184,9 @@ def _read_span(max_span: Any) -> Fraction | None:
     if max_span is not None and not (
         isinstance(span := Reader().number(max_span, "max_span"), int | Fraction) and span >= 0
     ):
-        raise QfmsymError(f"max_span must be a number of at least 0, or None; got {shown(max_span)}.")
+        raise QfmsymError(
+            f"max_span must be a number of at least 0, or None; got {shown(max_span)}."
+        )
     return None if max_span is None else Fraction(span)
 
 
@@ -178,10 +211,25 @@ def design(
     >>> design(flat(6), 4)
     Design(Encoding({0, 1, 4, 6}), distance 0.173077, optimal for spans up to 12)
     """
-    start, seconds, seed = time.monotonic(), read_positive(seconds, "seconds"), read_count(seed, "seed", 0)
-    dimension, layers, limit = read_count(dimension, "dimension"), read_count(layers, "layers"), _read_span(max_span)
-    slots, wanted = _slots(dimension, pauli), read_target(target, None if limit is None else int(limit * layers))
-    span = _usual_span(wanted, dimension, layers, identical) if limit is None else int(limit / wanted.unit)
+    start, seconds, seed = (
+        time.monotonic(),
+        read_positive(seconds, "seconds"),
+        read_count(seed, "seed", 0),
+    )
+    dimension, layers, limit = (
+        read_count(dimension, "dimension"),
+        read_count(layers, "layers"),
+        _read_span(max_span),
+    )
+    slots, wanted = (
+        _slots(dimension, pauli),
+        read_target(target, None if limit is None else int(limit * layers)),
+    )
+    span = (
+        _usual_span(wanted, dimension, layers, identical)
+        if limit is None
+        else int(limit / wanted.unit)
+    )
     kinds, bits = 1 if identical else layers, 2 * magnitude(layers) * math.log2(dimension)
     Cost(bits * len(wanted.weights)).require("The counts of this design", "Use fewer layers.")
     try:
@@ -204,7 +252,11 @@ def design(
                     best,
                     seed,
                     start + seconds,
-                    lambda: report(min(1, (time.monotonic() - start) / seconds)) if callable(report) else None,
+                    lambda: (
+                        report(min(1, (time.monotonic() - start) / seconds))
+                        if callable(report)
+                        else None
+                    ),
                 )
             except KeyboardInterrupt:
                 interrupted = True
@@ -230,4 +282,6 @@ def _require_room(space: Space, bits: float) -> None:
             f"Lower max_span."
         )
     rated = 0 if space.is_one_layer else 24 * space.points * (space.slots + space.kinds)
-    Cost(rated + space.reach * bits / 4).require("This search", "Lower max_span, or use fewer layers.")
+    Cost(rated + space.reach * bits / 4).require(
+        "This search", "Lower max_span, or use fewer layers."
+    )

@@ -35,7 +35,9 @@ def _listing(space: Space, best: Best) -> Work:
         yield 1e-4 + 1e-6 * size + 2e-9 * (space.slots + 4) * space.points * len(rows)
     if pool:
         rows, kernels = map(np.concatenate, zip(*pool))
-        for chosen in _batches(itertools.combinations_with_replacement(range(len(rows)), space.kinds), size):
+        for chosen in _batches(
+            itertools.combinations_with_replacement(range(len(rows)), space.kinds), size
+        ):
             overlaps = space.overlaps(kernels[chosen].prod(1))
             best.offer(rows[chosen[overlaps.argmax()]], overlaps.max())
             yield 1e-4 + len(chosen) * (5e-7 + 1e-9 * (space.kinds + 6) * space.points)
@@ -55,7 +57,10 @@ def _most(room: np.ndarray, counts: Iterable[int]) -> list[np.ndarray]:
     parts = np.zeros((len(room), room.shape[1] + 1))
     np.cumsum(np.sort(whole - room, 1), 1, out=parts[:, 1:])
     units, rows = whole.sum(1), np.arange(len(room))
-    return [np.minimum(n, units) - parts[rows, np.clip(n - units, 0, room.shape[1]).astype(int)] for n in counts]
+    return [
+        np.minimum(n, units) - parts[rows, np.clip(n - units, 0, room.shape[1]).astype(int)]
+        for n in counts
+    ]
 
 
 def _branching(space: Space, best: Best, span: int) -> Work:
@@ -63,7 +68,9 @@ def _branching(space: Space, best: Best, span: int) -> Work:
     (base, unit, room), d = pair_capacities(space), space.slots
     room, order = room[: span + 1], np.arange(span + 1)
     places = np.where(order % 2, span - order // 2, order // 2)
-    stack = [_Nodes(np.array([[0, span]]), (order == span)[None].astype(np.int32), np.zeros(1, int))]
+    stack = [
+        _Nodes(np.array([[0, span]]), (order == span)[None].astype(np.int32), np.zeros(1, int))
+    ]
     while stack:
         marks, pairs, first = stack.pop()
         filled, size = np.minimum(pairs, room).sum(1), marks.shape[1]
@@ -87,7 +94,9 @@ def _branching(space: Space, best: Best, span: int) -> Work:
             stack.append(_Nodes(np.column_stack([marks[own], places[new]]), pairs[own], new))
             for column in marks[own].T:
                 stack[-1].pairs[np.arange(len(own)), abs(places[new] - column)] += 1
-        yield 2e-4 + (span + 1) * (2.5e-8 * len(marks) + 5e-9 * size * len(live) + 1e-9 * len(parents))
+        yield 2e-4 + (span + 1) * (
+            2.5e-8 * len(marks) + 5e-9 * size * len(live) + 1e-9 * len(parents)
+        )
 
 
 def _all_spans(space: Space, best: Best) -> Work:

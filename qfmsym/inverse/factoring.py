@@ -15,14 +15,20 @@ from qfmsym.core.errors import Cost, magnitude
 from qfmsym.inverse.turnpike import Marks
 
 _REMEDY = "design finds a near encoding within a set time."
-_MAX_PRIME, _MAX_MODULAR_SPAN = 1 << 20, 400  # past these, FLINT's lifting from a small prime is as fast
+_MAX_PRIME, _MAX_MODULAR_SPAN = (
+    1 << 20,
+    400,
+)  # past these, FLINT's lifting from a small prime is as fast
 Choices = list[list[Any]]
 """f is, up to a constant, a product of one polynomial from each list."""
 
 
 def factoring_cost(steps: int, peak: int) -> Cost:
     span, bits = magnitude(steps), peak.bit_length()
-    return Cost(span**2 * 4 + span * bits, 1e-4 + 4e-7 * span**2 * (1 + span / 100) ** 0.5 * (1 + bits / span))
+    return Cost(
+        span**2 * 4 + span * bits,
+        1e-4 + 4e-7 * span**2 * (1 + span / 100) ** 0.5 * (1 + bits / span),
+    )
 
 
 def _mirrored(poly: Any) -> Any:
@@ -70,7 +76,11 @@ def _modulo_a_prime(whole: fmpz_poly, patience: float) -> list[list[int]] | None
     if _seconds(choices, span) > patience:
         return None
     scaled = (product * (dimension / product(1)) for product in _products(choices))
-    lifted = (list(map(int, each.coeffs())) for each in scaled if int(each[0]) * int(each[span]) == whole[0])
+    lifted = (
+        list(map(int, each.coeffs()))
+        for each in scaled
+        if int(each[0]) * int(each[span]) == whole[0]
+    )
     return [each for each in lifted if fmpz_poly(each) * fmpz_poly(each[::-1]) == whole]
 
 
@@ -83,7 +93,9 @@ def _roots_of_unity(poly: fmpz_poly) -> fmpz_poly:
     found = fmpz_poly([1])
     for sign in (1, -1):
         kept = poly // found
-        while (common := kept.gcd((kept if sign > 0 else _negated(kept)).inflate(2))).degree() < kept.degree():
+        while (
+            common := kept.gcd((kept if sign > 0 else _negated(kept)).inflate(2))
+        ).degree() < kept.degree():
             kept = common
         found *= kept
     if (even := (rest := poly // found).gcd(_negated(rest))).degree() > 0:
@@ -102,24 +114,36 @@ class Factoring:
         self._span = span = max(counts)
         self._whole = fmpz_poly([counts.get(abs(k), 0) for k in range(-span, span + 1)])
         self._content, parts = self._whole.factor_squarefree()
-        self._known = [(_roots_of_unity(part) if power % 2 == 0 else part**0, power) for part, power in parts]
-        self._open = [(part // known, power) for (part, power), (known, _) in zip(parts, self._known)]
+        self._known = [
+            (_roots_of_unity(part) if power % 2 == 0 else part**0, power) for part, power in parts
+        ]
+        self._open = [
+            (part // known, power) for (part, power), (known, _) in zip(parts, self._known)
+        ]
         self.cost = factoring_cost(sum(part.degree() for part, _ in self._open) // 2 + 1, counts[0])
 
     def _over_the_integers(self, max_seconds: float) -> list[list[Any]]:
         if (root := math.isqrt(int(self._content))) ** 2 != self._content:
             return []
         factors = [(factor, power) for part, power in self._open for factor, _ in part.factor()[1]]
-        if (choices := _choices([each for each in self._known if each[0].degree()] + factors)) is None:
+        if (
+            choices := _choices([each for each in self._known if each[0].degree()] + factors)
+        ) is None:
             return []
         Cost(0, _seconds(choices, self._span)).require(
-            f"Combining the {len(choices) - 1} pairs of factors of this profile", _REMEDY, max_seconds=max_seconds
+            f"Combining the {len(choices) - 1} pairs of factors of this profile",
+            _REMEDY,
+            max_seconds=max_seconds,
         )
         return [each for product in _products(choices, root) if min(each := product.coeffs()) >= 0]
 
     def solutions(self, max_seconds: float) -> list[Marks]:
         """All of them, some with their mirror images."""
         is_open = all(known.degree() == 0 for known, _ in self._known)
-        found = _modulo_a_prime(self._whole, min(max_seconds, 4 * self.cost.seconds)) if is_open else None
+        found = (
+            _modulo_a_prime(self._whole, min(max_seconds, 4 * self.cost.seconds))
+            if is_open
+            else None
+        )
         rows = self._over_the_integers(max_seconds) if found is None else found
         return [{k: int(c) for k, c in enumerate(row) if c} for row in rows]

@@ -24,7 +24,9 @@ def _number(cell: Any, place: str) -> Any:
     if re.fullmatch(r"-?[0-9]+", text):
         return int(gmpy2.mpz(text))
     if re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", text):
-        raise QfmsymError(f"{place} is ambiguous: in {shown(cell)} a comma may mark decimals or thousands.")
+        raise QfmsymError(
+            f"{place} is ambiguous: in {shown(cell)} a comma may mark decimals or thousands."
+        )
     if re.fullmatch(r"-?\d\.\d{18}e[-+]\d+", text) and f"{float(text):.18e}" == text:
         text = repr(float(text))  # NumPy writes more digits than its floats have
     try:
@@ -39,7 +41,9 @@ def _number(cell: Any, place: str) -> Any:
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(found := dict(pairs)) < len(pairs):
         keys = [key for key, _ in pairs]
-        raise QfmsymError(f"The key {shown(next(a for a, b in zip(keys, [*found, None]) if a != b))} is given twice.")
+        raise QfmsymError(
+            f"The key {shown(next(a for a, b in zip(keys, [*found, None]) if a != b))} is given twice."
+        )
     return found
 
 
@@ -55,15 +59,22 @@ def _from_json(text: str) -> Any:
     if isinstance(content, list):
         return [_number(value, f"Item {i}") for i, value in enumerate(content, 1)]
     values, frequencies = (
-        [content[key] for key in content if plain(key) in names] for names in (_VALUES, _FREQUENCIES)
+        [content[key] for key in content if plain(key) in names]
+        for names in (_VALUES, _FREQUENCIES)
     )
     if len(values) == len(frequencies) == 1:  # two columns, as pandas writes them
-        columns = [list(each.values()) if isinstance(each, dict) else each for each in frequencies + values]
-        if not all(isinstance(each, list) for each in columns) or len(columns[0]) != len(columns[1]):
+        columns = [
+            list(each.values()) if isinstance(each, dict) else each for each in frequencies + values
+        ]
+        if not all(isinstance(each, list) for each in columns) or len(columns[0]) != len(
+            columns[1]
+        ):
             raise QfmsymError("Its frequencies and its values must be two lists of one length.")
         pairs = list(zip(*columns))
     elif (
-        len(values) == 1 and isinstance(values[0], dict) and set(map(plain, content)) <= {*_VALUES, "total", "readings"}
+        len(values) == 1
+        and isinstance(values[0], dict)
+        and set(map(plain, content)) <= {*_VALUES, "total", "readings"}
     ):
         pairs = list(values[0].items())
     else:
@@ -79,7 +90,11 @@ def _from_csv(text: str) -> Any:
         names = ["frequency", "value"]
     is_frequency = [plain(name) in _FREQUENCIES for name in names]
     if not any(is_frequency):
-        found = f"its columns are {shown(names)}" if names else f"it has {table.shape[1]} unnamed columns"
+        found = (
+            f"its columns are {shown(names)}"
+            if names
+            else f"it has {table.shape[1]} unnamed columns"
+        )
         raise QfmsymError(
             f"No header with a column 'frequency' was found; {found}. "
             "A target has one feature, and the header frequency,redundancy."
@@ -87,9 +102,14 @@ def _from_csv(text: str) -> Any:
     first = is_frequency.index(True)
     others = [i for i, name in enumerate(names) if name and i != first]
     if len(others := [i for i in others if plain(names[i]) in _VALUES] or others) != 1:
-        raise QfmsymError(f"It is ambiguous which column has the values: {shown(names)}. Call that one redundancy.")
+        raise QfmsymError(
+            f"It is ambiguous which column has the values: {shown(names)}. Call that one redundancy."
+        )
     return tuple(
-        [_number(cell, f"The cell in row {row}, column {names[i]!r}") for row, cell in table[i].items()]
+        [
+            _number(cell, f"The cell in row {row}, column {names[i]!r}")
+            for row, cell in table[i].items()
+        ]
         for i in (first, others[0])
     )
 

@@ -26,7 +26,9 @@ _MAX_SPLIT_SPAN = 100_000
 
 
 def _canonical(marks: Marks) -> tuple[int, ...]:
-    Cost(100 * magnitude(sum(marks.values()))).require("Listing these eigenvalues", "Pass pauli=True or layers=.")
+    Cost(100 * magnitude(sum(marks.values()))).require(
+        "Listing these eigenvalues", "Pass pauli=True or layers=."
+    )
     listed = tuple(position for position in sorted(marks) for _ in range(marks[position]))
     return min(listed, tuple(listed[-1] - position for position in reversed(listed)))
 
@@ -36,11 +38,15 @@ def _searched(counts: Mapping[int, int], max_seconds: float) -> list[Marks]:
     cost, factoring = factoring_cost(span := max(counts), counts[0]), None
     if span <= _MAX_SPLIT_SPAN:
         with suppress(OutOfSteps):
-            return by_backtracking(counts, _STEPS_PER_SECOND * min(_SHARE * cost.seconds, _FIRST_TRY))
+            return by_backtracking(
+                counts, _STEPS_PER_SECOND * min(_SHARE * cost.seconds, _FIRST_TRY)
+            )
         cost = (factoring := Factoring(counts)).cost
     if not factoring or _SHARE * cost.seconds > _FIRST_TRY:
         with suppress(OutOfSteps):
-            return by_backtracking(counts, _STEPS_PER_SECOND * _SHARE * min(cost.seconds, max_seconds))
+            return by_backtracking(
+                counts, _STEPS_PER_SECOND * _SHARE * min(cost.seconds, max_seconds)
+            )
     if not factoring or cost.seconds > max_seconds or not cost.fits(MAX_BYTES):
         raise TooLarge(
             f"This profile repeats too many distances for backtracking, and its span of {shown(span)} steps "
@@ -65,20 +71,32 @@ def _has_profile(polys: Sequence[Poly], constant: int, counts: Mapping[int, int]
     return dict(zip(map(int, keys[len(keys) // 2 :]), found[len(keys) // 2 :])) == counts
 
 
-def solutions(counts: Mapping[int, int], layers: int, pauli: bool, max_seconds: float) -> list[tuple[int, ...]]:
+def solutions(
+    counts: Mapping[int, int], layers: int, pauli: bool, max_seconds: float
+) -> list[tuple[int, ...]]:
     """The eigenvalues or the weights of each solution, for counts at whole frequencies from 0 up."""
     if 0 not in counts:
         return []
     if pauli:
         if not (weights := pauli_weights(counts, layers)):
             return []
-        polys = [Poly.run(weight, 2, layers * weights.count(weight)) for weight in set(weights) - {0}]
-        return [tuple(weights)] if _has_profile(polys, 4 ** (layers * weights.count(0)), counts) else []
+        polys = [
+            Poly.run(weight, 2, layers * weights.count(weight)) for weight in set(weights) - {0}
+        ]
+        return (
+            [tuple(weights)]
+            if _has_profile(polys, 4 ** (layers * weights.count(0)), counts)
+            else []
+        )
     single = counts if layers == 1 else one_layer(counts, layers, max_seconds)
     found = _one_layer_solutions(single, max_seconds) if single else []
     if found and layers > 1:
         positions, numbers = zip(*sorted(found[0].items()))
-        polys, constant = ([Poly(positions, numbers, layers)], 1) if positions[-1] else ([], numbers[0] ** (2 * layers))
+        polys, constant = (
+            ([Poly(positions, numbers, layers)], 1)
+            if positions[-1]
+            else ([], numbers[0] ** (2 * layers))
+        )
         found = found if _has_profile(polys, constant, counts) else []
     return sorted(set(map(_canonical, found)))
 
@@ -131,12 +149,20 @@ def realize(profile: Any, layers: int = 1, pauli: bool = False) -> list[Encoding
     layers = read_count(layers, "layers")
     lattice, packing, counts = _read(profile)
     if 2 * layers > (2 * sum(counts.values())).bit_length():  # too deep for any dimension but 1
-        return [Encoding([lattice.frequency(packing.vector(0))], layers)] if counts == {0: 1} and not pauli else []
+        return (
+            [Encoding([lattice.frequency(packing.vector(0))], layers)]
+            if counts == {0: 1} and not pauli
+            else []
+        )
 
     def values(keys: Sequence[int]) -> list[Any]:
         distinct = sorted(set(keys))
-        coordinates = (column.tolist() for column in packing.columns(key_array(distinct, distinct[-1])))
-        named = dict(zip(distinct, map(lattice.frequency, zip(*coordinates) if lattice.axes else [()])))
+        coordinates = (
+            column.tolist() for column in packing.columns(key_array(distinct, distinct[-1]))
+        )
+        named = dict(
+            zip(distinct, map(lattice.frequency, zip(*coordinates) if lattice.axes else [()]))
+        )
         return [named[key] for key in keys]
 
     build = families.pauli if pauli else Encoding

@@ -16,7 +16,9 @@ def _outer(counts: Mapping[int, int], depth: int) -> dict[int, int]:
     return {top - key: counts[key] for key in sorted(counts, reverse=True) if top - key <= depth}
 
 
-def one_layer(counts: Mapping[int, int], layers: int, max_seconds: float = MAX_SECONDS) -> dict[int, int] | None:
+def one_layer(
+    counts: Mapping[int, int], layers: int, max_seconds: float = MAX_SECONDS
+) -> dict[int, int] | None:
     """The counts whose ``layers``-th power starts as these do, by Miller's recurrence for a power of a series."""
     span, rest = divmod(max(counts), layers)
     series = _outer(counts, span)
@@ -29,7 +31,9 @@ def one_layer(counts: Mapping[int, int], layers: int, max_seconds: float = MAX_S
     )
     root = {0: int(first)}
     for k in list(series)[1:]:
-        known = sum((k - j - layers * j) * series.get(k - j, 0) * value for j, value in root.items())
+        known = sum(
+            (k - j - layers * j) * series.get(k - j, 0) * value for j, value in root.items()
+        )
         value, rest = divmod(known, layers * k * series[0])
         if rest or value < 0:
             return None

@@ -29,7 +29,30 @@ _GOLOMB = (
     (0, 4, 20, 30, 57, 59, 62, 76, 100, 111, 123, 136, 144, 145, 151),
     (0, 1, 4, 11, 26, 32, 56, 68, 76, 115, 117, 134, 150, 163, 168, 177),
     (0, 5, 7, 17, 52, 56, 67, 80, 81, 100, 122, 138, 159, 165, 168, 191, 199),
-    (0, 1, 9, 14, 43, 70, 106, 122, 124, 128, 159, 179, 204, 223, 253, 263, 270, 291, 330, 341, 353, 356),
+    (
+        0,
+        1,
+        9,
+        14,
+        43,
+        70,
+        106,
+        122,
+        124,
+        128,
+        159,
+        179,
+        204,
+        223,
+        253,
+        263,
+        270,
+        291,
+        330,
+        341,
+        353,
+        356,
+    ),
 )
 _GOLOMB_SPANS = dict(enumerate((216, 246, 283, 333, 356, 372, 425, 480, 492, 553, 585), 18))
 # With the runs 29, 37, 45 and 58. The first two are known to be the longest.
@@ -39,7 +62,11 @@ _GAPLESS = (
     (0, 18, 19, 22, 31, 42, 48, 56, 58, 63, 91),
     (0, 1, 2, 3, 27, 32, 36, 40, 44, 48, 52, 55, 58),
 )
-_SEARCHED, _PUBLISHED, _UNKNOWN = "proved optimal by search", "a published optimum", "not known to be optimal"
+_SEARCHED, _PUBLISHED, _UNKNOWN = (
+    "proved optimal by search",
+    "a published optimum",
+    "not known to be optimal",
+)
 
 
 class Ruler(Encoding):
@@ -58,7 +85,8 @@ class Ruler(Encoding):
 def _ruler(marks: tuple[int, ...], source: str, layers: Any, growth: Any) -> Ruler:
     ruler = Ruler(marks, layers, growth)
     ruler.__dict__.update(
-        optimal=not source.endswith(_UNKNOWN), source=source if ruler.depth == 1 else f"as one layer, {source}"
+        optimal=not source.endswith(_UNKNOWN),
+        source=source if ruler.depth == 1 else f"as one layer, {source}",
     )
     return ruler
 
@@ -70,7 +98,9 @@ def search(d: int, top: int, spare: int) -> tuple[int, ...] | None:
     """
     wanted = (2 << top) - 2
 
-    def extended(marks: tuple[int, ...], behind: int, used: int, spare: int) -> tuple[int, ...] | None:
+    def extended(
+        marks: tuple[int, ...], behind: int, used: int, spare: int
+    ) -> tuple[int, ...] | None:
         if len(marks) == d:
             return marks
         to_come = d - len(marks)
@@ -78,10 +108,14 @@ def search(d: int, top: int, spare: int) -> tuple[int, ...] | None:
             new = (behind << gap) & wanted & ~used
             # The marks yet to come lie still further out, so each also loses the pairs that are too long for this one.
             least = marks[-1] + gap + to_come * (to_come - 1) // 2 * (not spare)
-            if ((behind << gap) >> top + 1).bit_count() * to_come > spare or (not spare and least > top):
+            if ((behind << gap) >> top + 1).bit_count() * to_come > spare or (
+                not spare and least > top
+            ):
                 break
             left = spare - len(marks) + new.bit_count()
-            if left >= 0 and (found := extended((*marks, marks[-1] + gap), behind << gap | 1, used | new, left)):
+            if left >= 0 and (
+                found := extended((*marks, marks[-1] + gap), behind << gap | 1, used | new, left)
+            ):
                 return found
         return None
 
@@ -90,7 +124,11 @@ def search(d: int, top: int, spare: int) -> tuple[int, ...] | None:
 
 def _singer_set(q: int) -> np.ndarray:
     """q + 1 residues with all differences modulo q² + q + 1: the zeros of a longest cubic recurrence over GF(q)."""
-    ((prime, degree),), modulus, choose = sympy.factorint(q).items(), q * q + q + 1, random.Random(0)
+    ((prime, degree),), modulus, choose = (
+        sympy.factorint(q).items(),
+        q * q + q + 1,
+        random.Random(0),
+    )
     field = fq_default_ctx(prime, degree)
     while True:
         a, b, c = (field([choose.randrange(prime) for _ in range(degree)]) for _ in range(3))
@@ -98,13 +136,20 @@ def _singer_set(q: int) -> np.ndarray:
         for position in range(modulus):
             zeros += [position] * x.is_zero()
             x, y, z = y, z, a * x + b * y + c * z
-        if len(zeros) == q + 1 and len(np.unique(np.subtract.outer(zeros, zeros) % modulus)) == modulus:
+        if (
+            len(zeros) == q + 1
+            and len(np.unique(np.subtract.outer(zeros, zeros) % modulus)) == modulus
+        ):
             return np.array(zeros)
 
 
-def _shortest_arc(residues: np.ndarray, modulus: int, d: int, multipliers: range) -> tuple[int, ...]:
+def _shortest_arc(
+    residues: np.ndarray, modulus: int, d: int, multipliers: range
+) -> tuple[int, ...]:
     """A modular ruler stays one under any multiplier prime to the modulus, and any d marks in a row are a ruler."""
-    rows = np.sort(np.outer([m for m in multipliers if math.gcd(m, modulus) == 1], residues) % modulus, 1)
+    rows = np.sort(
+        np.outer([m for m in multipliers if math.gcd(m, modulus) == 1], residues) % modulus, 1
+    )
     rows = np.hstack([rows, rows[:, : d - 1] + modulus])
     row, start = divmod(int((rows[:, d - 1 :] - rows[:, : len(residues)]).argmin()), len(residues))
     return tuple((rows[row, start : start + d] - rows[row, start]).tolist())
@@ -120,11 +165,17 @@ def _golomb(d: int) -> tuple[tuple[int, ...], str]:
         p = int(sympy.nextprime(d))
         root, modulus = int(sympy.primitive_root(p)), p * (p - 1)
         residues = np.array([(p * i + (p - 1) * pow(root, i, p)) % modulus for i in range(1, p)])
-        return _shortest_arc(residues, modulus, d, range(1, 10**6 // d)), f"Ruzsa's construction, {_UNKNOWN}"
-    orders = itertools.islice((q for q in itertools.count(d - 1) if len(sympy.factorint(q)) == 1), 3)
+        return _shortest_arc(
+            residues, modulus, d, range(1, 10**6 // d)
+        ), f"Ruzsa's construction, {_UNKNOWN}"
+    orders = itertools.islice(
+        (q for q in itertools.count(d - 1) if len(sympy.factorint(q)) == 1), 3
+    )
     arcs = (_shortest_arc(_singer_set(q), q * q + q + 1, d, range(1, q * q // 2)) for q in orders)
     marks = min(arcs, key=max)
-    return marks, _PUBLISHED if marks[-1] == _GOLOMB_SPANS.get(d) else f"Singer's construction, {_UNKNOWN}"
+    return marks, _PUBLISHED if marks[-1] == _GOLOMB_SPANS.get(
+        d
+    ) else f"Singer's construction, {_UNKNOWN}"
 
 
 def _wichmann(r: int, s: int) -> tuple[int, ...]:
@@ -136,7 +187,9 @@ def _wichmann(r: int, s: int) -> tuple[int, ...]:
 def _gapless(d: int) -> tuple[tuple[int, ...], str]:
     pairs = d * (d - 1) // 2
     if d < len(_GAPLESS[0]):
-        return next(filter(None, (search(d, pairs - spare, spare) for spare in itertools.count()))), _SEARCHED
+        return next(
+            filter(None, (search(d, pairs - spare, spare) for spare in itertools.count()))
+        ), _SEARCHED
     if stored := [marks for marks in _GAPLESS if len(marks) == d]:
         return stored[0], _PUBLISHED if d <= 10 else f"a stored ruler, {_UNKNOWN}"
     r = max(range((d - 3) // 4 + 1), key=lambda r: 4 * r * (d - 3 * r - 1) + 3 * (d - 4 * r - 2))
@@ -145,7 +198,9 @@ def _gapless(d: int) -> tuple[tuple[int, ...], str]:
 
 def _read_marks(d: Any) -> int:
     if (count := read_count(d, "d")) > MAX_MARKS:
-        raise TooLarge(f"A ruler has up to {MAX_MARKS} marks; got {shown(count)}. ternary has no gaps at any size.")
+        raise TooLarge(
+            f"A ruler has up to {MAX_MARKS} marks; got {shown(count)}. ternary has no gaps at any size."
+        )
     return count
 
 

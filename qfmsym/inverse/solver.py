@@ -26,7 +26,11 @@ def solving(space: Space, best: Best) -> Work:
     for low, high in itertools.pairwise(marks):
         model.add(low <= high)
     model.add(marks[1] <= marks[-1] - marks[-2])  # or its mirror image
-    pairs, distances, gains = list(itertools.combinations(marks, 2)), np.flatnonzero(room > 0).tolist(), []
+    pairs, distances, gains = (
+        list(itertools.combinations(marks, 2)),
+        np.flatnonzero(room > 0).tolist(),
+        [],
+    )
     meets = [[model.new_bool_var("") for _ in pairs] for _ in distances]
     for distance, own in zip(distances, meets):
         for (low, high), is_met in zip(pairs, own):
@@ -38,7 +42,10 @@ def solving(space: Space, best: Best) -> Work:
         model.add_at_most_one(choices)
     model.maximize(sum(gains))
     solver = cp_model.CpSolver()
-    solver.parameters.num_workers, solver.parameters.catch_sigint_signal = 1, False  # one worker is deterministic
+    solver.parameters.num_workers, solver.parameters.catch_sigint_signal = (
+        1,
+        False,
+    )  # one worker is deterministic
     with ThreadPoolExecutor(1) as thread:
         status = thread.submit(solver.solve, model)
         try:
@@ -48,5 +55,8 @@ def solving(space: Space, best: Best) -> Work:
             while wait([status], 0.002).not_done:
                 solver.stop_search()
     if status.result() == cp_model.OPTIMAL:
-        best.offer(np.array([list(map(solver.value, marks))]), base + unit * solver.objective_value / _SCALE)
+        best.offer(
+            np.array([list(map(solver.value, marks))]),
+            base + unit * solver.objective_value / _SCALE,
+        )
         best.ceiling = best.overlap

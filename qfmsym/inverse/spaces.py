@@ -100,7 +100,12 @@ class Space:
         """Every row, in ascending order within itself."""
         if self.pauli:
             return _partitions(self.slots, self.span, 0)
-        return ((0, *rest) for rest in itertools.combinations_with_replacement(range(self.span + 1), self.slots - 1))
+        return (
+            (0, *rest)
+            for rest in itertools.combinations_with_replacement(
+                range(self.span + 1), self.slots - 1
+            )
+        )
 
     @cached_property
     def size(self) -> float:
@@ -112,7 +117,11 @@ class Space:
         else:
             rows = _log_choose(s + n - 1, n - 1)
         count = math.ceil(magnitude(math.exp(min(rows, 25 if self.kinds > 1 else 200))))
-        return math.exp(min(200, _log_choose(count + self.kinds - 1, self.kinds))) if self.kinds > 1 else count
+        return (
+            math.exp(min(200, _log_choose(count + self.kinds - 1, self.kinds)))
+            if self.kinds > 1
+            else count
+        )
 
 
 def _log_choose(n: int, k: int) -> float:

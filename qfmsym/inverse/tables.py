@@ -17,7 +17,9 @@ def columns(given: Any, role: str) -> tuple[list[Any], list[Any]]:
             raise QfmsymError(f"The {role} is empty.")
         return [omega for omega, _ in pairs], [value for _, value in pairs]
     if isinstance(given, str) or not (isinstance(given, Sequence) or is_tuple(given)):
-        raise QfmsymError(f"A {role} maps frequencies to values, as qf.redundancy(encoding) does; got {shown(given)}.")
+        raise QfmsymError(
+            f"A {role} maps frequencies to values, as qf.redundancy(encoding) does; got {shown(given)}."
+        )
     if (
         len(given) == 2
         and all(is_tuple(each) or isinstance(each, range) for each in given)
@@ -42,9 +44,14 @@ def by_key(keys: Sequence[int], values: Sequence[T], name: Callable[[int], Any])
     return {key: value for key, value in table.items() if value}
 
 
-def require_symmetric(table: Mapping[int, Any], role: str, name: Callable[[int], Any], slack: Any = 0) -> None:
+def require_symmetric(
+    table: Mapping[int, Any], role: str, name: Callable[[int], Any], slack: Any = 0
+) -> None:
     for key, value in table.items():
-        if value != (other := table.get(-key, 0)) and abs(Fraction(value) - Fraction(other)) > slack:
+        if (
+            value != (other := table.get(-key, 0))
+            and abs(Fraction(value) - Fraction(other)) > slack
+        ):
             raise QfmsymError(
                 f"The {role} is not symmetric: it has {shown(value)} at {name(key)} and {shown(other)} at "
                 f"{name(-key)}. Every encoding has r(−ω) = r(ω), so give both signs alike."

@@ -33,7 +33,9 @@ class _Shares:
 
     def __getitem__(self, position: int) -> Any:
         target = self._target
-        return target.number(target.weights[abs(int(target.spectrum.packed_keys[position]))], target.total)
+        return target.number(
+            target.weights[abs(int(target.spectrum.packed_keys[position]))], target.total
+        )
 
 
 class Target(Series):
@@ -48,28 +50,42 @@ class Target(Series):
         self.weights, self.unit, self.is_exact = weights, unit, is_exact
         self.total = 2 * sum(weights.values()) - weights.get(0, 0)
         keys = np.unique(np.outer([-1, 1], list(weights)))
-        super().__init__(Spectrum(Encoding([0, unit]).product.lattice, packing_for([top]), keys), _Shares(self), 0)
+        super().__init__(
+            Spectrum(Encoding([0, unit]).product.lattice, packing_for([top]), keys),
+            _Shares(self),
+            0,
+        )
 
     def number(self, numerator: int, denominator: int) -> Any:
         """A fraction for an exact target, and otherwise a float."""
-        return printable_fraction(sympy.Rational(numerator, denominator)) if self.is_exact else numerator / denominator
+        return (
+            printable_fraction(sympy.Rational(numerator, denominator))
+            if self.is_exact
+            else numerator / denominator
+        )
 
     @cached_property
     def masses(self) -> np.ndarray:
         """The share of ±k together, for k from 0 up."""
         masses = np.zeros(max(self.weights) + 1)
-        masses[list(self.weights)] = [(2 if k else 1) * weight / self.total for k, weight in self.weights.items()]
+        masses[list(self.weights)] = [
+            (2 if k else 1) * weight / self.total for k, weight in self.weights.items()
+        ]
         return masses
 
     def distance(self, counts: Mapping[int, int], total: int) -> Any:
         """The total variation from a profile whose frequencies count in ``unit``, in whole numbers up to the end."""
         both = ((k, count, self.weights[k]) for k, count in counts.items() if k in self.weights)
-        shared = sum((2 if k else 1) * min(count * self.total, weight * total) for k, count, weight in both)
+        shared = sum(
+            (2 if k else 1) * min(count * self.total, weight * total) for k, count, weight in both
+        )
         return self.number(self.total * total - shared, self.total * total)
 
 
 def _too_wide(top: int) -> TooLarge:
-    return TooLarge(f"A target may reach {MAX_TOP} steps from 0; got {shown(top)}. For exact counts, use realize.")
+    return TooLarge(
+        f"A target may reach {MAX_TOP} steps from 0; got {shown(top)}. For exact counts, use realize."
+    )
 
 
 def flat(k: int) -> Target:
@@ -88,10 +104,16 @@ def _value(value: Any, omega: Any) -> int | Fraction | float:
     if type(value) not in (int, float) or not abs(value) < math.inf:
         number = classify(value, f"value of the target, as at {shown(omega)},")
         if isinstance(number, sympy.Expr) and not number.is_number:
-            raise QfmsymError(f"A target's values must be numbers; got {shown(value)} at {shown(omega)}.")
+            raise QfmsymError(
+                f"A target's values must be numbers; got {shown(value)} at {shown(omega)}."
+            )
         if not isinstance(number, numbers.Rational):
             number = float(number if isinstance(number, sympy.Expr) else np.real(value))
-    return int(number) if isinstance(number, float) and number.is_integer() and number < 2**53 else number
+    return (
+        int(number)
+        if isinstance(number, float) and number.is_integer() and number < 2**53
+        else number
+    )
 
 
 def _whole(table: Mapping[int, Any]) -> tuple[dict[int, int], bool]:
@@ -100,14 +122,18 @@ def _whole(table: Mapping[int, Any]) -> tuple[dict[int, int], bool]:
     for value in table.values():
         if isinstance(value, float) or (scale := math.lcm(scale, value.denominator)) > 10**1000:
             scale = 2**200 / Fraction(max(table.values()))
-            return {k: whole for k, value in table.items() if (whole := round(Fraction(value) * scale))}, False
+            return {
+                k: whole for k, value in table.items() if (whole := round(Fraction(value) * scale))
+            }, False
     return {k: int(value * scale) for k, value in table.items()}, True
 
 
 def _from_columns(frequencies: list[Any], values: list[Any]) -> Target:
     points = Reader().points(frequencies, "frequency")
     if odd := [
-        omega for omega, point in zip(frequencies, points) if len(point) > 1 or isinstance(point[0], sympy.Expr)
+        omega
+        for omega, point in zip(frequencies, points)
+        if len(point) > 1 or isinstance(point[0], sympy.Expr)
     ]:
         raise QfmsymError(
             f"A target needs rational frequencies of one feature; got {shown(odd[0])}. For exact counts, use realize."
@@ -123,7 +149,9 @@ def _from_columns(frequencies: list[Any], values: list[Any]) -> Target:
         raise QfmsymError(
             f"A target cannot be negative; got {shown(least)} at {shown(frequencies[read.index(least)])}."
         )
-    table = by_key([int(omega * scale) for (omega,) in points], [max(value, 0) for value in read], name)
+    table = by_key(
+        [int(omega * scale) for (omega,) in points], [max(value, 0) for value in read], name
+    )
     if not table:
         raise QfmsymError("A target must be above 0 somewhere; got only zeros.")
     require_symmetric(table, "target", name, rounding * 10**5)
@@ -137,7 +165,9 @@ def _sampled(formula: sympy.Expr, omega: sympy.Symbol, top: int) -> np.ndarray:
 
     for _ in range(20):
         with np.errstate(all="ignore"):
-            values = np.broadcast_to(lambdify([omega], formula)(np.arange(-top, top + 1)), 2 * top + 1)
+            values = np.broadcast_to(
+                lambdify([omega], formula)(np.arange(-top, top + 1)), 2 * top + 1
+            )
         if np.isfinite(values).all():
             return values
         bad = np.flatnonzero(~np.isfinite(values)) - top
@@ -148,7 +178,9 @@ def _sampled(formula: sympy.Expr, omega: sympy.Symbol, top: int) -> np.ndarray:
     return values
 
 
-def _exact_values(formula: sympy.Expr, omega: sympy.Symbol, top: int, is_cut: bool) -> list[Fraction] | None:
+def _exact_values(
+    formula: sympy.Expr, omega: sympy.Symbol, top: int, is_cut: bool
+) -> list[Fraction] | None:
     """If they are few and all rational. Tails that floats would leave out are followed to their end."""
     found: dict[int, Fraction] = {}
     for k in range(_MAX_EXACT + 1) if top <= _MAX_EXACT else ():
@@ -163,12 +195,18 @@ def _exact_values(formula: sympy.Expr, omega: sympy.Symbol, top: int, is_cut: bo
 
 def _from_expression(expression: sympy.Expr, reach: int | None) -> Target:
     if len(symbols := list(expression.free_symbols)) > 1:
-        raise QfmsymError(f"A target may have only one symbol, the frequency; got {sorted(map(str, symbols))}.")
+        raise QfmsymError(
+            f"A target may have only one symbol, the frequency; got {sorted(map(str, symbols))}."
+        )
     omega = sympy.Dummy("omega", integer=True)
-    formula = expression.xreplace(dict.fromkeys(symbols, omega)).rewrite(sympy.Heaviside, sympy.Piecewise)
+    formula = expression.xreplace(dict.fromkeys(symbols, omega)).rewrite(
+        sympy.Heaviside, sympy.Piecewise
+    )
     looked = min(MAX_TOP, max(_LOOKED, 2 * (reach or 0)))
     sizes = abs(values := _sampled(formula, omega, looked))
-    counted = np.flatnonzero(~(sizes <= _NEGLIGIBLE * sizes[np.isfinite(sizes)].max(initial=0))) - looked
+    counted = (
+        np.flatnonzero(~(sizes <= _NEGLIGIBLE * sizes[np.isfinite(sizes)].max(initial=0))) - looked
+    )
     if is_cut := (top := int(abs(counted).max(initial=0))) > 0.9 * looked:
         if reach is None:
             raise QfmsymError(
@@ -177,7 +215,10 @@ def _from_expression(expression: sympy.Expr, reach: int | None) -> Target:
             )
         if (top := reach) > MAX_TOP:
             raise _too_wide(top)
-    listed = _exact_values(formula, omega, top, is_cut) or values[looked - top : looked + top + 1].tolist()
+    listed = (
+        _exact_values(formula, omega, top, is_cut)
+        or values[looked - top : looked + top + 1].tolist()
+    )
     target = _from_columns(*columns(listed, "target"))
     target.is_cut = is_cut
     return target
@@ -189,4 +230,6 @@ def read_target(given: Any, reach: int | None) -> Target:
         return given
     if isinstance(given, sympy.Expr) and not given.is_Matrix:
         return _from_expression(given, reach)
-    return _from_columns(*columns(redundancy(given) if isinstance(given, Encoding) else given, "target"))
+    return _from_columns(
+        *columns(redundancy(given) if isinstance(given, Encoding) else given, "target")
+    )

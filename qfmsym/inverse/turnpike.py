@@ -69,7 +69,9 @@ class _Turnpike:
     def _ends(self) -> Iterator[tuple[tuple[int, int], ...]]:
         count = self._left[span := self._distances[0]]
         self._spend(math.isqrt(math.isqrt(count)))  # for factoring it
-        return (((0, low), (span, count // low)) for low in sympy.divisors(count) if low**2 <= count)
+        return (
+            ((0, low), (span, count // low)) for low in sympy.divisors(count) if low**2 <= count
+        )
 
     def solutions(self) -> Iterator[Marks]:
         stack = [(self._ends(), 0, 0)]

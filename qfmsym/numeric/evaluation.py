@@ -60,7 +60,13 @@ _SPECIAL: dict[str, Callable[[acb], acb]] = {
     "LambertW": acb.lambertw,
 }
 _NUMBER_SETS = (sympy.S.Rationals, sympy.S.Integers, sympy.S.Naturals, sympy.S.Naturals0)
-_COMPARISONS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt}
+_COMPARISONS = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+}
 _COMPARISONS[">="] = operator.ge
 
 
@@ -82,7 +88,9 @@ class Evaluator:
     integral, a function that may have a cut or a kink gives no finite value.
     """
 
-    def __init__(self, values: Mapping[sympy.Basic, Value], slack: float = 0, analytic: bool = False) -> None:
+    def __init__(
+        self, values: Mapping[sympy.Basic, Value], slack: float = 0, analytic: bool = False
+    ) -> None:
         self._point, self._known = values, dict(values)
         self._slack, self._analytic = slack, analytic
 
@@ -105,7 +113,11 @@ class Evaluator:
             return as_fmpq(sympy.Rational(expr))
         if expr.is_Pow:
             base, exponent = map(self, expr.args)
-            return power_of(base, exponent) if is_whole(exponent) else self._branched(power_of(base, exponent), base)
+            return (
+                power_of(base, exponent)
+                if is_whole(exponent)
+                else self._branched(power_of(base, exponent), base)
+            )
         if expr in _CONSTANTS:
             return acb(_CONSTANTS[expr]())
         if hasattr(expr, "ball_value"):
@@ -138,7 +150,11 @@ class Evaluator:
         """``value``, unless it must be analytic and ``argument`` may touch the negative axis."""
         if not self._analytic or isinstance(argument, fmpq):
             return value
-        return value if argument is not None and (argument.real > 0 or not argument.imag.contains(0)) else acb("nan")
+        return (
+            value
+            if argument is not None and (argument.real > 0 or not argument.imag.contains(0))
+            else acb("nan")
+        )
 
     def _by_cases(self, expr: sympy.Basic, name: str) -> Any:
         if name == "Piecewise":
@@ -157,15 +173,29 @@ class Evaluator:
         if name == "Contains":
             return self.is_member(self(expr.args[0]), expr.args[1])
         if expr.is_Relational:
-            return _COMPARISONS[expr.rel_op](self._sign(self(expr.lhs), self(expr.rhs), expr.rel_op in ("==", "!=")), 0)
-        if name == "floor" and self._slack:  # the terms of its argument may cancel, and their errors do not
-            error = sum((abs(acb(self(term))) for term in sympy.Add.make_args(expr.args[0])), arb(0)) * self._slack
+            return _COMPARISONS[expr.rel_op](
+                self._sign(self(expr.lhs), self(expr.rhs), expr.rel_op in ("==", "!=")), 0
+            )
+        if (
+            name == "floor" and self._slack
+        ):  # the terms of its argument may cancel, and their errors do not
+            error = (
+                sum((abs(acb(self(term))) for term in sympy.Add.make_args(expr.args[0])), arb(0))
+                * self._slack
+            )
             value, exactly = self(expr.args[0]), Evaluator({})
-            return exactly.floor(value + acb(error.mid()) if error < 1e-6 and not is_whole(value) else value)
+            return exactly.floor(
+                value + acb(error.mid()) if error < 1e-6 and not is_whole(value) else value
+            )
         if isinstance(expr, Mod):
             return self._lattice_remainder(*map(self, expr.args))
         if isinstance(expr, Listed | Gcd):
-            known = expr.func(*(part if isinstance(part, sympy.Tuple) else as_sympy(self(part)) for part in expr.args))
+            known = expr.func(
+                *(
+                    part if isinstance(part, sympy.Tuple) else as_sympy(self(part))
+                    for part in expr.args
+                )
+            )
             return self(sympy.nan if isinstance(known, Listed | Gcd) else known)
         if name in _BY_CASES:
             return _BY_CASES[name](self, *map(self, expr.args))
@@ -185,7 +215,9 @@ class Evaluator:
     def _from_sympy(self, expr: sympy.Basic) -> Value:
         name = standard_name(expr)
         # SymPy knows many functions, such as harmonic numbers, exactly at small rational arguments.
-        arguments = list(map(self, expr.args)) if name and isinstance(expr, sympy.Function) else [None]
+        arguments = (
+            list(map(self, expr.args)) if name and isinstance(expr, sympy.Function) else [None]
+        )
         is_small = all(isinstance(value, fmpq) and abs(value) < 2000 for value in arguments)
         if is_small and not (special := expr.func(*map(as_sympy, arguments))).has(expr.func):
             return self(special)
@@ -224,7 +256,9 @@ class Evaluator:
             short = midpoint(value.real).limit_denominator(2 ** (ctx.prec // 4))
             return self.are_equal(value, as_fmpq(short))
         whole = self.floor(value)
-        return self.are_equal(value, whole) and (values is sympy.S.Integers or whole >= int(values.inf))
+        return self.are_equal(value, whole) and (
+            values is sympy.S.Integers or whole >= int(values.inf)
+        )
 
     def is_tie(self, gap: acb, size: arb) -> bool:
         """Say whether two numbers count as equal, given their difference and their size."""
@@ -235,7 +269,11 @@ class Evaluator:
 
     def _sign(self, a: Value, b: Value, any_sign: bool = False) -> int:
         """The sign of a − b. With ``any_sign`` it matters only whether they differ."""
-        if isinstance(a, fmpq) and isinstance(b, fmpq) and (not self._slack or (a.q == 1 and b.q == 1)):
+        if (
+            isinstance(a, fmpq)
+            and isinstance(b, fmpq)
+            and (not self._slack or (a.q == 1 and b.q == 1))
+        ):
             return (a > b) - (a < b)
         gap, size = acb(a - b), abs(acb(a)) + abs(acb(b))
         if abs(gap) <= self._slack * size or self.is_tie(gap, size):
@@ -271,7 +309,9 @@ class Evaluator:
     def _lattice_remainder(self, a: Value, b: Value) -> Value:
         if self._slack and not (is_whole(a) and is_whole(b)):
             steps = acb(a / b)
-            if abs(steps - midpoint_floor(steps + 0.5)) < min(0.1, lattice_margin(self._slack, float(abs(steps)))):
+            if abs(steps - midpoint_floor(steps + 0.5)) < min(
+                0.1, lattice_margin(self._slack, float(abs(steps)))
+            ):
                 return fmpq(0)
         return self.modulo(a, b)
 
@@ -285,7 +325,9 @@ class Evaluator:
         if steps > MAX_TERMS:
             raise OutOfReach(f"a sum or product has over {MAX_TERMS} terms")
 
-    def _long(self, node: sympy.Expr, limits: tuple[Any, ...], low: int, high: int) -> "Value | None":
+    def _long(
+        self, node: sympy.Expr, limits: tuple[Any, ...], low: int, high: int
+    ) -> "Value | None":
         """Return a sum that is not to be added term by term. A subclass may estimate one."""
         return None
 
@@ -316,12 +358,22 @@ class Evaluator:
     def _integral(self, integral: sympy.Integral) -> Value:
         if any(len(limit) != 3 for limit in integral.limits):
             raise OutOfReach("an integral has no limits")
-        rationals = {symbol: as_sympy(value) for symbol, value in self._point.items() if isinstance(value, fmpq)}
-        special = integral.xreplace({s: value for s, value in rationals.items() if s in integral.free_symbols})
+        rationals = {
+            symbol: as_sympy(value)
+            for symbol, value in self._point.items()
+            if isinstance(value, fmpq)
+        }
+        special = integral.xreplace(
+            {s: value for s, value in rationals.items() if s in integral.free_symbols}
+        )
         if special.has(Entry):
             special = written_out(special)
-            entries = {entry: self(entry) for entry in special.atoms(Entry) if not entry.free_symbols}
-            special = special.xreplace({e: as_sympy(value) for e, value in entries.items() if isinstance(value, fmpq)})
+            entries = {
+                entry: self(entry) for entry in special.atoms(Entry) if not entry.free_symbols
+            }
+            special = special.xreplace(
+                {e: as_sympy(value) for e, value in entries.items() if isinstance(value, fmpq)}
+            )
         if not isinstance(special, sympy.Integral):
             return self(special)
         try:
@@ -339,11 +391,14 @@ class Evaluator:
                 t = x / (1 - x**2)
                 integrand = sympy.cancel(integrand.subs(x, t) * t.diff(x))
                 low, high = (
-                    sympy.sign(e) if e.is_infinite else 2 * e / (1 + sympy.sqrt(1 + 4 * e**2)) for e in (low, high)
+                    sympy.sign(e) if e.is_infinite else 2 * e / (1 + sympy.sqrt(1 + 4 * e**2))
+                    for e in (low, high)
                 )
         # A quotient of sines then has no 0/0 at x = 0.
         sines = (sine for sine in integrand.atoms(sympy.sin) if not (sine.args[0] / x).has(x))
-        integrand = integrand.xreplace({sine: sine.args[0] * sympy.sinc(sine.args[0]) for sine in sines})
+        integrand = integrand.xreplace(
+            {sine: sine.args[0] * sympy.sinc(sine.args[0]) for sine in sines}
+        )
         return self._quadrature(integrand, x, self(low), self(high))
 
     def _quadrature(self, integrand: sympy.Expr, x: sympy.Symbol, low: Value, high: Value) -> acb:
@@ -358,9 +413,19 @@ class Evaluator:
                 failures.append(failure)
                 return acb(0)
 
-        value = acb.integral(value_at, acb(low), acb(high), eval_limit=_MAX_QUADRATURE, depth_limit=4 * ctx.prec)
-        if failures or not value.is_finite() or value.rad() > (1 + abs(value)) * arb(2) ** (-ctx.prec // 2):
-            raise failures[0] if failures else OutOfReach("quadrature does not converge, as near a singularity")
+        value = acb.integral(
+            value_at, acb(low), acb(high), eval_limit=_MAX_QUADRATURE, depth_limit=4 * ctx.prec
+        )
+        if (
+            failures
+            or not value.is_finite()
+            or value.rad() > (1 + abs(value)) * arb(2) ** (-ctx.prec // 2)
+        ):
+            raise (
+                failures[0]
+                if failures
+                else OutOfReach("quadrature does not converge, as near a singularity")
+            )
         return value
 
 
@@ -398,7 +463,9 @@ def enclosed(number: sympy.Expr) -> acb:
     return acb(*map(str, parts))
 
 
-def accurate(expr: sympy.Expr, values: Mapping[sympy.Basic, Value], bits: int, slack: float = 0) -> Value:
+def accurate(
+    expr: sympy.Expr, values: Mapping[sympy.Basic, Value], bits: int, slack: float = 0
+) -> Value:
     """``expr`` to ``bits`` relative bits, with as much working precision as that takes.
 
     A value that cannot be told from zero at 16,000 bits more is zero.

@@ -22,8 +22,16 @@ SLACK = 2.0**-50
 
 _MAX_LOSS = 1e5  # the factor by which cancellation may magnify a rounding error
 _EXP_RANGE = 700
-_UFUNCS: dict[str, Callable[..., Any]] = {name: getattr(np, name) for name in ("sin", "cos", "tan", "log", "sign")}
-_UFUNCS |= {"sinh": np.sinh, "cosh": np.cosh, "tanh": np.tanh, "Abs": np.abs, "sinc": lambda x: np.sinc(x / np.pi)}
+_UFUNCS: dict[str, Callable[..., Any]] = {
+    name: getattr(np, name) for name in ("sin", "cos", "tan", "log", "sign")
+}
+_UFUNCS |= {
+    "sinh": np.sinh,
+    "cosh": np.cosh,
+    "tanh": np.tanh,
+    "Abs": np.abs,
+    "sinc": lambda x: np.sinc(x / np.pi),
+}
 _UFUNCS |= {"Max": lambda *x: reduce(np.maximum, x), "Min": lambda *x: reduce(np.minimum, x)}
 _RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "==": lambda gap, margin: abs(gap) <= margin,
@@ -59,7 +67,9 @@ class _LogBinomialShare(sympy.Function):
             spread = np.where(abs(u) > 0.9, np.log(4 * k * rest / (n * n)), spread)
             skew = np.where(abs(u) > 0.9, np.log(k / rest) / 2, skew)
         errors = _stirling_error(n) - _stirling_error(k) - _stirling_error(rest)
-        logs = np.asarray(errors - 0.5 * ((n + 1) * spread + np.log(n * (np.pi / 2))) - n * u * skew)
+        logs = np.asarray(
+            errors - 0.5 * ((n + 1) * spread + np.log(n * (np.pi / 2))) - n * u * skew
+        )
         if (edge := np.minimum(k, rest) < 30).any():
             from scipy.special import betaln
 
@@ -92,7 +102,10 @@ def _scaled(expr: sympy.Expr) -> _Scaled:
             base, exponent = base.args[0], base.args[1] * exponent
         is_short = exponent.is_Rational and abs(exponent) <= 64
         if isinstance(base, sympy.binomial):
-            logs += [exponent * _LogBinomialShare(*base.args), (exponent * base.args[0] * sympy.log(2)).expand()]
+            logs += [
+                exponent * _LogBinomialShare(*base.args),
+                (exponent * base.args[0] * sympy.log(2)).expand(),
+            ]
         elif base is sympy.E:
             logs.append(exponent)
         elif base.is_Rational and base != 0 and (not is_short or height_bits(base) > 500):
@@ -121,13 +134,19 @@ def _summands(expr: sympy.Add) -> tuple[tuple[sympy.Expr, ...], int, bool]:
     """The terms over a common denominator, that denominator, and whether they are plain."""
     denominator = math.lcm(*(term.as_coeff_Mul(rational=True)[0].q for term in expr.args))
     terms = tuple(denominator * term for term in expr.args)
-    return (terms, denominator, True) if denominator < 2**53 and all(map(_is_plain, terms)) else (expr.args, 1, False)
+    return (
+        (terms, denominator, True)
+        if denominator < 2**53 and all(map(_is_plain, terms))
+        else (expr.args, 1, False)
+    )
 
 
 @lru_cache(maxsize=4096)
 def _constant(expr: sympy.Expr) -> np.float64:
     value = expr.evalf(20)
-    return np.float64(value if value.is_Number and (value == 0 or 1e-300 < abs(value) < 1e300) else np.nan)
+    return np.float64(
+        value if value.is_Number and (value == 0 or 1e-300 < abs(value) < 1e300) else np.nan
+    )
 
 
 def _combined(combine: Callable[[Any, Any], Any], values: list[Any]) -> Any:
@@ -137,7 +156,9 @@ def _combined(combine: Callable[[Any, Any], Any], values: list[Any]) -> Any:
 class FloatEvaluator:
     """The values of expressions on arrays of one length, and scalars."""
 
-    def __init__(self, values: Mapping[sympy.Basic, Any], fractional: set[sympy.Symbol], slack: float) -> None:
+    def __init__(
+        self, values: Mapping[sympy.Basic, Any], fractional: set[sympy.Symbol], slack: float
+    ) -> None:
         """``fractional`` holds the symbols with a value that is not whole; ``slack`` is their relative error."""
         self._known, self._fractional, self._slack = dict(values), fractional, slack
 
@@ -185,7 +206,11 @@ class FloatEvaluator:
             return np.where(abs(value) * _MAX_LOSS < 1, np.nan, value)
         if isinstance(expr, sympy.sin | sympy.cos | sympy.tan | sympy.sinc):
             # A rounded angle gives a large relative error near a zero or a pole.
-            size = abs(value * arguments[0]) if isinstance(expr, sympy.sinc) else np.minimum(abs(value), 1 / abs(value))
+            size = (
+                abs(value * arguments[0])
+                if isinstance(expr, sympy.sinc)
+                else np.minimum(abs(value), 1 / abs(value))
+            )
             return np.where(size * _MAX_LOSS < abs(arguments[0]), np.nan, value)
         return value
 
@@ -199,7 +224,11 @@ class FloatEvaluator:
             value = np.where(miss <= lattice_margin(self._slack, size), 0.0, value)
         elif expr.has(*self._fractional) or not all(map(_is_plain, expr.args)):
             value = np.where(miss <= lattice_margin(self._slack, size), np.nan, value)
-        return np.where(abs(a) + size > 1e14, np.nan, value) if _largest(a) + _largest(size) > 1e14 else value
+        return (
+            np.where(abs(a) + size > 1e14, np.nan, value)
+            if _largest(a) + _largest(size) > 1e14
+            else value
+        )
 
     def _short_power(self, base: sympy.Expr, exponent: sympy.Rational) -> Any:
         if exponent.q == 2 and abs(exponent.p) == 1:
@@ -221,7 +250,9 @@ class FloatEvaluator:
         harmless = 2.0**53 if is_plain else _MAX_LOSS * np.fmin.reduce(abs(total), axis=None)
         if not sum(map(_largest, values)) < harmless:
             size = _combined(operator.add, list(map(abs, values)))
-            total = np.where((size / _MAX_LOSS > abs(total)) & (size >= 2.0**53 * is_plain), np.nan, total)
+            total = np.where(
+                (size / _MAX_LOSS > abs(total)) & (size >= 2.0**53 * is_plain), np.nan, total
+            )
         return total / denominator if denominator > 1 else total
 
     def _product(self, expr: sympy.Expr, is_final: bool) -> Any:
@@ -240,10 +271,16 @@ class FloatEvaluator:
         log = _combined(operator.add, logs)
         if len(errors) > 1 and not sum(map(_largest, errors)) < _MAX_LOSS:
             error = _combined(operator.add, list(map(abs, errors)))
-            log = np.where((error > _MAX_LOSS) & (abs(log) < 3 * _EXP_RANGE + SLACK * error), np.nan, log)
+            log = np.where(
+                (error > _MAX_LOSS) & (abs(log) < 3 * _EXP_RANGE + SLACK * error), np.nan, log
+            )
         with np.errstate(over="ignore", under="ignore"):
             if not is_final:
-                log = np.where(abs(log) > _EXP_RANGE / 2, np.nan, log) if _largest(log) > _EXP_RANGE / 2 else log
+                log = (
+                    np.where(abs(log) > _EXP_RANGE / 2, np.nan, log)
+                    if _largest(log) > _EXP_RANGE / 2
+                    else log
+                )
             elif np.fmax.reduce(log, axis=None) > _EXP_RANGE or _largest(rest) > 1e6:
                 half = np.exp(log / 2)  # the other factors may bring it back into range
                 return half * rest * half
@@ -254,7 +291,9 @@ class FloatEvaluator:
         for piece, condition in reversed(expr.args):
             truth = self._truth(condition)
             if np.any(truth):
-                value = evaluate(piece) if np.all(truth) else np.where(truth, evaluate(piece), value)
+                value = (
+                    evaluate(piece) if np.all(truth) else np.where(truth, evaluate(piece), value)
+                )
             if truth.dtype != bool:
                 value = np.where(np.isnan(truth), np.nan, value)
         return value
@@ -263,7 +302,8 @@ class FloatEvaluator:
         """Booleans or, where an operand is NaN, floats that are 1, 0 and NaN."""
         if isinstance(condition, sympy.And | sympy.Or):
             return reduce(
-                np.minimum if isinstance(condition, sympy.And) else np.maximum, map(self._truth, condition.args)
+                np.minimum if isinstance(condition, sympy.And) else np.maximum,
+                map(self._truth, condition.args),
             )
         if not condition.is_Relational:
             return np.True_ if condition == sympy.true else np.float64(np.nan)

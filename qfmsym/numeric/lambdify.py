@@ -37,11 +37,17 @@ def lambdify(symbols: Any, expr: Any, backend: str = "numpy") -> Callable[..., A
     [0.5, 0.02302814527, 5.6e-10]
     """
     variables = (
-        list(symbols) if isinstance(symbols, Sequence | sympy.Tuple) and not isinstance(symbols, str) else [symbols]
+        list(symbols)
+        if isinstance(symbols, Sequence | sympy.Tuple) and not isinstance(symbols, str)
+        else [symbols]
     )
     formula = read_expression(expr, "The formula")
-    if not all(isinstance(variable, sympy.Symbol) for variable in variables) or len(set(variables)) < len(variables):
-        raise QfmsymError(f"lambdify takes a SymPy symbol, or a list of different ones; got {shown(symbols)}.")
+    if not all(isinstance(variable, sympy.Symbol) for variable in variables) or len(
+        set(variables)
+    ) < len(variables):
+        raise QfmsymError(
+            f"lambdify takes a SymPy symbol, or a list of different ones; got {shown(symbols)}."
+        )
     if missing := sorted(map(str, formula.free_symbols - set(variables))):
         raise QfmsymError(
             f"The formula also has the symbols {', '.join(missing)}. List them, or substitute values. "
@@ -69,8 +75,13 @@ class _Function:
         try:
             shape = np.broadcast_shapes(*(array.shape for array in arrays))
         except ValueError:
-            raise QfmsymError(f"The arguments' shapes {[a.shape for a in arrays]} do not broadcast.") from None
-        flat = [array.reshape(()) if array.size == 1 else np.broadcast_to(array, shape).ravel() for array in arrays]
+            raise QfmsymError(
+                f"The arguments' shapes {[a.shape for a in arrays]} do not broadcast."
+            ) from None
+        flat = [
+            array.reshape(()) if array.size == 1 else np.broadcast_to(array, shape).ravel()
+            for array in arrays
+        ]
         evaluate = _floats if self.backend == "numpy" else _mpfs
         values = evaluate(self.formula, self.variables, flat, int(np.prod(shape)))
         return values.reshape(shape)[()]
@@ -83,7 +94,9 @@ def _as_array(argument: Any) -> np.ndarray:
     try:
         array = np.asarray(argument)
     except ValueError:
-        raise QfmsymError(f"The rows of an argument must have one length; got {shown(argument)}.") from None
+        raise QfmsymError(
+            f"The rows of an argument must have one length; got {shown(argument)}."
+        ) from None
     if (
         isinstance(argument, list | tuple)
         and array.dtype.kind == "f"
@@ -91,14 +104,20 @@ def _as_array(argument: Any) -> np.ndarray:
         and (abs(array) >= 2**53).any()
     ):
         array = np.asarray(argument, dtype=object)  # NumPy may have rounded long integers
-    is_real = array.dtype.kind in "iuf" or (array.dtype == object and all(map(_is_real, array.flat)))
+    is_real = array.dtype.kind in "iuf" or (
+        array.dtype == object and all(map(_is_real, array.flat))
+    )
     if not is_real:
-        raise QfmsymError(f"The arguments must be real numbers or arrays of them; got {shown(argument)}.")
+        raise QfmsymError(
+            f"The arguments must be real numbers or arrays of them; got {shown(argument)}."
+        )
     return array
 
 
 def _is_real(value: Any) -> bool:
-    return isinstance(value, numbers.Real) or (isinstance(value, sympy.Expr) and value.is_number and value.is_real)
+    return isinstance(value, numbers.Real) or (
+        isinstance(value, sympy.Expr) and value.is_number and value.is_real
+    )
 
 
 def _rounded(array: np.ndarray) -> np.ndarray:
@@ -112,20 +131,37 @@ def _rounded(array: np.ndarray) -> np.ndarray:
     return floats
 
 
-def _floats(formula: sympy.Expr, variables: list[sympy.Symbol], flat: list[np.ndarray], size: int) -> np.ndarray:
+def _floats(
+    formula: sympy.Expr, variables: list[sympy.Symbol], flat: list[np.ndarray], size: int
+) -> np.ndarray:
     values = np.empty(size, complex if formula.has(sympy.I) else float)
-    slack = max([SLACK, *(4 * float(np.finfo(array.dtype).eps) for array in flat if array.dtype.kind == "f")])
+    slack = max(
+        [
+            SLACK,
+            *(4 * float(np.finfo(array.dtype).eps) for array in flat if array.dtype.kind == "f"),
+        ]
+    )
     arrays = {symbol: array for symbol, array in zip(variables, flat) if array.ndim}
-    constants = {symbol: _rounded(array)[()] for symbol, array in zip(variables, flat) if not array.ndim}
+    constants = {
+        symbol: _rounded(array)[()] for symbol, array in zip(variables, flat) if not array.ndim
+    }
     floats = [symbol for symbol, array in zip(variables, flat) if array.dtype.kind not in "iu"]
     poles: list[object] = []
     for start in range(0, size, _CHUNK):
         part = values[start : start + _CHUNK]
-        point = constants | {symbol: _rounded(array[start : start + _CHUNK]) for symbol, array in arrays.items()}
-        evaluator = FloatEvaluator(point, {s for s in floats if (point[s] != np.rint(point[s])).any()}, slack)
+        point = constants | {
+            symbol: _rounded(array[start : start + _CHUNK]) for symbol, array in arrays.items()
+        }
+        evaluator = FloatEvaluator(
+            point, {s for s in floats if (point[s] != np.rint(point[s])).any()}, slack
+        )
         try:
             with np.errstate(
-                over="raise", under="raise", divide="call", invalid="ignore", call=lambda *_: poles.append(1)
+                over="raise",
+                under="raise",
+                divide="call",
+                invalid="ignore",
+                call=lambda *_: poles.append(1),
             ):
                 part[:] = evaluator.result(formula)
         except FloatingPointError:
@@ -138,11 +174,15 @@ def _floats(formula: sympy.Expr, variables: list[sympy.Symbol], flat: list[np.nd
     for i in np.flatnonzero(np.isnan(values)).tolist():
         value = at(i)
         is_real = value.imag.contains(0)
-        values[i] = complex(value) if values.dtype == complex else float(value.real) if is_real else np.nan
+        values[i] = (
+            complex(value) if values.dtype == complex else float(value.real) if is_real else np.nan
+        )
     return values
 
 
-def _mpfs(formula: sympy.Expr, variables: list[sympy.Symbol], flat: list[np.ndarray], size: int) -> np.ndarray:
+def _mpfs(
+    formula: sympy.Expr, variables: list[sympy.Symbol], flat: list[np.ndarray], size: int
+) -> np.ndarray:
     def converted(part: arb) -> mpmath.mpf:
         return mpmath.mpf(tuple(map(int, part.mid().man_exp()))) if part.is_finite() else mpmath.nan
 
@@ -162,7 +202,9 @@ def _exactly(value: Any, bits: int) -> tuple[Value, float]:
         if not np.isfinite(value):
             raise Undefined
         return as_fmpq(Fraction(*value.as_integer_ratio())), 4 * float(np.finfo(type(value)).eps)
-    return accurate(sympy.sympify(value, strict=True), {}, 4 * bits + 400), SLACK * isinstance(value, sympy.Float)
+    return accurate(sympy.sympify(value, strict=True), {}, 4 * bits + 400), SLACK * isinstance(
+        value, sympy.Float
+    )
 
 
 def _pointwise(
@@ -173,11 +215,15 @@ def _pointwise(
         try:
             read = [_exactly(value, bits) for value in point]
             slack = max((error for _, error in read), default=0)
-            value = accurate(formula, {symbol: value for symbol, (value, _) in zip(variables, read)}, bits, slack)
+            value = accurate(
+                formula, {symbol: value for symbol, (value, _) in zip(variables, read)}, bits, slack
+            )
         except Undefined:
             return acb("nan")
         except OutOfReach as failure:
-            raise QfmsymError(f"Cannot evaluate this formula at {shown(point)}: {failure}.") from None
+            raise QfmsymError(
+                f"Cannot evaluate this formula at {shown(point)}: {failure}."
+            ) from None
         with working_precision(bits + 16):
             return acb(value) if isinstance(value, fmpq) else value
 

@@ -56,7 +56,9 @@ def power_of(base: Value, exponent: Value) -> Value:
             return base ** int(exponent.p % 2)
         if base.height_bits() * abs(int(exponent.p)) <= MAX_EXACT_BITS:
             return base ** int(exponent.p)
-    if isinstance(exponent, fmpq) and exponent.q == 2:  # unlike a general power, it is finite on a ball around 0
+    if (
+        isinstance(exponent, fmpq) and exponent.q == 2
+    ):  # unlike a general power, it is finite on a ball around 0
         return acb(base).sqrt() ** exponent.p
     return acb(base) ** acb(exponent)
 

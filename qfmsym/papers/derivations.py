@@ -37,11 +37,16 @@ def _errors(eigenvalues: list[int], at: list[list[int]], columns: list[list[Any]
     for depth, omega in at:
         encoding = Encoding(eigenvalues, depth)
         errors = (
-            _FORMULAS[name](encoding, omega, order, strict=False) / redundancy_at(encoding, omega) - 1
+            _FORMULAS[name](encoding, omega, order, strict=False) / redundancy_at(encoding, omega)
+            - 1
             for name, order in columns
         )
         rows.append(
-            [str(depth), str(omega), *(f"${scientific(float(as_sympy(accurate(e, {}, 40))))}$" for e in errors)]
+            [
+                str(depth),
+                str(omega),
+                *(f"${scientific(float(as_sympy(accurate(e, {}, 40))))}$" for e in errors),
+            ]
         )
     return table(rows)
 
@@ -62,7 +67,10 @@ def derivations() -> dict[str, str]:
         name: whole_document(_paragraphs(chapter, report))
         for name, chapter in tomllib.loads(data("derivations")).items()
     }
-    return {f"{name}.tex": _HEADER + text for name, text in (texts | {"ledger": latex(report, document=True)}).items()}
+    return {
+        f"{name}.tex": _HEADER + text
+        for name, text in (texts | {"ledger": latex(report, document=True)}).items()
+    }
 
 
 if __name__ == "__main__":

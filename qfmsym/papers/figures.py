@@ -20,7 +20,12 @@ def paper_figure(number: int, ax: "Axes | None" = None) -> "Axes":
     if number not in (2, 3):
         raise QfmsymError(f"The paper's computed figures are 2 and 3; got {shown(number)}.")
     for d, layers in _CURVES[number]:
-        ax = plot(arithmetic(d, layers), ax, label=f"$L = {layers}$" if number == 2 else f"$d = {d}$", joined=True)
+        ax = plot(
+            arithmetic(d, layers),
+            ax,
+            label=f"$L = {layers}$" if number == 2 else f"$d = {d}$",
+            joined=True,
+        )
     assert ax is not None
     ax.set_title("$d = 5$" if number == 2 else "$L = 4$")
     return ax

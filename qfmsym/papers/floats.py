@@ -30,7 +30,11 @@ class InFloats:
         self.values |= values
         try:
             return self._value(expr)
-        except (LookupError, ValueError, TypeError):  # an index out of range, or shapes that do not fit
+        except (
+            LookupError,
+            ValueError,
+            TypeError,
+        ):  # an index out of range, or shapes that do not fit
             raise QfmsymError(f"The model has no value for {expr}.") from None
 
     def _value(self, expr: sympy.Basic) -> Any:
@@ -77,7 +81,9 @@ class InFloats:
             raise QfmsymError(f"A tensor product needs an index and a matrix; got {product}.")
         return reduce(np.kron, self._listed(product.function, list(product.limits)), np.eye(1))
 
-    def binding_image(self, element: sympy.Expr, j: sympy.Symbol, k: sympy.Symbol, members: sympy.Expr) -> list[Any]:
+    def binding_image(
+        self, element: sympy.Expr, j: sympy.Symbol, k: sympy.Symbol, members: sympy.Expr
+    ) -> list[Any]:
         """Return the set {element | j, k ∈ members}."""
         pairs = itertools.product(self(members), repeat=2)
         return list({self(element, **{j.name: first, k.name: second}) for first, second in pairs})
@@ -120,10 +126,18 @@ def _shown(a: Any, b: Any) -> list[sympy.Expr]:
     return [sympy.sympify(complex(value), strict=True).evalf(6, chop=True) for value in worst]
 
 
-def in_agreement(pairs: Iterable[tuple[Mapping[str, int], Any, Any]], compared: str, models: str) -> Verdict:
+def in_agreement(
+    pairs: Iterable[tuple[Mapping[str, int], Any, Any]], compared: str, models: str
+) -> Verdict:
     """The verdict on (sizes, as printed, computed another way)."""
     for sizes, printed, other in pairs:
-        if np.shape(printed) != np.shape(other) or not np.allclose(printed, other, rtol=1e-9, atol=1e-9):
+        if np.shape(printed) != np.shape(other) or not np.allclose(
+            printed, other, rtol=1e-9, atol=1e-9
+        ):
             values = {sympy.Symbol(name): sympy.S(size) for name, size in sizes.items()}
-            return Verdict("refuted", f"{compared}, on a seeded model", Witness(values, *_shown(printed, other)))
+            return Verdict(
+                "refuted",
+                f"{compared}, on a seeded model",
+                Witness(values, *_shown(printed, other)),
+            )
     return Verdict("checked", f"{compared}, agree to 9 digits on {models}")

@@ -26,7 +26,9 @@ def data(name: str) -> str:
 
 @cache
 def ledger() -> tuple[Claim, ...]:
-    return tuple(claim for source in SOURCES for claim in parse_claims(data(source), source, trusted=True))
+    return tuple(
+        claim for source in SOURCES for claim in parse_claims(data(source), source, trusted=True)
+    )
 
 
 @cache
@@ -37,7 +39,9 @@ def decided(claim: Claim) -> Verdict:
 def _chosen(claims: Sequence[Claim], only: Any) -> Sequence[Claim]:
     if only is None:
         return claims
-    wanted = {str(name) for name in (only if isinstance(only, list | tuple | set | range) else [only])}
+    wanted = {
+        str(name) for name in (only if isinstance(only, list | tuple | set | range) else [only])
+    }
     if unknown := wanted - {name for claim in claims for name in claim.names}:
         raise QfmsymError(
             f"There is no claim or source {shown(min(unknown))}. The ids start {', '.join(c.id for c in claims[:5])}."
@@ -62,11 +66,15 @@ def verify(
     c = 2, d = 2, omega = 0: sqrt(3)/2 against 1
     """
     if not isinstance(file, str | os.PathLike | None):
-        raise QfmsymError(f"verify takes the path of a TOML file, or nothing for the ledger; got {shown(file)}.")
+        raise QfmsymError(
+            f"verify takes the path of a TOML file, or nothing for the ledger; got {shown(file)}."
+        )
     claims, rows = _chosen(ledger() if file is None else read_claims(Path(file)), only), []
     for claim in claims:
         with located(f"{file or claim.source}: claim {claim.id}"):
-            rows.append(Row(claim, decided(claim) if claim.trusted else within(seconds, verdict_on, claim)))
+            rows.append(
+                Row(claim, decided(claim) if claim.trusted else within(seconds, verdict_on, claim))
+            )
         if progress:
             progress(len(rows) / len(claims))
     return Report(rows)

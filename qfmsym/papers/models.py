@@ -88,7 +88,9 @@ class Model(InFloats):
         self._observable = self._hermitian()
         self.values = {"L": layers, "D": features, "d": self.d, "n": qubits, "ell": layers}
         self.values["size"] = len(self.profile)
-        self.values |= dict(zip(("theta", "x", "z", "a", "c"), self._random.uniform(0.3, 1.7, 5).round(3).tolist()))
+        self.values |= dict(
+            zip(("theta", "x", "z", "a", "c"), self._random.uniform(0.3, 1.7, 5).round(3).tolist())
+        )
 
     def set_eigenvalues(self, by_layer: Sequence[Any]) -> None:
         """Make each layer's Hamiltonian diagonal, with these eigenvalues."""
@@ -127,7 +129,10 @@ class Model(InFloats):
     def _encoded(self, state: np.ndarray, layer: int, x: float) -> np.ndarray:
         """Each eigenvector's amplitude turns by its own phase."""
         for k, basis in enumerate(self.bases[layer - 1]):
-            state = basis @ (np.exp(-1j * (k + 1) * x * self.eigenvalues[layer - 1, k]) * (basis.conj().T @ state))
+            state = basis @ (
+                np.exp(-1j * (k + 1) * x * self.eigenvalues[layer - 1, k])
+                * (basis.conj().T @ state)
+            )
         return state
 
     def evolution(self, layer: int, x: float) -> np.ndarray:
@@ -145,7 +150,9 @@ class Model(InFloats):
     def output(self, x: float, theta: float) -> float:
         """By Born's rule."""
         outcomes, vectors = np.linalg.eigh(self._observable)
-        return float(outcomes @ abs(vectors.conj().T @ self._followed(np.eye(self.d)[0], x, theta)) ** 2)
+        return float(
+            outcomes @ abs(vectors.conj().T @ self._followed(np.eye(self.d)[0], x, theta)) ** 2
+        )
 
     def coefficient(self, omega: int, theta: float) -> complex:
         """The sum over the pairs of paths whose phases differ by ω."""
@@ -155,10 +162,14 @@ class Model(InFloats):
             for (phase, state), (value, vector) in itertools.product(
                 parts.items(), zip(self.eigenvalues[layer - 1, 0], basis.T)
             ):
-                moved[phase + value] = moved.get(phase + value, 0) + vector * (vector.conj() @ state)
+                moved[phase + value] = moved.get(phase + value, 0) + vector * (
+                    vector.conj() @ state
+                )
             parts = {phase: self.block(layer, theta) @ state for phase, state in moved.items()}
         return sum(
-            parts[p + omega].conj() @ self._observable @ state for p, state in parts.items() if p + omega in parts
+            parts[p + omega].conj() @ self._observable @ state
+            for p, state in parts.items()
+            if p + omega in parts
         )
 
     def frequency(self, j: int) -> int:
@@ -175,7 +186,9 @@ class Model(InFloats):
 
     def pairs(self, omega: int) -> list[Any]:
         totals = {index: self.total(index) for index in self.multi_indices()}
-        return [(j, k) for j, k in itertools.product(totals, repeat=2) if totals[j] - totals[k] == omega]
+        return [
+            (j, k) for j, k in itertools.product(totals, repeat=2) if totals[j] - totals[k] == omega
+        ]
 
     def ket(self, layer: int) -> int:
         return int(self.values[r"\mathbf{j}"][layer - 1])
@@ -203,7 +216,9 @@ class Model(InFloats):
         return float(np.trace(self.generator(1, 1)).real / self.d)
 
     def deviation(self) -> float:
-        return float(np.linalg.norm(self.generator(1, 1) - self.mean() * np.eye(self.d)) / math.sqrt(self.d))
+        return float(
+            np.linalg.norm(self.generator(1, 1) - self.mean() * np.eye(self.d)) / math.sqrt(self.d)
+        )
 
     def weight(self, k: int, layer: int) -> int:
         return int(self.weights[layer - 1, k - 1])

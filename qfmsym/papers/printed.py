@@ -26,7 +26,10 @@ _REWRITES = [
     (r"\\bigotimes(.*)", r"\\mathrm{tensor}(\\prod\1)"),
     # [d]^L, {… | j, k ∈ A} and {(j, k) ∈ A × B | … = …}
     (r"(?:\\left)?\[([^][\\]*)(?:\\right)?\]\^\{([^{}]*)\}", r"\\mathrm{tuples}(\1, \2)"),
-    (rf"\\left\\\{{(.*){_BAR}({_BOLD}),({_BOLD})\\in(.*)\\right\\\}}", r"\\mathrm{image}(\1, \2, \3, \4)"),
+    (
+        rf"\\left\\\{{(.*){_BAR}({_BOLD}),({_BOLD})\\in(.*)\\right\\\}}",
+        r"\\mathrm{image}(\1, \2, \3, \4)",
+    ),
     (
         rf"\\left\\\{{\(({_BOLD}),({_BOLD})\)\\in(.*)\\times(.*){_BAR}(.*)=([^=]*)\\right\\\}}",
         r"\\mathrm{solutions}(\1, \2, \3, \4, \5, \6)",
@@ -44,7 +47,9 @@ _FOR_ALL = re.compile(r"\\forall ([^:]*):\\q?quad(.*)")
 def constructs() -> dict[Shape, Callable[..., Any]]:
     """Return the functions that the rewritten constructs call. `InFloats` evaluates them."""
     numbers = ("braket", "tuples", "image", "solutions", "trace")
-    functions = {Shape(name, called=True): sympy.Function(name, commutative=True) for name in numbers}
+    functions = {
+        Shape(name, called=True): sympy.Function(name, commutative=True) for name in numbers
+    }
     for name in ("tensor", "expectation"):
         functions[Shape(name, called=True)] = sympy.Function(name, commutative=False)
     return functions | {Shape("dagger"): sympy.adjoint}
@@ -66,7 +71,9 @@ def quantified(claim: Claim, notation: Notation) -> tuple[Statement, Statement]:
     """Return the two parts of "for all …: …". The first is a statement that has only conditions."""
     found = _FOR_ALL.fullmatch(claim.formula)
     if found is None:
-        raise QfmsymError(rf"A condition on all pairs must start with \forall; got {claim.formula}.")
+        raise QfmsymError(
+            rf"A condition on all pairs must start with \forall; got {claim.formula}."
+        )
     bound, body = found.groups()
     names = bound.partition(r"\in")[0]
     scope = Context(notation, [bound]).statement(names.replace(",", " = "))

@@ -51,7 +51,9 @@ def _in_order(value: Any) -> Any:
     """Return a set as a sorted list, with a pair of multi-indices as one row that a 0 divides."""
     if not isinstance(value, list):
         return value
-    return sorted((*member[0], 0, *member[1]) if isinstance(member, tuple) else member for member in value)
+    return sorted(
+        (*member[0], 0, *member[1]) if isinstance(member, tuple) else member for member in value
+    )
 
 
 def _arithmetic(model: Model, read: Sequence[Statement]) -> Pairs:
@@ -95,7 +97,9 @@ def _maxima(model: Model, read: Sequence[Statement]) -> Pairs:
         for pair in pairs:
             multiple = _multiple(model, equation, angle | pair)
             multiples.add(multiple)
-            yield from ((model(side, n=multiple), model(equation.sides[0])) for side in equation.sides[2:])
+            yield from (
+                (model(side, n=multiple), model(equation.sides[0])) for side in equation.sides[2:]
+            )
         is_met = all(is_within(equation, {"n": multiple}) for multiple in multiples)
         yield is_met, abs(model.mean_phase(angle["theta"])) > 1 - 1e-9
 
@@ -104,13 +108,18 @@ _PROCEDURES: dict[str, tuple[Procedure, str]] = {
     "matrices": (_equations, "the sides, computed in independent ways"),
     "features": (_equations, "the sides, computed in independent ways for two features"),
     "arithmetic": (_arithmetic, "the sides, with the eigenvalues of arithmetic(d) in H"),
-    "equidistant": (_equidistant, "the sides, with the shifted eigenvalues of arithmetic(d, step=c) in H"),
+    "equidistant": (
+        _equidistant,
+        "the sides, with the shifted eigenvalues of arithmetic(d, step=c) in H",
+    ),
     "rotations": (_rotations, "the sides, with the eigenvalues of pauli(a) in H"),
     "maxima": (_maxima, "the condition and the maxima of |h|"),
 }
 
 
-def _compared(procedure: Procedure, read: Sequence[Statement], features: int) -> Iterator[tuple[Any, Any, Any]]:
+def _compared(
+    procedure: Procedure, read: Sequence[Statement], features: int
+) -> Iterator[tuple[Any, Any, Any]]:
     for seed, (qubits, layers) in enumerate(_SIZES):
         for printed, other in procedure(Model(qubits, layers, seed, features), read):
             yield {"n": qubits, "L": layers}, printed, other

@@ -52,7 +52,9 @@ class _States(InFloats):
         for layer in np.pad(x, (0, -len(x) % self._qubits)).reshape(-1, self._qubits):
             matrix = np.ones((1, 1))
             for half in layer / 2:
-                matrix = np.kron(matrix, [[np.cos(half), -np.sin(half)], [np.sin(half), np.cos(half)]])
+                matrix = np.kron(
+                    matrix, [[np.cos(half), -np.sin(half)], [np.sin(half), np.cos(half)]]
+                )
             state = (matrix @ state)[ring]
         return np.outer(state, state)
 
@@ -98,7 +100,12 @@ def _theorem() -> Iterator[Case]:
 def _two_points() -> Iterator[Case]:
     from sympy.stats import Rademacher
 
-    yield angle_encoding(1, 3, "u3"), [sympy.pi * Rademacher(f"x{i}") for i in range(3)], 1, sympy.pi
+    yield (
+        angle_encoding(1, 3, "u3"),
+        [sympy.pi * Rademacher(f"x{i}") for i in range(3)],
+        1,
+        sympy.pi,
+    )
 
 
 def _ry() -> Iterator[Case]:
@@ -109,7 +116,9 @@ def _divergence_by_purity(state: sympy.Expr, reference: sympy.Expr) -> sympy.Exp
     """Return D₂ of a multiple of ρ̄ from a multiple of I, which needs only Tr ρ̄²."""
     multiples = sympy.Tuple(state / _AVERAGE, reference / _IDENTITY)
     if multiples.has(_AVERAGE, _IDENTITY):
-        raise QfmsymError(f"The bound must be on the average state against I; got {state} and {reference}.")
+        raise QfmsymError(
+            f"The bound must be on the average state against I; got {state} and {reference}."
+        )
     return sympy.log(_PURITY * multiples[0] ** 2 / multiples[1]) / sympy.log(2)
 
 
@@ -124,13 +133,22 @@ def _bound(statement: Statement, cases: Iterator[Case]) -> Verdict:
         symbols = sorted(statement.free_symbols - {_PURITY}, key=str)
         values = {symbol: sympy.S(given[symbol.name]) for symbol in symbols}
         purity = (1 + sympy.Rational(excess_purity(circuit, data))) / 2**circuit.qubits
-        sides = [as_sympy(accurate(side.subs(values | {_PURITY: purity}), {}, 60), 15) for side in (lhs, rhs)]
+        sides = [
+            as_sympy(accurate(side.subs(values | {_PURITY: purity}), {}, 60), 15)
+            for side in (lhs, rhs)
+        ]
         witness = Witness(values, *(side.evalf(6) for side in sides))
         if not all(side.is_real for side in sides) or not _ORDERS[relation](*sides):
-            return Verdict("refuted", "the divergence from the exact purity, and the bound", witness)
+            return Verdict(
+                "refuted", "the divergence from the exact purity, and the bound", witness
+            )
         ours = concentration_bound(circuit.qubits, depth, sigma)
         if not math.isclose(sides[1], ours):
-            return Verdict("refuted", "the printed bound, and concentration_bound", Witness(values, witness.rhs, ours))
+            return Verdict(
+                "refuted",
+                "the printed bound, and concentration_bound",
+                Witness(values, witness.rhs, ours),
+            )
         tried += 1
     circuits = f"{tried} seeded circuits of up to 3 qubits and layers"
     return Verdict("checked", f"the divergence from the exact purity keeps to it on {circuits}")
@@ -156,7 +174,9 @@ def _scalar_notation() -> Notation:
 
 def _matrix_notation() -> Notation:
     """Return each letter as a call of the method of `_States` that computes it."""
-    density, mean, average = sympy.symbols("density mean average", cls=sympy.Function, commutative=False)
+    density, mean, average = sympy.symbols(
+        "density mean average", cls=sympy.Function, commutative=False
+    )
     functions = {
         Shape("rho", called=True): density,
         Shape("rho", lower=True): mean,
@@ -179,4 +199,6 @@ def verdict_on_tutorial(claim: Claim) -> Verdict:
     is_gaussian = claim.procedure == "expected state"
     models = ((qubits, _States(qubits, features, is_gaussian)) for qubits, features in _SIZES)
     pairs = (({"n": qubits}, model(rhs), model(lhs)) for qubits, model in models)
-    return in_agreement(pairs, _EQUATIONS[claim.procedure], f"{len(_SIZES)} circuits of up to 2 qubits")
+    return in_agreement(
+        pairs, _EQUATIONS[claim.procedure], f"{len(_SIZES)} circuits of up to 2 qubits"
+    )

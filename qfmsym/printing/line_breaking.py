@@ -35,13 +35,17 @@ def flowing(formula: str, paragraph: bool = True) -> str:
 def _printed_width(formula: str) -> int:
     """About how many characters wide ``formula`` is: a fraction takes its wider half, a script less."""
     cases = r"\\begin\{cases\}(.*?)\\end\{cases\}"
-    formula = re.sub(cases, lambda m: "xxx" + "x" * max(map(_printed_width, m[1].split("\\\\"))), formula)
+    formula = re.sub(
+        cases, lambda m: "xxx" + "x" * max(map(_printed_width, m[1].split("\\\\"))), formula
+    )
     formula = re.sub(r"\\(vphantom\{\\Bigg\(\}|left|right|,|!|displaystyle)| ", "", formula)
     formula = re.sub(r"\\(?!frac|binom)[A-Za-z]+", "x", formula)
     formula = re.sub(r"[+=-]", "xx", formula)
     group = r"\{([^{}]*)\}"
     while "{" in formula:
-        shorter = re.sub(rf"\\(?:frac|binom){group}{group}", lambda m: max(m[1], m[2], key=len), formula)
+        shorter = re.sub(
+            rf"\\(?:frac|binom){group}{group}", lambda m: max(m[1], m[2], key=len), formula
+        )
         shorter = re.sub(rf"[_^]{group}", lambda m: m[1][: 1 + 2 * len(m[1]) // 3], shorter)
         if shorter == formula:
             shorter = re.sub(rf"(?<!\\frac)(?<!\\binom)(?<!\}}){group}", r"\1", formula)
@@ -61,20 +65,33 @@ def _pieces(expr: sympy.Basic) -> list[str]:
     if isinstance(expr, sympy.Eq):
         return [*_pieces(expr.lhs), *_after("= ", _pieces(expr.rhs))]
     if isinstance(expr, sympy.Piecewise):
-        return [piece for value, case in expr.args for piece in (*_pieces(value), _condition(case), _NEWLINE)]
+        return [
+            piece
+            for value, case in expr.args
+            for piece in (*_pieces(value), _condition(case), _NEWLINE)
+        ]
     if expr.is_Add:
         signed = [(term.could_extract_minus_sign(), term) for term in ordered_terms(expr)]
         return [
             piece
             for i, (minus, term) in enumerate(signed)
-            for piece in _after("- " if minus else "+ " * (i > 0), _pieces(-term if minus else term))
+            for piece in _after(
+                "- " if minus else "+ " * (i > 0), _pieces(-term if minus else term)
+            )
         ]
     if expr.is_Mul:
         factors = expr.as_ordered_factors()
         short = [f for f in factors if _printed_width(as_latex(f)) <= _WIDTH // 4]
-        if 1 < len(short) < len(factors) and _printed_width(as_latex(sympy.Mul(*short))) <= _WIDTH - 12:
+        if (
+            1 < len(short) < len(factors)
+            and _printed_width(as_latex(sympy.Mul(*short))) <= _WIDTH - 12
+        ):
             factors = [sympy.Mul(*short), *(f for f in factors if f not in short)]
-        return [piece for i, f in enumerate(factors) for piece in _after(r"\cdot " * (i > 0), _enclosed(f, f.is_Add))]
+        return [
+            piece
+            for i, f in enumerate(factors)
+            for piece in _after(r"\cdot " * (i > 0), _enclosed(f, f.is_Add))
+        ]
     if expr.is_Pow:
         return _before(_enclosed(expr.base), f"^{{{as_latex(expr.exp)}}}")
     if isinstance(expr, sympy.exp):

@@ -14,7 +14,19 @@ from sympy.printing.str import StrPrinter
 from qfmsym.core.integers import abridged, digits, leading_digits, printable_bits
 from qfmsym.core.rationals import height_bits
 
-_CAPITALS = {"Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega"}
+_CAPITALS = {
+    "Gamma",
+    "Delta",
+    "Theta",
+    "Lambda",
+    "Xi",
+    "Pi",
+    "Sigma",
+    "Upsilon",
+    "Phi",
+    "Psi",
+    "Omega",
+}
 _SMALL_GREEK = greek_letters_set - {"omicron"}  # for which LaTeX has no command
 _LETTERS = {*_SMALL_GREEK, *_CAPITALS, "ell", "varepsilon", "varphi", "vartheta", "prime"}
 _FONTS = {"mathbf", "mathcal", "mathrm"}
@@ -23,9 +35,34 @@ _MAX_ROOT_TEXT = 60
 _MAX_ROOTS_SHOWN = 6  # a longer sum of roots or floats is shortened to its value
 _GREEK = {letter: name for name, letter in greek_unicode.items()} | {"λ": "lambda", "Λ": "Lambda"}
 _SIGNS = {sign: f"\\{sign}" for sign in "&%$#_"} | {sign: f"${sign}$" for sign in "<>|"}
-_SIGNS |= {"{": r"$\{$", "}": r"$\}$", "\\": r"$\backslash$", "~": r"$\sim$", "^": r"$\hat{\ }$", '"': "''", "`": "'"}
-_SIGNS |= {"×": r"$\times$", "⊗": r"$\otimes$", "…": r"$\ldots$", "−": "$-$", "–": "--", "—": "---", "≤": r"$\le$"}
-_SIGNS |= {"≥": r"$\ge$", "∞": r"$\infty$", "→": r"$\to$", "²": "$^2$", "’": "'", "‘": "`", "“": "``", "”": "''"}
+_SIGNS |= {
+    "{": r"$\{$",
+    "}": r"$\}$",
+    "\\": r"$\backslash$",
+    "~": r"$\sim$",
+    "^": r"$\hat{\ }$",
+    '"': "''",
+    "`": "'",
+}
+_SIGNS |= {
+    "×": r"$\times$",
+    "⊗": r"$\otimes$",
+    "…": r"$\ldots$",
+    "−": "$-$",
+    "–": "--",
+    "—": "---",
+    "≤": r"$\le$",
+}
+_SIGNS |= {
+    "≥": r"$\ge$",
+    "∞": r"$\infty$",
+    "→": r"$\to$",
+    "²": "$^2$",
+    "’": "'",
+    "‘": "`",
+    "“": "``",
+    "”": "''",
+}
 _LATIN = "àáâãäåæçèéêëìíîïñòóôõöøùúûüýÿßÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝ"
 
 
@@ -74,7 +111,9 @@ class _Latex(LatexPrinter):
         return f"{self._print(prefactor)} {self._print(tall[0])}"
 
     def _print_Integral(self, expr: sympy.Integral) -> str:
-        constant, integrand = expr.function.as_independent(*expr.free_symbols, *expr.variables, as_Add=False)
+        constant, integrand = expr.function.as_independent(
+            *expr.free_symbols, *expr.variables, as_Add=False
+        )
         if sympy.denom(constant) == 1 or not constant.is_positive:
             return str(super()._print_Integral(expr))
         return f"{self._print(constant)} {super()._print_Integral(sympy.Integral(integrand, *expr.limits))}"
@@ -85,11 +124,22 @@ def ordered_terms(expr: sympy.Add) -> list[sympy.Expr]:
     terms = list(expr.as_ordered_terms())
     if order := expr.getO():
         sign = -1 if order.point[0].is_infinite else 1
-        exponents = {term: term.as_coeff_exponent(order.variables[0])[1] for term in terms if not term.is_Order}
-        return [*sorted(exponents, key=lambda t: sign * exponents[t] if exponents[t].is_Rational else 0), order]
+        exponents = {
+            term: term.as_coeff_exponent(order.variables[0])[1]
+            for term in terms
+            if not term.is_Order
+        }
+        return [
+            *sorted(
+                exponents, key=lambda t: sign * exponents[t] if exponents[t].is_Rational else 0
+            ),
+            order,
+        ]
 
     def smallness(term: sympy.Expr) -> Any:
-        powers = (factor.as_base_exp() for factor in sympy.Mul.make_args(term) if not factor.is_number)
+        powers = (
+            factor.as_base_exp() for factor in sympy.Mul.make_args(term) if not factor.is_number
+        )
         negative = [(base.is_Symbol, -n) for base, n in powers if n.is_Rational and n < 0]
         return sum(n for is_symbol, n in negative if is_symbol), sum(n for _, n in negative)
 
@@ -125,7 +175,9 @@ def scientific(value: float) -> str:
 
 
 def markdown_escaped(text: str) -> str:
-    return re.sub(r"[^\w\s.,:;=/()+-]|_", lambda match: f"&#{ord(match[0])};", " ".join(text.split()))
+    return re.sub(
+        r"[^\w\s.,:;=/()+-]|_", lambda match: f"&#{ord(match[0])};", " ".join(text.split())
+    )
 
 
 class _Digits(sympy.AtomicExpr):
@@ -192,7 +244,9 @@ def _is_long_sum(value: Any) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _signed_term(show: Callable[[Any, int | None], str], term: sympy.Expr, limit: int | None) -> str:
+def _signed_term(
+    show: Callable[[Any, int | None], str], term: sympy.Expr, limit: int | None
+) -> str:
     if term.could_extract_minus_sign() and not term.has(sympy.CRootOf):
         return f" - {show(-term, limit)}"
     text = show(term, limit)  # the digits of a root bring their own sign
@@ -273,10 +327,18 @@ def excerpt(size: int, limit: int) -> list[int | None]:
         return list(range(size))
     edge, middle = limit // 3, size // 2
     reach = (limit - 2 * edge) // 2
-    return [*range(edge), None, *range(middle - reach, middle + reach + 1), None, *range(size - edge, size)]
+    return [
+        *range(edge),
+        None,
+        *range(middle - reach, middle + reach + 1),
+        None,
+        *range(size - edge, size),
+    ]
 
 
-def listed(items: Sequence[Any], show: Callable[[Any], str], gap: str, limit: int = 12, by: str = ", ") -> str:
+def listed(
+    items: Sequence[Any], show: Callable[[Any], str], gap: str, limit: int = 12, by: str = ", "
+) -> str:
     """``items`` joined, with the middle left out when there are over ``limit``."""
     if len(items) <= limit:
         return by.join(map(show, items))
@@ -324,4 +386,6 @@ class Table(Typeset):
 def aligned(rows: Sequence[Sequence[str]]) -> str:
     rows = [[" ".join(cell.splitlines()) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows)]
-    return "\n".join("  ".join(cell.rjust(width) for cell, width in zip(row, widths)) for row in rows)
+    return "\n".join(
+        "  ".join(cell.rjust(width) for cell, width in zip(row, widths)) for row in rows
+    )

@@ -12,8 +12,13 @@ _MAX_DEPTH = 6
 
 def _deciding(expr: sympy.Expr) -> list[sympy.Basic]:
     """Return the conditions, or else the absolute values, that depend on no bound variable."""
-    nodes = expr.atoms(Relational) or {node for node in expr.atoms(sympy.Abs) if node.args[0].is_real}
-    return sorted((node for node in nodes if node.free_symbols <= expr.free_symbols), key=sympy.default_sort_key)
+    nodes = expr.atoms(Relational) or {
+        node for node in expr.atoms(sympy.Abs) if node.args[0].is_real
+    }
+    return sorted(
+        (node for node in nodes if node.free_symbols <= expr.free_symbols),
+        key=sympy.default_sort_key,
+    )
 
 
 def _where_unequal(expr: sympy.Expr, gap: sympy.Expr) -> sympy.Expr:
@@ -40,7 +45,9 @@ def _branches(expr: sympy.Expr, node: sympy.Basic) -> list[sympy.Expr]:
     return [expr.xreplace(solved(gap, value)) for value in (sympy.S.Zero, margin, -margin)]
 
 
-def by_cases(difference: sympy.Expr, vanishes: Callable[[sympy.Expr], bool], depth: int = _MAX_DEPTH) -> bool:
+def by_cases(
+    difference: sympy.Expr, vanishes: Callable[[sympy.Expr], bool], depth: int = _MAX_DEPTH
+) -> bool:
     """Tell whether ``vanishes`` proves each case. It has failed on ``difference`` as a whole."""
     if difference.has(sympy.Derivative, sympy.Subs):  # a derivative looks beyond the case at hand
         return False
@@ -50,6 +57,9 @@ def by_cases(difference: sympy.Expr, vanishes: Callable[[sympy.Expr], bool], dep
     if not depth or not nodes:
         return False
     try:
-        return all(vanishes(case) or by_cases(case, vanishes, depth - 1) for case in _branches(difference, nodes[0]))
+        return all(
+            vanishes(case) or by_cases(case, vanishes, depth - 1)
+            for case in _branches(difference, nodes[0])
+        )
     except (TypeError, ZeroDivisionError):  # a case in which a condition has no meaning
         return False

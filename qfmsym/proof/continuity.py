@@ -9,7 +9,22 @@ import sympy
 from qfmsym.numeric.evaluation import standard_name
 from qfmsym.symbolic.normal_form import is_never_zero
 
-_ANALYTIC = {"Add", "Mul", "exp", "sin", "cos", "tan", "cot", "sec", "csc", "sinc", "sinh", "cosh", "tanh", "coth"}
+_ANALYTIC = {
+    "Add",
+    "Mul",
+    "exp",
+    "sin",
+    "cos",
+    "tan",
+    "cot",
+    "sec",
+    "csc",
+    "sinc",
+    "sinh",
+    "cosh",
+    "tanh",
+    "coth",
+}
 _CONTINUOUS = _ANALYTIC | {"Abs", "re", "im", "conjugate", "Max", "Min", "erf", "erfc"}
 
 
@@ -68,4 +83,8 @@ def may_divide(difference: sympy.Expr, divisor: sympy.Expr) -> bool:
     t = sympy.Dummy(positive=True)
     on_a_line = divisor.xreplace({x: (i + 1) * t for i, x in enumerate(movable)})
     slope = on_a_line.diff(t)
-    return any(is_never_zero(function.subs(t, place)) for function in (on_a_line, slope) for place in (0, 1))
+    return any(
+        is_never_zero(function.subs(t, place))
+        for function in (on_a_line, slope)
+        for place in (0, 1)
+    )

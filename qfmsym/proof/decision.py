@@ -24,11 +24,17 @@ from qfmsym.symbolic.normal_form import OutOfReach
 
 def default_limit(symbols: set[sympy.Symbol]) -> Limit:
     """Let L, or else the only symbol, or the only whole one, tend to infinity."""
-    for found in ([s for s in symbols if s.name == "L"], symbols, [s for s in symbols if s.is_integer]):
+    for found in (
+        [s for s in symbols if s.name == "L"],
+        symbols,
+        [s for s in symbols if s.is_integer],
+    ):
         if len(found) == 1:
             return Limit(*found)
     names = ", ".join(sorted(map(str, symbols))) or "no symbol"
-    raise QfmsymError(rf"Say what tends to infinity, by asymptotic=symbol or a clause like n \to \infty; got {names}.")
+    raise QfmsymError(
+        rf"Say what tends to infinity, by asymptotic=symbol or a clause like n \to \infty; got {names}."
+    )
 
 
 def as_equivalence(link: Link, statement: Statement) -> tuple[Link, Statement]:
@@ -43,13 +49,18 @@ def as_equivalence(link: Link, statement: Statement) -> tuple[Link, Statement]:
     if relation == "=" and isinstance(lhs, sympy.Limit) and lhs.args[2].is_infinite:
         lhs, variable, point, _ = lhs.args
         if variable in rhs.free_symbols:
-            raise QfmsymError(f"The value of a limit cannot depend on its variable {variable}; got {rhs}.")
+            raise QfmsymError(
+                f"The value of a limit cannot depend on its variable {variable}; got {rhs}."
+            )
         relation = "to"
         statement = replace(statement, limit=Limit(variable, point))
     if relation not in ("~", "to"):
         return link, statement
     # Any bounded factor may stand for an O.
-    lhs, rhs = (side.replace(BigO, lambda size, *_: size * sympy.Dummy("c", real=True)) for side in (lhs, rhs))
+    lhs, rhs = (
+        side.replace(BigO, lambda size, *_: size * sympy.Dummy("c", real=True))
+        for side in (lhs, rhs)
+    )
     moving = {statement.limit.variable} if statement.limit else statement.free_symbols
     if relation == "to" and rhs.is_infinite:
         return (lhs / (1 + abs(lhs)), "~", sympy.sign(rhs)), statement
@@ -77,7 +88,9 @@ def _equation(instances: int, sides: sympy.Tuple, domain: sympy.Basic) -> Verdic
     return decide_identity(sides[0], sides[1], instances, domain)
 
 
-def _by_its_method(link: Link, statement: Statement, domain: sympy.Basic, instances: int) -> Verdict:
+def _by_its_method(
+    link: Link, statement: Statement, domain: sympy.Basic, instances: int
+) -> Verdict:
     lhs, relation, rhs = link
     sides = sympy.Tuple(lhs, rhs)
     if isinstance(lhs, sympy.Set):

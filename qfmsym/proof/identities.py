@@ -42,7 +42,9 @@ def decide_identity(
     if not tested and may_diverge(sides):
         tested = on_instances(lhs, rhs, most, domain)
         if tested.status == "undecided":
-            return Verdict("undecided", f"{method}, but a sum or an integral in it is not known to converge")
+            return Verdict(
+                "undecided", f"{method}, but a sum or an integral in it is not known to converge"
+            )
     elif not tested and (reason := why_empty(sides, domain)):
         return Verdict("undecided", f"{method}, but {reason}")
     return tested if tested.status == "refuted" else Verdict("proved", method)
@@ -71,7 +73,11 @@ def _directly(difference: sympy.Expr) -> str | None:
 def _in_each_case(difference: sympy.Expr) -> str | None:
     if method := _directly(difference):
         return method
-    return f"{_NORMAL_FORM}, case by case" if by_cases(difference, lambda case: bool(_directly(case))) else None
+    return (
+        f"{_NORMAL_FORM}, case by case"
+        if by_cases(difference, lambda case: bool(_directly(case)))
+        else None
+    )
 
 
 def _unfolded(node: sympy.Basic) -> sympy.Basic:
@@ -86,7 +92,9 @@ def _with_integrals(difference: sympy.Expr) -> str | None:
     if (method := _in_each_case(difference)) or not difference.has(sympy.Integral):
         return method
     try:
-        method = _in_each_case(difference.replace(lambda node: isinstance(node, sympy.Integral), closed_form))
+        method = _in_each_case(
+            difference.replace(lambda node: isinstance(node, sympy.Integral), closed_form)
+        )
     except OutOfReach:
         return None
     return method and f"integration term by term, then {method}"
@@ -97,7 +105,11 @@ def proof_of_zero(difference: sympy.Expr, domain: sympy.Basic = sympy.true) -> s
     if difference.has(sympy.Limit):
         return None
     difference = difference.replace(
-        lambda e: isinstance(e, sympy.Derivative | Unfolds) and not isinstance(e, HeldPower) and not e.is_Atom,
+        lambda e: (
+            isinstance(e, sympy.Derivative | Unfolds)
+            and not isinstance(e, HeldPower)
+            and not e.is_Atom
+        ),
         _unfolded,
     )
     changes = [shift_of(domain).forth, residue_classes(domain), *solutions(domain)]

@@ -11,7 +11,12 @@ _MAX_GAINED = 200
 
 def _advanced(total: sympy.Sum, n: sympy.Symbol) -> sympy.Expr | None:
     """Write the sum at n + 1 as the sum at n and the terms that it gains."""
-    if len(total.limits) > 1 or total.function.has(n) or isinstance(total, FiniteSum) or not has_whole_bounds(total):
+    if (
+        len(total.limits) > 1
+        or total.function.has(n)
+        or isinstance(total, FiniteSum)
+        or not has_whole_bounds(total)
+    ):
         return None
     ((k, low, high),) = total.limits
     down = low - low.subs(n, n + 1)
@@ -62,7 +67,9 @@ def by_common_ratio(difference: sympy.Expr) -> sympy.Symbol | None:
     terms = sympy.Add.make_args(difference)
     if len(terms) != 2:
         return None
-    for n in sorted((s for s in difference.free_symbols if s.is_integer), key=sympy.default_sort_key):
+    for n in sorted(
+        (s for s in difference.free_symbols if s.is_integer), key=sympy.default_sort_key
+    ):
         left = _geometric(terms[0], n)
         right = _geometric(-terms[1], n)
         if left and right and all(is_zero(a - b) for a, b in zip(left, right)):

@@ -47,7 +47,9 @@ class _NoLimit(OutOfReach):
         self.approaches = approaches
 
 
-def _compare_infinite(lhs: sympy.Expr, relation: str, rhs: sympy.Expr, domain: sympy.Basic) -> Verdict:
+def _compare_infinite(
+    lhs: sympy.Expr, relation: str, rhs: sympy.Expr, domain: sympy.Basic
+) -> Verdict:
     """Compare two values of which one is infinite. A finite one is ranked as 0."""
     ranks = []
     for side in (lhs, rhs):
@@ -122,7 +124,9 @@ class _Limits:
         if not any(path.may_be_taken for path in paths):
             raise Undefined
         try:
-            found = [_Approach(expr, path, value) for path in paths for value in self._along(expr, path)]
+            found = [
+                _Approach(expr, path, value) for path in paths for value in self._along(expr, path)
+            ]
         except OutOfReach:
             series = _as_infinite_series(expr, limit)
             is_restricted = self._domain.has(variable) or variable.is_even is not None
@@ -135,7 +139,11 @@ class _Limits:
         for other in found[1:]:
             if other.value == first:
                 continue
-            if first.is_infinite or other.value.is_infinite or not proof_of_zero(first - other.value):
+            if (
+                first.is_infinite
+                or other.value.is_infinite
+                or not proof_of_zero(first - other.value)
+            ):
                 raise _NoLimit(node, found)
         self.approaches[node] = next(each for each in found if each.path.may_be_taken)
         return first
@@ -161,12 +169,16 @@ def _without_a_limit(failure: _NoLimit, claim: sympy.Tuple, fixed: sympy.Basic) 
             continue
         if approach.is_borne_out(claimed):
             sides = (approach.value, claimed) if is_left else (claimed, approach.value)
-            method = f"the limit does not exist, by its asymptotic series{approach.path.description}"
+            method = (
+                f"the limit does not exist, by its asymptotic series{approach.path.description}"
+            )
             return Verdict("refuted", method, Witness({}, *sides))
     raise failure
 
 
-def _judge(relation: str, variables: set[sympy.Symbol], claim: sympy.Tuple, domain: sympy.Basic) -> Verdict:
+def _judge(
+    relation: str, variables: set[sympy.Symbol], claim: sympy.Tuple, domain: sympy.Basic
+) -> Verdict:
     fixed = without(domain, *variables)
     limits = _Limits(claim, domain)
     try:
@@ -176,7 +188,9 @@ def _judge(relation: str, variables: set[sympy.Symbol], claim: sympy.Tuple, doma
             raise
         return _without_a_limit(failure, claim, fixed)
     values = [approach.value for approach in limits.approaches.values()]
-    if sympy.Tuple(lhs, rhs).has(sympy.zoo, sympy.nan) and not any(value.is_infinite for value in values):
+    if sympy.Tuple(lhs, rhs).has(sympy.zoo, sympy.nan) and not any(
+        value.is_infinite for value in values
+    ):
         raise Undefined  # a side divides by a limit that is 0
     verdict = compare_values(lhs, relation, rhs, fixed)
     if verdict.witness and not (claim.free_symbols - variables):
@@ -191,7 +205,9 @@ def _judge(relation: str, variables: set[sympy.Symbol], claim: sympy.Tuple, doma
     return replace(verdict, method=method)
 
 
-def _with_own_variable(node: sympy.Limit, originals: dict[sympy.Symbol, sympy.Symbol]) -> sympy.Limit:
+def _with_own_variable(
+    node: sympy.Limit, originals: dict[sympy.Symbol, sympy.Symbol]
+) -> sympy.Limit:
     expr, variable, point, direction = node.args
     facts = whole_counts(expr).get(variable, variable).assumptions0
     own = sympy.Dummy(variable.name, **facts)

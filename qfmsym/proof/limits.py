@@ -22,7 +22,15 @@ from qfmsym.proof.model.verdict import Verdict, Witness, weakest
 from qfmsym.proof.parameters import INSTANCES, at_instances, for_all_values, settled
 from qfmsym.symbolic.normal_form import OutOfReach
 
-__all__ = ["INSTANCES", "Limit", "by_general_limit", "by_limits_at", "decide_limit", "exact_limit", "settled"]
+__all__ = [
+    "INSTANCES",
+    "Limit",
+    "by_general_limit",
+    "by_limits_at",
+    "decide_limit",
+    "exact_limit",
+    "settled",
+]
 
 _SAMPLED = "in ball arithmetic out to 1e223"
 
@@ -38,7 +46,9 @@ def _folded(side: sympy.Expr, expand: Expander) -> tuple[sympy.Expr, sympy.Basic
 
     if not side.has(sympy.Piecewise):
         return side, sympy.true
-    cases = sympy.piecewise_fold(side.replace(lambda node: node.is_Relational and moves(node), in_the_end))
+    cases = sympy.piecewise_fold(
+        side.replace(lambda node: node.is_Relational and moves(node), in_the_end)
+    )
     if isinstance(cases, sympy.Piecewise) and len(cases.args) == 2 and cases.args[1] == (0, True):
         return cases.args[0].expr, cases.args[0].cond
     return cases, sympy.true
@@ -64,7 +74,9 @@ def _ratios(sides: sympy.Tuple, path: Path, expand: Expander) -> list[sympy.Expr
     first = expand(numerator).shortened(1)
     if first.terms and not moves(first.leading.coefficient):
         expand.leading(numerator)
-    return limits_of(expand(constant) * first * Series.single(1 / coefficient, scale**-1), path, expand)
+    return limits_of(
+        expand(constant) * first * Series.single(1 / coefficient, scale**-1), path, expand
+    )
 
 
 def exact_limit(
@@ -145,14 +157,18 @@ def _judge(variable: sympy.Symbol, claim: sympy.Tuple, domain: sympy.Basic) -> V
     return Verdict(verdict.status, method, limit=sympy.S.One)
 
 
-def by_general_limit(lhs: sympy.Expr, rhs: sympy.Expr, limit: Limit, domain: sympy.Basic) -> Verdict | None:
+def by_general_limit(
+    lhs: sympy.Expr, rhs: sympy.Expr, limit: Limit, domain: sympy.Basic
+) -> Verdict | None:
     """Return a proof for all values of the symbols or, as ``undecided``, the limit in them."""
     with suppress(OutOfReach, Undefined):
         verdict = _judge(limit.variable, sympy.Tuple(lhs, rhs, limit.point), domain)
         if verdict.status == "proved":
             return verdict
     # This value only names a limit that an instance has found, so the cases may be dropped.
-    top, bottom = (side.replace(sympy.Piecewise, lambda first, *_: first.expr) for side in (lhs, rhs))
+    top, bottom = (
+        side.replace(sympy.Piecewise, lambda first, *_: first.expr) for side in (lhs, rhs)
+    )
     with suppress(OutOfReach, Undefined):
         return Verdict("undecided", "", limit=_tidy(exact_limit(top, bottom, limit, domain)[0]))
     return None
@@ -160,12 +176,19 @@ def by_general_limit(lhs: sympy.Expr, rhs: sympy.Expr, limit: Limit, domain: sym
 
 def _with_general_limit(verdict: Verdict, general: sympy.Expr | None) -> Verdict:
     """Name the limit in terms of the symbols, if it has the value of the witness there."""
-    if verdict.witness is None or general is None or not general.free_symbols or not verdict.limit.is_finite:
+    if (
+        verdict.witness is None
+        or general is None
+        or not general.free_symbols
+        or not verdict.limit.is_finite
+    ):
         return verdict
     special = specialized(general, dict(verdict.witness.values))
     if special.free_symbols or not compare_values(special, "=", verdict.limit, sympy.true):
         return verdict
-    method = verdict.method.replace(f"to {as_text(verdict.limit, 40)} as", f"to {as_text(general, 40)} as", 1)
+    method = verdict.method.replace(
+        f"to {as_text(verdict.limit, 40)} as", f"to {as_text(general, 40)} as", 1
+    )
     return replace(verdict, method=method, limit=general)
 
 

@@ -37,7 +37,9 @@ Judge = Callable[[sympy.Tuple, sympy.Basic], Verdict]
 """Judges a claim on a domain. It may raise `OutOfReach`, or `Undefined` for an empty claim."""
 
 
-def at_instances(judge: Judge, instances: Iterable[tuple[Point, sympy.Tuple]], domain: sympy.Basic) -> Verdict:
+def at_instances(
+    judge: Judge, instances: Iterable[tuple[Point, sympy.Tuple]], domain: sympy.Basic
+) -> Verdict:
     """Judge each claim, which has the values of its point in it."""
     held = []
     methods = []
@@ -86,18 +88,24 @@ def _with_values_of(witness: Witness, starts: Iterable[Point]) -> Iterator[Point
 
 
 def _is_exact(point: Point) -> bool:
-    return not any(isinstance(value, sympy.Expr) and value.has(sympy.Float) for value in point.values())
+    return not any(
+        isinstance(value, sympy.Expr) and value.has(sympy.Float) for value in point.values()
+    )
 
 
 class _Instances:
     """The values of the fixed symbols at which a claim is judged."""
 
-    def __init__(self, claim: sympy.Tuple, variables: Set[sympy.Symbol], domain: sympy.Basic) -> None:
+    def __init__(
+        self, claim: sympy.Tuple, variables: Set[sympy.Symbol], domain: sympy.Basic
+    ) -> None:
         self._claim = claim
         self._variables = variables
         self.symbols = (claim.free_symbols | domain.free_symbols) - variables
         self._fixed = relevant(without(domain, *variables), self.symbols)
-        self._searched = sympy.Tuple(claim, self._fixed, *sorted(self.symbols, key=sympy.default_sort_key))
+        self._searched = sympy.Tuple(
+            claim, self._fixed, *sorted(self.symbols, key=sympy.default_sort_key)
+        )
         self._critical: list[sympy.Expr] = []
 
     def suspect(self, value: sympy.Expr) -> None:
@@ -110,21 +118,36 @@ class _Instances:
         return admissible(self._searched, self._fixed, INSTANCES, self._variables)
 
     def _starts(self, ordinary: list[Point]) -> list[Point]:
-        return ordinary[:_STARTS] + list(islice(points(self._searched, INSTANCES, self._variables), _STARTS))
+        return ordinary[:_STARTS] + list(
+            islice(points(self._searched, INSTANCES, self._variables), _STARTS)
+        )
 
     def thorough(self, witness: Witness | None) -> list[Point]:
         """List a suspected witness, the ordinary points, and those where a series changes."""
         ordinary = list(self.ordinary())
         starts = self._starts(ordinary)
         constants = constants_of(self._claim, self._variables)
-        gaps = equations_of(self._fixed) + [constant - value for constant in constants for value in (0, 1, -1)]
+        gaps = equations_of(self._fixed) + [
+            constant - value for constant in constants for value in (0, 1, -1)
+        ]
         # An infinite sum with a tiny constant in it cannot be estimated.
         has_sums = self._claim.has(sympy.Sum, sympy.Product)
         nudge = sympy.Rational(1, 100 if has_sums else 10**9)
         steps = (0, 1, -1, nudge, -nudge)
-        isolated = [point for gap in self._critical for start in starts[:1] for point in isolated_points(gap, start)]
-        special = chain(isolated, special_points(self._critical, starts, steps), special_points(gaps, starts))
-        found = list(islice(holding(_with_values_of(witness, ordinary), self._fixed), _SPOT_CHECKS)) if witness else []
+        isolated = [
+            point
+            for gap in self._critical
+            for start in starts[:1]
+            for point in isolated_points(gap, start)
+        ]
+        special = chain(
+            isolated, special_points(self._critical, starts, steps), special_points(gaps, starts)
+        )
+        found = (
+            list(islice(holding(_with_values_of(witness, ordinary), self._fixed), _SPOT_CHECKS))
+            if witness
+            else []
+        )
         found += ordinary
         most = len(found) + _MAX_SPECIAL
         for point in holding(special, self._fixed):
@@ -138,16 +161,22 @@ class _Instances:
         """Tell whether a suspect changes its sign at a place that could not be solved for."""
         ordinary = list(self.ordinary())
         for value in self._critical:
-            if not value.free_symbols <= self.symbols or all(symbol.is_integer for symbol in value.free_symbols):
+            if not value.free_symbols <= self.symbols or all(
+                symbol.is_integer for symbol in value.free_symbols
+            ):
                 continue
             values = [specialized(value, point) for point in ordinary]
-            changes_sign = any(each.is_positive for each in values) and any(each.is_negative for each in values)
+            changes_sign = any(each.is_positive for each in values) and any(
+                each.is_negative for each in values
+            )
             if changes_sign and next(special_points([value], self._starts(ordinary)), None) is None:
                 return True
         return False
 
 
-def for_all_values(judge: Judge, claim: sympy.Tuple, variables: Set[sympy.Symbol], domain: sympy.Basic) -> Verdict:
+def for_all_values(
+    judge: Judge, claim: sympy.Tuple, variables: Set[sympy.Symbol], domain: sympy.Basic
+) -> Verdict:
     """Judge a claim in which ``variables`` tend to limits, and the other symbols are fixed."""
     instances = _Instances(claim, variables, domain)
     general = None
@@ -166,5 +195,8 @@ def for_all_values(judge: Judge, claim: sympy.Tuple, variables: Set[sympy.Symbol
     if witness:
         return Verdict("undecided", f"asymptotic series, which seem to differ at {witness!r}")
     if instances.miss_a_zero():
-        return Verdict("undecided", "asymptotic series, which change their form at a value that could not be found")
+        return Verdict(
+            "undecided",
+            "asymptotic series, which change their form at a value that could not be found",
+        )
     return tested

@@ -53,27 +53,38 @@ def _with_signs_of(symbol: sympy.Symbol, place: sympy.Expr) -> sympy.Basic:
     return sympy.And(*conditions)
 
 
-def _along(decide: Decide, sides: sympy.Tuple, domain: sympy.Basic, symbol: sympy.Symbol, place: sympy.Expr) -> Verdict:
+def _along(
+    decide: Decide, sides: sympy.Tuple, domain: sympy.Basic, symbol: sympy.Symbol, place: sympy.Expr
+) -> Verdict:
     conditions = domain.subs(symbol, place) & _with_signs_of(symbol, place)
     if conditions is sympy.false:
         return Verdict("undecided", NO_INSTANCE)
     verdict = decide(sides.subs(symbol, place), conditions)
-    witness = verdict.witness and replace(verdict.witness, values={symbol: place, **verdict.witness.values})
+    witness = verdict.witness and replace(
+        verdict.witness, values={symbol: place, **verdict.witness.values}
+    )
     return replace(verdict, method=f"at {symbol} = {place}, {verdict.method}", witness=witness)
 
 
-def across_ranges(decide: Decide, sides: sympy.Tuple, variable: sympy.Symbol, domain: sympy.Basic) -> Verdict:
+def across_ranges(
+    decide: Decide, sides: sympy.Tuple, variable: sympy.Symbol, domain: sympy.Basic
+) -> Verdict:
     """Decide a claim about a limit, throughout the ranges that depend on its variable."""
     fixed = decide(sides, domain)
     tied = sympy.And(*(part for part in sympy.And.make_args(domain) if part.has(variable)))
-    symbols = sorted((tied.free_symbols & sides.free_symbols) - {variable}, key=sympy.default_sort_key)
+    symbols = sorted(
+        (tied.free_symbols & sides.free_symbols) - {variable}, key=sympy.default_sort_key
+    )
     if not symbols or fixed.witness:
         return fixed
     moving = []
     for symbol in symbols:
         edges = _edges(tied, symbol)
         if edges is None:
-            return Verdict("undecided", f"nothing, as the range of {symbol} depends on {variable} in an unknown way")
+            return Verdict(
+                "undecided",
+                f"nothing, as the range of {symbol} depends on {variable} in an unknown way",
+            )
         for place in dict.fromkeys(_places([edge for edge in edges if edge.has(variable)], symbol)):
             moving.append(_along(decide, sides, domain, symbol, place))
     moving = [verdict for verdict in moving if not verdict.method.endswith(NO_INSTANCE)]
@@ -82,7 +93,10 @@ def across_ranges(decide: Decide, sides: sympy.Tuple, variable: sympy.Symbol, do
     worst = weakest(moving)
     if fixed and not worst:
         # The condition may only have been meant to keep the sides defined.
-        return Verdict("undecided", f"it holds at fixed values, but perhaps not throughout the range: {worst.summary}")
+        return Verdict(
+            "undecided",
+            f"it holds at fixed values, but perhaps not throughout the range: {worst.summary}",
+        )
     if not worst:
         return worst
     if not fixed and not fixed.method.endswith(NO_INSTANCE):

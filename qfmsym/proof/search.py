@@ -32,15 +32,23 @@ def _agree(node: sympy.Expr, closed: sympy.Expr, point: Point, tolerance: sympy.
     return bool(error.is_Number and error.is_finite and error < tolerance)
 
 
-def _is_confirmed(node: sympy.Expr, closed: sympy.Expr, verdict: Verdict, domain: sympy.Basic) -> bool:
+def _is_confirmed(
+    node: sympy.Expr, closed: sympy.Expr, verdict: Verdict, domain: sympy.Basic
+) -> bool:
     witness = verdict.witness
     if witness is not None and node.free_symbols <= set(witness.values):
         return _agree(node, closed, dict(witness.values), abs(witness.lhs - witness.rhs) / 1000)
     domain = relevant(domain, node.free_symbols)
     chosen = list(islice(holding(points(sympy.Tuple(node, domain), 40), domain), 12))
     # An instance at which the closed form has no plain value was passed over.
-    usable = [point for point in chosen if closed.subs(point).is_finite and not _outermost(closed.subs(point))]
-    return bool(usable) and all(_agree(node, closed, point, _TOLERANCE) for point in usable[:_CONFIRMATIONS])
+    usable = [
+        point
+        for point in chosen
+        if closed.subs(point).is_finite and not _outermost(closed.subs(point))
+    ]
+    return bool(usable) and all(
+        _agree(node, closed, point, _TOLERANCE) for point in usable[:_CONFIRMATIONS]
+    )
 
 
 def _search(statement: Statement, instances: int) -> Verdict | None:
@@ -52,7 +60,9 @@ def _search(statement: Statement, instances: int) -> Verdict | None:
     verdict = decide(replace(statement, sides=sides), instances)
     if verdict.status == "undecided":
         return None
-    if not all(_is_confirmed(node, closed, verdict, statement.domain) for node, closed in forms.items()):
+    if not all(
+        _is_confirmed(node, closed, verdict, statement.domain) for node, closed in forms.items()
+    ):
         return None
     method = f"SymPy's closed form, then {verdict.method}"
     return replace(verdict, status="checked" if verdict else "refuted", method=method)

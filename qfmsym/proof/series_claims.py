@@ -88,7 +88,9 @@ def _coefficient(series: Series, scale: Scale) -> sympy.Expr:
 def _compare_oscillations(left: sympy.Expr, right: sympy.Expr, path: Path) -> Verdict:
     for a, b in zip(path.far_values(left), path.far_values(right)):
         if abs(a - b) > VISIBLE:
-            return Verdict("refuted", "evaluation far out", Witness({}, as_sympy(a, 12), as_sympy(b, 12)))
+            return Verdict(
+                "refuted", "evaluation far out", Witness({}, as_sympy(a, 12), as_sympy(b, 12))
+            )
     raise OutOfReach("an oscillation may die out")
 
 
@@ -134,9 +136,13 @@ class _Comparison:
         else:
             verdict = self._check(path.back(left), path.back(right))
         if verdict:
-            return replace(verdict, method=f"asymptotic series, in whose coefficients {verdict.method}")
+            return replace(
+                verdict, method=f"asymptotic series, in whose coefficients {verdict.method}"
+            )
         term = path.back(scale.at(path.distance))
-        method = f"asymptotic series{path.description}: the coefficient of {term}, by {verdict.method}"
+        method = (
+            f"asymptotic series{path.description}: the coefficient of {term}, by {verdict.method}"
+        )
         return replace(verdict, method=method)
 
 
@@ -145,7 +151,10 @@ def _choices(lhs: sympy.Expr) -> Iterator[tuple[str, sympy.Expr]]:
     terms = sorted(lhs.atoms(BigO), key=sympy.default_sort_key)
     yield "with 0 for each O-term on the left", _known_part(lhs)
     for term in terms:
-        yield f"with {term.args[0]} for {term} on the left", _known_part(lhs.xreplace({term: term.args[0]}))
+        yield (
+            f"with {term.args[0]} for {term} on the left",
+            _known_part(lhs.xreplace({term: term.args[0]})),
+        )
     if len(terms) > 1:
         yield "with its size for each O-term on the left", lhs.replace(BigO, lambda size, *_: size)
 
@@ -162,12 +171,18 @@ def _on_path(claim: sympy.Tuple, path: Path, check: Check) -> Verdict:
         raise
     if verdict.witness:
         path.require_meant(claim)
-    if verdict.witness and not path.has_parameters(claim) and not path.bears_out(lhs - _known_part(rhs)):
+    if (
+        verdict.witness
+        and not path.has_parameters(claim)
+        and not path.bears_out(lhs - _known_part(rhs))
+    ):
         raise OutOfReach("direct evaluation does not confirm that the sides differ")
     return verdict
 
 
-def _judge(variable: sympy.Symbol, check: Check, claim: sympy.Tuple, domain: sympy.Basic) -> Verdict:
+def _judge(
+    variable: sympy.Symbol, check: Check, claim: sympy.Tuple, domain: sympy.Basic
+) -> Verdict:
     lhs, rhs, point = claim
     sides = sympy.Tuple(lhs, rhs)
     paths = paths_to(Limit(variable, point), sides, domain)
@@ -180,12 +195,15 @@ def _judge(variable: sympy.Symbol, check: Check, claim: sympy.Tuple, domain: sym
     return verdict
 
 
-def _with_no_right_term(lhs: sympy.Expr, rhs: sympy.Expr, limit: Limit, check: Check, domain: sympy.Basic) -> Verdict:
+def _with_no_right_term(
+    lhs: sympy.Expr, rhs: sympy.Expr, limit: Limit, check: Check, domain: sympy.Basic
+) -> Verdict:
     """Judge a claim that many functions equal one. It may be an expansion written backwards."""
     backwards = _decide(rhs, lhs, limit, check, domain)
     if backwards and not is_zero(_known_part(lhs) - rhs):
         return Verdict(
-            "undecided", "nothing, as an O-term on the left needs one on the right; it holds if you swap the sides"
+            "undecided",
+            "nothing, as an O-term on the left needs one on the right; it holds if you swap the sides",
         )
     if backwards.witness:
         witness = Witness(backwards.witness.values, backwards.witness.rhs, backwards.witness.lhs)
@@ -197,14 +215,18 @@ def _with_no_right_term(lhs: sympy.Expr, rhs: sympy.Expr, limit: Limit, check: C
     return Verdict("undecided", "nothing, as an O-term on the left needs one on the right")
 
 
-def _decide(lhs: sympy.Expr, rhs: sympy.Expr, limit: Limit, check: Check, domain: sympy.Basic) -> Verdict:
+def _decide(
+    lhs: sympy.Expr, rhs: sympy.Expr, limit: Limit, check: Check, domain: sympy.Basic
+) -> Verdict:
     judge = partial(_judge, limit.variable, check)
     return for_all_values(judge, sympy.Tuple(lhs, rhs, limit.point), {limit.variable}, domain)
 
 
 def check_series(lhs: sympy.Expr, rhs: sympy.Expr, check: Check, domain: sympy.Basic) -> Verdict:
     """Decide an equation with O-terms, which may stand inside a product or a function."""
-    is_written = not (lhs.has(sympy.Order) or rhs.has(sympy.Order))  # a text may leave its limit unsaid
+    is_written = not (
+        lhs.has(sympy.Order) or rhs.has(sympy.Order)
+    )  # a text may leave its limit unsaid
     try:
         sides = numbered(sympy.Tuple(lhs, rhs), count())
     except OutOfReach as failure:

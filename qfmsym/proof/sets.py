@@ -82,7 +82,9 @@ def _distinct(values: Iterable[Value], at: Evaluator) -> dict[Any, Value]:
     return {_key(value, places): value for value in values}
 
 
-def _split(values: Iterable[Value], others: list[Value], at: Evaluator) -> tuple[list[Value], list[Value]]:
+def _split(
+    values: Iterable[Value], others: list[Value], at: Evaluator
+) -> tuple[list[Value], list[Value]]:
     """Return the different values that are among ``others``, and those that are not."""
     own = list(_distinct(values, at).values())
     known = list(_distinct(others, at).values())
@@ -102,10 +104,14 @@ def _places(limits: Sequence[Any], at: Evaluator) -> Iterator[Evaluator]:
         yield from _places(limits[1:], at.at({index: fmpq(k)}))
 
 
-def _chosen(element: sympy.Expr, choices: Sequence[Any], at: Evaluator, most: int) -> Iterator[Value]:
+def _chosen(
+    element: sympy.Expr, choices: Sequence[Any], at: Evaluator, most: int
+) -> Iterator[Value]:
     options = {label: members(values, at, most) for label, values in choices}
     picked: dict[Any, Value] = {}
-    tables = {s: lambda *indices, s=s: picked.setdefault((s, indices), options[s][0]) for s in options}
+    tables = {
+        s: lambda *indices, s=s: picked.setdefault((s, indices), options[s][0]) for s in options
+    }
     at.at(tables)(element)  # which finds the entries that it has
     if len(picked) > most.bit_length():
         raise TooCostly("a set has too many members to list")
@@ -121,27 +127,42 @@ def members(values: sympy.Set, at: Evaluator, most: int) -> list[Value]:
         element, limits, choices = values.args
         places = _places(limits, at)
         found = (
-            (v for p in places for v in _chosen(element, choices, p, most)) if choices else (p(element) for p in places)
+            (v for p in places for v in _chosen(element, choices, p, most))
+            if choices
+            else (p(element) for p in places)
         )
     elif isinstance(values, sympy.FiniteSet) or values is sympy.S.EmptySet:
         found = map(at, values.args)
     elif isinstance(values, sympy.Range) and not values.has(sympy.oo, -sympy.oo):
         found = map(fmpq, range(*(at.whole(at(end)) for end in values.args)))
     elif isinstance(values, sympy.ImageSet):
-        bases = (part for base in values.base_sets for part in (base.args if base.is_ProductSet else [base]))
+        bases = (
+            part
+            for base in values.base_sets
+            for part in (base.args if base.is_ProductSet else [base])
+        )
         combinations = itertools.product(*(members(base, at, most) for base in bases))
-        found = (at.at(dict(zip(values.lamda.variables, each)))(values.lamda.expr) for each in combinations)
+        found = (
+            at.at(dict(zip(values.lamda.variables, each)))(values.lamda.expr)
+            for each in combinations
+        )
     elif isinstance(values, sympy.Union):
         found = (value for part in values.args for value in members(part, at, most))
     elif isinstance(values, sympy.Complement):
         found = _within(members(values.args[0], at, most), values.args[1], at, most, inside=False)
     elif isinstance(values, sympy.Intersection):
-        first, *others = sorted(values.args, key=lambda part: part.is_Interval or part.is_finite_set is False)
+        first, *others = sorted(
+            values.args, key=lambda part: part.is_Interval or part.is_finite_set is False
+        )
         found = members(first, at, most)
         for other in others:
             found = _within(found, other, at, most)
     elif isinstance(values, sympy.ConditionSet):
-        found = (v for v in members(values.base_set, at, most) if at.at({values.sym: v})(values.condition))
+        found = (
+            v
+            for v in members(values.base_set, at, most)
+            if at.at({values.sym: v})(values.condition)
+        )
     else:
         raise _Unlisted("a set cannot be listed")
     if len(listed := list(itertools.islice(found, most + 1))) > most:
@@ -149,7 +170,9 @@ def members(values: sympy.Set, at: Evaluator, most: int) -> list[Value]:
     return listed
 
 
-def _within(values: Iterable[Value], other: sympy.Set, at: Evaluator, most: int, inside: bool = True) -> list[Value]:
+def _within(
+    values: Iterable[Value], other: sympy.Set, at: Evaluator, most: int, inside: bool = True
+) -> list[Value]:
     """Return those of the values that lie ``inside`` a set, or those that do not."""
     values = list(values)
     if not _is_progression(other):
@@ -165,7 +188,9 @@ def _is_progression(values: sympy.Set) -> bool:
     if not isinstance(values, Collection) or len(values.args[1]) != 1 or values.args[2]:
         return False
     element, ((index, _, _),), _ = values.args
-    return bool(element.is_polynomial(index) and _slope(element, index).is_Rational and element.has(index))
+    return bool(
+        element.is_polynomial(index) and _slope(element, index).is_Rational and element.has(index)
+    )
 
 
 @lru_cache(maxsize=64)
@@ -200,7 +225,9 @@ def _contains(values: sympy.Set, value: Value, at: Evaluator, most: int) -> bool
     if isinstance(values, sympy.Range):
         first = values.sup if values.inf.is_infinite else values.inf
         steps = (value - at(first)) / at(values.step)
-        return at.is_member(steps, sympy.S.Integers) and is_in(sympy.Interval(values.inf, values.sup))
+        return at.is_member(steps, sympy.S.Integers) and is_in(
+            sympy.Interval(values.inf, values.sup)
+        )
     if isinstance(values, sympy.ImageSet) and len(values.base_sets) == 1:
         (variable,), element = values.lamda.args
         return bool(_within([_source(element, variable, value, at)], values.base_sets[0], at, most))
@@ -252,7 +279,9 @@ def _probes(sides: sympy.Tuple, at: Evaluator, most: int) -> list[Value]:
 
 
 def _shown(left: list[Value], right: list[Value], digits: int) -> tuple[sympy.Set, sympy.Set]:
-    first, second = (sympy.FiniteSet(*(as_sympy(value, digits) for value in side)) for side in (left, right))
+    first, second = (
+        sympy.FiniteSet(*(as_sympy(value, digits) for value in side)) for side in (left, right)
+    )
     return first, second
 
 
@@ -295,7 +324,9 @@ class SetRelation:
         only_right = _split(right, left, at)[1] if self._relation == "=" else []
         if not only_left and not only_right:
             self._most = _MAX_LISTED
-            return Outcome(True, _LISTED if is_listed else _PROBED, partial(_shown, left, right, 15))
+            return Outcome(
+                True, _LISTED if is_listed else _PROBED, partial(_shown, left, right, 15)
+            )
         method = "listing both sets"
         left, right = (list(_distinct(side, at).values()) for side in (left, right))
         if not is_listed or max(len(left), len(right)) > _MAX_SHOWN:
@@ -311,7 +342,9 @@ class SetRelation:
         return _PROBED if _PROBED in methods else _LISTED
 
 
-def decide_sets(lhs: sympy.Set, relation: str, rhs: sympy.Set, most: int, domain: sympy.Basic) -> Verdict:
+def decide_sets(
+    lhs: sympy.Set, relation: str, rhs: sympy.Set, most: int, domain: sympy.Basic
+) -> Verdict:
     """Return the verdict on two sets, from a search that starts with ``most`` small instances."""
     space = Space(sympy.Tuple(lhs, rhs), domain)
     return searched(SetRelation(lhs, relation, rhs), space, min(most, MAX_INSTANCES))

@@ -59,7 +59,13 @@ def _against_redundancy(
         label="redundancy, scaled",
     )
     if exact is not None:
-        ax.plot(x, variances, "o" if few else ".", markersize=4 if few else 2, label="exact, for 2-designs")
+        ax.plot(
+            x,
+            variances,
+            "o" if few else ".",
+            markersize=4 if few else 2,
+            label="exact, for 2-designs",
+        )
     if measured is not None:
         ax.plot(
             x,
@@ -88,7 +94,9 @@ def _correlations(spectrum: Spectrum, values: np.ndarray, ax: "Axes") -> None:
     centred = values - values.mean(1, keepdims=True)
     norms = np.linalg.norm(centred, axis=1)
     norms[norms <= _NOISE * np.linalg.norm(values, axis=1).max()] = np.nan
-    image = ax.imshow(abs(centred @ centred.conj().T) / np.outer(norms, norms), vmin=0, vmax=1, origin="lower")
+    image = ax.imshow(
+        abs(centred @ centred.conj().T) / np.outer(norms, norms), vmin=0, vmax=1, origin="lower"
+    )
     places = range(0, len(values), 1 + len(values) // 14)
     labels = [as_text(spectrum[middle + i], 8) for i in places]
     ax.set_xticks(places, labels, parse_math=False, rotation=60 * (max(map(len, labels)) > 3))
@@ -101,8 +109,18 @@ def _spread(x: np.ndarray, sizes: np.ndarray, ax: "Axes") -> None:
     """The median, the middle half, and the range."""
     least, low, median, high, most = np.quantile(sizes, [0, 0.25, 0.5, 0.75, 1], axis=1)
     ax.vlines(x, least, most, color="C0", linewidth=0.8, label="range")
-    ax.vlines(x, low, high, color="C0", linewidth=6 if len(x) <= _MAX_BOXES else 1.5, alpha=0.6, label="middle half")
-    ax.plot(x, median, "o", color="C1", markersize=4 if len(x) <= _MAX_BOXES else 1.5, label="median")
+    ax.vlines(
+        x,
+        low,
+        high,
+        color="C0",
+        linewidth=6 if len(x) <= _MAX_BOXES else 1.5,
+        alpha=0.6,
+        label="middle half",
+    )
+    ax.plot(
+        x, median, "o", color="C1", markersize=4 if len(x) <= _MAX_BOXES else 1.5, label="median"
+    )
     ax.set_ylabel(r"$|c_\omega|$")
     if sizes.shape[1] > 1:
         ax.legend(frameon=False, fontsize="small")
@@ -127,10 +145,16 @@ def _(result: Coefficients, ax: "Axes", kind: str = "spread", log: bool = False)
 def _(result: Decay, ax: "Axes") -> None:
     for color, name in enumerate(result.power):
         ax.semilogy(
-            result.qubits, np.array(result.power[name], float), f"C{color}o-", markersize=4, label=f"power, {name}"
+            result.qubits,
+            np.array(result.power[name], float),
+            f"C{color}o-",
+            markersize=4,
+            label=f"power, {name}",
         )
         variances = np.array([value or np.nan for value in result.variance[name]], float)
-        ax.plot(result.qubits, variances, f"C{color}--", label=f"variance at ω = {result.omega}, {name}")
+        ax.plot(
+            result.qubits, variances, f"C{color}--", label=f"variance at ω = {result.omega}, {name}"
+        )
     ax.set_xlabel("qubits")
     ax.locator_params(axis="x", integer=True)
     legend(ax)
@@ -148,7 +172,9 @@ def _(result: Fit, ax: "Axes") -> None:
         ax.set_ylabel(r"$|c_\omega - t_\omega|$")
         return legend(ax)
     ax.figure.colorbar(
-        ax.imshow(errors, aspect="auto", origin="lower", norm="log"), ax=ax, label=r"$|c_\omega - t_\omega|$"
+        ax.imshow(errors, aspect="auto", origin="lower", norm="log"),
+        ax=ax,
+        label=r"$|c_\omega - t_\omega|$",
     )
     places = range(0, len(names), 1 + len(names) // 14)
     ax.set_yticks(places, [names[i] for i in places], parse_math=False)
@@ -160,14 +186,21 @@ def _(result: Fit, ax: "Axes") -> None:
 def _(result: Circuit, ax: "Axes") -> None:
     """Gates that hold an input are shaded."""
     columns, inputs = drawing.columns(result.gates), set(result.inputs)
-    widths = [2 + max(len(mark) for gate in column for mark in drawing.marks(gate).values()) for column in columns]
+    widths = [
+        2 + max(len(mark) for gate in column for mark in drawing.marks(gate).values())
+        for column in columns
+    ]
     edges = np.cumsum([0, *widths])
     size = min(10.0, 110 * ax.bbox.width / ax.figure.dpi / max(1, edges[-1] + 6))
     for column, x in zip(columns, (edges[:-1] + edges[1:]) / 2):
         for gate in column:
             ax.vlines(x, min(gate.qubits), max(gate.qubits), color="black", linewidth=0.8)
-            shade = "#ffd9a0" if any(inputs & angle.free_symbols for angle in gate.angles) else "white"
-            for qubit, mark in ((q, mark.lstrip("╭├╰")) for q, mark in drawing.marks(gate).items() if mark != "┼"):
+            shade = (
+                "#ffd9a0" if any(inputs & angle.free_symbols for angle in gate.angles) else "white"
+            )
+            for qubit, mark in (
+                (q, mark.lstrip("╭├╰")) for q, mark in drawing.marks(gate).items() if mark != "┼"
+            ):
                 box = (
                     None
                     if mark == "●"
@@ -178,7 +211,9 @@ def _(result: Circuit, ax: "Axes") -> None:
                         "pad": 0 if mark in "○⊕" else size / 4,
                     }
                 )
-                ax.text(x, qubit, mark, size=size, ha="center", va="center", bbox=box, parse_math=False)
+                ax.text(
+                    x, qubit, mark, size=size, ha="center", va="center", bbox=box, parse_math=False
+                )
     ax.hlines(range(result.qubits), -1, edges[-1] + 1, color="black", linewidth=0.8, zorder=0)
     ax.set(ylim=(result.qubits - 0.5, -0.5), yticks=range(result.qubits), xticks=[], frame_on=False)
     ax.set_title(f"⟨{result.observable}⟩", size=10, loc="right", parse_math=False)

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 def _depths(rows: list[Width], ax: "Axes") -> list[int]:
     depths = [row.depth for row in rows]
-    widths = {depth: ", ".join(str(row.qubits) for row in rows if row.depth == depth) for depth in depths}
+    widths = {
+        depth: ", ".join(str(row.qubits) for row in rows if row.depth == depth) for depth in depths
+    }
     ax.set_xticks(list(widths), [f"{depth}\n({qubits})" for depth, qubits in widths.items()])
     ax.set_xlabel("depth (qubits)")
     return depths
@@ -30,7 +32,13 @@ def _best(rows: list[Width], depths: list[int], ax: "Axes") -> None:
         markersize=4,
         label="bound for one shot",
     )
-    ax.plot(depths, [row.by_chance[row.hardest] for row in rows], ":", color="grey", label="its sampling floor")
+    ax.plot(
+        depths,
+        [row.by_chance[row.hardest] for row in rows],
+        ":",
+        color="grey",
+        label="its sampling floor",
+    )
     ax.axhline(0.5, color="silver", linewidth=0.8, zorder=0)
     ax.set_ylabel("accuracy")
 
@@ -44,8 +52,20 @@ def _(result: ConcentrationStudy, ax: "Axes", kind: str = "divergence") -> None:
         _best(rows, depths, ax)
         return legend(ax)
     for label in result.sizes:
-        ax.plot(depths, [row.divergence[label] for row in rows], "o-", markersize=4, label=f"class {label}")
-    ax.plot(depths, [row.bound for row in rows], "--", color="black", label=f"Eq. 4, for σ = {result.sigma:.2g}")
+        ax.plot(
+            depths,
+            [row.divergence[label] for row in rows],
+            "o-",
+            markersize=4,
+            label=f"class {label}",
+        )
+    ax.plot(
+        depths,
+        [row.bound for row in rows],
+        "--",
+        color="black",
+        label=f"Eq. 4, for σ = {result.sigma:.2g}",
+    )
     ax.plot(depths, [row.floor for row in rows], ":", color="grey", label="sampling floor")
     ax.set(yscale="log", ylabel=r"$D_2(\bar\rho \,\|\, I/2^n)$, in bits")
     return legend(ax)
@@ -57,17 +77,37 @@ def _(result: AccuracyStudy, ax: "Axes") -> None:
     rows, found = [result.concentration.rows[i] for i in order], result.accuracies[order]
     depths, spread = _depths(rows, ax), found.std(1, ddof=found.shape[1] > 1)
     ax.errorbar(
-        depths, found.mean(1), spread, fmt="o-", markersize=4, capsize=3, label=f"test accuracy, {found.shape[1]} seeds"
+        depths,
+        found.mean(1),
+        spread,
+        fmt="o-",
+        markersize=4,
+        capsize=3,
+        label=f"test accuracy, {found.shape[1]} seeds",
     )
     if result.reference:
-        ax.plot(depths, [result.reference.get(row.qubits, np.nan) for row in rows], "x", label="reference")
+        ax.plot(
+            depths,
+            [result.reference.get(row.qubits, np.nan) for row in rows],
+            "x",
+            label="reference",
+        )
     _best(rows, depths, ax)
     legend(ax)
 
 
 @draw.register(Classifier)
 def _(result: Classifier, ax: "Axes") -> None:
-    for name, style in (("loss", "C0-"), ("test_loss", "C0--"), ("accuracy", "C1-"), ("test_accuracy", "C1--")):
-        ax.plot([getattr(record, name) for record in result.history], style, label=name.replace("_", " "))
+    for name, style in (
+        ("loss", "C0-"),
+        ("test_loss", "C0--"),
+        ("accuracy", "C1-"),
+        ("test_accuracy", "C1--"),
+    ):
+        ax.plot(
+            [getattr(record, name) for record in result.history],
+            style,
+            label=name.replace("_", " "),
+        )
     ax.set_xlabel("step")
     legend(ax)

@@ -54,7 +54,9 @@ def _formulas(encoding: Encoding) -> Iterator[str]:
             yield r"r_\omega = " + as_latex(exact)
         # Off the lattice the count is 0, which the formula would spell out as a case.
         multiple = sympy.Dummy(integer=True)
-        gaussian = laplace(encoding, multiple * step, normalized=True, strict=False).subs(multiple, omega / step)
+        gaussian = laplace(encoding, multiple * step, normalized=True, strict=False).subs(
+            multiple, omega / step
+        )
         lattice = rf",\quad \omega/\left({as_latex(step)}\right) \in \mathbb{{Z}}" * (step != 1)
         yield r"r_\omega / \mathrm{total} \approx " + as_latex(gaussian) + lattice
 
@@ -72,8 +74,15 @@ def _picture(profile: Profile, approximations: bool, log: bool) -> bytes:
     from matplotlib.figure import Figure
 
     figure, buffer = Figure(figsize=(7.6, 3.4)), io.BytesIO()
-    ax = figure.add_axes((0.1, 0.15, 0.87, 0.82))  # a fixed place, so that the axes do not jump as a slider moves
-    plot(profile, ax, approximations=approximations and gaussian_width(profile.encoding) is not None, log=log)
+    ax = figure.add_axes(
+        (0.1, 0.15, 0.87, 0.82)
+    )  # a fixed place, so that the axes do not jump as a slider moves
+    plot(
+        profile,
+        ax,
+        approximations=approximations and gaussian_width(profile.encoding) is not None,
+        log=log,
+    )
     figure.savefig(buffer, format="png", dpi=130, pil_kwargs={"compress_level": 1})
     return buffer.getvalue()
 
@@ -101,15 +110,22 @@ class _Panel:
 
     def _encoding(self) -> Encoding:
         build, size = _FAMILIES[self.family.value]
-        self.values.layout.display, self.size.layout.display = ("none", None) if size else (None, "none")
+        self.values.layout.display, self.size.layout.display = (
+            ("none", None) if size else (None, "none")
+        )
         if size:
             self.size.description, self.size.max = size
-        return build(self.size.value if size else parse_list([self.values.value]), self.layers.value)
+        return build(
+            self.size.value if size else parse_list([self.values.value]), self.layers.value
+        )
 
     def update(self, _: Any = None) -> None:
         try:
             profile = redundancy(encoding := self._encoding(), _MAX_BYTES)
-            picture, formulas = _picture(profile, self.approximations.value, self.log.value), list(_formulas(encoding))
+            picture, formulas = (
+                _picture(profile, self.approximations.value, self.log.value),
+                list(_formulas(encoding)),
+            )
         except QfmsymError as error:
             # The old results go, so that they are not taken for the new input's.
             text = (
@@ -117,7 +133,9 @@ class _Panel:
                 if isinstance(error, TooLarge)
                 else str(error)
             )
-            self.message.value = f'<span role="alert" style="color: #c0392b">{html.escape(text)}</span>'
+            self.message.value = (
+                f'<span role="alert" style="color: #c0392b">{html.escape(text)}</span>'
+            )
             self.results.layout.display, self.latex.value = "none", ""
             return
         shown = [
@@ -126,8 +144,13 @@ class _Panel:
             if len(each) <= _MAX_SHOWN
         ]
         self.message.value, self.picture.value = html.escape(_facts(profile)), picture
-        self.formulas.value = "".join(shown) + "Longer formulas are in the LaTeX below." * (len(shown) < len(formulas))
-        self.results.layout.display, self.latex.value = None, "\n".join(rf"\[ {each} \]" for each in formulas)
+        self.formulas.value = "".join(shown) + "Longer formulas are in the LaTeX below." * (
+            len(shown) < len(formulas)
+        )
+        self.results.layout.display, self.latex.value = (
+            None,
+            "\n".join(rf"\[ {each} \]" for each in formulas),
+        )
 
 
 def explore() -> Any:

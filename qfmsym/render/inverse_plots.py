@@ -17,18 +17,32 @@ if TYPE_CHECKING:
 
 @draw.register(Target)
 def _(result: Target, ax: "Axes") -> None:
-    masses = np.pad(result.masses[: np.flatnonzero(result.masses > 1e-4 * result.masses.max())[-1] + 1], (0, 1))
+    masses = np.pad(
+        result.masses[: np.flatnonzero(result.masses > 1e-4 * result.masses.max())[-1] + 1], (0, 1)
+    )
     shares, edges = (
         np.concatenate([masses[:0:-1] / 2, masses[:1], masses[1:] / 2]),
         np.arange(-len(masses), len(masses)),
     )
-    ax.stairs(shares, (edges + 0.5) * float(result.unit), fill=True, color="C1", alpha=0.35, label="target", zorder=0)
+    ax.stairs(
+        shares,
+        (edges + 0.5) * float(result.unit),
+        fill=True,
+        color="C1",
+        alpha=0.35,
+        label="target",
+        zorder=0,
+    )
     ax.set(xlabel=r"frequency $\omega$", ylabel="share")
 
 
 @draw.register(Design)
 def _(result: Design, ax: "Axes") -> None:
-    draw(redundancy(result.encoding), ax, label=f"design, at the distance {float(result.distance):.3g}")
+    draw(
+        redundancy(result.encoding),
+        ax,
+        label=f"design, at the distance {float(result.distance):.3g}",
+    )
     draw(result.target, ax)
     ax.autoscale()
     legend(ax)
@@ -45,7 +59,9 @@ def _(result: Comparison, ax: "Axes", kind: str = "profile") -> None:
         try:
             places = positions[half].astype(float)
         except (TypeError, OverflowError):
-            raise QfmsymError("This plot needs frequencies that floats can hold. Use subs or scale first.") from None
+            raise QfmsymError(
+                "This plot needs frequencies that floats can hold. Use subs or scale first."
+            ) from None
         ax.axhline(-row, color="silver", linewidth=0.6, zorder=0)
         ax.vlines(places, -row, 0.9 * values[half] / tallest - row, f"C{row}", linewidth=3)
     ax.set_yticks(-np.arange(len(tables)), list(result.entries), parse_math=False)

@@ -40,7 +40,9 @@ def _formula(result: Any) -> str:
     try:
         return as_latex(result)
     except (sympy.SympifyError, AttributeError):
-        raise QfmsymError(f"latex takes a qfmsym result, a number or a SymPy object; got {shown(result)}.") from None
+        raise QfmsymError(
+            f"latex takes a qfmsym result, a number or a SymPy object; got {shown(result)}."
+        ) from None
 
 
 @singledispatch
@@ -66,10 +68,15 @@ def _(result: Profile) -> Iterator[str]:
     if sum(len(power.shape.generators) for power in encoding.product.merged) <= _MAX_FACTORS:
         yield r"The redundancy $r_\omega$ is the coefficient of $z^\omega$ in"
         yield display(generating_function(encoding), "F(z) =")
-    yield flowing(rf"|\Omega| = {len(result)},\quad \sum_\omega r_\omega = {as_latex(result.total)}")
+    yield flowing(
+        rf"|\Omega| = {len(result)},\quad \sum_\omega r_\omega = {as_latex(result.total)}"
+    )
     long = result.total > 10**40 or not all(isinstance(omega, int) for omega in result)
     columns = r"*{2}{>{\raggedleft\arraybackslash}p{0.46\linewidth}}" if long else "rr"
-    rows = (" & ".join(flowing(as_latex(value), paragraph=False) for value in row) + r" \\" for row in result.items())
+    rows = (
+        " & ".join(flowing(as_latex(value), paragraph=False) for value in row) + r" \\"
+        for row in result.items()
+    )
     head = [rf"\begin{{longtable}}{{{columns}}}", r"$\omega$ & $r_\omega$ \\ \hline\endhead"]
     yield "\n".join([*head, *rows, r"\end{longtable}"])
 
@@ -127,8 +134,15 @@ def _table_row(cells: Sequence[str]) -> str:
 def table(cells: Sequence[Sequence[str]]) -> str:
     header, *rows = map(_table_row, cells)
     columns = "r" * len(cells[0])
-    lines = [rf"\begin{{longtable}}{{{columns}}}", header + r" \hline\noalign{\smallskip}", *rows, r"\end{longtable}"]
-    return "\n".join([r"{\scriptsize\setlength{\tabcolsep}{3pt}", *lines, "}"] if len(columns) > 5 else lines)
+    lines = [
+        rf"\begin{{longtable}}{{{columns}}}",
+        header + r" \hline\noalign{\smallskip}",
+        *rows,
+        r"\end{longtable}",
+    ]
+    return "\n".join(
+        [r"{\scriptsize\setlength{\tabcolsep}{3pt}", *lines, "}"] if len(columns) > 5 else lines
+    )
 
 
 def whole_document(paragraphs: Iterable[str]) -> str:

@@ -66,7 +66,9 @@ def plot(result: Any, ax: "Axes | None" = None, **options: Any) -> "Axes":
 
         _, ax = pyplot.subplots(figsize=(6.4, 3.8), layout="constrained")
     elif not hasattr(ax, "set_xlabel"):
-        raise QfmsymError(f"ax must be one Matplotlib Axes, or None for a new figure; got {shown(ax)}.")
+        raise QfmsymError(
+            f"ax must be one Matplotlib Axes, or None for a new figure; got {shown(ax)}."
+        )
     draw(result, ax, **options)
     return ax
 
@@ -110,13 +112,17 @@ def positions_of(spectrum: Spectrum, ax: "Axes") -> np.ndarray:
     """The frequencies as floats. Symbolic ones are spaced evenly, with their names on the axis."""
     frequencies = spectrum.to_numpy()
     if frequencies.ndim == 2 and frequencies.shape[1] > 2:
-        raise QfmsymError(f"A plot shows one or two features; got {frequencies.shape[1]}. Plot them one at a time.")
+        raise QfmsymError(
+            f"A plot shows one or two features; got {frequencies.shape[1]}. Plot them one at a time."
+        )
     ax.set_xlabel(r"frequency $\omega$" if frequencies.ndim == 1 else r"frequency $\omega_1$")
     try:
         return frequencies.astype(float)
     except (TypeError, OverflowError):
         if frequencies.ndim == 2:
-            raise QfmsymError("A map of two features needs numeric frequencies. Use subs() first.") from None
+            raise QfmsymError(
+                "A map of two features needs numeric frequencies. Use subs() first."
+            ) from None
     places = list(range(0, len(spectrum), 1 + len(spectrum) // 25))
     labels = [as_text(spectrum[i], 8) for i in places]
     ax.set_xticks(places, labels, rotation=60, ha="right", parse_math=False)
@@ -138,7 +144,9 @@ def _(result: Spectrum, ax: "Axes", label: str | None = None) -> None:
 def _(result: Series, ax: "Axes", label: str | None = None, log: bool = False) -> None:
     positions, values = positions_of(result.spectrum, ax), result.to_numpy()[1]
     if values.ndim > 1 or any(getattr(value, "free_symbols", None) for value in values):
-        raise QfmsymError("A plot needs one number for each frequency. Give the symbols values, or pick one entry.")
+        raise QfmsymError(
+            "A plot needs one number for each frequency. Give the symbols values, or pick one entry."
+        )
     name = f"$|{result.symbol}|$" if (values != abs(values)).any() else f"${result.symbol}$"
     if values.dtype == object and (total := abs(values).sum()) > 1e300:
         values, name = values / total, f"{name} / total"
@@ -146,7 +154,9 @@ def _(result: Series, ax: "Axes", label: str | None = None, log: bool = False) -
     if positions.ndim == 2:
         return heat_map(positions, sizes, name, ax)
     positions, sizes = _thinned(positions, sizes)
-    (points,) = ax.plot(positions, sizes, "o", markersize=4 if len(sizes) <= _MAX_MARKERS else 1, label=label)
+    (points,) = ax.plot(
+        positions, sizes, "o", markersize=4 if len(sizes) <= _MAX_MARKERS else 1, label=label
+    )
     if len(sizes) <= _MAX_MARKERS and not log:
         ax.vlines(positions, 0, sizes, points.get_color(), linewidth=0.8, alpha=0.6)
     ax.set(xlabel=f"${result.variable}$", ylabel=name, yscale="log" if log else "linear")
@@ -171,7 +181,9 @@ def _thinned(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return x, y
     starts = np.arange(0, len(x) - stretch + 1, stretch)
     table = y[: len(starts) * stretch].reshape(-1, stretch)
-    kept = np.unique(np.concatenate([starts + table.argmin(1), starts + table.argmax(1), [len(x) - 1]]))
+    kept = np.unique(
+        np.concatenate([starts + table.argmin(1), starts + table.argmax(1), [len(x) - 1]])
+    )
     return x[kept], y[kept]
 
 
@@ -185,7 +197,9 @@ def heights(profile: Profile, log: bool) -> np.ndarray:
 def heat_map(points: np.ndarray, values: np.ndarray, label: str, ax: "Axes") -> None:
     side = max(1.0, 170 / max(len(np.unique(column)) for column in points.T))
     ax.figure.colorbar(
-        ax.scatter(points[:, 0], points[:, 1], c=values, marker="s", s=min(side, 30) ** 2), ax=ax, label=label
+        ax.scatter(points[:, 0], points[:, 1], c=values, marker="s", s=min(side, 30) ** 2),
+        ax=ax,
+        label=label,
     )
     ax.set_ylabel(r"frequency $\omega_2$")
 
@@ -194,14 +208,18 @@ def _draw_approximations(profile: Profile, ax: "Axes", reach: float, log: bool) 
     """Each formula at up to 151 of the frequencies within ``reach`` of 0."""
     inside = np.flatnonzero(abs(profile.spectrum.to_numpy().astype(float)) <= reach)
     frequencies = [
-        profile.spectrum[i] for i in np.unique(inside[np.linspace(0, len(inside) - 1, 151).astype(int)]).tolist()
+        profile.spectrum[i]
+        for i in np.unique(inside[np.linspace(0, len(inside) - 1, 151).astype(int)]).tolist()
     ]
     omega = sympy.Dummy(real=True)
     for name, formula, order, style in _APPROXIMATIONS:
         curve = formula(profile.encoding, omega, order, normalized=True, strict=False)
         values = lambdify(omega, curve, "mpmath")(frequencies)
         # A truncated series may turn negative in the tails, where it has no logarithm.
-        y = [(float(mpmath.log10(value)) if value > 0 else math.nan) if log else float(value) for value in values]
+        y = [
+            (float(mpmath.log10(value)) if value > 0 else math.nan) if log else float(value)
+            for value in values
+        ]
         ax.plot(list(map(float, frequencies)), y, style, linewidth=1.3, label=name, zorder=4)
 
 
@@ -226,10 +244,14 @@ def _(
     label: str | None = None,
 ) -> None:
     x, y = positions_of(result.spectrum, ax), heights(result, log)
-    quantity = r"$\log_{10}\,(r_\omega\,/\,\mathrm{total})$" if log else r"$r_\omega\,/\,\mathrm{total}$"
+    quantity = (
+        r"$\log_{10}\,(r_\omega\,/\,\mathrm{total})$" if log else r"$r_\omega\,/\,\mathrm{total}$"
+    )
     limit = gaussian_width(result.encoding) if gaussian or approximations else None
     if (gaussian or approximations) and limit is None:
-        raise QfmsymError("Approximations are drawn only for numeric frequencies that are multiples of one step.")
+        raise QfmsymError(
+            "Approximations are drawn only for numeric frequencies that are multiples of one step."
+        )
     if x.ndim == 2:
         return heat_map(x, y, quantity, ax)
     if not log and len(x) > _MAX_MARKERS:
@@ -239,7 +261,12 @@ def _(
     x, y = _thinned(x, y)
     few = len(x) <= _MAX_MARKERS
     (points,) = ax.plot(
-        x, y, ("o" if few else ".") + "-" * joined, markersize=4 if few else 1.5, label=label or "exact", zorder=3
+        x,
+        y,
+        ("o" if few else ".") + "-" * joined,
+        markersize=4 if few else 1.5,
+        label=label or "exact",
+        zorder=3,
     )
     if few and not (log or joined or approximations):
         ax.vlines(x, 0, y, color=points.get_color(), linewidth=0.8, alpha=0.6)
@@ -250,7 +277,13 @@ def _(
         step, width = limit
         grid = np.linspace(x[0], x[-1], 601)
         logs = math.log(step / width / math.sqrt(2 * math.pi)) - (grid / width) ** 2 / 2
-        ax.plot(grid, logs / math.log(10) if log else np.exp(logs), linewidth=1.3, label="Gaussian", zorder=4)
+        ax.plot(
+            grid,
+            logs / math.log(10) if log else np.exp(logs),
+            linewidth=1.3,
+            label="Gaussian",
+            zorder=4,
+        )
     if not log:
         ax.set_ylim(0, max(ax.dataLim.y1 * 1.06, 0))
     ax.set_ylabel(quantity)

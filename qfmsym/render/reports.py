@@ -14,7 +14,9 @@ from qfmsym.render.latex import body, verdict_line
 
 def verdict_record(verdict: Verdict) -> dict[str, Any]:
     witness = verdict.witness and {
-        "values": {as_text(symbol): as_text(value) for symbol, value in verdict.witness.values.items()},
+        "values": {
+            as_text(symbol): as_text(value) for symbol, value in verdict.witness.values.items()
+        },
         "lhs": as_text(verdict.witness.lhs),
         "rhs": as_text(verdict.witness.rhs),
     }
@@ -32,8 +34,16 @@ def records(report: Report) -> list[dict[str, Any]]:
     return [
         {"source": row.claim.source, "equation": row.claim.id}
         | verdict_record(row.verdict)
-        | {"expected": row.claim.expect, "as_expected": row.as_expected, "formula": row.claim.formula}
-        | {"where": list(row.claim.where), "encodings": list(map(repr, row.claim.encodings)), "note": row.claim.remark}
+        | {
+            "expected": row.claim.expect,
+            "as_expected": row.as_expected,
+            "formula": row.claim.formula,
+        }
+        | {
+            "where": list(row.claim.where),
+            "encodings": list(map(repr, row.claim.encodings)),
+            "note": row.claim.remark,
+        }
         for row in report
     ]
 
@@ -48,7 +58,9 @@ def _lines_of(row: Row, room: int) -> list[str]:
     if verdict.read_as and not claim.trusted:
         story.append(f"read as {verdict.read_as}")
     if not row.as_expected:
-        story.append(f"NOT AS EXPECTED: it should be {claim.expect.replace('passes', 'proved or checked')}")
+        story.append(
+            f"NOT AS EXPECTED: it should be {claim.expect.replace('passes', 'proved or checked')}"
+        )
     return [line for part in story for line in textwrap.wrap(part, room)]
 
 
@@ -70,11 +82,18 @@ def _note(claim: Claim) -> str:
 
 
 def _setting(claim: Claim) -> str:
-    clauses = [f"${clause}$" if claim.trusted else rf"\texttt{{{text_latex(clause)}}}" for clause in claim.where]
-    named = [text_latex(repr(encoding).removeprefix("Encoding(")[:-1]) for encoding in claim.encodings]
+    clauses = [
+        f"${clause}$" if claim.trusted else rf"\texttt{{{text_latex(clause)}}}"
+        for clause in claim.where
+    ]
+    named = [
+        text_latex(repr(encoding).removeprefix("Encoding(")[:-1]) for encoding in claim.encodings
+    ]
     parts = [f"Where {'; '.join(clauses)}."] * bool(clauses)
     return " ".join(
-        parts + [f"{'Examples' if claim.are_examples else 'Eigenvalues'}: {'; '.join(named)}."] * bool(named)
+        parts
+        + [f"{'Examples' if claim.are_examples else 'Eigenvalues'}: {'; '.join(named)}."]
+        * bool(named)
     )
 
 
@@ -99,7 +118,9 @@ def claim_paragraph(row: Row, label: str) -> str:
 
 def labelled(row: Row) -> str:
     name = text_latex(row.claim.id)
-    return claim_paragraph(row, f"Eq.~{name}" if row.claim.trusted and name.isdigit() else f"[{name}]")
+    return claim_paragraph(
+        row, f"Eq.~{name}" if row.claim.trusted and name.isdigit() else f"[{name}]"
+    )
 
 
 @body.register

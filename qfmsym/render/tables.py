@@ -23,14 +23,20 @@ _TABLE_DIGITS = 40
 
 def _require_profile(profile: Any) -> Profile:
     if not isinstance(profile, Profile):
-        raise QfmsymError(f"A Profile is needed, from qf.redundancy(encoding); got {shown(profile)}.")
+        raise QfmsymError(
+            f"A Profile is needed, from qf.redundancy(encoding); got {shown(profile)}."
+        )
     return profile
 
 
 def _cell(value: Any) -> str:
     """A frequency as a spreadsheet cell. Parentheses keep an expression from being run as a formula."""
     text = as_text(value)
-    return f"({text})" if text[0] in "=+-@\t\r" and not text[1:].replace("/", "", 1).isdigit() else text
+    return (
+        f"({text})"
+        if text[0] in "=+-@\t\r" and not text[1:].replace("/", "", 1).isdigit()
+        else text
+    )
 
 
 def csv_lines(profile: Profile) -> Iterator[str]:
@@ -47,7 +53,9 @@ def csv_lines(profile: Profile) -> Iterator[str]:
 
 
 def json_lines(profile: Profile) -> Iterator[str]:
-    readings = [{"float": given, "read_as": as_text(value)} for given, value in profile.encoding.readings]
+    readings = [
+        {"float": given, "read_as": as_text(value)} for given, value in profile.encoding.readings
+    ]
     yield f'{{\n  "total": "{digits(profile.total)}",\n'
     if readings:
         yield f'  "readings": {json.dumps(readings)},\n'
@@ -66,7 +74,13 @@ def text_lines(profile: Profile) -> Iterator[str]:
         if row is None:
             rows.append(("⋮", "⋮", "⋮"))
         else:
-            rows.append((as_text(row[0], _TABLE_DIGITS), as_text(row[1], _TABLE_DIGITS), _share(row[1], total)))
+            rows.append(
+                (
+                    as_text(row[0], _TABLE_DIGITS),
+                    as_text(row[1], _TABLE_DIGITS),
+                    _share(row[1], total),
+                )
+            )
     yield f"{profile.encoding!r}\n\n"
     yield aligned(rows) + "\n"
     size = f"{len(profile)} frequenc{'ies' if len(profile) > 1 else 'y'}"
@@ -93,7 +107,12 @@ def derivation_record(derivation: "AsymptoticDerivation") -> dict[str, Any]:
         for step in derivation
     ]
     errors = {digits(depth): row for depth, row in derivation.errors.items()}
-    return {"steps": steps, "errors": errors, "depth": derivation.depth, "conclusion": derivation.conclusion}
+    return {
+        "steps": steps,
+        "errors": errors,
+        "depth": derivation.depth,
+        "conclusion": derivation.conclusion,
+    }
 
 
 def to_csv(profile: Profile) -> str:

@@ -7,7 +7,9 @@ import sympy
 from qfmsym.core.errors import QfmsymError, shown
 
 
-def read_expression(value: Any, name: str, kinds: str = "a number or a scalar SymPy expression") -> sympy.Expr:
+def read_expression(
+    value: Any, name: str, kinds: str = "a number or a scalar SymPy expression"
+) -> sympy.Expr:
     try:
         expr = sympy.sympify(value, strict=True)
     except sympy.SympifyError:

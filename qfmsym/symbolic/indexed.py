@@ -102,7 +102,11 @@ class Listed(sympy.Function):
         if not indices:
             return table
         if indices[0].is_Integer:
-            return cls(table[indices[0] - 1], *indices[1:]) if 1 <= indices[0] <= len(table) else sympy.nan
+            return (
+                cls(table[indices[0] - 1], *indices[1:])
+                if 1 <= indices[0] <= len(table)
+                else sympy.nan
+            )
         return None
 
     def _eval_is_integer(self) -> bool | None:
@@ -119,8 +123,12 @@ class Collection(sympy.Set):
     For each (label, values) of ``choices``, every entry of that family takes every one of the values too.
     """
 
-    def __new__(cls, element: sympy.Expr, limits: Iterable[Any] = (), choices: Iterable[Any] = ()) -> "Collection":
-        return sympy.Basic.__new__(cls, sympy.S(element), sympy.Tuple(*limits), sympy.Tuple(*choices))
+    def __new__(
+        cls, element: sympy.Expr, limits: Iterable[Any] = (), choices: Iterable[Any] = ()
+    ) -> "Collection":
+        return sympy.Basic.__new__(
+            cls, sympy.S(element), sympy.Tuple(*limits), sympy.Tuple(*choices)
+        )
 
     @classmethod
     def of(cls, values: Sequence[Any]) -> "Collection":
@@ -165,7 +173,10 @@ def combined(operation: Callable[..., sympy.Expr], *operands: sympy.Basic) -> sy
     """``operation`` on numbers or, element by element, on multisets: S − S has every difference."""
     if not any(isinstance(operand, Collection) for operand in operands):
         return operation(*operands)
-    parts = [(each.renewed() if isinstance(each, Collection) else Collection(each)).args for each in operands]
+    parts = [
+        (each.renewed() if isinstance(each, Collection) else Collection(each)).args
+        for each in operands
+    ]
     elements, limits, choices = zip(*parts)
     return Collection(operation(*elements), itertools.chain(*limits), itertools.chain(*choices))
 
@@ -173,7 +184,9 @@ def combined(operation: Callable[..., sympy.Expr], *operands: sympy.Basic) -> sy
 def summed(term: sympy.Expr, *limits: Sequence[Any]) -> sympy.Expr:
     """A sum as papers mean it, which is empty when its range runs backwards. The first limit is the innermost."""
     for index, low, high in limits:
-        term = (sympy.Sum if sympy.S(high - low + 1).is_extended_nonnegative else FiniteSum)(term, (index, low, high))
+        term = (sympy.Sum if sympy.S(high - low + 1).is_extended_nonnegative else FiniteSum)(
+            term, (index, low, high)
+        )
     return term
 
 

@@ -9,7 +9,17 @@ from sympy.core.function import AppliedUndef
 from qfmsym.symbolic.normal_form import NormalForm, OutOfReach, is_never_zero
 from qfmsym.symbolic.sums import written_out
 
-_BOUNDED = [sympy.Add, sympy.Mul, sympy.exp, sympy.sin, sympy.cos, sympy.sinh, sympy.cosh, sympy.sinc, sympy.erf]
+_BOUNDED = [
+    sympy.Add,
+    sympy.Mul,
+    sympy.exp,
+    sympy.sin,
+    sympy.cos,
+    sympy.sinh,
+    sympy.cosh,
+    sympy.sinc,
+    sympy.erf,
+]
 _BOUNDED += [sympy.Abs, sympy.conjugate, sympy.re, sympy.im, sympy.floor, sympy.ceiling, sympy.sign]
 
 
@@ -19,13 +29,20 @@ class Diverges(OutOfReach):
 
 def _require_negative(rate: sympy.Expr) -> None:
     if not rate.is_negative:
-        raise (Diverges if rate.is_nonnegative else OutOfReach)("an integral is not known to converge")
+        raise (Diverges if rate.is_nonnegative else OutOfReach)(
+            "an integral is not known to converge"
+        )
 
 
-def _terms(integrand: sympy.Expr, x: sympy.Symbol) -> Iterator[tuple[sympy.Expr, int, sympy.Expr, sympy.Expr]]:
+def _terms(
+    integrand: sympy.Expr, x: sympy.Symbol
+) -> Iterator[tuple[sympy.Expr, int, sympy.Expr, sympy.Expr]]:
     """The integrand as a sum of coefficient·xⁿ·exp(ax² + bx): each (coefficient, n, a, b)."""
     for coefficient, powers in NormalForm(integrand).separated(x):
-        n, a, b = (sum(power * _rates(generator, x)[k] for generator, power in powers.items()) for k in range(3))
+        n, a, b = (
+            sum(power * _rates(generator, x)[k] for generator, power in powers.items())
+            for k in range(3)
+        )
         if n < 0:
             raise OutOfReach("the integrand has a pole")
         yield coefficient, n, sympy.S(a), sympy.S(b)
@@ -49,7 +66,9 @@ def _antiderivative(n: int, b: sympy.Expr, x: sympy.Expr) -> sympy.Expr:
         return sympy.S.Zero
     if b == 0:
         return x ** (n + 1) / (n + 1)
-    return sympy.exp(b * x) * sum((-1) ** k * sympy.ff(n, k) * x ** (n - k) / b ** (k + 1) for k in range(n + 1))
+    return sympy.exp(b * x) * sum(
+        (-1) ** k * sympy.ff(n, k) * x ** (n - k) / b ** (k + 1) for k in range(n + 1)
+    )
 
 
 def _between(n: int, b: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> sympy.Expr:
@@ -79,12 +98,16 @@ def _gaussian(n: int, a: sympy.Expr, b: sympy.Expr) -> sympy.Expr:
     return sympy.sqrt(-sympy.pi / a) * sympy.exp((-(b**2) / (4 * a)).expand()) * moments[-1]
 
 
-def _definite(integrand: sympy.Expr, x: sympy.Symbol, low: sympy.Expr, high: sympy.Expr) -> sympy.Expr:
+def _definite(
+    integrand: sympy.Expr, x: sympy.Symbol, low: sympy.Expr, high: sympy.Expr
+) -> sympy.Expr:
     terms = list(_terms(integrand, x))
     if all(a == 0 for _, _, a, _ in terms):
         return sympy.Add(*(c * _between(n, b, low, high) for c, n, _, b in terms))
     is_half_line = (low, high) == (0, sympy.oo)
-    if (low, high) == (-sympy.oo, sympy.oo) or (is_half_line and integrand.xreplace({x: -x}) == integrand):
+    if (low, high) == (-sympy.oo, sympy.oo) or (
+        is_half_line and integrand.xreplace({x: -x}) == integrand
+    ):
         whole = sympy.Add(*(c * _gaussian(n, a, b) for c, n, a, b in terms))
         return whole / 2 if is_half_line else whole
     if not is_half_line or any(b != 0 for *_, b in terms):
@@ -127,7 +150,9 @@ def _is_bounded(expr: sympy.Basic, variables: Sequence[sympy.Symbol]) -> bool:
     if expr.is_Pow:
         base, exponent = expr.args
         has_no_pole = exponent.is_nonnegative or (base.is_positive and not base.is_Symbol)
-        return bool(has_no_pole) and _is_bounded(base, variables) and _is_bounded(exponent, variables)
+        return (
+            bool(has_no_pole) and _is_bounded(base, variables) and _is_bounded(exponent, variables)
+        )
     is_known = isinstance(expr, (*_BOUNDED, AppliedUndef))
     return is_known and all(_is_bounded(part, variables) for part in expr.args)
 
@@ -155,10 +180,15 @@ def under_one_integral(expr: sympy.Expr) -> Iterator[sympy.Expr]:
         for _, *ends in integral.limits:
             if len(ends) != 2 or sympy.Tuple(*ends).has(*integral.variables, sympy.I):
                 return
-            if any(symbol.is_complex and not symbol.is_real for symbol in sympy.Tuple(*ends).free_symbols):
+            if any(
+                symbol.is_complex and not symbol.is_real
+                for symbol in sympy.Tuple(*ends).free_symbols
+            ):
                 return
         ranges.add(tuple(limit[1:] for limit in integral.limits))
-        integrands.append(factor * integral.function.xreplace(dict(zip(integral.variables, variables))))
+        integrands.append(
+            factor * integral.function.xreplace(dict(zip(integral.variables, variables)))
+        )
     if len(ranges) != 1 or len(integrands) < 2:
         return
     joint = sympy.Add(*integrands)

@@ -54,7 +54,12 @@ def _power_bits(base: sympy.Integer, exponent: sympy.Integer) -> float:
 def held_power(base: Any, exponent: Any) -> sympy.Expr:
     """``base**exponent``, left as a power when it is a whole number of more than about 40 digits."""
     base, exponent = sympy.sympify((base, exponent), strict=True)
-    if base.is_Integer and exponent.is_Integer and exponent > 1 and _power_bits(base, exponent) > 132:
+    if (
+        base.is_Integer
+        and exponent.is_Integer
+        and exponent > 1
+        and _power_bits(base, exponent) > 132
+    ):
         return HeldPower(base, exponent)
     return base**exponent
 
@@ -77,7 +82,11 @@ class Mod(sympy.Mod):
         if not (p.is_number and q.is_number):
             return None
         steps, slack = (p / q).evalf(30), 2.0 ** (3 - min(value._prec for value in floats))
-        return sympy.S.Zero if abs(steps - round(steps)) <= lattice_margin(slack, abs(steps)) else q * (steps % 1)
+        return (
+            sympy.S.Zero
+            if abs(steps - round(steps)) <= lattice_margin(slack, abs(steps))
+            else q * (steps % 1)
+        )
 
 
 class FiniteSum(sympy.Sum):
@@ -105,7 +114,11 @@ class Gcd(sympy.Function):
 
     @classmethod
     def eval(cls, *numbers: sympy.Expr) -> sympy.Expr | None:
-        return abs(sympy.gcd_list(numbers)) if all(number.is_Rational for number in numbers) else None
+        return (
+            abs(sympy.gcd_list(numbers)) if all(number.is_Rational for number in numbers) else None
+        )
 
     def _latex(self, printer: LatexPrinter, exp: str | None = None) -> str:
-        return rf"\gcd\left({', '.join(map(printer._print, self.args))}\right)" + (f"^{{{exp}}}" if exp else "")
+        return rf"\gcd\left({', '.join(map(printer._print, self.args))}\right)" + (
+            f"^{{{exp}}}" if exp else ""
+        )

@@ -34,7 +34,9 @@ class OutOfReach(Exception):
 
 def _is_small(expr: sympy.Expr) -> bool:
     """Whether it is a polynomial of low degree in a few generators, which is quick to factor."""
-    shares = [term.as_coeff_Mul()[0] for p in expr.atoms(sympy.Pow) for term in sympy.Add.make_args(p.exp)]
+    shares = [
+        term.as_coeff_Mul()[0] for p in expr.atoms(sympy.Pow) for term in sympy.Add.make_args(p.exp)
+    ]
     degree = max(map(abs, shares), default=1) * math.lcm(*(share.q for share in shares))
     return bool(degree <= 128 and sympy.count_ops(expr) < 200 and not expr.atoms(sympy.Function))
 
@@ -54,10 +56,17 @@ def _with_factored_divisor(term: sympy.Expr) -> sympy.Expr:
 def _split_base(base: sympy.Expr, whole: bool) -> Iterator[tuple[sympy.Expr, sympy.Expr]]:
     """Pairs (b, k) with base^e = Π b^(k·e), for any whole exponent e, or else for any exponent at all."""
     rest = []
-    for factor in (part for given in sympy.Mul.make_args(base) for part in sympy.Mul.make_args(_factored(given))):
+    for factor in (
+        part
+        for given in sympy.Mul.make_args(base)
+        for part in sympy.Mul.make_args(_factored(given))
+    ):
         inner, exponent = factor.args if isinstance(factor, HeldPower) else factor.as_base_exp()
         if factor.is_Rational and factor != 0:
-            yield from ((sympy.S(p), sympy.S(k)) for p, k in sympy.factorrat(abs(factor), limit=2**15).items())
+            yield from (
+                (sympy.S(p), sympy.S(k))
+                for p, k in sympy.factorrat(abs(factor), limit=2**15).items()
+            )
             rest.append(sympy.sign(factor))
         elif whole or (inner.is_nonnegative and exponent.is_real):
             yield inner, exponent
@@ -72,7 +81,9 @@ class NormalForm:
 
     def __init__(self, expr: sympy.Expr) -> None:
         self._dummies: dict[tuple[sympy.Expr, ...], sympy.Dummy] = {}  # by (base, exponent)
-        self._roots: dict[sympy.Dummy, sympy.Expr] = {}  # those whose own value is known in generators
+        self._roots: dict[
+            sympy.Dummy, sympy.Expr
+        ] = {}  # those whose own value is known in generators
         formal = self._formal(expr)
         # A dummy may stand under a fractional exponent; the generator is then its root.
         self._degrees = dict.fromkeys(self._dummies.values(), 1)
@@ -89,13 +100,20 @@ class NormalForm:
     @property
     def meanings(self) -> list[sympy.Expr]:
         """What each generator stands for."""
-        return [base ** (exponent / self._degrees[dummy]) for (base, exponent), dummy in self._dummies.items()]
+        return [
+            base ** (exponent / self._degrees[dummy])
+            for (base, exponent), dummy in self._dummies.items()
+        ]
 
-    def _grouped(self, polynomial: flint.fmpq_mpoly, moving: Sequence[int]) -> dict[tuple[int, ...], sympy.Expr]:
+    def _grouped(
+        self, polynomial: flint.fmpq_mpoly, moving: Sequence[int]
+    ) -> dict[tuple[int, ...], sympy.Expr]:
         """Its coefficients as a polynomial in the generators at ``moving``."""
         groups, meanings = defaultdict(list), self.meanings
         for powers, c in polynomial.terms():
-            fixed = (meaning ** int(powers[i]) for i, meaning in enumerate(meanings) if i not in moving)
+            fixed = (
+                meaning ** int(powers[i]) for i, meaning in enumerate(meanings) if i not in moving
+            )
             groups[tuple(int(powers[i]) for i in moving)].append(sympy.Mul(as_rational(c), *fixed))
         return {key: sympy.Add(*terms) for key, terms in groups.items()}
 
@@ -121,14 +139,20 @@ class NormalForm:
                 raise OutOfReach("its degree is too high")
             content, factors = polynomial.factor()
             yield as_rational(content), sign
-            yield from ((self._grouped(factor, [])[()], sign * int(power)) for factor, power in factors)
+            yield from (
+                (self._grouped(factor, [])[()], sign * int(power)) for factor, power in factors
+            )
 
     def _dummy(self, base: sympy.Expr, exponent: sympy.Expr = sympy.S.One) -> sympy.Dummy:
         if (base, exponent) not in self._dummies:
-            self._dummies[base, exponent] = sympy.Dummy(positive=True)  # so that SymPy only adds its exponents
+            self._dummies[base, exponent] = sympy.Dummy(
+                positive=True
+            )  # so that SymPy only adds its exponents
         return self._dummies[base, exponent]
 
-    def _root(self, base: sympy.Expr, exponent: sympy.Expr, value: sympy.Expr, share: sympy.Rational) -> sympy.Expr:
+    def _root(
+        self, base: sympy.Expr, exponent: sympy.Expr, value: sympy.Expr, share: sympy.Rational
+    ) -> sympy.Expr:
         """(base^exponent)^share, where base^exponent is known to be ``value``."""
         formal = self._formal(value)
         dummy = self._dummy(base, exponent)
@@ -154,7 +178,11 @@ class NormalForm:
             return self._root(expr, sympy.S(2), expr.args[0] ** 2, sympy.S.Half)
         if isinstance(expr, sympy.log) and (split := sympy.expand_log(expr, factor=True)) != expr:
             return self._formal(split)
-        if isinstance(expr, sympy.binomial) and expr.args[1].is_Integer and 0 <= expr.args[1] < _MAX_EXPONENT:
+        if (
+            isinstance(expr, sympy.binomial)
+            and expr.args[1].is_Integer
+            and 0 <= expr.args[1] < _MAX_EXPONENT
+        ):
             n, k = expr.args
             return self._formal(sympy.Mul(*((n - i) / (i + 1) for i in range(k))))
         if expr.has(sympy.nan, sympy.zoo) or expr in NOT_FINITE:
@@ -162,28 +190,39 @@ class NormalForm:
         return self._dummy(expr)
 
     def _power(self, base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
-        if exponent.is_Integer and base is not sympy.E and (abs(exponent) <= _MAX_EXPONENT or base.is_Symbol):
+        if (
+            exponent.is_Integer
+            and base is not sympy.E
+            and (abs(exponent) <= _MAX_EXPONENT or base.is_Symbol)
+        ):
             return self._formal(base) ** exponent
         if base == 0:  # 0^(n + 1) is not 0·0^n at n = −1
             return self._dummy(sympy.Pow(base, exponent, evaluate=False))
         result = sympy.S.One
         for inner, multiple in _split_base(base, bool(exponent.is_integer)):
             for term in sympy.Add.make_args((multiple * exponent).expand()):
-                result *= self._plain_power(inner, *_with_factored_divisor(term).as_coeff_Mul(rational=True))
+                result *= self._plain_power(
+                    inner, *_with_factored_divisor(term).as_coeff_Mul(rational=True)
+                )
         return result
 
     def _plain_power(self, base: sympy.Expr, share: sympy.Rational, rest: sympy.Expr) -> sympy.Expr:
         """base^(share·rest)."""
         if base is sympy.E and (turns := rest.as_coefficient(sympy.pi * sympy.I)) is not None:
             base, rest = sympy.S.NegativeOne, turns
-        if base is sympy.E and len(logs := [f for f in sympy.Mul.make_args(rest) if isinstance(f, sympy.log)]) == 1:
+        if (
+            base is sympy.E
+            and len(logs := [f for f in sympy.Mul.make_args(rest) if isinstance(f, sympy.log)]) == 1
+        ):
             return self._power(logs[0].args[0], share * rest / logs[0])
         if base == -1 and rest != 1 and rest.is_integer:
             return self._root(base, 2 * rest, sympy.S.One, share / 2)
         if rest != 1 or base is sympy.E or (abs(share) > _MAX_EXPONENT and base != -1):
             return self._dummy(base, rest) ** share
         whole, fraction = divmod(share, 1)
-        return self._formal(base) ** whole * (self._root(base, rest, base, fraction) if fraction else 1)
+        return self._formal(base) ** whole * (
+            self._root(base, rest, base, fraction) if fraction else 1
+        )
 
     def _quotient(self, formal: sympy.Expr) -> Quotient:
         if formal not in self._known:
@@ -217,7 +256,13 @@ class NormalForm:
             grouped = [_by_power(part, index, self._degrees[dummy]) for part in quotient]
             most = max((k for groups in grouped for k in groups), default=0)
             numerator, denominator = (
-                sum((part * _raised(top, k) * _raised(bottom, most - k) for k, part in groups.items()), 0 * top)
+                sum(
+                    (
+                        part * _raised(top, k) * _raised(bottom, most - k)
+                        for k, part in groups.items()
+                    ),
+                    0 * top,
+                )
                 for groups in grouped
             )
             quotient = numerator, denominator
@@ -234,12 +279,18 @@ def _by_power(polynomial: flint.fmpq_mpoly, index: int, degree: int) -> dict[int
 
 
 def _box(*polynomials: flint.fmpq_mpoly, times: int = 1) -> int:
-    return math.prod(times * int(sum(degrees)) + 1 for degrees in zip(*(p.degrees() for p in polynomials)))
+    return math.prod(
+        times * int(sum(degrees)) + 1 for degrees in zip(*(p.degrees() for p in polynomials))
+    )
 
 
 def _raised(polynomial: flint.fmpq_mpoly, exponent: int) -> flint.fmpq_mpoly:
     terms = len(polynomial)
-    if terms > 1 and min(math.comb(terms + exponent - 1, exponent), _box(polynomial, times=exponent)) > _MAX_TERMS:
+    if (
+        terms > 1
+        and min(math.comb(terms + exponent - 1, exponent), _box(polynomial, times=exponent))
+        > _MAX_TERMS
+    ):
         raise OutOfReach("it has too many terms")
     return polynomial**exponent
 
@@ -281,8 +332,15 @@ def is_never_zero(expr: sympy.Expr) -> bool:
     (True, False)
     """
 
-    def is_misjudged(node: sympy.Basic) -> bool:  # SymPy takes (−1)^(m/2) to be imaginary, even if m is even
-        return bool(node.is_Pow and node.base.is_negative and not node.exp.is_number and not node.exp.is_integer)
+    def is_misjudged(
+        node: sympy.Basic,
+    ) -> bool:  # SymPy takes (−1)^(m/2) to be imaginary, even if m is even
+        return bool(
+            node.is_Pow
+            and node.base.is_negative
+            and not node.exp.is_number
+            and not node.exp.is_integer
+        )
 
     safe = expr.replace(is_misjudged, lambda power: sympy.exp(power.exp * sympy.log(power.base)))
     return safe.is_zero is False and not expr.has(sympy.nan, sympy.zoo) and not expr.is_infinite
@@ -298,7 +356,9 @@ def is_zero_given(expr: sympy.Expr, zeros: Sequence[sympy.Expr]) -> bool:
     # Only polynomials are divided, so no common factor can cancel against a divisor that is 0.
     numerator, _ = sympy.fraction(sympy.together(expr))
     symbols = sorted(sympy.Tuple(numerator, *zeros).free_symbols, key=sympy.default_sort_key)
-    if not symbols or not all(_is_small(part) and part.is_polynomial(*symbols) for part in (numerator, *zeros)):
+    if not symbols or not all(
+        _is_small(part) and part.is_polynomial(*symbols) for part in (numerator, *zeros)
+    ):
         return False
     for order in (symbols, symbols[::-1]):
         _, remainder = sympy.reduced(numerator, zeros, *order)

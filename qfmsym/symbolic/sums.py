@@ -54,12 +54,16 @@ def written_out(expr: sympy.Expr) -> sympy.Expr:
 
 def counting_symbols(expr: sympy.Basic) -> set[sympy.Symbol]:
     """Return the free symbols in the bounds of its sums and products, outside any rounding."""
-    ends = sympy.Tuple(*(limit[1:] for term in expr.atoms(sympy.Sum, sympy.Product) for limit in term.limits))
+    ends = sympy.Tuple(
+        *(limit[1:] for term in expr.atoms(sympy.Sum, sympy.Product) for limit in term.limits)
+    )
     unrounded = ends.xreplace(dict.fromkeys(ends.atoms(sympy.floor, sympy.ceiling), 1))
     return set(unrounded.free_symbols & expr.free_symbols)
 
 
-def whole_counts(expr: sympy.Basic, restricted: Set[sympy.Symbol] = frozenset()) -> dict[sympy.Symbol, sympy.Symbol]:
+def whole_counts(
+    expr: sympy.Basic, restricted: Set[sympy.Symbol] = frozenset()
+) -> dict[sympy.Symbol, sympy.Symbol]:
     """Map each symbol that must be whole, as n must in a bound n − 1, to a whole one.
 
     It counts from 0 if it has no assumptions, and is not among those ``restricted`` by conditions.
@@ -96,7 +100,9 @@ def _facts_between(node: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> list[
         facts = ["integer"] if low.is_integer or low.is_infinite else []
         runs_forwards = isinstance(node, FiniteSum) or (high - low + 1).is_extended_nonnegative
         ends = [low] if runs_forwards else [low, high + 1]
-    return facts + [sign for sign in signs if all(getattr(end, f"is_extended_{sign}") for end in ends)]
+    return facts + [
+        sign for sign in signs if all(getattr(end, f"is_extended_{sign}") for end in ends)
+    ]
 
 
 def with_own_variables(expr: sympy.Expr) -> sympy.Expr:
@@ -115,19 +121,25 @@ def with_own_variables(expr: sympy.Expr) -> sympy.Expr:
     low, high = map(with_own_variables, ends)
     term = inner_of(expr)
     own = _standard_variable(_height(term), *_facts_between(expr, low, high))
-    kind = sympy.Sum if isinstance(expr, FiniteSum) and (high - low + 1).is_nonnegative else expr.func
+    kind = (
+        sympy.Sum if isinstance(expr, FiniteSum) and (high - low + 1).is_nonnegative else expr.func
+    )
     # The inner variables are renamed while this one is unlike any of them.
     unlike = sympy.Dummy(**own.assumptions0)
     term = with_own_variables(term.subs(variable, unlike))
     return kind(term.xreplace({unlike: own}), (own, low, high))
 
 
-def _kept(kind: type, term: sympy.Expr, k: sympy.Symbol, low: sympy.Expr, high: sympy.Expr) -> sympy.Expr:
+def _kept(
+    kind: type, term: sympy.Expr, k: sympy.Symbol, low: sympy.Expr, high: sympy.Expr
+) -> sympy.Expr:
     index = _standard_variable(_height(term), "integer", "finite")
     return kind(term.xreplace({k: index}), (index, low, high))
 
 
-def _antidifference(monomial: sympy.Expr, k: sympy.Symbol, may_divide: MayDivide) -> sympy.Expr | None:
+def _antidifference(
+    monomial: sympy.Expr, k: sympy.Symbol, may_divide: MayDivide
+) -> sympy.Expr | None:
     """Return F with F(k + 1) − F(k) equal to the monomial, if that is k^p·q^k."""
     degree = sympy.S(monomial.as_powers_dict().get(k, 0))
     geometric = monomial / k**degree
@@ -149,7 +161,12 @@ def _antidifference(monomial: sympy.Expr, k: sympy.Symbol, may_divide: MayDivide
 
 
 def _sum(
-    kind: type, term: sympy.Expr, k: sympy.Symbol, low: sympy.Expr, high: sympy.Expr, may_divide: MayDivide
+    kind: type,
+    term: sympy.Expr,
+    k: sympy.Symbol,
+    low: sympy.Expr,
+    high: sympy.Expr,
+    may_divide: MayDivide,
 ) -> sympy.Expr:
     if term.has(abs(k)) and not k.is_nonnegative and low == -high and high.is_nonnegative:
         j = sympy.Dummy(integer=True, positive=True)
@@ -170,7 +187,12 @@ def _sum(
 
 
 def _product(
-    factor: sympy.Expr, k: sympy.Symbol, low: sympy.Expr, high: sympy.Expr, may_divide: MayDivide, split: bool = True
+    factor: sympy.Expr,
+    k: sympy.Symbol,
+    low: sympy.Expr,
+    high: sympy.Expr,
+    may_divide: MayDivide,
+    split: bool = True,
 ) -> sympy.Expr:
     base, exponent = factor.as_base_exp()
     if not factor.has(k):
@@ -190,7 +212,9 @@ def _product(
             parts = list(NormalForm(factor).factors())
         except OutOfReach:
             return _kept(sympy.Product, factor, k, low, high)
-        return sympy.Mul(*(_product(part, k, low, high, may_divide, False) ** n for part, n in parts))
+        return sympy.Mul(
+            *(_product(part, k, low, high, may_divide, False) ** n for part, n in parts)
+        )
     return _kept(sympy.Product, factor, k, low, high)
 
 
@@ -198,7 +222,11 @@ def _below_diagonal(node: sympy.Sum) -> sympy.Expr | None:
     """Write a symmetric term, summed over j < k, as half of the square without its diagonal."""
     k, low, high = node.limits[-1]
     inner = inner_of(node)
-    if isinstance(node, FiniteSum) or type(inner) is not sympy.Sum or inner.limits[-1][1:] != (low, k - 1):
+    if (
+        isinstance(node, FiniteSum)
+        or type(inner) is not sympy.Sum
+        or inner.limits[-1][1:] != (low, k - 1)
+    ):
         return None
     j = inner.limits[-1][0]
     term = inner_of(inner)

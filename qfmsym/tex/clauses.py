@@ -41,7 +41,13 @@ def _as_a_family(first: Tree, last: Tree) -> list[Tree]:
     r"""Return ``c_1, \dots, c_n > 0`` as a relation for any member, and the range of its index."""
     start = Scripts.of_lone_letter(first)
     end = Scripts.of_lone_letter(sides(last)[0])
-    if start is None or end is None or start.name != end.name or start.lower is None or end.lower is None:
+    if (
+        start is None
+        or end is None
+        or start.name != end.name
+        or start.lower is None
+        or end.lower is None
+    ):
         raise Unreadable(r"dots in a clause must list a family, as in c_1, \dots, c_n > 0")
     index = Token("LETTER", UNNAMED_INDEX + end.name)
     member = Tree("piece", [end.atom, Tree("down", [index]), *end.after])
@@ -63,9 +69,15 @@ def relations_of(items: Sequence[Item]) -> list[Item]:
             trees = _as_a_family(trees[0], trees[-1])
         found += [Item(tree, group[0].is_introduced) for tree in distributed(trees)]
         group = []
-    says_for_all = bool(group) and group[0].is_introduced and all(Scripts.of_lone_letter(each.tree) for each in group)
+    says_for_all = (
+        bool(group)
+        and group[0].is_introduced
+        and all(Scripts.of_lone_letter(each.tree) for each in group)
+    )
     if group and not says_for_all:
-        raise Unreadable(f"'{written(group[0].tree)}' stands where a condition is needed. Write decimals with a point")
+        raise Unreadable(
+            f"'{written(group[0].tree)}' stands where a condition is needed. Write decimals with a point"
+        )
     require_no_shared_bounds([item.tree for item in found])
     return found
 
@@ -94,7 +106,9 @@ class _Sorter:
         self._notation = notation
         self._defined = set(defined)
         self._used = Counter(each.name for tree in trees for each in letters(tree))
-        self._equated = Counter(definition.head.name for tree in trees if (definition := as_definition(tree)))
+        self._equated = Counter(
+            definition.head.name for tree in trees if (definition := as_definition(tree))
+        )
 
     def _is_new(self, definition: Definition, item: Tree) -> bool:
         name = definition.head.name
@@ -104,8 +118,12 @@ class _Sorter:
             return False
         if definition.head.lower is not None and Shape(name, lower=True) in self._defined:
             return False
-        if definition.head.accent == "bar" and definition.head.bare_letter in tokens_of(definition.body):
-            return definition.head.lower is None and any(token.type == "BIG" for token in tokens_of(item))
+        if definition.head.accent == "bar" and definition.head.bare_letter in tokens_of(
+            definition.body
+        ):
+            return definition.head.lower is None and any(
+                token.type == "BIG" for token in tokens_of(item)
+            )
         if definition.head.primes and definition.shape.called and self._equated[name.rstrip("'")]:
             return False  # f'(x) is the derivative of f
         has_meaning = {definition.shape, Shape(name, lower=True)} & set(self._notation.functions)
@@ -113,8 +131,14 @@ class _Sorter:
 
     def _is_function(self, scripts: Scripts) -> bool:
         shapes = self._defined | set(self._notation.functions)
-        is_called = any(shape.called and shape.name in (scripts.name, scripts.full_name) for shape in shapes)
-        return is_called or scripts.name in ("Gamma", "O") or Shape(scripts.name, lower=True) in self._defined
+        is_called = any(
+            shape.called and shape.name in (scripts.name, scripts.full_name) for shape in shapes
+        )
+        return (
+            is_called
+            or scripts.name in ("Gamma", "O")
+            or Shape(scripts.name, lower=True) in self._defined
+        )
 
     def _is_in_use(self, scripts: Scripts) -> bool:
         """Tell whether a letter of one relation also stands in another, or came with the claim."""
@@ -151,23 +175,39 @@ class _Sorter:
         if any(each.name in self._notation.reserved for each in found):
             return False
         if signs == ["!="]:
-            before, after = ({each.full_name for each in _free_letters(side)} for side in sides(item))
+            before, after = (
+                {each.full_name for each in _free_letters(side)} for side in sides(item)
+            )
             if before & after:
                 raise _ambiguous(item)
             return True
         if signs == ["to"]:
-            return Scripts.of_lone_letter(sides(item)[0]) is not None and not self._is_function(found[0])
+            return Scripts.of_lone_letter(sides(item)[0]) is not None and not self._is_function(
+                found[0]
+            )
         if "BIG" in kinds:
-            indices = {name for term in item.find_data("term") for name in index_names(term.children)}
-            has_family = any(each.lower is not None and indices & set(tokens_of(each.lower)) for each in found)
+            indices = {
+                name for term in item.find_data("term") for name in index_names(term.children)
+            }
+            has_family = any(
+                each.lower is not None and indices & set(tokens_of(each.lower)) for each in found
+            )
             if has_family and not _free_letters(sides(item)[-1]):  # such as a normalisation
                 raise _ambiguous(item)
             return False
         if self._bounds_a_letter(item):
             return True
-        has_function = "FUNCTION" in kinds or r"\binom" in tokens_of(item) or any(map(self._is_function, found))
+        has_function = (
+            "FUNCTION" in kinds
+            or r"\binom" in tokens_of(item)
+            or any(map(self._is_function, found))
+        )
         if max(Counter(each.full_name for each in found).values()) > 1:
-            is_plain = not has_function and not any(item.find_data("up")) and not kinds & {"OPEN", "FRAC", "MARK"}
+            is_plain = (
+                not has_function
+                and not any(item.find_data("up"))
+                and not kinds & {"OPEN", "FRAC", "MARK"}
+            )
             if is_plain and set(signs) <= _BOUNDS:  # such as −a ≤ x − y ≤ a
                 raise _ambiguous(item)
             return False
@@ -182,7 +222,9 @@ class _Sorter:
         if is_congruence(item) and not is_about_a_letter:
             raise _ambiguous(item)
         is_about_other_letters = not any(map(self._is_in_use, found))
-        is_exponential = any(any(letters(power)) for power in item.find_data("up")) or "!" in tokens_of(item)
+        is_exponential = any(
+            any(letters(power)) for power in item.find_data("up")
+        ) or "!" in tokens_of(item)
         if (has_function or is_exponential or is_about_other_letters) and not is_about_a_letter:
             raise _ambiguous(item)
         if signs == ["="] and (not is_about_a_letter or Shape(found[0].full_name) in self._defined):
@@ -200,7 +242,9 @@ class _Sorter:
         return "condition" if item.is_introduced or self._restricts(item.tree) else "claim"
 
 
-def sorted_out(items: Sequence[Item], notation: Notation, stated: Sequence[Tree]) -> tuple[list[Tree], list[Tree]]:
+def sorted_out(
+    items: Sequence[Item], notation: Notation, stated: Sequence[Tree]
+) -> tuple[list[Tree], list[Tree]]:
     """Return the claims and the hypotheses of a text. ``stated`` has the hypotheses given beside it."""
     first, *others = _joined_by_and(items)
     if first.is_introduced:
@@ -228,5 +272,7 @@ def sorted_out(items: Sequence[Item], notation: Notation, stated: Sequence[Tree]
         if role == "condition":
             conditions_after.add(len(claims))
     if len(conditions_after) > 1:
-        raise Unreadable("it is ambiguous which conditions go with which claim. Check each claim by itself")
+        raise Unreadable(
+            "it is ambiguous which conditions go with which claim. Check each claim by itself"
+        )
     return claims, hypotheses

@@ -47,7 +47,11 @@ def names_all_members(letter: Scripts) -> bool:
     if letter.subscript in _PAIRS_OF_INDICES:
         return True
     indices = [lone_letter(index) for index in [*letter.lower_indices, *letter.upper_indices]]
-    if not indices or None in indices or any("mathrm" in token for token in tokens_of(letter.lower or letter.upper)):
+    if (
+        not indices
+        or None in indices
+        or any("mathrm" in token for token in tokens_of(letter.lower or letter.upper))
+    ):
         return False
     return all(is_running(str(name)) for name in indices)
 
@@ -56,10 +60,14 @@ def _by_membership(letter: Scripts, given: Tree) -> Declaration:
     facts = memberships.facts_of_members(given)
     row = pieces(given)
     bound = "".join(tokens_of(given)[1:])
-    is_complete = len(row) == 1 and kind(row[0].children[0]) == "NUMBERS" and bound in ("", "0", ">0", ">=0")
+    is_complete = (
+        len(row) == 1 and kind(row[0].children[0]) == "NUMBERS" and bound in ("", "0", ">0", ">=0")
+    )
     if len(row) == 3 and "".join(tokens_of(given)[1:]) == r"\setminus0":
         return Declaration(letter, facts | {"zero": False}, True)
-    return Declaration(letter, facts, is_complete or ("integer" in facts and bound == ">=1" and len(row) == 1))
+    return Declaration(
+        letter, facts, is_complete or ("integer" in facts and bound == ">=1" and len(row) == 1)
+    )
 
 
 def _by_comparison(item: Tree) -> Iterator[Declaration]:
@@ -67,14 +75,18 @@ def _by_comparison(item: Tree) -> Iterator[Declaration]:
     for position, sign in enumerate(relations(item)):
         left, right = parts[position : position + 2]
         for name, relation, bound in ((left, sign, right), (right, _MIRRORED[sign], left)):
-            if (letter := _declared_letter(name)) and (facts := memberships.sign_facts(relation, bound)):
+            if (letter := _declared_letter(name)) and (
+                facts := memberships.sign_facts(relation, bound)
+            ):
                 yield Declaration(letter, facts, len(parts) == 2 and lone(bound) == "0")
 
 
 def _by_alternatives(item: Tree) -> Iterator[Declaration]:
     """Yield what holds whichever part of an "or" does."""
     branches = [list(declarations(part)) for part in item.children[::2]]
-    for letter in {each.letter.full_name: each.letter for branch in branches for each in branch}.values():
+    for letter in {
+        each.letter.full_name: each.letter for branch in branches for each in branch
+    }.values():
         alternatives: list[Facts] = [{} for _ in branches]
         for facts, branch in zip(alternatives, branches):
             for each in branch:
@@ -140,7 +152,11 @@ def _gives_an_order(notation: Notation, definition: Definition) -> bool:
     """Tell whether a clause such as ω = O(√L) restricts a known symbol, in a notation with orders."""
     row = pieces(definition.body)
     is_order = len(row) == 2 and lone_letter(row[0]) in ("O", "o")
-    return is_order and definition.shape.name in notation.symbols and Shape("o", called=True) in notation.functions
+    return (
+        is_order
+        and definition.shape.name in notation.symbols
+        and Shape("o", called=True) in notation.functions
+    )
 
 
 def define(notation: Notation, item: Tree) -> bool:

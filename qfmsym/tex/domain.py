@@ -35,11 +35,17 @@ def is_needed(reader: Reader, item: Tree) -> bool:
     if letter is None or letter.lower is not None or letter.upper is not None:
         return True
     given = sides(item)[-1]
-    has_ends_in_use = is_interval(given) and any(end.full_name in reader.notation.symbols for end in letters(given))
+    has_ends_in_use = is_interval(given) and any(
+        end.full_name in reader.notation.symbols for end in letters(given)
+    )
     if has_ends_in_use and UNNAMED_INDEX not in letter.name:
         return True  # x ∈ (a, b) also says that a < b
     is_defined = isinstance(reader.notation.functions.get(Shape(letter.name)), Definition)
-    return is_defined or letter.name in reader.notation.symbols or letter.spelling in reader.usage.definitions
+    return (
+        is_defined
+        or letter.name in reader.notation.symbols
+        or letter.spelling in reader.usage.definitions
+    )
 
 
 def _family_letter(item: Tree) -> Scripts | None:
@@ -49,7 +55,11 @@ def _family_letter(item: Tree) -> Scripts | None:
     if len(members) != 1:
         return None
     (member,) = members.values()
-    indices = [each.name for index in [*member.lower_indices, *member.upper_indices] for each in letters(index)]
+    indices = [
+        each.name
+        for index in [*member.lower_indices, *member.upper_indices]
+        for each in letters(index)
+    ]
     uses = sum(letter.full_name == member.full_name for letter in found)
     in_other_places = sum(letter.full_name in indices for letter in found) - uses * len(indices)
     return None if in_other_places else member
@@ -77,13 +87,19 @@ def _free_members(reader: Reader, letter: Scripts, claimed: sympy.Tuple) -> list
 def _require_complex_family(reader: Reader, item: Tree) -> None:
     """Refuse one complex member in a family whose entries are real."""
     for letter, facts, _ in declarations(item):
-        is_real_family = letter.name in reader.notation.families and reader.notation.label(letter).is_real
+        is_real_family = (
+            letter.name in reader.notation.families and reader.notation.label(letter).is_real
+        )
         has_index = letter.lower is not None or letter.upper is not None
         if has_index and is_real_family and set(facts) == {"complex"}:
-            raise Unreadable(rf"{letter.name} is a family. Declare all of it, as in {letter.name}_k \in \mathbb{{C}}")
+            raise Unreadable(
+                rf"{letter.name} is a family. Declare all of it, as in {letter.name}_k \in \mathbb{{C}}"
+            )
 
 
-def _require_no_other_members(reader: Reader, item: Tree, found: sympy.Basic, claimed: sympy.Tuple) -> None:
+def _require_no_other_members(
+    reader: Reader, item: Tree, found: sympy.Basic, claimed: sympy.Tuple
+) -> None:
     """Refuse a clause such as x_k ≥ y_k if the claim has members that it would not reach."""
     for letter in letters(item):
         indices = {each.full_name for index in letter.lower_indices for each in letters(index)}
@@ -110,7 +126,9 @@ def as_condition(reader: Reader, item: Tree, claimed: Sequence[sympy.Basic]) -> 
             return sympy.true
     letter = _family_letter(item)
     if letter is not None and (members := _free_members(reader, letter, both)):
-        return sympy.And(*(condition(reader.within({letter.full_name: each}), [item]) for each in members))
+        return sympy.And(
+            *(condition(reader.within({letter.full_name: each}), [item]) for each in members)
+        )
     found = condition(reader, [item])
     if any(entry.free_symbols - both.free_symbols for entry in found.atoms(Entry)):
         raise Unreadable(_ONLY_SIGNS)

@@ -70,7 +70,9 @@ def _matched(reader: Reader, formula: sympy.Basic) -> sympy.Basic:
     for label in labels(formula):
         facts = reader.notation.facts.get(f"{symbol_name(label)}_", {})
         if facts or not label.is_complex:
-            meanings[label] = family(label.name, **facts if "complex" in facts else {"real": True} | facts)
+            meanings[label] = family(
+                label.name, **facts if "complex" in facts else {"real": True} | facts
+            )
     return formula.xreplace(meanings).replace(Entry, partial(_member, reader))
 
 
@@ -79,7 +81,9 @@ def _sides_and_signs(reader: Reader, tree: Tree) -> tuple[list[sympy.Basic], lis
         return [remainder(reader, tree), sympy.S.Zero], relations(tree)[:1]
     if unknown := set(relations(tree)) - set(RELATIONS):
         if unknown & {"in", "not_in", "modulo"}:
-            raise Unreadable(r"\in and \pmod belong to a condition, and \pmod also to one congruence")
+            raise Unreadable(
+                r"\in and \pmod belong to a condition, and \pmod also to one congruence"
+            )
         raise Unreadable(rf"{min(unknown)} states nothing exact. Use =, \sim, \le or an O-term")
     values = [well_formed(reader(side)) for side in sides(tree)]
     if not all(isinstance(value, sympy.Expr | sympy.Set) for value in values):
@@ -118,7 +122,9 @@ class Context:
         self._stated: list[_Quoted] = []
         for text in where:
             with while_reading(text):
-                self._stated += [_Quoted(text, item.tree) for item in clauses.relations_of(self._parsed(text))]
+                self._stated += [
+                    _Quoted(text, item.tree) for item in clauses.relations_of(self._parsed(text))
+                ]
         self._take_in(self._stated)
 
     def _parsed(self, text: str) -> list[Item]:
@@ -145,7 +151,12 @@ class Context:
             found = read(reader)
             seen = reader.notation
             add_indexed_families(seen, reader.usage)
-            learned = replace(notation, families=seen.families, facts=seen.facts, has_real_roots=seen.has_real_roots)
+            learned = replace(
+                notation,
+                families=seen.families,
+                facts=seen.facts,
+                has_real_roots=seen.has_real_roots,
+            )
             if learned == notation:
                 break
             notation = learned
@@ -164,7 +175,9 @@ class Context:
         """Return the one claim that ``parts`` are equal."""
         first, *others = self.readings(parts)
         if others:
-            raise QfmsymError(f"There are several claims where one is needed, such as {first.statement!r}.")
+            raise QfmsymError(
+                f"There are several claims where one is needed, such as {first.statement!r}."
+            )
         return first.statement.xreplace(assumed_symbols(first.statement, first.counts))
 
     def readings(
@@ -181,7 +194,9 @@ class Context:
         text = " = ".join(part for part in parts if isinstance(part, str))
         found: dict[tuple[Any, ...], Reading] = {}
         for notation in self._with_each_root():
-            for reading in self._settled(text, notation, lambda reader: self._read(text, reader, chains, conditions)):
+            for reading in self._settled(
+                text, notation, lambda reader: self._read(text, reader, chains, conditions)
+            ):
                 found.setdefault((reading.statement, *reading.meanings.values()), reading)
         readings = list(found.values())
         if not asymptotic:
@@ -209,7 +224,11 @@ class Context:
 
     def _roots(self) -> dict[Shape, Definition]:
         """Return the definitions that give only the square of their name."""
-        definitions = {shape: each for shape, each in self.notation.functions.items() if isinstance(each, Definition)}
+        definitions = {
+            shape: each
+            for shape, each in self.notation.functions.items()
+            if isinstance(each, Definition)
+        }
         return {shape: each for shape, each in definitions.items() if each.root_sign is not None}
 
     def _with_each_root(self) -> Iterator[Notation]:
@@ -223,9 +242,13 @@ class Context:
             signs = [1] if is_positive or shape in self._given.functions else [1, -1]
             choices.append([replace(definition, root_sign=sign) for sign in signs])
         if sum(len(signs) > 1 for signs in choices) > _MAX_ROOTS:
-            raise QfmsymError(f"At most {_MAX_ROOTS} names may be defined by their squares alone. Give their signs.")
+            raise QfmsymError(
+                f"At most {_MAX_ROOTS} names may be defined by their squares alone. Give their signs."
+            )
         for chosen in product(*choices):
-            functions = self.notation.functions | {definition.shape: definition for definition in chosen}
+            functions = self.notation.functions | {
+                definition.shape: definition for definition in chosen
+            }
             yield replace(self.notation, functions=functions)
 
     def _limit(self, reader: Reader) -> calculus.Approach | None:
@@ -241,7 +264,9 @@ class Context:
     def _domain(self, reader: Reader, claimed: Sequence[sympy.Basic]) -> Iterator[sympy.Basic]:
         """Yield the conditions. Reading one may bring a letter into use, and so need another."""
         waiting = [clause for clause in self._conditions if relations(clause.tree) != ["to"]]
-        taken = reach.values_taken(reader, [clause.tree for clause in waiting], sympy.Tuple(*claimed))
+        taken = reach.values_taken(
+            reader, [clause.tree for clause in waiting], sympy.Tuple(*claimed)
+        )
         for text, tree in waiting:
             with while_reading(text):
                 reach.require_within(reader, tree, taken)
@@ -257,12 +282,17 @@ class Context:
                 if is_real and not _is_evidently_nonnegative(square):
                     yield square >= 0
 
-    def _read(self, text: str, reader: Reader, chains: Sequence[_Chain], given: Sequence[sympy.Basic]) -> list[Reading]:
+    def _read(
+        self, text: str, reader: Reader, chains: Sequence[_Chain], given: Sequence[sympy.Basic]
+    ) -> list[Reading]:
         statements = [_chained(reader, chain) for chain in chains]
         meanings = {symbol: _meaning(reader, symbol) for symbol in self._given.symbols.values()}
         approach = self._limit(reader)
         claimed = [side for statement in statements for side in statement.sides]
-        conditions = [*self._domain(reader, claimed), *(_matched(reader, condition) for condition in given)]
+        conditions = [
+            *self._domain(reader, claimed),
+            *(_matched(reader, condition) for condition in given),
+        ]
         limit = None
         if approach is not None:
             limit = Limit(approach.variable, approach.point)
@@ -275,9 +305,13 @@ class Context:
         for statement in statements:
             with while_reading(text):
                 tendencies.require_bound_variables(sympy.Tuple(*statement.sides), usage.counts)
-            values = tuple(tendencies.with_limits_of_orders(side, limit) for side in statement.sides)
+            values = tuple(
+                tendencies.with_limits_of_orders(side, limit) for side in statement.sides
+            )
             whole = Statement(values, statement.relations, sympy.And(*conditions), limit)
-            readings.append(Reading(whole, usage.definitions, dict(usage.constants), usage.counts, meanings))
+            readings.append(
+                Reading(whole, usage.definitions, dict(usage.constants), usage.counts, meanings)
+            )
         return readings
 
 
@@ -287,7 +321,11 @@ def _require_limit_in_use(hypotheses: Sequence[_Quoted], readings: Sequence[Read
         return
     for reading in readings:
         statement = reading.statement
-        is_asymptotic = {"~", "to"} & set(statement.relations) or sympy.Tuple(*statement.sides).has(BigO, sympy.Limit)
+        is_asymptotic = {"~", "to"} & set(statement.relations) or sympy.Tuple(*statement.sides).has(
+            BigO, sympy.Limit
+        )
         if is_asymptotic:
             return
-    raise Unreadable(r"it is ambiguous what holds in the limit, as the claim has no \sim, \to, \lim or O-term")
+    raise Unreadable(
+        r"it is ambiguous what holds in the limit, as the claim has no \sim, \to, \lim or O-term"
+    )

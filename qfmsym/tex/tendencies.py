@@ -14,13 +14,19 @@ def side_condition(approach: Approach) -> sympy.Basic:
     """Return what a one-sided limit says of its variable."""
     if approach.side == "+-" or approach.point.is_infinite:
         return sympy.true
-    return approach.variable > approach.point if approach.side == "+" else approach.variable < approach.point
+    return (
+        approach.variable > approach.point
+        if approach.side == "+"
+        else approach.variable < approach.point
+    )
 
 
 def _usual_limit(size: sympy.Expr) -> Limit:
     """A positive power of a real symbol tends to 0. Any other size, or a count such as n, grows."""
     if len(size.free_symbols) != 1:
-        raise QfmsymError(rf"It is ambiguous what tends to a limit in O({size}). Add a clause such as L \to \infty.")
+        raise QfmsymError(
+            rf"It is ambiguous what tends to a limit in O({size}). Add a clause such as L \to \infty."
+        )
     (variable,) = size.free_symbols
     is_count = variable.is_integer or variable.name in COUNT_LETTERS
     is_small = size.as_coeff_exponent(variable)[1].is_positive and not is_count
@@ -33,7 +39,9 @@ def with_limits_of_orders(side: sympy.Basic, limit: Limit | None) -> sympy.Basic
         return side
     if isinstance(side, sympy.Limit):
         operand, variable, point, direction = side.args
-        return sympy.Limit(with_limits_of_orders(operand, Limit(variable, point)), variable, point, direction)
+        return sympy.Limit(
+            with_limits_of_orders(operand, Limit(variable, point)), variable, point, direction
+        )
     parts = [with_limits_of_orders(part, limit) for part in side.args]
     if isinstance(side, BigO) and len(parts) == 2:
         size, number = parts
@@ -46,6 +54,8 @@ def require_bound_variables(sides: sympy.Tuple, counts: set[sympy.Symbol]) -> No
     for limit in sides.atoms(sympy.Limit):
         _, variable, point, _ = limit.args
         if variable in sides.free_symbols:
-            raise Unreadable(f"it is ambiguous what {variable} is outside its limit. Rename it there, or add brackets")
+            raise Unreadable(
+                f"it is ambiguous what {variable} is outside its limit. Rename it there, or add brackets"
+            )
         if point.is_finite and (variable.is_integer or variable in counts):
             raise Unreadable(f"the whole number {variable} cannot tend to {point}")

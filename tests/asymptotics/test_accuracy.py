@@ -24,7 +24,9 @@ def share_at_0(encoding):
 @pytest.mark.parametrize("approximation", APPROXIMATIONS)
 @pytest.mark.parametrize("omega", [0, 0.8372, sympy.Symbol("omega")])
 def test_a_formula_that_is_far_off_is_refused(approximation, omega):
-    with pytest.raises(qf.QfmsymError, match=r"too small by a factor of 82\d.*enclose.*strict=False"):
+    with pytest.raises(
+        qf.QfmsymError, match=r"too small by a factor of 82\d.*enclose.*strict=False"
+    ):
         approximation(TRAINED, omega)
 
 
@@ -45,7 +47,9 @@ def test_the_other_peaks_show_what_no_count_reaches():
 
 def test_a_formula_that_is_too_large_is_refused():
     unrelated = qf.Encoding([sympy.sqrt(prime) for prime in sympy.primerange(60)])
-    assert float(qf.laplace(unrelated, 0, normalized=True, strict=False)) > 10 * share_at_0(unrelated)
+    assert float(qf.laplace(unrelated, 0, normalized=True, strict=False)) > 10 * share_at_0(
+        unrelated
+    )
     with pytest.raises(qf.QfmsymError, match="too large"):
         qf.laplace(unrelated, 0)
 
@@ -63,7 +67,9 @@ def test_plots_and_derivations_show_the_failure():
 
 
 @given(EIGENVALUES, st.integers(1, 5), st.sampled_from(APPROXIMATIONS), st.integers(0, 2))
-def test_the_error_comes_exactly_when_the_factor_is_passed(eigenvalues, layers, approximation, order):
+def test_the_error_comes_exactly_when_the_factor_is_passed(
+    eigenvalues, layers, approximation, order
+):
     encoding = qf.Encoding(eigenvalues, layers)
     formula = approximation(encoding, 0, order, normalized=True, strict=False)
     if 0.1 <= float(formula) / share_at_0(encoding) <= 10:

@@ -10,7 +10,14 @@ import qfmsym as qf
 from qfmsym.asymptotics import cumulants, exact_steps, gaussian, walk
 
 a, b, c, d, n, L = sympy.symbols("a b c d n L")
-TITLES = ["Generating function", "Cauchy integral", "Maxima", "Series of log h", "Gaussian integral", "Corrections"]
+TITLES = [
+    "Generating function",
+    "Cauchy integral",
+    "Maxima",
+    "Series of log h",
+    "Gaussian integral",
+    "Corrections",
+]
 
 
 @pytest.mark.parametrize(
@@ -33,28 +40,42 @@ def test_every_step_passes_and_shows(encoding):
     derivation = qf.derive(encoding)
     assert [step.title for step in derivation] == TITLES
     assert all(step.verdict for step in derivation), str(derivation)
-    for text in (str(derivation), derivation._repr_markdown_(), qf.latex(derivation, document=True)):
+    for text in (
+        str(derivation),
+        derivation._repr_markdown_(),
+        qf.latex(derivation, document=True),
+    ):
         assert all(title in text for title in TITLES)
     assert len(repr(derivation)) < 60
 
 
 def gaussian_error(values, layers):
-    variance = 2 * layers * (sum(v * v for v in values) / len(values) - (sum(values) / len(values)) ** 2)
+    variance = (
+        2 * layers * (sum(v * v for v in values) / len(values) - (sum(values) / len(values)) ** 2)
+    )
     exact = by_flint([(values, layers)])[0] / len(values) ** (2 * layers)
     return 1 / math.sqrt(2 * math.pi * variance) / exact - 1
 
 
-@pytest.mark.parametrize("values", [[0, 1], [1, 2, 5, 7], [1, 2, 3, 20], [0, 0, 0, 0, 0, 1]], ids=str)
+@pytest.mark.parametrize(
+    "values", [[0, 1], [1, 2, 5, 7], [1, 2, 3, 20], [0, 0, 0, 0, 0, 1]], ids=str
+)
 def test_the_measured_errors_and_the_depth(values):
     derivation = qf.derive(qf.Encoding(values, 3))
     errors = {layers: gaussian_error(values, layers) for layers in range(1, 130)}
-    assert derivation.depth == 1 + max(layers for layers, error in errors.items() if abs(error) > 0.01)
-    assert all(derivation.errors[layers][0] == pytest.approx(errors[layers]) for layers in (1, 3, 10, 100))
+    assert derivation.depth == 1 + max(
+        layers for layers, error in errors.items() if abs(error) > 0.01
+    )
+    assert all(
+        derivation.errors[layers][0] == pytest.approx(errors[layers]) for layers in (1, 3, 10, 100)
+    )
     assert "does not apply" in derivation.conclusion
 
 
 @pytest.mark.parametrize(
-    "encoding", [qf.pauli([1], 8, growth=3), qf.pauli([1], L, growth=3), qf.pauli([1], L, growth=2)], ids=repr
+    "encoding",
+    [qf.pauli([1], 8, growth=3), qf.pauli([1], L, growth=3), qf.pauli([1], L, growth=2)],
+    ids=repr,
 )
 def test_growth_has_no_such_depth(encoding):
     derivation = qf.derive(encoding)
@@ -69,7 +90,9 @@ def test_short_names_stand_for_the_same_formula():
     assert len(values) == 4
     (omega,) = derivation[4].formula.rhs.free_symbols - set(values) - encoding.free_symbols
     shown = (derivation[4].formula.rhs * derivation[5].formula.rhs).xreplace(values)
-    assert float((shown / qf.laplace(encoding, omega, 2)).subs({a: 1, b: 2, c: 7, L: 5, omega: 3})) == pytest.approx(1)
+    assert float(
+        (shown / qf.laplace(encoding, omega, 2)).subs({a: 1, b: 2, c: 7, L: 5, omega: 3})
+    ) == pytest.approx(1)
 
 
 def test_a_tall_secondary_peak_is_named():
@@ -120,15 +143,19 @@ def test_plots():
     derivation = qf.derive(encoding)
     lines = qf.plot(derivation, Figure().add_subplot()).lines
     assert list(lines[1].get_ydata()) == [abs(row[1]) for row in derivation.errors.values()]
-    exact, normal, _, saddle = qf.plot(encoding, Figure().add_subplot(), approximations=True, log=True).lines
+    exact, normal, _, saddle = qf.plot(
+        encoding, Figure().add_subplot(), approximations=True, log=True
+    ).lines
     logs = dict(zip(*exact.get_data()))
     assert saddle.get_ydata() == pytest.approx([logs[w] for w in saddle.get_xdata()], abs=0.05)
     assert normal.get_ydata()[0] > logs[-600] + 30
     triangle, *deeper = qf.paper_figure(2, Figure().add_subplot()).lines
-    assert list(triangle.get_ydata()) == [(5 - abs(w)) / 25 for w in range(-4, 5)] and len(deeper) == 3
-    assert [sum(line.get_ydata()) for line in qf.paper_figure(3, Figure().add_subplot()).lines] == pytest.approx(
-        [1] * 4
+    assert (
+        list(triangle.get_ydata()) == [(5 - abs(w)) / 25 for w in range(-4, 5)] and len(deeper) == 3
     )
+    assert [
+        sum(line.get_ydata()) for line in qf.paper_figure(3, Figure().add_subplot()).lines
+    ] == pytest.approx([1] * 4)
 
 
 def test_refusals():

@@ -18,7 +18,9 @@ from qfmsym.asymptotics.nodes import significant_nodes
 
 def holds(ball, value):
     """In exact rationals."""
-    middle, radius = (int(m) * Fraction(2) ** int(e) for m, e in (ball.mid().man_exp(), ball.rad().man_exp()))
+    middle, radius = (
+        int(m) * Fraction(2) ** int(e) for m, e in (ball.mid().man_exp(), ball.rad().man_exp())
+    )
     return abs(middle - value) <= radius
 
 
@@ -78,11 +80,15 @@ def test_a_deep_binomial_against_mpmath(layers):
             logs = [mpmath.loggamma(n + 1) for n in (2 * layers, layers - omega, layers + omega)]
             expected = mpmath.exp(logs[0] - logs[1] - logs[2] - layers * mpmath.log(4))
             ball = qf.enclose(qf.hamming(1, layers), omega)
-            middle, radius = (mpmath.mpf(tuple(map(int, part.man_exp()))) for part in (ball.mid(), ball.rad()))
+            middle, radius = (
+                mpmath.mpf(tuple(map(int, part.man_exp()))) for part in (ball.mid(), ball.rad())
+            )
             assert abs(middle - expected) <= radius + expected * 1e-55 < expected * 1e-30
 
 
-@pytest.mark.parametrize("values", [[1, 2, 3, 100], [0, 1, 10**4], range(10**4), [0, 4999, 5001, 10**4]], ids=str)
+@pytest.mark.parametrize(
+    "values", [[1, 2, 3, 100], [0, 1, 10**4], range(10**4), [0, 4999, 5001, 10**4]], ids=str
+)
 @pytest.mark.parametrize("share", [0, 1e-9, 0.3, 0.999])
 def test_wide_and_very_deep(values, share):
     encoding = qf.Encoding(values, 10**18)
@@ -96,7 +102,9 @@ def test_wide_and_very_deep(values, share):
 def test_tall_secondary_peaks():
     counts = by_flint([([1, 2, 3, 100], 1000)])
     for omega in (0, 49, 99, 5000, 90_000):
-        assert holds(qf.enclose(qf.Encoding([1, 2, 3, 100], 1000), omega), Fraction(counts[omega], 4**2000))
+        assert holds(
+            qf.enclose(qf.Encoding([1, 2, 3, 100], 1000), omega), Fraction(counts[omega], 4**2000)
+        )
 
 
 def test_the_published_figure():
@@ -115,7 +123,9 @@ def test_zeros_are_exact():
 def test_other_lattices():
     expected = qf.enclose(qf.Encoding([0, 1, 4], 10**9), 3)
     for unit in (sympy.S.Half, sympy.sqrt(2), 1 + sympy.pi, sympy.Symbol("a"), np.e):
-        assert qf.enclose(qf.scale(qf.Encoding([5, 6, 9], 10**9), unit), 3 * unit).overlaps(expected)
+        assert qf.enclose(qf.scale(qf.Encoding([5, 6, 9], 10**9), unit), 3 * unit).overlaps(
+            expected
+        )
     assert holds(qf.enclose(qf.pauli([1, sympy.sqrt(2)], 3), np.sqrt(2)), Fraction(20 * 15, 4**6))
     assert qf.enclose(qf.Encoding([2, 2], 10**18), 0) == 1
 

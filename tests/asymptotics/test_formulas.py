@@ -20,7 +20,9 @@ def error(formula, count):
 
 
 def test_equation_21():
-    expected = d ** (2 * L) * sqrt(3 / (pi * L * (d**2 - 1))) * exp(-3 * omega**2 / (L * (d**2 - 1)))
+    expected = (
+        d ** (2 * L) * sqrt(3 / (pi * L * (d**2 - 1))) * exp(-3 * omega**2 / (L * (d**2 - 1)))
+    )
     assert qf.check_identity(qf.laplace(qf.arithmetic(d, L), omega), expected).status == "proved"
 
 
@@ -37,7 +39,10 @@ def test_equation_38_states_what_it_assumes():
     formula = qf.laplace(qf.Encoding(values, L), omega)
     assert "assuming gcd" in str(formula) and "assuming" in qf.latex(formula)
     assert (
-        sympy.simplify(formula / (4 ** (2 * L) * exp(-(omega**2) / (4 * L * variance)) / sqrt(4 * pi * L * variance)))
+        sympy.simplify(
+            formula
+            / (4 ** (2 * L) * exp(-(omega**2) / (4 * L * variance)) / sqrt(4 * pi * L * variance))
+        )
         == 1
     )
 
@@ -49,41 +54,63 @@ def test_symbols_agree_with_numbers(formula, values):
     general = formula(qf.Encoding(symbols, L), omega, order=2)
     for frequency in (3, 4):
         point = dict(zip(symbols, values)) | {L: 30, omega: frequency}
-        expected = pytest.approx(float(formula(qf.Encoding(values, 30), frequency, order=2)), rel=1e-10)
+        expected = pytest.approx(
+            float(formula(qf.Encoding(values, 30), frequency, order=2)), rel=1e-10
+        )
         assert float(general.subs(point)) == expected
         assert qf.lambdify(list(point), general)(*map(float, point.values())) == expected
 
 
 @pytest.mark.parametrize("formula", FORMULAS)
 @pytest.mark.parametrize(
-    "encoding", [qf.arithmetic(d, L, step=c), qf.hamming(n, L), qf.binary(n, L), qf.pauli([c, d], L)], ids=repr
+    "encoding",
+    [qf.arithmetic(d, L, step=c), qf.hamming(n, L), qf.binary(n, L), qf.pauli([c, d], L)],
+    ids=repr,
 )
 def test_symbolic_sizes_steps_and_weights(formula, encoding):
     general = formula(encoding, omega, order=1, normalized=True)
     for values in ({d: 5, n: 3, L: 40, c: -2}, {d: 3, n: 1, L: 25, c: 3}):
         for frequency in (6, 7):
             expected = float(formula(encoding.subs(values), frequency, order=1, normalized=True))
-            assert float(general.subs(values).subs(omega, frequency)) == pytest.approx(expected, rel=1e-12)
+            assert float(general.subs(values).subs(omega, frequency)) == pytest.approx(
+                expected, rel=1e-12
+            )
 
 
 def test_published_coefficients():
     values = np.array([1, 2, 5, 7]) - Rational(15, 4)
     m2, m3, m4, m6 = (sum(values**k) / 4 for k in (2, 3, 4, 6))
     k2, k4, k6 = m2, m4 - 3 * m2**2, m6 - 15 * m4 * m2 - 10 * m3**2 + 30 * m2**3
-    c1, c2 = k4 / (16 * k2**2), 35 * k4**2 / (1536 * k2**4) - k6 / (192 * k2**3) - k4 * omega**2 / (16 * k2**3)
+    c1, c2 = (
+        k4 / (16 * k2**2),
+        35 * k4**2 / (1536 * k2**4) - k6 / (192 * k2**3) - k4 * omega**2 / (16 * k2**3),
+    )
     encoding = qf.Encoding([1, 2, 5, 7], L)
-    assert (qf.laplace(encoding, omega, 2) / qf.laplace(encoding, omega)).expand() == (1 + c1 / L + c2 / L**2).expand()
-    assert qf.laplace(qf.hamming(1, L), 0, 2, normalized=True) == (1 - 1 / (8 * L) + 1 / (128 * L**2)) / sqrt(pi * L)
+    assert (qf.laplace(encoding, omega, 2) / qf.laplace(encoding, omega)).expand() == (
+        1 + c1 / L + c2 / L**2
+    ).expand()
+    assert qf.laplace(qf.hamming(1, L), 0, 2, normalized=True) == (
+        1 - 1 / (8 * L) + 1 / (128 * L**2)
+    ) / sqrt(pi * L)
 
 
 def test_published_errors():
     deep, count = qf.Encoding([1, 2, 5, 7], 1000), by_flint([([1, 2, 5, 7], 1000)])[3]
-    assert [f"{error(qf.laplace(deep, 3, k), count):.1e}" for k in range(3)] == ["1.0e-04", "1.6e-07", "6.7e-11"]
+    assert [f"{error(qf.laplace(deep, 3, k), count):.1e}" for k in range(3)] == [
+        "1.0e-04",
+        "1.6e-07",
+        "6.7e-11",
+    ]
     encoding, count = qf.Encoding([1, 2, 5, 7], 100), by_flint([([1, 2, 5, 7], 100)])[540]
     assert round(math.log10(error(qf.laplace(encoding, 540), count))) == 18
-    assert [f"{error(qf.saddle_point(encoding, 540, k), count):.1e}" for k in range(2)] == ["2.4e-03", "6.3e-07"]
+    assert [f"{error(qf.saddle_point(encoding, 540, k), count):.1e}" for k in range(2)] == [
+        "2.4e-03",
+        "6.3e-07",
+    ]
     growing = (qf.pauli([1], layers, growth=3) for layers in (4, 8, 11))
-    assert [f"{float(qf.redundancy_at(e, 0) / qf.laplace(e, 0, strict=False)):.2g}" for e in growing] == [
+    assert [
+        f"{float(qf.redundancy_at(e, 0) / qf.laplace(e, 0, strict=False)):.2g}" for e in growing
+    ] == [
         "3.2",
         "16",
         "54",
@@ -108,7 +135,10 @@ FREQUENCIES = {
 def test_the_error_of_order_k_falls_as_its_power(formula, gates):
     errors = []
     for layers in (256, 1024):
-        encoding, frequency = qf.stack(*(qf.Encoding(*gate) for gate in gates(layers))), FREQUENCIES[formula](layers)
+        encoding, frequency = (
+            qf.stack(*(qf.Encoding(*gate) for gate in gates(layers))),
+            FREQUENCIES[formula](layers),
+        )
         count = by_flint(gates(layers))[frequency]
         errors.append([error(formula(encoding, frequency, order), count) for order in range(5)])
     assert np.log(np.divide(*errors)) / np.log(4) == pytest.approx([1, 2, 3, 4, 5], abs=0.25)
@@ -125,7 +155,9 @@ def test_a_fixed_layer_weights_the_cosets():
 @pytest.mark.parametrize("formula", FORMULAS)
 def test_off_the_lattice_and_on_other_lattices(formula):
     assert formula(qf.Encoding([1, 4, 10], L), 2) == formula(qf.hamming(1, L), Rational(1, 2)) == 0
-    assert formula(qf.pauli([(1, 1)], 9), (1, 2)) == formula(qf.pauli([1, sqrt(2)], 9), sqrt(3)) == 0
+    assert (
+        formula(qf.pauli([(1, 1)], 9), (1, 2)) == formula(qf.pauli([1, sqrt(2)], 9), sqrt(3)) == 0
+    )
     assert formula(qf.Encoding([1, 4, 10], 9), omega).subs(omega, 2) == 0
     expected = pytest.approx(float(formula(qf.Encoding([0, 1, 3], 20), 5)))
     for unit in (Rational(1, 2), sqrt(2), 1 + pi, 0.7):
@@ -161,8 +193,13 @@ def test_substitution_gives_the_right_limit_or_an_error():
     with pytest.raises(qf.QfmsymError, match="Substitute them in the encoding"):
         beside.subs(a, 3)
     expected = pytest.approx(float(qf.laplace(qf.Encoding([0, 1, 3], 50), 7)))
-    assert float(qf.laplace(qf.Encoding([0, a, b], 50), x).subs({a: 0.1, b: 0.3, x: 0.7})) == expected
-    assert float(qf.laplace(qf.scale(qf.Encoding([0, 1, 3], 50), a), x).subs({a: 0.1, x: 0.7})) == expected
+    assert (
+        float(qf.laplace(qf.Encoding([0, a, b], 50), x).subs({a: 0.1, b: 0.3, x: 0.7})) == expected
+    )
+    assert (
+        float(qf.laplace(qf.scale(qf.Encoding([0, 1, 3], 50), a), x).subs({a: 0.1, x: 0.7}))
+        == expected
+    )
     one_layer = qf.pauli([3] * 100 + [1])
     assert error(qf.laplace(one_layer, 0, 1), qf.redundancy_at(one_layer, 0)) < 1e-4
 

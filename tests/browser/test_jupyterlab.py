@@ -13,25 +13,42 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = shutil.which("chromium")
-pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="needs Debian's chromium")
+pytestmark = pytest.mark.skipif(
+    not CHROMIUM and not os.environ.get("CI"), reason="needs Debian's chromium"
+)
 
 
 @pytest.fixture
 def notebook_url(tmp_path):
-    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("import qfmsym as qf\nqf.explore()")])
+    notebook = nbformat.v4.new_notebook(
+        cells=[nbformat.v4.new_code_cell("import qfmsym as qf\nqf.explore()")]
+    )
     notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
     nbformat.write(notebook, tmp_path / "explore.ipynb")
-    folders = ("JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR", "JUPYTERLAB_WORKSPACES_DIR", "JUPYTERLAB_SETTINGS_DIR")
-    environment = os.environ | dict.fromkeys(folders, str(tmp_path)) | {"JUPYTER_TOKEN": (token := secrets.token_hex())}
+    folders = (
+        "JUPYTER_RUNTIME_DIR",
+        "JUPYTER_CONFIG_DIR",
+        "JUPYTERLAB_WORKSPACES_DIR",
+        "JUPYTERLAB_SETTINGS_DIR",
+    )
+    environment = (
+        os.environ
+        | dict.fromkeys(folders, str(tmp_path))
+        | {"JUPYTER_TOKEN": (token := secrets.token_hex())}
+    )
     options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--expose-app-in-browser"]
     options += [
         "--LabApp.news_url=",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
         "--LabApp.extension_manager=readonly",
     ]
-    server = subprocess.Popen([sys.executable, "-m", "jupyterlab", *options], cwd=tmp_path, env=environment)
+    server = subprocess.Popen(
+        [sys.executable, "-m", "jupyterlab", *options], cwd=tmp_path, env=environment
+    )
     try:
-        while not (started := [path for path in tmp_path.glob("jpserver-*.json") if path.stat().st_size]):
+        while not (
+            started := [path for path in tmp_path.glob("jpserver-*.json") if path.stat().st_size]
+        ):
             assert server.poll() is None
             time.sleep(0.2)
         time.sleep(0.5)
@@ -44,10 +61,13 @@ def notebook_url(tmp_path):
 def test_the_explorer(notebook_url, tmp_path):
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page(viewport={"width": 1280, "height": 1000})
+        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page(
+            viewport={"width": 1280, "height": 1000}
+        )
         page.goto(notebook_url)
         page.wait_for_function(
-            "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'", timeout=60_000
+            "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'",
+            timeout=60_000,
         )
         page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
         panel = page.locator(".jp-OutputArea-output").first

@@ -28,10 +28,14 @@ def agree():
             series = np.exp(1j * frequencies @ features) @ found.to_numpy()[1][:, 0]
             expected = reference(values)
             assert series == pytest.approx(expected, abs=1e-9)
-            assert circuit(point if len(symbols) > 1 else point[0], weights[0]) == pytest.approx(expected, abs=1e-9)
+            assert circuit(point if len(symbols) > 1 else point[0], weights[0]) == pytest.approx(
+                expected, abs=1e-9
+            )
         assert list(found) == list(qf.spectrum(circuit.encoding))
         if exact:
-            assert list(qf.support(circuit)) == [omega for omega, c in found.items() if abs(c).max() > 1e-11]
+            assert list(qf.support(circuit)) == [
+                omega for omega, c in found.items() if abs(c).max() > 1e-11
+            ]
             assert qf.confirm(circuit)
 
     return check

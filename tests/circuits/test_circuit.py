@@ -55,7 +55,10 @@ def test_known_series(qubits, gates, observable, series):
     assert list(qf.support(circuit)) == list(series)
     assert qf.confirm(circuit).status == "proved"
     values = dict(zip(circuit.weights, (0.4, 1.3)))
-    expected = {float(sympy.S(omega).subs(values)): complex(sympy.S(c).subs(values)) for omega, c in series.items()}
+    expected = {
+        float(sympy.S(omega).subs(values)): complex(sympy.S(c).subs(values))
+        for omega, c in series.items()
+    }
     for omega, c in qf.coefficients(circuit, list(values.values())).items():
         assert c == pytest.approx(expected.get(float(omega), 0))
     assert repr(qf.fourier_series(circuit)) and qf.latex(qf.support(circuit))
@@ -70,14 +73,27 @@ def test_the_support_has_no_threshold():
     tiny = qf.Circuit(1, [g.ry(Rational(1, 10**200), 0), g.rz(x, 0)], "X", x)
     assert qf.support(tiny) == list(qf.fourier_series(tiny)) == [-1, 1]
     thirds = [g.ry(pi / 3, 0), g.ry(np.pi / 6, 0), g.h(0), g.rz(x, 0)]
-    halves = [g.ry(sympy.acos(Rational(3, 5)), 0), g.unitary(np.array([[3, 1], [-1, 3]]) / 10**0.5, 0), g.rz(x, 0)]
-    related = [g.ry(sympy.atan(HALF), 0), g.ry(sympy.atan(Rational(1, 3)), 0), g.ry(-pi / 4, 0), g.rz(x, 0)]
-    assert [list(qf.support(qf.Circuit(1, gates, "X", x))) for gates in (thirds, halves, related)] == [[], [-1, 1], []]
+    halves = [
+        g.ry(sympy.acos(Rational(3, 5)), 0),
+        g.unitary(np.array([[3, 1], [-1, 3]]) / 10**0.5, 0),
+        g.rz(x, 0),
+    ]
+    related = [
+        g.ry(sympy.atan(HALF), 0),
+        g.ry(sympy.atan(Rational(1, 3)), 0),
+        g.ry(-pi / 4, 0),
+        g.rz(x, 0),
+    ]
+    assert [
+        list(qf.support(qf.Circuit(1, gates, "X", x))) for gates in (thirds, halves, related)
+    ] == [[], [-1, 1], []]
 
 
 def test_a_support_that_floats_leave_open_is_refused():
     matrix = unitary_group.rvs(2, random_state=0)
-    circuit = qf.Circuit(1, [g.unitary(matrix, 0), g.unitary(matrix.conj().T, 0), g.rz(x, 0)], "X", x)
+    circuit = qf.Circuit(
+        1, [g.unitary(matrix, 0), g.unitary(matrix.conj().T, 0), g.rz(x, 0)], "X", x
+    )
     with pytest.raises(qf.QfmsymError, match="within rounding"):
         qf.support(circuit)
 
@@ -97,7 +113,11 @@ GATES = [
 
 @given(
     st.lists(
-        st.tuples(st.sampled_from(GATES), st.sampled_from([x, w, x - v, pi / 8, 2 * x]), st.permutations([0, 1])),
+        st.tuples(
+            st.sampled_from(GATES),
+            st.sampled_from([x, w, x - v, pi / 8, 2 * x]),
+            st.permutations([0, 1]),
+        ),
         max_size=4,
     )
 )
@@ -112,22 +132,30 @@ def test_the_exact_series_is_that_of_sympys_matrices(chosen):
     at = {x: Rational(7, 10), w: Rational(13, 10), v: Rational(-2, 5)}
     series = qf.fourier_series(circuit)
     value = series.as_expr().xreplace({symbol: number.evalf() for symbol, number in at.items()})
-    assert complex(value.evalf(maxn=30)) == pytest.approx(complex(by_sympy(circuit.subs(at), matrix)))
+    assert complex(value.evalf(maxn=30)) == pytest.approx(
+        complex(by_sympy(circuit.subs(at), matrix))
+    )
     assert list(series) == list(qf.support(circuit))
     assert qf.confirm(circuit)
 
 
 def test_sympy_gates():
-    for gate, axis in ((RXGate, [[0, 1], [1, 0]]), (RYGate, [[0, -I], [I, 0]]), (RZGate, [[1, 0], [0, -1]])):
+    for gate, axis in (
+        (RXGate, [[0, 1], [1, 0]]),
+        (RYGate, [[0, -I], [I, 0]]),
+        (RZGate, [[1, 0], [0, -1]]),
+    ):
         expected = (-I * x / 2 * sympy.Matrix(axis)).exp()
-        assert (represent(gate(0, x), nqubits=1) - expected).applyfunc(sympy.simplify).is_zero_matrix
+        assert (
+            (represent(gate(0, x), nqubits=1) - expected).applyfunc(sympy.simplify).is_zero_matrix
+        )
         assert sympy.simplify(qapply(Dagger(gate(1, x)) * gate(1, x) * Qubit("10"))) == Qubit("10")
     evolution = EvolutionGate([0, 2], x, sympy.diag(0, 1, 4, 6))
     assert qapply(evolution * Qubit("001")) == sympy.exp(-4 * I * x) * Qubit("001")
     assert represent(Dagger(evolution), nqubits=3)[1, 1] == sympy.exp(4 * I * x)
-    assert evolution.subs(x, 1) == EvolutionGate([0, 2], 1, sympy.diag(0, 1, 4, 6)) and "R_X" in sympy.latex(
-        RXGate(0, x)
-    )
+    assert evolution.subs(x, 1) == EvolutionGate(
+        [0, 2], 1, sympy.diag(0, 1, 4, 6)
+    ) and "R_X" in sympy.latex(RXGate(0, x))
 
 
 ENCODINGS = [
@@ -159,27 +187,45 @@ def test_padding_keeps_the_spectrum():
 
 
 @pytest.mark.parametrize(
-    "wrong", [qf.hamming(2), qf.hamming(2, 3), qf.Encoding([0, 1, 2, 2], 2), qf.scale(qf.hamming(2, 2), 2)]
+    "wrong",
+    [qf.hamming(2), qf.hamming(2, 3), qf.Encoding([0, 1, 2, 2], 2), qf.scale(qf.hamming(2, 2), 2)],
 )
 def test_a_wrong_prediction_is_refuted(wrong):
     verdict = qf.confirm(qf.reuploading(qf.hamming(2, 2), block="ry"), wrong)
     ((_, omega),) = verdict.witness.values.items()
-    assert (verdict.witness.lhs, verdict.witness.rhs) == (sympy.binomial(8, 4 - omega), qf.redundancy(wrong)[omega])
+    assert (verdict.witness.lhs, verdict.witness.rhs) == (
+        sympy.binomial(8, 4 - omega),
+        qf.redundancy(wrong)[omega],
+    )
 
 
 def test_layers_are_those_of_the_paper():
-    gates = [g.rx(x, 0), g.h(1), g.rz(x, 1), g.rzz(x, 1, 2), g.cnot(0, 1), g.ry(2 * x, 0), g.rx(x, 0)]
+    gates = [
+        g.rx(x, 0),
+        g.h(1),
+        g.rz(x, 1),
+        g.rzz(x, 1, 2),
+        g.cnot(0, 1),
+        g.ry(2 * x, 0),
+        g.rx(x, 0),
+    ]
     layers = qf.Circuit(3, gates, "ZII", x).encoding
     assert layers.depth == 3 and layers.total == 8**6
-    assert sorted(layers.eigenvalues(0)) == sorted(a + b for a in (HALF, -HALF) for b in (1, 0, -1, 0))
+    assert sorted(layers.eigenvalues(0)) == sorted(
+        a + b for a in (HALF, -HALF) for b in (1, 0, -1, 0)
+    )
 
 
 @pytest.mark.parametrize(
-    "encoding", [qf.ternary(5, 2), qf.pauli([1, sqrt(2), sqrt(3)], 2), qf.per_feature(qf.hamming(1, 3), 4)]
+    "encoding",
+    [qf.ternary(5, 2), qf.pauli([1, sqrt(2), sqrt(3)], 2), qf.per_feature(qf.hamming(1, 3), 4)],
 )
 def test_large_spectra_never_alias(encoding):
     circuit, generator = qf.reuploading(encoding), np.random.default_rng(0)
-    weights, data = generator.normal(size=(2, 3, len(circuit.weights))), generator.normal(size=(5, encoding.features))
+    weights, data = (
+        generator.normal(size=(2, 3, len(circuit.weights))),
+        generator.normal(size=(5, encoding.features)),
+    )
     frequencies, values = qf.coefficients(circuit, weights).to_numpy()
     series = np.exp(1j * data @ frequencies.reshape(len(values), -1).T) @ values[:, 1, 2]
     assert series == pytest.approx([circuit.to_pennylane()(point, weights[1, 2]) for point in data])
@@ -187,7 +233,10 @@ def test_large_spectra_never_alias(encoding):
 
 def test_a_wide_shallow_circuit_needs_only_its_light_cone():
     circuit = qf.Circuit(
-        60, [g.rx(x, q) for q in range(60)] + [g.cnot(q, q + 1) for q in range(0, 60, 2)], "IZ" + "I" * 58, x
+        60,
+        [g.rx(x, q) for q in range(60)] + [g.cnot(q, q + 1) for q in range(0, 60, 2)],
+        "IZ" + "I" * 58,
+        x,
     )
     assert qf.support(circuit) == [-2, 0, 2] and qf.coefficients(circuit)[2] == pytest.approx(0.25)
     with pytest.raises(qf.TooLarge):
@@ -213,7 +262,9 @@ def test_the_variance_depends_on_the_layers():
         Rational(1, 75),
     ]
     assert qf.coefficient_variance(qf.hamming(1, 500), "Z")[500] == Rational(1, 3**501)
-    sparse, dense = (qf.coefficient_variance(qf.pauli([1, k], 2), {"XX": 1, "II": 4}) for k in (sqrt(200), 5))
+    sparse, dense = (
+        qf.coefficient_variance(qf.pauli([1, k], 2), {"XX": 1, "II": 4}) for k in (sqrt(200), 5)
+    )
     assert list(sparse.values()) == list(dense.values())
     with pytest.raises(qf.QfmsymError, match="dimension"):
         qf.coefficient_variance(qf.hamming(2), "Z")
@@ -221,7 +272,10 @@ def test_the_variance_depends_on_the_layers():
 
 def test_a_circuit_is_a_value():
     circuit = qf.reuploading(qf.Encoding([0, 1, 4, 6]))
-    assert pickle.loads(pickle.dumps(circuit)) == circuit and len({circuit, qf.reuploading(circuit.encoding)}) == 1
+    assert (
+        pickle.loads(pickle.dumps(circuit)) == circuit
+        and len({circuit, qf.reuploading(circuit.encoding)}) == 1
+    )
     with pytest.raises(AttributeError):
         circuit.qubits = 3
     assert qf.Circuit(1, [g.u3(v, w, x, 0)], "Z", x).weights == (v, w)
@@ -231,16 +285,26 @@ def test_a_circuit_is_a_value():
 def test_an_exact_series_with_eighths_of_pi():
     model, choose = qf.reuploading(qf.hamming(4, 3), block="rot"), random.Random(0)
     steps = [choose.randrange(16) for _ in model.weights]
-    series = qf.fourier_series(model.subs({weight: k * pi / 8 for weight, k in zip(model.weights, steps)}))
+    series = qf.fourier_series(
+        model.subs({weight: k * pi / 8 for weight, k in zip(model.weights, steps)})
+    )
     numeric = qf.coefficients(model, np.array(steps) * np.pi / 8)
-    assert [complex(series[omega]) for omega in numeric] == pytest.approx(list(numeric.values()), abs=1e-12)
+    assert [complex(series[omega]) for omega in numeric] == pytest.approx(
+        list(numeric.values()), abs=1e-12
+    )
 
 
 @pytest.mark.parametrize(
     ("build", "cause"),
     [
-        (lambda: qf.Circuit(1, [g.rx(x**2, 0)], "Z", x), r"rx\(x\*\*2\) on 0.*not a Fourier series"),
-        (lambda: qf.Circuit(1, [g.rx(sympy.sin(w * x), 0)], "Z", x, products=True), "not a Fourier series"),
+        (
+            lambda: qf.Circuit(1, [g.rx(x**2, 0)], "Z", x),
+            r"rx\(x\*\*2\) on 0.*not a Fourier series",
+        ),
+        (
+            lambda: qf.Circuit(1, [g.rx(sympy.sin(w * x), 0)], "Z", x, products=True),
+            "not a Fourier series",
+        ),
         (lambda: qf.Circuit(1, [g.rx(x, 1)], "Z", x), "outside"),
         (lambda: qf.Circuit(2, [g.rx(x, 1)], "Z", x), "letter for each"),
         (lambda: qf.Circuit(1, [g.rx(x, 0)], "Z", sympy.Symbol("x")), "assumptions differ"),
@@ -268,7 +332,9 @@ def test_plots_show_the_computed_values():
         return qf.plot(result, Figure().add_subplot(), **options)
 
     circuit = qf.reuploading(qf.hamming(1, 2))
-    sampled = qf.coefficients(circuit, np.random.default_rng(0).uniform(0, 7, (50, len(circuit.weights))))
+    sampled = qf.coefficients(
+        circuit, np.random.default_rng(0).uniform(0, 7, (50, len(circuit.weights)))
+    )
     lines = plotted(qf.coefficient_variance(circuit.encoding, "Z"), sampled=sampled).lines
     assert lines[1].get_ydata() == pytest.approx(np.array([1, 2, 3, 2, 1]) / 27)
     assert lines[2].get_ydata()[3] == pytest.approx(sampled[1].var(ddof=1))
@@ -278,7 +344,9 @@ def test_plots_show_the_computed_values():
     )
     assert (
         len(
-            plotted(qf.coefficients(qf.Circuit(2, [g.rx(x, 0), g.rx(y, 1)], "ZZ", [x, y]))).collections[0].get_offsets()
+            plotted(qf.coefficients(qf.Circuit(2, [g.rx(x, 0), g.rx(y, 1)], "ZZ", [x, y])))
+            .collections[0]
+            .get_offsets()
         )
         == 9
     )
@@ -287,7 +355,10 @@ def test_plots_show_the_computed_values():
 
 def test_floats_of_any_scale_and_with_relations():
     faint = qf.Circuit(
-        1, [g.h(0), g.evolution(1e-15 * np.diag([1, -1]), x, 0)], 1.3e-16 * np.array([[0, 1], [1, 0]]), x
+        1,
+        [g.h(0), g.evolution(1e-15 * np.diag([1, -1]), x, 0)],
+        1.3e-16 * np.array([[0, 1], [1, 0]]),
+        x,
     )
     assert faint(1e15) / 1.3e-16 == pytest.approx(np.cos(2)) and len(qf.support(faint)) == 2
     angle = 0.8093601412916109
@@ -302,7 +373,9 @@ def test_floats_of_any_scale_and_with_relations():
     assert len(qf.spectrum(qf.Circuit(3, singles, "ZZZ", x).encoding)) == 13
 
 
-@pytest.mark.parametrize("angle", [sympy.Max(w - 1, 0), sympy.Piecewise((0, w < 0), (pi / 2, True))])
+@pytest.mark.parametrize(
+    "angle", [sympy.Max(w - 1, 0), sympy.Piecewise((0, w < 0), (pi / 2, True))]
+)
 def test_any_function_of_a_weight(angle):
     circuit = qf.Circuit(1, [g.ry(angle, 0), g.rz(x, 0)], "X", x)
     assert list(pickle.loads(pickle.dumps(qf.fourier_series(circuit)))) == [-1, 1]

@@ -24,7 +24,11 @@ def counted(eigenvalues, layers, frequency):
         (TRIANGLE, qf.arithmetic(d), "proved"),
         (r"\max(d - |\omega|, 0)", qf.arithmetic(5), "checked"),
         (r"\binom{2L}{L + \omega}", qf.hamming(1, L), "checked"),
-        (r"\frac{1}{\pi}\int_0^\pi (2\cos(\theta/2))^{2L} \cos(\omega\theta)\, d\theta", qf.hamming(1, L), "checked"),
+        (
+            r"\frac{1}{\pi}\int_0^\pi (2\cos(\theta/2))^{2L} \cos(\omega\theta)\, d\theta",
+            qf.hamming(1, L),
+            "checked",
+        ),
         (
             r"\begin{cases} \binom{2L}{L - \omega/2} & \omega \text{ even} \\ 0 & \text{else} \end{cases}",
             qf.pauli([2], L),
@@ -65,21 +69,29 @@ def test_faults_at_edges_signs_and_far_digits(wrong):
 
 
 def test_frequencies_between_those_of_the_lattice_count():
-    assert qf.check(r"\binom{2L}{L - \omega/2}", qf.pauli([2], L), omega).witness.values[omega] % 2 == 1
+    assert (
+        qf.check(r"\binom{2L}{L - \omega/2}", qf.pauli([2], L), omega).witness.values[omega] % 2
+        == 1
+    )
 
 
 def test_given_frequencies_and_several_features():
     assert qf.check(sympy.binomial(2 * L, L), qf.hamming(1, L), 0).status == "proved"
     assert qf.check(1, qf.arithmetic(d, L), L * (d - 1), where=r"d \ge 2")
     assert not qf.check(2 * L, qf.arithmetic(d, L), L * (d - 1))
-    both, plane = sympy.binomial(2 * L, L - a) * sympy.binomial(2 * L, L - b), qf.per_feature(qf.hamming(1, L), 2)
+    both, plane = (
+        sympy.binomial(2 * L, L - a) * sympy.binomial(2 * L, L - b),
+        qf.per_feature(qf.hamming(1, L), 2),
+    )
     assert qf.check(both, plane, (a, b)) and not qf.check(both.subs(b, a), plane, (a, b))
 
 
 def test_symbols_are_matched_by_name_and_the_reading_is_shown():
     depth = sympy.Symbol("L", positive=True, integer=True)
     verdict = qf.check(r"\binom{2L}{L - \omega}", qf.hamming(1, depth), omega)
-    assert verdict.reading == sympy.binomial(2 * depth, depth - omega) and "read as binomial" in str(verdict)
+    assert verdict.reading == sympy.binomial(
+        2 * depth, depth - omega
+    ) and "read as binomial" in str(verdict)
     assert qf.check(sympy.binomial(2 * L, L - omega), qf.hamming(1, depth), omega)
     with pytest.raises(qf.QfmsymError, match="has q"):
         qf.check(r"q - |\omega|", qf.arithmetic(d), omega)
@@ -88,7 +100,9 @@ def test_symbols_are_matched_by_name_and_the_reading_is_shown():
 def test_an_asymptotic_claim_is_decided_by_its_limit():
     assert qf.check(EQ_21, qf.arithmetic(d, L), omega).status == "proved"
     assert qf.check(EQ_38, qf.Encoding([1, 2, 5, 7], L), omega, asymptotic=True).limit == 1
-    assert qf.check(EQ_38, qf.Encoding([1, 4, 10], L), omega, asymptotic=True).limit == sympy.Rational(1, 3)
+    assert qf.check(
+        EQ_38, qf.Encoding([1, 4, 10], L), omega, asymptotic=True
+    ).limit == sympy.Rational(1, 3)
     assert qf.check(EQ_38, qf.Encoding([1, 2, 5, 7], L), omega).status == "refuted"
     centre, factor = 4**L / sympy.sqrt(sympy.pi * L), 1 + sympy.Rational(1, 10**20)
     assert qf.check(centre * (1 + 10**9 / sympy.cbrt(L)), qf.hamming(1, L), omega, asymptotic=True)
@@ -105,7 +119,11 @@ def test_a_wrong_width_is_refuted():
 
 @pytest.mark.parametrize(
     "encoding",
-    [qf.arithmetic(d, L, step=c), qf.Encoding([0, a, b], L), qf.stack(qf.Encoding([0, 3], L), qf.Encoding([0, 1]))],
+    [
+        qf.arithmetic(d, L, step=c),
+        qf.Encoding([0, a, b], L),
+        qf.stack(qf.Encoding([0, 3], L), qf.Encoding([0, 1])),
+    ],
 )
 def test_our_own_approximations_pass(encoding):
     assert qf.check(qf.edgeworth(encoding, omega), encoding, omega, asymptotic=True)
@@ -136,7 +154,10 @@ def test_the_edge_and_the_whole_bell(claim, where, passes):
 
 def test_clauses_are_never_dropped():
     assert not qf.check("r_0 = 3", qf.Encoding([0, a, b]), where=sympy.Eq(a, b))
-    assert qf.check(TRIANGLE, qf.arithmetic(d), omega, where=r"\omega \in \mathbb{R}").status == "refuted"
+    assert (
+        qf.check(TRIANGLE, qf.arithmetic(d), omega, where=r"\omega \in \mathbb{R}").status
+        == "refuted"
+    )
     assert qf.check(r"r_0 \sim \frac23 d^3", qf.arithmetic(d, 2), where=r"d \to \infty")
     assert qf.check_identity(sympy.Integral(a, a), a**2 / 2).status != "refuted"
     for claim, where, cause in [
@@ -149,7 +170,10 @@ def test_clauses_are_never_dropped():
 
 def test_corrections_are_checked_with_an_o_term():
     series = r"r_0 = \frac{4^L}{\sqrt{\pi L}} \left(1 - \frac{1}{8L} + \frac{1}{%d L^2} + O(L^{-3})\right)"
-    assert [qf.check(series % k, qf.hamming(1, L)).status for k in (128, 127)] == ["proved", "refuted"]
+    assert [qf.check(series % k, qf.hamming(1, L)).status for k in (128, 127)] == [
+        "proved",
+        "refuted",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -199,7 +223,9 @@ def test_identities_in_latex(claim, where, status):
 def test_sympy_sets_and_equivalences():
     k, m = sympy.Symbol("k", integer=True), sympy.Symbol("m", integer=True, positive=True)
     odd = sympy.ImageSet(sympy.Lambda(k, 2 * k + 1), sympy.Range(m))
-    assert qf.check_identity(odd, sympy.Range(1, 2 * m, 2)) and not qf.check_identity(odd, sympy.Range(1, 2 * m))
+    assert qf.check_identity(odd, sympy.Range(1, 2 * m, 2)) and not qf.check_identity(
+        odd, sympy.Range(1, 2 * m)
+    )
     assert qf.check_identity(sympy.Interval(0, m), sympy.Interval.Ropen(0, m)).witness.lhs == {1}
     verdict = qf.check_identity(sympy.sqrt(m**2 + m) - m, sympy.Rational(1, 3), asymptotic=m)
     assert (verdict.status, verdict.limit) == ("refuted", sympy.Rational(3, 2))

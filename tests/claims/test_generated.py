@@ -66,7 +66,9 @@ def test_the_evaluator_tells_a_known_value_from_a_near_one(formula, known):
     assert not holds(equal(formula, known + number(1, 10**12)), point)
 
 
-@pytest.mark.parametrize("formula", [total(k, 1, INFINITY, 1 / k), node("limit", k, 0, "", absolute(k) / k)])
+@pytest.mark.parametrize(
+    "formula", [total(k, 1, INFINITY, 1 / k), node("limit", k, 0, "", absolute(k) / k)]
+)
 def test_the_evaluator_gives_no_value_where_there_is_none(formula):
     with pytest.raises(Undefined):
         holds(equal(formula, 1), {})
@@ -78,7 +80,9 @@ def _refuted_at(value):
 
 def test_each_kind_of_wrong_verdict_is_noticed():
     relations = (compare(x**2, "<", 9),)
-    false = Claim(0, "", "x^2 < 9", ("x > 0",), None, relations, (compare(x, ">", 0),), {"x": number(3)})
+    false = Claim(
+        0, "", "x^2 < 9", ("x > 0",), None, relations, (compare(x, ">", 0),), {"x": number(3)}
+    )
     true = replace(false, counterexample=None)
     assert outcome_of(false, _refuted_at(4)).kind == "refuted"
     assert outcome_of(false, _refuted_at(-4)).fault == "the witness breaks a hypothesis"

@@ -88,9 +88,21 @@ def test_an_equivalence_holds_throughout_its_range(formula, where, is_true):
         (BELL + "(1 + O(1/L))", r"0 \le \omega \le L^{0.51}", False),
         (BELL + r"(1 - \frac{1}{8L} + O(L^{-2}))", r"|\omega| \le \sqrt{L}", False),
         (BELL + r"(1 - \frac{1}{8L} + O(L^{-2}))", (), True),
-        (BELL + r"(1 + O(1/L) + O(\omega^4/L^3))", [r"|\omega| \le L^{0.7}", r"L \to \infty"], True),
-        (FLAT + r"\exp(-\omega^2/L + O(1/L + \omega^4/L^3))", [r"|\omega| \le L/2", r"L \to \infty"], True),
-        (FLAT + r"\exp(-\omega^2/L + O(1/L + \omega^6/L^5))", [r"|\omega| \le L/2", r"L \to \infty"], False),
+        (
+            BELL + r"(1 + O(1/L) + O(\omega^4/L^3))",
+            [r"|\omega| \le L^{0.7}", r"L \to \infty"],
+            True,
+        ),
+        (
+            FLAT + r"\exp(-\omega^2/L + O(1/L + \omega^4/L^3))",
+            [r"|\omega| \le L/2", r"L \to \infty"],
+            True,
+        ),
+        (
+            FLAT + r"\exp(-\omega^2/L + O(1/L + \omega^6/L^5))",
+            [r"|\omega| \le L/2", r"L \to \infty"],
+            False,
+        ),
         (FLAT + r"(1 + O(\omega^2/L))", r"L \to \infty", False),
         (BELL + r" + O(4^L/L^{3/2})", r"|\omega| \le L", True),
         (BELL + r" + O(4^L/L^2)", r"|\omega| \le L", False),
@@ -125,9 +137,24 @@ WEIGHTS = qf.binary(n)
         (r"r_\omega \sim 2^n", WEIGHTS, [r"|\omega| \le 2^{n-1}", r"n \to \infty"], False),
         (r"r_\omega \sim d", qf.arithmetic(d), [r"|\omega| \le d/2", r"d \to \infty"], False),
         (r"r_0 = \frac23 d^3 + O(d)", qf.arithmetic(d, 2), r"d \to \infty", True),
-        (r"r_0 = \sqrt{\frac{3}{2\pi}} d^3 (1 + O(1/d))", qf.arithmetic(d, 2), r"d \to \infty", False),
-        (r"r_{L/2} = \sqrt{\frac{4}{3\pi L}} (\frac{16}{3\sqrt{3}})^L (1 + O(1/L))", QUBIT, (), True),
-        (r"r_0 = \frac{16^L}{\pi L} (2 + O(1/L))", qf.Encoding([0, 1, sympy.sqrt(2), 1 + sympy.sqrt(2)], L), (), False),
+        (
+            r"r_0 = \sqrt{\frac{3}{2\pi}} d^3 (1 + O(1/d))",
+            qf.arithmetic(d, 2),
+            r"d \to \infty",
+            False,
+        ),
+        (
+            r"r_{L/2} = \sqrt{\frac{4}{3\pi L}} (\frac{16}{3\sqrt{3}})^L (1 + O(1/L))",
+            QUBIT,
+            (),
+            True,
+        ),
+        (
+            r"r_0 = \frac{16^L}{\pi L} (2 + O(1/L))",
+            qf.Encoding([0, 1, sympy.sqrt(2), 1 + sympy.sqrt(2)], L),
+            (),
+            False,
+        ),
         (r"r_1 - r_0 = O(4^L/L^{3/2})", QUBIT, (), True),
         (rf"\frac{{r_\omega}}{{{FLAT} e^{{-2\omega^2/L}}}} \sim 1", QUBIT, (), False),
         (
@@ -195,5 +222,10 @@ def test_the_gaussian_reaches_to_three_quarters_and_a_witness_is_true(low, width
 def test_a_method_names_the_theorem_only_where_it_rests_on_it():
     assert "local limit theorem" in equivalence(BELL, ()).method
     assert "local limit theorem" in equivalence(FLAT + r"e^{-2\omega^2/L}", ()).method
-    assert "local limit theorem" in qf.check(rf"r_0 = {FLAT} (1 + O(1/L))", QUBIT, seconds=None).method
-    assert "theorem" not in qf.check(r"r_0 \sim \frac23 d^3", qf.arithmetic(d, 2), where=r"d \to \infty").method
+    assert (
+        "local limit theorem" in qf.check(rf"r_0 = {FLAT} (1 + O(1/L))", QUBIT, seconds=None).method
+    )
+    assert (
+        "theorem"
+        not in qf.check(r"r_0 \sim \frac23 d^3", qf.arithmetic(d, 2), where=r"d \to \infty").method
+    )

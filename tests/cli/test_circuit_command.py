@@ -8,12 +8,15 @@ PROGRAM = 'OPENQASM 3.0;\ninclude "stdgates.inc";\ninput float x;\ninput float w
 @pytest.mark.parametrize("text", [PROGRAM, "\ufeff// a model\n\n" + PROGRAM.replace("\n", "\r\n")])
 def test_the_report(run, tmp_path, text):
     (tmp_path / "model.qasm").write_text(text, encoding="utf-8", newline="")
-    code, out, _ = run("circuit", "model.qasm", "--inputs", "x", "--observable", "zi", "--json", "--plot", "r.png")
+    code, out, _ = run(
+        "circuit", "model.qasm", "--inputs", "x", "--observable", "zi", "--json", "--plot", "r.png"
+    )
     report = json.loads(out)
     assert (code, report["weights"], report["support"]) == (0, ["w"], ["-1", "1"])
     assert report["redundancy"] == {"-2": "1", "-1": "4", "0": "6", "1": "4", "2": "1"}
     assert (
-        "Support, 3 of 5: -1, 0, 1" in run("circuit", "model.qasm", "--inputs", "x", "--observable", "0.5*XI - IZ")[1]
+        "Support, 3 of 5: -1, 0, 1"
+        in run("circuit", "model.qasm", "--inputs", "x", "--observable", "0.5*XI - IZ")[1]
     )
 
 

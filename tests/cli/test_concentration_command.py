@@ -8,7 +8,9 @@ from qfmsym.concentration.tables import read_labelled
 
 DATA = np.random.default_rng(0).uniform(-5, 20, (12, 3)).round(2)
 LABELS = ["cat", "dog", "eel"] * 4
-CLEAN = "a,b,c,label\n" + "".join(f"{a},{b},{c},{label}\n" for (a, b, c), label in zip(DATA, LABELS))
+CLEAN = "a,b,c,label\n" + "".join(
+    f"{a},{b},{c},{label}\n" for (a, b, c), label in zip(DATA, LABELS)
+)
 SAVED = {
     "clean": CLEAN,
     "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
@@ -17,10 +19,16 @@ SAVED = {
     "title": "Label, survey\n,,,\n\n" + CLEAN.replace("dog\n", "dog\n,,,\n\n"),
     "case": CLEAN.replace("label", " Label ").replace("cat", "CAT", 1).replace(",", ", "),
     "index": "".join(f"{i or ''},{line},\n" for i, line in enumerate(CLEAN.splitlines())),
-    "ids": "".join(f"{7 * i % 13 or 'sample_id'},{line}\n" for i, line in enumerate(CLEAN.splitlines())),
-    "shuffled index": "".join(f"{7 * i % 13 or ''},{line}\n" for i, line in enumerate(CLEAN.splitlines())),
+    "ids": "".join(
+        f"{7 * i % 13 or 'sample_id'},{line}\n" for i, line in enumerate(CLEAN.splitlines())
+    ),
+    "shuffled index": "".join(
+        f"{7 * i % 13 or ''},{line}\n" for i, line in enumerate(CLEAN.splitlines())
+    ),
     "wrapped header": CLEAN.replace(",b,", ',"b\n(cm)",'),
-    "quoted": "".join('"' + line.replace(",", '","').replace(".", ",") + '"\n' for line in CLEAN.splitlines()),
+    "quoted": "".join(
+        '"' + line.replace(",", '","').replace(".", ",") + '"\n' for line in CLEAN.splitlines()
+    ),
 }
 
 
@@ -35,7 +43,8 @@ def test_files_as_people_save_them(run, tmp_path, form):
     code, out, _ = run("concentration", "data.csv", "--widths", "2", "--json")
     angles = (DATA - DATA.min(0)) / np.ptp(DATA, 0) * np.pi
     expected = {
-        label: qf.renyi2(qf.average_state(qf.angle_encoding(2, 3), angles[i::3])) for i, label in enumerate(LABELS[:3])
+        label: qf.renyi2(qf.average_state(qf.angle_encoding(2, 3), angles[i::3]))
+        for i, label in enumerate(LABELS[:3])
     }
     assert code == 0 and json.loads(out)["widths"][0]["divergence"] == pytest.approx(expected)
     assert "0 to π" in json.loads(out)["scaling"]
@@ -84,7 +93,9 @@ LABEL_LAST = np.column_stack([DATA, CLASSES])
 )
 def test_files_as_numpy_writes_them(run, table, style, options):
     np.savetxt("data.csv", table, **style)
-    code, out, _ = run("concentration", "data.csv", "--widths", "2", "--scale", "none", "--json", *options.split())
+    code, out, _ = run(
+        "concentration", "data.csv", "--widths", "2", "--scale", "none", "--json", *options.split()
+    )
     assert code == 0 and json.loads(out)["samples"] == {"0": 4, "1": 4, "2": 4}
     expected = qf.renyi2(qf.average_state(qf.angle_encoding(2, 3), DATA[1::3]))
     assert json.loads(out)["widths"][0]["divergence"]["1"] == pytest.approx(expected)
@@ -114,7 +125,10 @@ def test_no_sample_is_taken_for_a_header(run, tmp_path):
 def test_the_named_options_work(run, tmp_path, text, named, remedy):
     (tmp_path / "data.csv").write_text(text)
     assert named in run("concentration", "data.csv")[2]
-    assert "12 samples of 3 features, in 3 classes" in run("concentration", "data.csv", *remedy.split())[1]
+    assert (
+        "12 samples of 3 features, in 3 classes"
+        in run("concentration", "data.csv", *remedy.split())[1]
+    )
 
 
 def test_very_long_rows(tmp_path):

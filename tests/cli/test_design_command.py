@@ -10,20 +10,28 @@ SAVED = {
     "semicolons": CLEAN.replace(",", ";").replace(".", ",").upper(),
     "title": "My profile\n\n" + CLEAN.replace("0,3\n", "0,3.0\n,\n\n"),
     "numpy": "# " + CLEAN,
-    "lists": json.dumps({"Frequency": [-2, -1.5, -0.5, 0, 0.5, 1.5, 2], "value": [1, 1, 1, 3, 1, 1, 1]}),
+    "lists": json.dumps(
+        {"Frequency": [-2, -1.5, -0.5, 0, 0.5, 1.5, 2], "value": [1, 1, 1, 3, 1, 1, 1]}
+    ),
     "pandas": pd.read_csv(io.StringIO(CLEAN)).to_json(),
     "records": pd.read_csv(io.StringIO(CLEAN)).to_json(orient="records"),
-    "columns": "".join("\t".join([*line.split(",")[::-1], "x"]) + "\n" for line in CLEAN.splitlines()),
+    "columns": "".join(
+        "\t".join([*line.split(",")[::-1], "x"]) + "\n" for line in CLEAN.splitlines()
+    ),
 }
 
 
 @pytest.mark.parametrize("form", ["--json", "--csv"])
-@pytest.mark.parametrize(("values", "layers"), [("0 1 4 6", 20), ("0 1/2 2", 1), ("0 0 0 0 0 0 0 0 0 1", 2200)])
+@pytest.mark.parametrize(
+    ("values", "layers"), [("0 1 4 6", 20), ("0 1/2 2", 1), ("0 0 0 0 0 0 0 0 0 1", 2200)]
+)
 def test_it_reads_what_profile_writes(run, tmp_path, form, values, layers):
     (tmp_path / "target").write_text(run("profile", values, "--layers", layers, form)[1])
     code, out, _ = run("design", "target", "-d", len(values.split()), "--layers", layers, "--json")
     assert (
-        code == 0 and json.loads(out)["eigenvalues"] == [values.split()] * layers and json.loads(out)["distance"] == 0
+        code == 0
+        and json.loads(out)["eigenvalues"] == [values.split()] * layers
+        and json.loads(out)["distance"] == 0
     )
 
 
@@ -36,8 +44,13 @@ def test_files_as_people_save_them(run, tmp_path, form):
 def test_targets_from_options(run, tmp_path):
     code, out, _ = run("design", "--flat", 6, "-d", 4, "--plot", "d.png", "--latex", "d.tex")
     assert code == 0 and "0 1 4 6" in out and r"\frac{9}{52}" in (tmp_path / "d.tex").read_text()
-    assert "weights of each layer: 1 1\n" in run("design", "--values", "1,4,6,4,1", "-d", 4, "--pauli")[1]
-    out = run("design", "--formula", r"\max(0, 4 - |\omega|)", "-d", 2, "--layers", 2, "--different")[1]
+    assert (
+        "weights of each layer: 1 1\n"
+        in run("design", "--values", "1,4,6,4,1", "-d", 4, "--pauli")[1]
+    )
+    out = run(
+        "design", "--formula", r"\max(0, 4 - |\omega|)", "-d", 2, "--layers", 2, "--different"
+    )[1]
     assert "layer 1: 0 1\n" in out and "layer 2: 0 2\n" in out
 
 

@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="It needs pipes, modes and /dev/full.")
+pytestmark = pytest.mark.skipif(
+    sys.platform != "linux", reason="It needs pipes, modes and /dev/full."
+)
 
 COMMANDS = [
     "profile 0 1",
@@ -79,7 +81,10 @@ def test_a_document_can_go_to_standard_output(tmp_path):
     with (tmp_path / "all.txt").open("w") as file:
         process("profile 0 1 --latex /dev/stdout", file)
     text = (tmp_path / "all.txt").read_text()
-    assert text.startswith(r"\documentclass") and "3 frequencies" in text.partition(r"\end{document}")[2]
+    assert (
+        text.startswith(r"\documentclass")
+        and "3 frequencies" in text.partition(r"\end{document}")[2]
+    )
 
 
 @pytest.mark.parametrize("arguments", ["profile 0 1", "--help"])

@@ -22,16 +22,24 @@ half, root = sympy.S.Half, sympy.sqrt(2)
         (["-1 0 2"], [[-1, 0, 2]]),
         (["0 -1 2"], [[-1, 0, 2]]),
         (["0", "1 + sqrt(2)"], [[0, 1 + root]]),
-        (["--pauli", "0.1", "0.2", "0.3"], [pauli_eigenvalues([sympy.Rational(k, 10) for k in (1, 2, 3)])]),
+        (
+            ["--pauli", "0.1", "0.2", "0.3"],
+            [pauli_eigenvalues([sympy.Rational(k, 10) for k in (1, 2, 3)])],
+        ),
         (["--family", "Ternary", "2"], [[2, -1, 1, -2]]),
-        (["--family", "arithmetic", "3", "--layers", "2", "--growth", "5"], [[1, 2, 3], [5, 10, 15]]),
+        (
+            ["--family", "arithmetic", "3", "--layers", "2", "--growth", "5"],
+            [[1, 2, 3], [5, 10, 15]],
+        ),
     ],
 )
 def test_json(run, arguments, layers):
     code, out, _ = run("profile", *arguments, "--json")
     expected, found = enumerated(layers), json.loads(out)
     assert code == 0
-    assert list(found["redundancy"].items()) == [(str(w), str(r)) for w, r in sorted(expected.items())]
+    assert list(found["redundancy"].items()) == [
+        (str(w), str(r)) for w, r in sorted(expected.items())
+    ]
     assert found["total"] == str(expected.total())
 
 
@@ -85,14 +93,26 @@ def test_help_has_an_example(run):
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 def test_long_work_shows_progress_and_stops_on_ctrl_c(tmp_path):
     marks = [str(k**3 % 997) for k in range(64)]
-    command = [sys.executable, "-m", "qfmsym.cli", "profile", *marks, "--layers", "400", "--latex", "p.tex"]
+    command = [
+        sys.executable,
+        "-m",
+        "qfmsym.cli",
+        "profile",
+        *marks,
+        "--layers",
+        "400",
+        "--latex",
+        "p.tex",
+    ]
     with subprocess.Popen(
         command,
         cwd=tmp_path,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits it ignored
+        preexec_fn=lambda: signal.signal(
+            signal.SIGINT, signal.SIG_DFL
+        ),  # a background job inherits it ignored
     ) as process:
         assert process.stderr.readline().startswith("Expanding")
         process.send_signal(signal.SIGINT)

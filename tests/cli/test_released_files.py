@@ -9,7 +9,10 @@ import pytest
 import qfmsym as qf
 
 RELEASED = Path(__file__).parents[1] / "released"
-PROFILES = {"profile.json": ("0 0.1 0.4 0.6", "0 1/10 2/5 3/5"), "profile.csv": ("0 1/2 2 3", "0 1/2 2 3")}
+PROFILES = {
+    "profile.json": ("0 0.1 0.4 0.6", "0 1/10 2/5 3/5"),
+    "profile.csv": ("0 1/2 2 3", "0 1/2 2 3"),
+}
 
 
 def designed(run, path):
@@ -26,16 +29,19 @@ def test_a_profile_opens(run, name):
 @pytest.mark.parametrize("name", PROFILES)
 def test_a_profile_is_still_written_so(run, name):
     option = "--" + name.partition(".")[2]
-    assert run("profile", *PROFILES[name][0].split(), "--layers", 2, option)[1] == (RELEASED / name).read_text()
+    assert (
+        run("profile", *PROFILES[name][0].split(), "--layers", 2, option)[1]
+        == (RELEASED / name).read_text()
+    )
 
 
 def test_a_claim_file_opens(run):
     code, out, _ = run("verify", RELEASED / "claims.toml", "--json")
     passed = {row["equation"]: row["status"] in ("proved", "checked") for row in json.loads(out)}
     assert code == 0
-    assert passed == dict.fromkeys(["eq:count", "eq:gaussian", "eq:peak", "eq:odd", "eq:triangle"], True) | {
-        "folklore": False
-    }
+    assert passed == dict.fromkeys(
+        ["eq:count", "eq:gaussian", "eq:peak", "eq:odd", "eq:triangle"], True
+    ) | {"folklore": False}
 
 
 @pytest.mark.parametrize("style", [{}, {"delimiter": ",", "header": "frequency,count"}])

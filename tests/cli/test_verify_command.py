@@ -8,7 +8,9 @@ TRUE = "[[claim]]\nid = 'a'\nformula = '1 + 1 = 2'\n"
 
 
 def test_the_ledger_as_json_table_and_latex(run, tmp_path):
-    code, out, _ = run("verify", "--only", "21", "--only", "23", "--json", "--latex", tmp_path / "ledger.tex")
+    code, out, _ = run(
+        "verify", "--only", "21", "--only", "23", "--json", "--latex", tmp_path / "ledger.tex"
+    )
     rows = [(row["source"], row["equation"], row["status"]) for row in json.loads(out)]
     assert (code, rows) == (0, [("redundancy", "21", "proved"), ("redundancy", "23", "refuted")])
     assert "Errata" in (tmp_path / "ledger.tex").read_text()
@@ -20,7 +22,18 @@ def test_the_ledger_as_json_table_and_latex(run, tmp_path):
     [
         (["--formula", r"\binom{2L}{L-\omega}", "0", "1"], 0),
         ([r"\binom{2L}{L-\omega}", "0", "2"], 1),
-        (["--formula", r"d - |\omega|", "--family", "arithmetic", "d", "--where", r"|\omega| \le d"], 0),
+        (
+            [
+                "--formula",
+                r"d - |\omega|",
+                "--family",
+                "arithmetic",
+                "d",
+                "--where",
+                r"|\omega| \le d",
+            ],
+            0,
+        ),
         (["--formula", r"4^L/\sqrt{\pi L}", "--pauli", "1", "--asymptotic"], 0),
         (["--formula", r"\sum_{k=1}^n k = n(n+1)/2"], 0),
         (["--formula", "1/2L", "0", "1"], 2),
@@ -59,7 +72,9 @@ def test_files(run, tmp_path, text, code, shown):
 
 
 def test_a_users_text_stays_text_in_latex(run, tmp_path):
-    (path := tmp_path / "draft.toml").write_text(TRUE.replace("2", r"2 % \input{a}") + r"note = '\input{b} 50%'")
+    (path := tmp_path / "draft.toml").write_text(
+        TRUE.replace("2", r"2 % \input{a}") + r"note = '\input{b} 50%'"
+    )
     assert run("verify", path, "--latex", tmp_path / "draft.tex")[0] == 0
     assert r"\input" not in (tmp_path / "draft.tex").read_text()
     assert run("verify", path, "--latex", path)[0] == 2 and path.read_text().startswith("[[claim]]")

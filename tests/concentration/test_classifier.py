@@ -30,10 +30,18 @@ def test_the_training_is_that_of_pennylane(qubits):
 
     def loss(weights, rows):
         z, x = logits(weights, data[rows])
-        return qml.numpy.mean(qml.numpy.log(qml.numpy.exp(z) + qml.numpy.exp(x)) - qml.numpy.where(labels[rows], x, z))
+        return qml.numpy.mean(
+            qml.numpy.log(qml.numpy.exp(z) + qml.numpy.exp(x)) - qml.numpy.where(labels[rows], x, z)
+        )
 
     found = qf.train_classifier(
-        qf.angle_encoding(qubits, qubits), (data, labels), (data, labels), 3, epochs=1, batch=5, shuffle=False
+        qf.angle_encoding(qubits, qubits),
+        (data, labels),
+        (data, labels),
+        3,
+        epochs=1,
+        batch=5,
+        shuffle=False,
     )
     weights = qml.numpy.array(np.random.default_rng(3).uniform(0, 2 * np.pi, qubits * (qubits + 5)))
     adam = qml.AdamOptimizer(0.05, beta2=0.999, eps=1e-10)
@@ -67,17 +75,28 @@ def test_gradients_of_every_kind_of_gate():
         g.controlled(g.phase(b, 0), 1, [0]),
         g.rx(c, 1),
     ]
-    circuit, weights = qf.Circuit.assembled(3, gates, {"XZI": 1, "IYY": 0.5}, x), np.array([0.4, 1.1, -0.7])
+    circuit, weights = (
+        qf.Circuit.assembled(3, gates, {"XZI": 1, "IYY": 0.5}, x),
+        np.array([0.4, 1.1, -0.7]),
+    )
     state = circuit.program.run(weights[None], ())
-    found = gradients(circuit.program, weights, state, circuit.observable.action(range(3))(state))[0]
-    assert found == pytest.approx(qml.grad(lambda w: circuit.to_pennylane()(0.0, w))(qml.numpy.array(weights)))
+    found = gradients(circuit.program, weights, state, circuit.observable.action(range(3))(state))[
+        0
+    ]
+    assert found == pytest.approx(
+        qml.grad(lambda w: circuit.to_pennylane()(0.0, w))(qml.numpy.array(weights))
+    )
 
 
 def test_block_means_are_easier_to_classify_than_pixels():
-    picked, averaged = (qf.accuracy_study(*qf.tutorial_digits(each), widths=[4], seeds=3) for each in (False, True))
+    picked, averaged = (
+        qf.accuracy_study(*qf.tutorial_digits(each), widths=[4], seeds=3) for each in (False, True)
+    )
     assert 0.5 < picked.accuracies.mean() < 0.68 < averaged.accuracies.mean()
     assert f"{averaged.accuracies.mean():.3f}" in repr(averaged)
-    assert qf.plot(averaged, Figure().add_subplot()).lines[0].get_ydata() == pytest.approx([averaged.accuracies.mean()])
+    assert qf.plot(averaged, Figure().add_subplot()).lines[0].get_ydata() == pytest.approx(
+        [averaged.accuracies.mean()]
+    )
 
 
 @pytest.mark.parametrize("labels", [[0, 1, 2, 0], [1, 1, 1, 1], [0, 1], [0, 1, np.nan, 1]])
@@ -102,7 +121,11 @@ def test_deriving_the_digits_from_idx_files(tmp_path):
     order = list(range((labels != 1).sum()))
     random.Random(0).shuffle(order)
     image = images[labels != 1][order[7]]
-    assert qf.tutorial_digits(folder=tmp_path).train[0][7, 6] == pytest.approx(image[11, 16] * np.pi / 256)
-    assert qf.tutorial_digits(True, tmp_path).train[0][7, 6] == pytest.approx(image[9:14, 14:19].mean() * np.pi / 256)
+    assert qf.tutorial_digits(folder=tmp_path).train[0][7, 6] == pytest.approx(
+        image[11, 16] * np.pi / 256
+    )
+    assert qf.tutorial_digits(True, tmp_path).train[0][7, 6] == pytest.approx(
+        image[9:14, 14:19].mean() * np.pi / 256
+    )
     with pytest.raises(qf.QfmsymError, match="no file"):
         qf.tutorial_digits(folder=tmp_path / "missing")

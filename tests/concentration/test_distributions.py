@@ -26,7 +26,9 @@ def test_a_part_that_is_exactly_zero():
     assert qf.excess_purity(ONE_QUBIT, stats.Chi("c", 3)) == pytest.approx(0.63662, abs=1e-5)
 
 
-@pytest.mark.parametrize(("variable", "reference"), SPECIAL, ids=[each.dist.name for _, each in SPECIAL])
+@pytest.mark.parametrize(
+    ("variable", "reference"), SPECIAL, ids=[each.dist.name for _, each in SPECIAL]
+)
 @pytest.mark.parametrize("rate", [-1, 2 * sympy.pi])
 def test_special_functions_against_the_density(variable, reference, rate):
     if isinstance(reference.dist, scipy.stats.rv_discrete):
@@ -39,13 +41,17 @@ def test_special_functions_against_the_density(variable, reference, rate):
     expected = masses @ np.exp(1j * float(rate) * points)
     state = qf.average_state(ONE_QUBIT, rate * variable).real
     assert complex(state[0, 0] - state[1, 1], 2 * state[0, 1]) == pytest.approx(expected, abs=1e-5)
-    assert qf.excess_purity(ONE_QUBIT, rate * variable) == pytest.approx(abs(expected) ** 2, abs=1e-5)
+    assert qf.excess_purity(ONE_QUBIT, rate * variable) == pytest.approx(
+        abs(expected) ** 2, abs=1e-5
+    )
 
 
 def test_cancelling_terms_keep_their_digits():
     # Far out, the characteristic function of Rayleigh(1) is −1/ω² − 3/ω⁴ − …
     expected = (1e-8 + 3e-16) ** 2
-    assert qf.excess_purity(ONE_QUBIT, 10**4 * stats.Rayleigh("x", 1)) == pytest.approx(expected, rel=1e-10, abs=0)
+    assert qf.excess_purity(ONE_QUBIT, 10**4 * stats.Rayleigh("x", 1)) == pytest.approx(
+        expected, rel=1e-10, abs=0
+    )
 
 
 @pytest.mark.parametrize("variable", [stats.LogCauchy("x", 1, 2), stats.Weibull("x", 1, 2)])

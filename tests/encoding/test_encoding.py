@@ -17,7 +17,10 @@ a, d, n, L = sympy.symbols("a d n L")
     [
         (qf.arithmetic(3, 2, step=-2), [[-2, -4, -6]] * 2),
         (qf.arithmetic(3, 3, growth=2), [[1, 2, 3], [2, 4, 6], [4, 8, 12]]),
-        (qf.Encoding([0, 1, 3], 3, growth=-0.5), [[Fraction(k, m) for k in (0, 1, 3)] for m in (1, -2, 4)]),
+        (
+            qf.Encoding([0, 1, 3], 3, growth=-0.5),
+            [[Fraction(k, m) for k in (0, 1, 3)] for m in (1, -2, 4)],
+        ),
         (qf.Encoding([0, 2], 2, growth=0), [[0, 2], [0, 0]]),
         (qf.Encoding(range(9, 0, -3), 2), [[9, 6, 3]] * 2),
         (qf.Encoding(k * k for k in range(4)), [[0, 1, 4, 9]]),
@@ -26,16 +29,23 @@ a, d, n, L = sympy.symbols("a d n L")
         (qf.binary(3, 2), [pauli_eigenvalues([1, 2, 4])] * 2),
         (qf.ternary(3), [pauli_eigenvalues([1, 3, 9])]),
         (qf.stack(qf.Encoding([0, 3], 2), qf.Encoding([1, 1, 2])), [[0, 3], [0, 3], [1, 1, 2]]),
-        (qf.tensor(qf.Encoding([0, 3], 2), qf.pauli([2], 2, growth=2)), [[1, -1, 4, 2], [2, -2, 5, 1]]),
+        (
+            qf.tensor(qf.Encoding([0, 3], 2), qf.pauli([2], 2, growth=2)),
+            [[1, -1, 4, 2], [2, -2, 5, 1]],
+        ),
         (qf.scale(qf.Encoding([0, 1, 4]), -1.5), [[0, -1.5, -6]]),
         (qf.Encoding([0, 1], 0), []),
     ],
 )
 def test_constructors_against_enumeration(encoding, layers):
-    expected = {sympy.Rational(Fraction(omega)): count for omega, count in enumerated(layers).items()}
+    expected = {
+        sympy.Rational(Fraction(omega)): count for omega, count in enumerated(layers).items()
+    }
     assert dict(qf.redundancy(encoding)) == expected
     assert encoding.total == sum(expected.values())
-    assert [sorted(map(float, encoding.eigenvalues(i))) for i in range(encoding.depth)] == list(map(sorted, layers))
+    assert [sorted(map(float, encoding.eigenvalues(i))) for i in range(encoding.depth)] == list(
+        map(sorted, layers)
+    )
 
 
 def test_long_lists():
@@ -71,11 +81,13 @@ def test_pauli_encodings_stay_factored():
 def test_symbols_and_substitution():
     assert qf.arithmetic(d, L).total == d ** (2 * L)
     assert qf.arithmetic(d, L, step=a).free_symbols == {a, d, L}
-    assert qf.arithmetic(d, L, a, growth=3).subs({d: 4, L: 2, a: 0.5}) == qf.arithmetic(4, 2, Fraction(1, 2), 3)
-    assert qf.redundancy(qf.binary(n).subs(n, 3)) == qf.redundancy(qf.binary(3))
-    assert qf.tensor(qf.hamming(1, L + 1), qf.stack(qf.pauli([2], L), qf.pauli([3]))).subs(L, 1) == qf.stack(
-        qf.pauli([1, 2]), qf.pauli([1, 3])
+    assert qf.arithmetic(d, L, a, growth=3).subs({d: 4, L: 2, a: 0.5}) == qf.arithmetic(
+        4, 2, Fraction(1, 2), 3
     )
+    assert qf.redundancy(qf.binary(n).subs(n, 3)) == qf.redundancy(qf.binary(3))
+    assert qf.tensor(qf.hamming(1, L + 1), qf.stack(qf.pauli([2], L), qf.pauli([3]))).subs(
+        L, 1
+    ) == qf.stack(qf.pauli([1, 2]), qf.pauli([1, 3]))
     with pytest.raises(qf.QfmsymError, match="layers must be a whole number"):
         qf.hamming(1, L).subs(L, -2)
     with pytest.raises(qf.QfmsymError, match="numeric sizes"):
@@ -97,7 +109,11 @@ def test_values_are_immutable_and_survive_pickling():
         encoding.features = 2
     with pytest.raises(TypeError):
         profile[0] = 1
-    assert pickle.loads(pickle.dumps(encoding)) == copy.deepcopy(encoding) == qf.Encoding([0, 1, np.sqrt(2)], 2)
+    assert (
+        pickle.loads(pickle.dumps(encoding))
+        == copy.deepcopy(encoding)
+        == qf.Encoding([0, 1, np.sqrt(2)], 2)
+    )
     assert pickle.loads(pickle.dumps(profile)) == profile
 
 

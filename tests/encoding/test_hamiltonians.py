@@ -10,12 +10,19 @@ from scipy.stats import unitary_group
 
 import qfmsym as qf
 
-PAULI = {"I": np.eye(2), "X": np.array([[0, 1], [1, 0]]), "Y": np.array([[0, -1j], [1j, 0]]), "Z": np.diag([1, -1])}
+PAULI = {
+    "I": np.eye(2),
+    "X": np.array([[0, 1], [1, 0]]),
+    "Y": np.array([[0, -1j], [1j, 0]]),
+    "Z": np.diag([1, -1]),
+}
 HEISENBERG = {"XX": 1, "YY": 1, "ZZ": 1}
 
 
 def matrix_of(terms):
-    return sum(c * reduce(np.kron, [PAULI[letter] for letter in letters]) for letters, c in terms.items())
+    return sum(
+        c * reduce(np.kron, [PAULI[letter] for letter in letters]) for letters, c in terms.items()
+    )
 
 
 @pytest.mark.parametrize(
@@ -38,7 +45,10 @@ def test_heisenberg(given):
 
 @given(
     st.dictionaries(
-        st.text("IXYZ", min_size=3, max_size=3), st.sampled_from([1, -1, 2, 0.5, 0.7]), min_size=1, max_size=5
+        st.text("IXYZ", min_size=3, max_size=3),
+        st.sampled_from([1, -1, 2, 0.5, 0.7]),
+        min_size=1,
+        max_size=5,
     )
 )
 def test_pauli_sums_against_numpy(terms):
@@ -51,7 +61,9 @@ def test_pauli_sums_against_numpy(terms):
 
 
 @pytest.mark.parametrize("dtype", [np.complex128, np.complex64])
-@pytest.mark.parametrize("values", [[0, 1, 4, 6], [0, 0, 0.5, 1, 1, 2, -3, 0.1], [0, 1, 2**0.5, 1 + 2**0.5]])
+@pytest.mark.parametrize(
+    "values", [[0, 1, 4, 6], [0, 0, 0.5, 1, 1, 2, -3, 0.1], [0, 1, 2**0.5, 1 + 2**0.5]]
+)
 def test_rotated_float_matrices(values, dtype):
     unitary = unitary_group.rvs(len(values), random_state=5)
     matrix = (unitary @ np.diag(values) @ unitary.conj().T).astype(dtype)
@@ -82,9 +94,15 @@ def test_exact_and_symbolic_entries():
     a, b = sympy.symbols("a b")
     root = sympy.sqrt(a**2 + b**2)
     assert set(qf.spectrum(qf.from_hamiltonian({"X": a, "Z": b}))) == {-2 * root, 0, 2 * root}
-    assert set(qf.from_hamiltonian([[0, a - sympy.I * b], [a + sympy.I * b, 0]]).eigenvalues()) == {root, -root}
+    assert set(qf.from_hamiltonian([[0, a - sympy.I * b], [a + sympy.I * b, 0]]).eigenvalues()) == {
+        root,
+        -root,
+    }
     assert qf.from_hamiltonian({"X": sympy.sqrt(3), "Y": 1}).eigenvalues() == [-2, 2]
-    assert qf.from_hamiltonian([[10**30 + 1, 0], [0, 0.5]]).eigenvalues() == [10**30 + 1, sympy.S.Half]
+    assert qf.from_hamiltonian([[10**30 + 1, 0], [0, 0.5]]).eigenvalues() == [
+        10**30 + 1,
+        sympy.S.Half,
+    ]
     assert qf.from_hamiltonian(np.zeros((3, 3))).eigenvalues() == [0, 0, 0]
 
 

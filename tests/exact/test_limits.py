@@ -43,7 +43,11 @@ for work in [
 def test_large_work_is_refused_under_a_memory_cap():
     environment = {"OPENBLAS_NUM_THREADS": "1"}
     result = subprocess.run(
-        [sys.executable, "-c", REFUSALS], capture_output=True, text=True, timeout=60, env=environment
+        [sys.executable, "-c", REFUSALS],
+        capture_output=True,
+        text=True,
+        timeout=60,
+        env=environment,
     )
     assert result.returncode == 0, result.stderr
 

@@ -27,7 +27,11 @@ scales = st.sampled_from([0, 1, 1, 7, 10**3, 10**6, 10**12, 3 * 10**12, 10**30])
 wide = st.builds(lambda a, scale, b: a * scale + b, st.integers(-3, 3), scales, st.integers(-2, 2))
 
 
-@given(st.lists(st.tuples(st.lists(wide, min_size=1, max_size=3), st.integers(1, 3)), min_size=1, max_size=3))
+@given(
+    st.lists(
+        st.tuples(st.lists(wide, min_size=1, max_size=3), st.integers(1, 3)), min_size=1, max_size=3
+    )
+)
 def test_integers_of_any_spread(gates):
     encoding = qf.stack(*(qf.Encoding(*gate) for gate in gates))
     expected = convolved([values for values, layers in gates for _ in range(layers)])
@@ -36,7 +40,13 @@ def test_integers_of_any_spread(gates):
         assert profile[omega] == qf.redundancy_at(encoding, omega) == expected[omega]
 
 
-@given(st.lists(st.lists(st.tuples(*[st.integers(-3, 3)] * 3), min_size=1, max_size=4), min_size=1, max_size=3))
+@given(
+    st.lists(
+        st.lists(st.tuples(*[st.integers(-3, 3)] * 3), min_size=1, max_size=4),
+        min_size=1,
+        max_size=3,
+    )
+)
 def test_several_features(layers):
     check(qf.stack(*map(qf.Encoding, layers)), convolved_vectors(layers))
 
@@ -46,7 +56,9 @@ def test_incommensurate_eigenvalues(vectors, layers):
     def value(vector):
         return vector[0] * Rational(1, 3) + vector[1] * sqrt(2) + vector[2] * sympy.cos(2)
 
-    expected = {value(vector): count for vector, count in convolved_vectors([vectors] * layers).items()}
+    expected = {
+        value(vector): count for vector, count in convolved_vectors([vectors] * layers).items()
+    }
     profile = check(qf.Encoding(list(map(value, vectors)), layers), expected)
     assert all(profile[float(omega)] == count for omega, count in expected.items())
 
@@ -80,10 +92,17 @@ def balanced_ternary_zeros(k, digits):
 def test_families_from_the_literature(n):
     check(qf.hamming(n), {k: math.comb(2 * n, n - k) for k in range(-n, n + 1)})
     check(qf.binary(n), {k: 2**n - abs(k) for k in range(1 - 2**n, 2**n)})
-    check(qf.ternary(n), {k: 2 ** balanced_ternary_zeros(k, n) for k in range(-(3**n // 2), 3**n // 2 + 1)})
-    assert qf.spectrum(qf.pauli([9**q for q in range(n)], 2, growth=3)) == range(-(9**n // 2), 9**n // 2 + 1)
+    check(
+        qf.ternary(n),
+        {k: 2 ** balanced_ternary_zeros(k, n) for k in range(-(3**n // 2), 3**n // 2 + 1)},
+    )
+    assert qf.spectrum(qf.pauli([9**q for q in range(n)], 2, growth=3)) == range(
+        -(9**n // 2), 9**n // 2 + 1
+    )
     assert qf.spectrum(qf.pauli([7**q for q in range(n)], 3)) == range(-(7**n // 2), 7**n // 2 + 1)
-    assert qf.spectrum(qf.pauli([*(2**q for q in range(n - 1)), 2 ** (n - 1) + 1])) == range(-(2**n), 2**n + 1)
+    assert qf.spectrum(qf.pauli([*(2**q for q in range(n - 1)), 2 ** (n - 1) + 1])) == range(
+        -(2**n), 2**n + 1
+    )
 
 
 def test_golomb_rulers():
@@ -94,9 +113,17 @@ def test_golomb_rulers():
 
 def test_any_spelling_of_a_frequency():
     profile = qf.redundancy(qf.pauli([0.5, sqrt(2)]))
-    assert {profile[w] for w in (0.5, Fraction(1, 2), sympy.S.Half, np.float32(0.5), "1/2", sympy.Float(0.5))} == {2}
-    assert {profile[w] for w in (sqrt(2), np.sqrt(2), np.sqrt(np.float32(2)), sqrt(3 + sqrt(8)) - 1)} == {2}
-    assert {profile[w] for w in (1.4142, np.sqrt(2) + 1e-12, 1, sqrt(3), sympy.Symbol("a"), 1e300, 10**400)} == {0}
+    assert {
+        profile[w]
+        for w in (0.5, Fraction(1, 2), sympy.S.Half, np.float32(0.5), "1/2", sympy.Float(0.5))
+    } == {2}
+    assert {
+        profile[w] for w in (sqrt(2), np.sqrt(2), np.sqrt(np.float32(2)), sqrt(3 + sqrt(8)) - 1)
+    } == {2}
+    assert {
+        profile[w]
+        for w in (1.4142, np.sqrt(2) + 1e-12, 1, sqrt(3), sympy.Symbol("a"), 1e300, 10**400)
+    } == {0}
     assert qf.redundancy_at(profile.encoding, np.sqrt(2) - 0.5) == 1
     assert qf.redundancy(qf.pauli([np.sqrt(2), 1]))[sqrt(2) + 1] == 1
     assert qf.redundancy(qf.pauli([np.pi]))[sympy.pi] == 1
@@ -105,7 +132,13 @@ def test_any_spelling_of_a_frequency():
 
 def test_mapping_behaviour():
     profile = qf.redundancy(qf.Encoding([0, 1, 4]))
-    assert (profile[2], 2 in profile, profile.get(2), profile.get(3), None in profile) == (0, False, None, 1, False)
+    assert (profile[2], 2 in profile, profile.get(2), profile.get(3), None in profile) == (
+        0,
+        False,
+        None,
+        1,
+        False,
+    )
     assert (0, 3) in profile.items() and (2, 0) not in profile.items()
     assert {type(value) for item in profile.items() for value in item} == {int}
     assert profile.spectrum[1:3] == [-3, -1] and profile.spectrum[-1] == 4
@@ -122,12 +155,20 @@ def test_an_ambiguous_float_is_an_error():
 def test_to_numpy_and_as_expr():
     z = sympy.Symbol("z")
     profile = qf.redundancy(qf.pauli([0.5, 1]))
-    assert profile.as_expr(z) == ((z**sympy.S.Half + 2 + z**-sympy.S.Half) * (z + 2 + 1 / z)).expand()
+    assert (
+        profile.as_expr(z) == ((z**sympy.S.Half + 2 + z**-sympy.S.Half) * (z + 2 + 1 / z)).expand()
+    )
     frequencies, values = profile.to_numpy()
     assert frequencies.tolist() == [k / 2 for k in range(-3, 4)]
-    assert (values * 16).tolist() == profile.to_numpy(normalized=False)[1].tolist() == [1, 2, 3, 4, 3, 2, 1]
+    assert (
+        (values * 16).tolist()
+        == profile.to_numpy(normalized=False)[1].tolist()
+        == [1, 2, 3, 4, 3, 2, 1]
+    )
     assert qf.redundancy(qf.per_feature(qf.hamming(1), 2)).to_numpy()[0].shape == (9, 2)
-    assert qf.redundancy(qf.hamming(1, 600)).to_numpy()[1][600] == pytest.approx(0.023028145, abs=1e-9)
+    assert qf.redundancy(qf.hamming(1, 600)).to_numpy()[1][600] == pytest.approx(
+        0.023028145, abs=1e-9
+    )
 
 
 def test_counts_past_the_int_to_text_limit():
@@ -137,7 +178,13 @@ def test_counts_past_the_int_to_text_limit():
     for count in (profile[0], max(profile.values()), qf.redundancy_at(encoding, 0), encoding.total):
         assert isinstance(count, int)
         assert len(str(count)) > 4300
-        assert repr(count) == f"{count}" == f"{count:d}" == f"{count:,}".replace(",", "") == qf.latex(count)
+        assert (
+            repr(count)
+            == f"{count}"
+            == f"{count:d}"
+            == f"{count:,}".replace(",", "")
+            == qf.latex(count)
+        )
         assert str(pickle.loads(pickle.dumps(count))) == str(count)
     assert json.loads(qf.to_json(profile))["redundancy"]["0"] == str(profile[0])
     assert len(repr(profile)) < 300 and len(profile._repr_latex_()) < 1500
@@ -146,7 +193,9 @@ def test_counts_past_the_int_to_text_limit():
 def test_an_edge_count_of_a_very_deep_encoding():
     layers = 10**12
     assert qf.redundancy_at(qf.Encoding([0, 1, 4, 6], layers), 6 * layers - 1) == layers
-    assert qf.redundancy_at(qf.arithmetic(5, layers), 4 * layers - 2) == math.comb(2 * layers + 1, 2)
+    assert qf.redundancy_at(qf.arithmetic(5, layers), 4 * layers - 2) == math.comb(
+        2 * layers + 1, 2
+    )
 
 
 def test_progress_rises_to_one():
@@ -180,6 +229,8 @@ def test_computed_floats_find_the_centre_and_whole_ones_are_exact():
 def test_one_count_of_a_spectrum_too_large_to_list():
     roots = qf.pauli([sqrt(2), sqrt(3), sqrt(5)], 2000)
     assert qf.redundancy_at(roots, 1) == qf.redundancy_at(roots, sqrt(7)) == 0
-    assert qf.redundancy_at(roots, sqrt(5 + sqrt(24))) == math.comb(4000, 1999) ** 2 * math.comb(4000, 2000)
+    assert qf.redundancy_at(roots, sqrt(5 + sqrt(24))) == math.comb(4000, 1999) ** 2 * math.comb(
+        4000, 2000
+    )
     weights = np.random.default_rng(0).normal(size=20)
     assert qf.redundancy_at(qf.pauli(weights), weights[0] - weights[7]) == 2**18

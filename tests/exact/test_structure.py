@@ -22,7 +22,9 @@ n, L, omega = sympy.symbols("n L omega", integer=True)
 root, a = sympy.sqrt(2), sympy.Symbol("a", positive=True)
 steps = st.sampled_from([1, 1, 1, 2, 3, 5, 7, 13, 40, Fraction(1, 2)])
 gates = st.one_of(
-    st.builds(qf.scale, st.lists(st.integers(-3, 6), min_size=1, max_size=4).map(qf.Encoding), steps),
+    st.builds(
+        qf.scale, st.lists(st.integers(-3, 6), min_size=1, max_size=4).map(qf.Encoding), steps
+    ),
     st.builds(qf.arithmetic, st.integers(1, 4), step=steps),
     st.lists(steps, min_size=1, max_size=2).map(qf.pauli),
 )
@@ -44,7 +46,10 @@ SPECIAL = [
 
 def listed(encoding):
     layers = [encoding.eigenvalues(layer) for layer in range(encoding.depth)]
-    sums = {j: sum(layer[i] for layer, i in zip(layers, j)) for j in itertools.product(*map(range, map(len, layers)))}
+    sums = {
+        j: sum(layer[i] for layer, i in zip(layers, j))
+        for j in itertools.product(*map(range, map(len, layers)))
+    }
     found = defaultdict(list)
     for j, k in itertools.product(sums, repeat=2):
         found[sums[j] - sums[k]].append((j, k))
@@ -75,41 +80,70 @@ def test_special_encodings_against_listing(encoding):
 
 @given(
     st.lists(
-        st.tuples(st.sets(st.integers(0, 9), min_size=2, max_size=4), st.integers(1, 60), st.integers(1, 12)),
+        st.tuples(
+            st.sets(st.integers(0, 9), min_size=2, max_size=4),
+            st.integers(1, 60),
+            st.integers(1, 12),
+        ),
         min_size=1,
         max_size=4,
     ),
     st.integers(0, 99),
 )
 def test_deep_layers_against_the_profile(layers, percent):
-    encoding = qf.stack(*(qf.Encoding([step * mark for mark in marks], count) for marks, step, count in layers))
+    encoding = qf.stack(
+        *(qf.Encoding([step * mark for mark in marks], count) for marks, step, count in layers)
+    )
     profile, summary = qf.redundancy(encoding), qf.summary(encoding)
-    assert (summary.size, summary.gapless) == (len(profile), next(k for k in itertools.count() if k + 1 not in profile))
+    assert (summary.size, summary.gapless) == (
+        len(profile),
+        next(k for k in itertools.count() if k + 1 not in profile),
+    )
     frequency = profile.spectrum[-1 - len(profile) * percent // 200]
     j, k = next(qf.pairs(encoding, frequency))
-    assert sum((values := encoding.eigenvalues(i))[j[i]] - values[k[i]] for i in range(encoding.depth)) == frequency
+    assert (
+        sum((values := encoding.eigenvalues(i))[j[i]] - values[k[i]] for i in range(encoding.depth))
+        == frequency
+    )
 
 
 @pytest.mark.parametrize(
-    "encoding", [qf.ternary(9, 2), qf.golomb(4, 5, growth=9), qf.pauli([*(2**q for q in range(13)), 8193])], ids=str
+    "encoding",
+    [qf.ternary(9, 2), qf.golomb(4, 5, growth=9), qf.pauli([*(2**q for q in range(13)), 8193])],
+    ids=str,
 )
 def test_carries_against_the_profile(encoding):
     profile, polys = qf.redundancy(encoding), packed(encoding)[1]
     for key in [*range(0, profile.spectrum[-1], 997), profile.spectrum[-1]]:
-        (route,) = (route for route in routes.coefficient_routes(polys, key) if route.name == "carries")
+        (route,) = (
+            route for route in routes.coefficient_routes(polys, key) if route.name == "carries"
+        )
         assert route.run() == profile[key]
 
 
 def test_spectra_too_large_to_list():
     top = (3**40 - 1) // 2
     summary = qf.summary(qf.ternary(40))
-    assert (summary.size, summary.top, summary.gapless, summary.variance) == (3**40, top, top, (9**40 - 1) // 16)
-    assert qf.redundancy_at(qf.ternary(40), 3**30 - 1) == 2**38 and len(list(qf.pairs(qf.ternary(40), top - 1))) == 2
-    assert qf.redundancy_at(qf.ternary(40, 2), 0) >= 6**40 and qf.summary(qf.ternary(40, 2)).size == 4 * top + 1
+    assert (summary.size, summary.top, summary.gapless, summary.variance) == (
+        3**40,
+        top,
+        top,
+        (9**40 - 1) // 16,
+    )
+    assert (
+        qf.redundancy_at(qf.ternary(40), 3**30 - 1) == 2**38
+        and len(list(qf.pairs(qf.ternary(40), top - 1))) == 2
+    )
+    assert (
+        qf.redundancy_at(qf.ternary(40, 2), 0) >= 6**40
+        and qf.summary(qf.ternary(40, 2)).size == 4 * top + 1
+    )
     rulers = qf.summary(qf.golomb(5, 20, growth=23))
     assert (rulers.size, rulers.gapless) == (21**20, 5)
     shifted = qf.pauli([*(2**q for q in range(49)), 2**49 + 1])
-    assert qf.summary(shifted).gapless == 2**50 and qf.redundancy_at(shifted, 5) == 2 * (2**49 - 5) + 4
+    assert (
+        qf.summary(shifted).gapless == 2**50 and qf.redundancy_at(shifted, 5) == 2 * (2**49 - 5) + 4
+    )
     assert qf.summary(qf.Encoding([0, 1, 9, 10], 10**15)).size == 2 * 10**16 + 1
     with pytest.raises(qf.TooLarge):
         qf.summary(qf.Encoding([0, 2, 5], 10**15))
@@ -120,9 +154,16 @@ def test_several_features_and_symbols():
     assert summary.size == 3**60 and summary.top == summary.gapless == ((3**30 - 1) // 2,) * 2
     mixed = qf.Encoding([(0, 0), (1, 1), (0, 1), (3, 0)], 2)
     profile = qf.redundancy(mixed)
-    assert qf.summary(mixed).gapless[0] == next(k for k in itertools.count() if (k + 1, 0) not in profile)
-    assert all(len(set(qf.pairs(mixed, frequency))) == count for frequency, count in profile.items())
-    assert qf.summary(qf.pauli([a, 1])).top == a + 1 and qf.summary(qf.pauli([a, 1])).variance == (a**2 + 1) / 2
+    assert qf.summary(mixed).gapless[0] == next(
+        k for k in itertools.count() if (k + 1, 0) not in profile
+    )
+    assert all(
+        len(set(qf.pairs(mixed, frequency))) == count for frequency, count in profile.items()
+    )
+    assert (
+        qf.summary(qf.pauli([a, 1])).top == a + 1
+        and qf.summary(qf.pauli([a, 1])).variance == (a**2 + 1) / 2
+    )
 
 
 @pytest.mark.parametrize(
@@ -149,18 +190,26 @@ def test_closed_forms(encoding):
         own = qf.summary(numeric := encoding.subs(values))
         for name in ("size", "top", "gapless", "variance"):
             assert sympy.S(getattr(summary, name)).subs(values) == getattr(own, name)
-        for frequency in (0, -2, 6, 14, 47, int(own.top), int(own.top) + 1) if formula.has(sympy.Product) else ():
-            assert formula.subs(values | {omega: frequency}).doit() == qf.redundancy_at(numeric, frequency)
+        for frequency in (
+            (0, -2, 6, 14, 47, int(own.top), int(own.top) + 1) if formula.has(sympy.Product) else ()
+        ):
+            assert formula.subs(values | {omega: frequency}).doit() == qf.redundancy_at(
+                numeric, frequency
+            )
 
 
 @pytest.mark.parametrize(
-    "encoding", [qf.ternary(5), qf.pauli([1, 5, 25], 2), qf.scale(qf.golomb(5, 2, growth=24), 2)], ids=str
+    "encoding",
+    [qf.ternary(5), qf.pauli([1, 5, 25], 2), qf.scale(qf.golomb(5, 2, growth=24), 2)],
+    ids=str,
 )
 def test_the_product_over_digits(encoding):
     formula, profile = qf.redundancy_at(encoding, omega), qf.redundancy(encoding)
     frequencies = np.arange(-600, 600)
     assert not formula.has(sympy.Integral)
-    assert qf.lambdify(omega, formula)(frequencies) == pytest.approx([profile[int(w)] for w in frequencies])
+    assert qf.lambdify(omega, formula)(frequencies) == pytest.approx(
+        [profile[int(w)] for w in frequencies]
+    )
 
 
 @pytest.mark.parametrize("distinct", [False, True])
@@ -179,7 +228,10 @@ def test_the_product_over_digits(encoding):
     ids=str,
 )
 def test_samples_follow_the_profile(encoding, distinct):
-    (frequencies, shares), drawn = qf.redundancy(encoding).to_numpy(), qf.sample(encoding, 20_000, distinct=distinct)
+    (frequencies, shares), drawn = (
+        qf.redundancy(encoding).to_numpy(),
+        qf.sample(encoding, 20_000, distinct=distinct),
+    )
     counts = Counter(map(str, drawn.tolist()))
     seen = np.array([counts[str(frequency)] for frequency in frequencies.tolist()])
     expected = 20_000 * (np.full(len(shares), 1 / len(shares)) if distinct else shares)
@@ -190,19 +242,32 @@ def test_samples_follow_the_profile(encoding, distinct):
 
 
 @pytest.mark.parametrize(
-    "encoding", [qf.golomb(4, 10**18), qf.arithmetic(6, 10**17), qf.arithmetic(10**30 + 7, 10**6)], ids=str
+    "encoding",
+    [qf.golomb(4, 10**18), qf.arithmetic(6, 10**17), qf.arithmetic(10**30 + 7, 10**6)],
+    ids=str,
 )
 def test_huge_samples_keep_their_last_digits(encoding):
     drawn = qf.sample(encoding, 5000)
-    assert kstest(drawn.astype(float) / math.sqrt(qf.summary(encoding).variance), "norm").pvalue > 1e-4
+    assert (
+        kstest(drawn.astype(float) / math.sqrt(qf.summary(encoding).variance), "norm").pvalue > 1e-4
+    )
     assert chisquare(np.bincount((drawn % 8).astype(int), minlength=8)).pvalue > 1e-4
 
 
 def test_samples_of_forty_ternary_qubits():
-    drawn, uniform = qf.sample(qf.ternary(45), 4000, 1), qf.sample(qf.ternary(45), 4000, distinct=True)
-    assert np.mean(drawn % 3 == 0) == pytest.approx(1 / 2, abs=0.03) and max(abs(drawn)) <= 3**45 // 2
-    assert np.mean(uniform % 3 == 0) == pytest.approx(1 / 3, abs=0.03) and min(uniform) < -(3**45) // 3
-    assert list(drawn) == list(qf.sample(qf.ternary(45), 4000, 1)) and qf.sample(qf.ternary(2), 0).shape == (0,)
+    drawn, uniform = (
+        qf.sample(qf.ternary(45), 4000, 1),
+        qf.sample(qf.ternary(45), 4000, distinct=True),
+    )
+    assert (
+        np.mean(drawn % 3 == 0) == pytest.approx(1 / 2, abs=0.03) and max(abs(drawn)) <= 3**45 // 2
+    )
+    assert (
+        np.mean(uniform % 3 == 0) == pytest.approx(1 / 3, abs=0.03) and min(uniform) < -(3**45) // 3
+    )
+    assert list(drawn) == list(qf.sample(qf.ternary(45), 4000, 1)) and qf.sample(
+        qf.ternary(2), 0
+    ).shape == (0,)
 
 
 @pytest.mark.parametrize("layers", [1, 2])
@@ -218,22 +283,36 @@ def test_weights_against_simulated_overlaps(layers):
                 qml.RZ(weight * x, wire)
         return qml.state()
 
-    frequencies, weights = qf.weighted_profile(qf.pauli([1, 3, root], layers), abs(state) ** 2).to_numpy()
+    frequencies, weights = qf.weighted_profile(
+        qf.pauli([1, 3, root], layers), abs(state) ** 2
+    ).to_numpy()
     for x, y in ((0.3, 1.9), (4.0, -2.2)):
-        assert weights @ np.cos(frequencies * (x - y)) == pytest.approx(abs(np.vdot(encoded(x), encoded(y))) ** 2)
+        assert weights @ np.cos(frequencies * (x - y)) == pytest.approx(
+            abs(np.vdot(encoded(x), encoded(y))) ** 2
+        )
 
 
 def test_exact_weights():
     encoding, p = qf.stack(qf.Encoding([4, 0, 1], 2), qf.Encoding([0, 0, 2])), sympy.Symbol("p")
-    for shares in ([Fraction(1, 6), Fraction(1, 3), Fraction(1, 2)], [p, p, 1 - 2 * p], [root / 2, 0, 1 - root / 2]):
+    for shares in (
+        [Fraction(1, 6), Fraction(1, 3), Fraction(1, 2)],
+        [p, p, 1 - 2 * p],
+        [root / 2, 0, 1 - root / 2],
+    ):
         found = qf.weighted_profile(encoding, shares)
         expected = {
             w: sympy.expand(sum(math.prod(shares[i] for i in j + k) for j, k in own))
             for w, own in listed(encoding)[1].items()
         }
-        assert {w: value.expand() for w, value in found.items()} == {w: value for w, value in expected.items() if value}
+        assert {w: value.expand() for w, value in found.items()} == {
+            w: value for w, value in expected.items() if value
+        }
     assert qf.weighted_profile(qf.hamming(1, 2), [[0.1, 0.9], [1, 0]])[1] == sympy.Rational(9, 100)
-    for bad, cause in (([0.6, 0.8, 0], "add up"), ([0.5, 0.5], "3 eigenvalues"), ([2, -1, 0], "negative")):
+    for bad, cause in (
+        ([0.6, 0.8, 0], "add up"),
+        ([0.5, 0.5], "3 eigenvalues"),
+        ([2, -1, 0], "negative"),
+    ):
         with pytest.raises(qf.QfmsymError, match=cause):
             qf.weighted_profile(encoding, bad)
 
@@ -249,16 +328,30 @@ def test_folding_is_what_a_grid_sees(samples):
         qf.redundancy(qf.pauli([0.5])).fold(samples)
 
 
-corners = st.lists(st.tuples(st.integers(0, 2), st.integers(-1, 1)), min_size=2, max_size=3).map(qf.Encoding)
+corners = st.lists(st.tuples(st.integers(0, 2), st.integers(-1, 1)), min_size=2, max_size=3).map(
+    qf.Encoding
+)
 
 
-@given(st.lists(st.builds(qf.scale, corners, st.sampled_from([1, 1, 2, 3, 5, 9, 15, 45])), min_size=1, max_size=3))
+@given(
+    st.lists(
+        st.builds(qf.scale, corners, st.sampled_from([1, 1, 2, 3, 5, 9, 15, 45])),
+        min_size=1,
+        max_size=3,
+    )
+)
 def test_gates_that_move_two_features(layers):
     encoding = qf.stack(*layers)
     profile, summary = qf.redundancy(encoding), qf.summary(encoding)
-    runs = (next(k for k in itertools.count() if (u * k + u, v * k + v) not in profile) for u, v in ((1, 0), (0, 1)))
+    runs = (
+        next(k for k in itertools.count() if (u * k + u, v * k + v) not in profile)
+        for u, v in ((1, 0), (0, 1))
+    )
     assert (summary.size, summary.gapless) == (len(profile), tuple(runs))
-    assert all(qf.redundancy_at(encoding, w) == profile[w] for w in [*profile.spectrum[::7], (1, 0), (4, 1)])
+    assert all(
+        qf.redundancy_at(encoding, w) == profile[w]
+        for w in [*profile.spectrum[::7], (1, 0), (4, 1)]
+    )
 
 
 def test_two_features_too_large_to_list():
@@ -272,7 +365,9 @@ def test_long_weights_on_every_route(repeats):
     weights = [int(w) << 70 | 1 for w in np.random.default_rng(0).integers(1, 2**60, 40)]
     polys, expected = [Poly(tuple(range(40)), tuple(weights), repeats)], np.array([1], object)
     for _ in range(repeats):
-        expected = np.convolve(expected, np.convolve(*(np.array(w, object) for w in (weights, weights[::-1]))))
+        expected = np.convolve(
+            expected, np.convolve(*(np.array(w, object) for w in (weights, weights[::-1])))
+        )
     for route in routes.profile_routes(polys):
         assert route.run(lambda _: None)[1] == expected[: 39 * repeats + 1].tolist()
 
@@ -280,12 +375,16 @@ def test_long_weights_on_every_route(repeats):
 @given(encodings)
 def test_the_polynomial_is_sympys_own(encoding):
     profile, z = qf.redundancy(encoding), sympy.Symbol("z")
-    assert profile.as_expr(z) == sympy.Add(*(count * z**frequency for frequency, count in profile.items()))
+    assert profile.as_expr(z) == sympy.Add(
+        *(count * z**frequency for frequency, count in profile.items())
+    )
 
 
 def test_a_step_that_is_a_sum():
     encoding, real = qf.Encoding([0, 1 + root, 2 + 2 * root], L), sympy.Symbol("omega", real=True)
     for formula in (qf.redundancy_at, qf.laplace):
         found, plain = formula(encoding, real), formula(qf.arithmetic(3, L), 2).subs(L, 4).doit()
-        assert float(found.subs({L: 4, real: 2 + 2 * root}).simplify().doit()) == pytest.approx(float(plain))
+        assert float(found.subs({L: 4, real: 2 + 2 * root}).simplify().doit()) == pytest.approx(
+            float(plain)
+        )
         assert found.subs({L: 4, real: 2}).doit() == 0

@@ -23,7 +23,10 @@ omega = sympy.Symbol("omega")
 def distance(layers, target):
     sums = list(map(sum, product(*layers)))
     counts, total = Counter(a - b for a in sums for b in sums), sum(target.values())
-    gaps = (Fraction(counts[k], len(sums) ** 2) - Fraction(target.get(k, 0), total) for k in {*counts, *target})
+    gaps = (
+        Fraction(counts[k], len(sums) ** 2) - Fraction(target.get(k, 0), total)
+        for k in {*counts, *target}
+    )
     return sum(map(abs, gaps)) / 2
 
 
@@ -60,18 +63,28 @@ def test_against_exhaustive_search(case, seed):
     d, layers, span, pauli, identical = case
     target, slots = random_target(f"{case}{seed}"), d.bit_length() - 1 if pauli else d
     rows = combinations_with_replacement(range(span + 1), slots)
-    kinds = [eigenvalues(row, pauli) for row in rows if (sum(row) <= span if pauli else row[0] == 0)]
-    choices = ([kind] * layers for kind in kinds) if identical else combinations_with_replacement(kinds, layers)
+    kinds = [
+        eigenvalues(row, pauli) for row in rows if (sum(row) <= span if pauli else row[0] == 0)
+    ]
+    choices = (
+        ([kind] * layers for kind in kinds)
+        if identical
+        else combinations_with_replacement(kinds, layers)
+    )
     least = min(distance(choice, target) for choice in choices)
     found = qf.design(target, d, layers, span, seconds=100, pauli=pauli, identical=identical)
     chosen = [found.encoding.eigenvalues(layer) for layer in range(layers)]
-    assert found.optimal and found.distance == found.lower_bound == least == distance(chosen, target)
+    assert found.optimal and found.distance == found.lower_bound == least == distance(
+        chosen, target
+    )
     assert all(len(layer) == d and max(layer) - min(layer) <= span for layer in chosen)
 
     # Each search alone, since the others would hide its faults.
     kinds = 1 if identical else layers
     space = Space(read_target(target, None).masses, slots, kinds, layers // kinds, span, pauli)
-    proved, annealed, bounded = (Best(np.zeros((kinds, slots), int), overlap) for overlap in (-1, -1, 0))
+    proved, annealed, bounded = (
+        Best(np.zeros((kinds, slots), int), overlap) for overlap in (-1, -1, 0)
+    )
     sum(exhaustion(space, proved)), sum(bounding(space, bounded))
     list(zip(range(300), annealing(space, annealed, np.random.default_rng(0))))
     assert 1 - proved.overlap == pytest.approx(least) and 1 - bounded.ceiling <= least + 1e-12
@@ -93,7 +106,11 @@ def test_against_exhaustive_search(case, seed):
 def test_profiles_are_met_exactly(encoding, options):
     profile, d = qf.redundancy(encoding), len(encoding.eigenvalues())
     found = qf.design(profile, d, encoding.depth, **options)
-    assert found.distance == 0 and found.optimal and dict(qf.redundancy(found.encoding)) == dict(profile)
+    assert (
+        found.distance == 0
+        and found.optimal
+        and dict(qf.redundancy(found.encoding)) == dict(profile)
+    )
 
 
 def test_planted_layers_that_differ():
@@ -104,7 +121,12 @@ def test_planted_layers_that_differ():
 
 def test_every_form_of_a_target():
     triangle = {k: 5 - abs(k) for k in range(-4, 5)}
-    forms = [list(triangle.values()), sympy.Max(0, 5 - abs(omega)), qf.arithmetic(5), qf.redundancy(qf.arithmetic(5))]
+    forms = [
+        list(triangle.values()),
+        sympy.Max(0, 5 - abs(omega)),
+        qf.arithmetic(5),
+        qf.redundancy(qf.arithmetic(5)),
+    ]
     expected = qf.design(triangle, 3)
     assert all(qf.design(form, 3).distance == expected.distance for form in forms)
     for form in (np.array(forms[0]) / 7, forms[-1].to_numpy()):
@@ -117,8 +139,14 @@ def test_every_form_of_a_target():
 def test_a_search_that_cannot_finish():
     reported = []
     found = qf.design(qf.flat(150), 24, seconds=0.5, progress=reported.append)
-    assert not found.optimal and 0.03 < found.lower_bound < found.distance and reported == sorted(reported)
-    assert found.distance == distance([found.encoding.eigenvalues()], dict.fromkeys(range(-150, 151), 1))
+    assert (
+        not found.optimal
+        and 0.03 < found.lower_bound < found.distance
+        and reported == sorted(reported)
+    )
+    assert found.distance == distance(
+        [found.encoding.eigenvalues()], dict.fromkeys(range(-150, 151), 1)
+    )
 
 
 @pytest.mark.parametrize("fraction", [0, 0.001])
@@ -132,7 +160,15 @@ def test_ctrl_c_returns_the_best_so_far(fraction):
 
 
 def test_a_seed_gives_one_answer():
-    assert len({qf.design(qf.flat(12), 6, seconds=seconds, seed=3).encoding for seconds in (50, 100, 1000)}) == 1
+    assert (
+        len(
+            {
+                qf.design(qf.flat(12), 6, seconds=seconds, seed=3).encoding
+                for seconds in (50, 100, 1000)
+            }
+        )
+        == 1
+    )
 
 
 def test_a_design_runs_in_pennylane_and_qiskit():
@@ -175,7 +211,9 @@ def test_bad_input(arguments, options, cause):
 
 def test_the_solver_agrees_with_branching():
     half = {0: 1, 7: 3, 19: 1, 26: 2, 31: 5, 50: 1}
-    space = Space(read_target(half | {-k: v for k, v in half.items()}, None).masses, 4, 1, 1, 60, False)
+    space = Space(
+        read_target(half | {-k: v for k, v in half.items()}, None).masses, 4, 1, 1, 60, False
+    )
     solved, branched = (Best(np.zeros((1, 4), int)) for _ in range(2))
     sum(solving(space, solved)), sum(exhaustion(space, branched))
     assert solved.is_proved and solved.overlap == pytest.approx(branched.overlap, abs=1e-12)

@@ -61,7 +61,8 @@ def test_factoring_modulo_a_prime_agrees_with_factoring_over_the_integers(factor
 
 
 @given(
-    st.lists(st.integers(1, 60), max_size=6), st.sampled_from([[1], [1, 3, 1], [2, 0, 1], [1, 0, 0, 0, -3, 0, 0, 0, 1]])
+    st.lists(st.integers(1, 60), max_size=6),
+    st.sampled_from([[1], [1, 3, 1], [2, 0, 1], [1, 0, 0, 0, -3, 0, 0, 0, 1]]),
 )
 def test_roots_of_unity_are_taken_out_whole(orders, other):
     cyclotomic = reduce(mul, map(fmpz_poly.cyclotomic, set(orders)), fmpz_poly([1]))
@@ -77,7 +78,9 @@ def test_every_small_table_with_no_solution_gives_none():
     possible = {frozenset(differences((0, *rest)).items()) for rest in product(range(5), repeat=3)}
     for counts in product(range(5), repeat=4):
         if (rest := 16 - 2 * sum(counts)) >= 0:
-            table = +Counter({0: rest} | {sign * k: c for k, c in enumerate(counts, 1) for sign in (1, -1)})
+            table = +Counter(
+                {0: rest} | {sign * k: c for k, c in enumerate(counts, 1) for sign in (1, -1)}
+            )
             assert bool(qf.realize(table)) == (frozenset(table.items()) in possible)
 
 
@@ -98,11 +101,17 @@ def test_the_middle_of_a_profile_counts_too():
     profile = dict(qf.redundancy(qf.pauli([1, 2], 3)))
     profile |= {0: profile[0] + 2, 1: profile[1] - 1, -1: profile[1] - 1}
     assert qf.realize(profile, 3) == qf.realize(profile, 3, pauli=True) == []
-    assert qf.realize(differences([0, 1, 3]), pauli=True) == qf.realize(differences([0, 1, 3]), 2) == []
+    assert (
+        qf.realize(differences([0, 1, 3]), pauli=True)
+        == qf.realize(differences([0, 1, 3]), 2)
+        == []
+    )
     assert qf.realize(differences([0, 1]), 10**9) == []
 
 
-@pytest.mark.parametrize(("d", "span"), [(64, 4000), (100, 40), (200, 100), (30, 10**15), (150, 3000), (60, 200)])
+@pytest.mark.parametrize(
+    ("d", "span"), [(64, 4000), (100, 40), (200, 100), (30, 10**15), (150, 3000), (60, 200)]
+)
 def test_planted_encodings(d, span):
     choose = random.Random(d)
     marks = [choose.randrange(span + 1) for _ in range(d)]
@@ -116,12 +125,23 @@ def test_a_product_has_a_solution_for_each_choice_of_mirrors():
 
 
 def test_other_frequencies():
-    assert found(differences([0, Fraction(1, 2), 2])) == found({k / 2: c for k, c in differences([0, 1, 4]).items()})
+    assert found(differences([0, Fraction(1, 2), 2])) == found(
+        {k / 2: c for k, c in differences([0, 1, 4]).items()}
+    )
     assert found(differences([0, Fraction(1, 2), 2])) == [(0, sympy.S.Half, 2)]
-    for eigenvalues in ([0, 1, sympy.sqrt(2), 5], [(0, 0), (1, 0), (0, 2), (-1, 2)], [0, sympy.Symbol("a"), 3]):
+    for eigenvalues in (
+        [0, 1, sympy.sqrt(2), 5],
+        [(0, 0), (1, 0), (0, 2), (-1, 2)],
+        [0, sympy.Symbol("a"), 3],
+    ):
         profile = qf.redundancy(qf.Encoding(eigenvalues))
         assert [dict(qf.redundancy(each)) for each in qf.realize(profile)] == [dict(profile)]
-    assert found([1, 2, 1]) == found(np.array([0, 1.0, 2.0, 1.0, 0])) == found(([1, 0, -1], [1, 2, 1])) == [(0, 1)]
+    assert (
+        found([1, 2, 1])
+        == found(np.array([0, 1.0, 2.0, 1.0, 0]))
+        == found(([1, 0, -1], [1, 2, 1]))
+        == [(0, 1)]
+    )
 
 
 @pytest.mark.parametrize(

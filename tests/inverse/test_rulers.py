@@ -6,7 +6,33 @@ import pytest
 import qfmsym as qf
 from qfmsym.inverse.rulers import search
 
-SPANS = [0, 1, 3, 6, 11, 17, 25, 34, 44, 55, 72, 85, 106, 127, 151, 177, 199, 216, 246, 283, 333, 356, 372, 425, 480]
+SPANS = [
+    0,
+    1,
+    3,
+    6,
+    11,
+    17,
+    25,
+    34,
+    44,
+    55,
+    72,
+    85,
+    106,
+    127,
+    151,
+    177,
+    199,
+    216,
+    246,
+    283,
+    333,
+    356,
+    372,
+    425,
+    480,
+]
 SPANS += [492, 553, 585]
 RUNS = [0, 1, 3, 6, 9, 13, 18, 24, 29, 37]
 
@@ -32,8 +58,12 @@ def test_golomb(d):
 @pytest.mark.parametrize("d", [*range(1, 20), 100])
 def test_gapless(d):
     ruler = qf.gapless(d)
-    assert len(ruler.eigenvalues()) == d and ruler.optimal == (d <= 10) == ("not known" not in qf.latex(ruler))
-    assert run(ruler.eigenvalues()) == RUNS[d - 1] if d <= 10 else run(ruler.eigenvalues()) > d * d / 3
+    assert len(ruler.eigenvalues()) == d and ruler.optimal == (d <= 10) == (
+        "not known" not in qf.latex(ruler)
+    )
+    assert (
+        run(ruler.eigenvalues()) == RUNS[d - 1] if d <= 10 else run(ruler.eigenvalues()) > d * d / 3
+    )
 
 
 @pytest.mark.parametrize("d", [3, 4, 5])

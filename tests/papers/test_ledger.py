@@ -23,16 +23,26 @@ def test_each_printed_equation_has_one_row_and_its_expected_status(report):
 
 def test_the_errata_have_their_witnesses(report):
     (d,) = (limit := report["23"].verdict.limit).free_symbols
-    assert all(sympy.simplify(limit.subs(d, k) - sympy.sqrt(1 - sympy.Rational(1, k * k))) == 0 for k in (2, 3, 10))
+    assert all(
+        sympy.simplify(limit.subs(d, k) - sympy.sqrt(1 - sympy.Rational(1, k * k))) == 0
+        for k in (2, 3, 10)
+    )
     halves = report["27"].verdict.witness
     assert halves.lhs - halves.rhs == {sympy.S.Half, -sympy.S.Half}
-    assert (report["28"].verdict.witness.lhs, report["28"].verdict.witness.rhs) == ({-2, -1, 0, 1, 2}, {-2, 0, 2})
+    assert (report["28"].verdict.witness.lhs, report["28"].verdict.witness.rhs) == (
+        {-2, -1, 0, 1, 2},
+        {-2, 0, 2},
+    )
     assert abs(report["38-threshold"].verdict.limit - sympy.exp(sympy.Rational(1, 6))) < 1e-10
     assert all(row.claim.note and row.verdict.witness for row in report.with_status("refuted"))
 
 
 def test_a_status_that_rests_on_the_local_limit_theorem_says_so(report):
-    resting = [row.claim.id for row in report if row.claim.id.isdigit() and "local limit theorem" in row.verdict.method]
+    resting = [
+        row.claim.id
+        for row in report
+        if row.claim.id.isdigit() and "local limit theorem" in row.verdict.method
+    ]
     assert resting == ["21", "23", "38", "47", "49", "66", "67"]
     assert "local limit theorem" in report["corrections"].verdict.method
 

@@ -8,7 +8,14 @@ import pytest
 import qfmsym as qf
 from qfmsym.papers.ledger import decided, ledger
 
-SWAPS = [(r"\le", r"\ge"), (r"\leq", r"\geq"), ("<", ">"), (r"\sum", r"\prod"), (r"\cos", r"\sin"), (r"\min", r"\max")]
+SWAPS = [
+    (r"\le", r"\ge"),
+    (r"\leq", r"\geq"),
+    ("<", ">"),
+    (r"\sum", r"\prod"),
+    (r"\cos", r"\sin"),
+    (r"\min", r"\max"),
+]
 OPPOSITES = {**dict(SWAPS), **{new: old for old, new in SWAPS}, r"\bigotimes": r"\sum"}
 CHANGES = {
     r"[+-](?!\\infty)": lambda sign: "-" if sign == "+" else "+",
@@ -48,7 +55,11 @@ def changes(text):
     """Each as (place, old, new)."""
     skipped = {i for match in re.finditer(NO_MEANING, text) for i in range(*match.span())}
     for pattern, change in CHANGES.items():
-        yield from ((m.start(), m[0], change(m[0])) for m in re.finditer(pattern, text) if m.start() not in skipped)
+        yield from (
+            (m.start(), m[0], change(m[0]))
+            for m in re.finditer(pattern, text)
+            if m.start() not in skipped
+        )
     # Every claim gets a sign and a factor after its first relation, even one with no number in it.
     depth = text.startswith("{")
     outermost = (
@@ -78,7 +89,9 @@ def status(claim):
         return "unreadable"
 
 
-@pytest.mark.parametrize("claim", [c for c in ledger() if c.expect != "refuted"], ids=lambda claim: claim.id)
+@pytest.mark.parametrize(
+    "claim", [c for c in ledger() if c.expect != "refuted"], ids=lambda claim: claim.id
+)
 def test_every_change_of_meaning_is_caught(claim):
     found = {formula: status(replace(claim, formula=formula)) for formula in mutants(claim)}
     assert [formula for formula in found if found[formula] in ("proved", "checked")] == []
@@ -104,7 +117,10 @@ def test_every_change_of_meaning_is_caught(claim):
 def test_the_frame_of_an_equation_is_read_too(name, old, new):
     (claim,) = (claim for claim in ledger() if name in claim.names)
     assert old in claim.formula
-    assert status(replace(claim, formula=claim.formula.replace(old, new))) in ("refuted", "unreadable")
+    assert status(replace(claim, formula=claim.formula.replace(old, new))) in (
+        "refuted",
+        "unreadable",
+    )
 
 
 def test_equation_58_needs_the_even_n_of_its_data():

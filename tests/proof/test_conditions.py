@@ -27,13 +27,17 @@ NOT_ZERO = {
     "a ratio that is 1 on intervals": roots_of_unity(floor(x)),
     "a ratio that SymPy takes to be imaginary": Sum(exp(pi * I * k * m / 2), (k, 0, 4 * n - 1)),
     "a ratio that is 1 on a lattice": roots_of_unity(m),
-    "a ratio that is 1 at an outer index": Sum(Sum(exp(2 * pi * I * k * plain / n), (k, 0, n - 1)), (plain, 0, n - 1)),
+    "a ratio that is 1 at an outer index": Sum(
+        Sum(exp(2 * pi * I * k * plain / n), (k, 0, n - 1)), (plain, 0, n - 1)
+    ),
     "telescoping through a zero": Product(cos(2**k * pi * floor(x)), (k, 0, n - 1)),
     "bounds that are not whole": Sum(1, (k, 1, Rational(1, 2) * n)) - n / 2,
     "induction that skips the odd steps": Sum((-1) ** k, (k, 1, even)) + even,
     "an exponent with a step in it": 2 ** (m + step) - 2**m,
     "a power of 0": sympy.Pow(0, m + 1),
-    "a derivative across cases": sympy.Derivative(sympy.Piecewise((1, sympy.Eq(x, 0)), (x + 1, True)), x)
+    "a derivative across cases": sympy.Derivative(
+        sympy.Piecewise((1, sympy.Eq(x, 0)), (x + 1, True)), x
+    )
     - sympy.Piecewise((0, sympy.Eq(x, 0)), (1, True)),
 }
 
@@ -46,7 +50,10 @@ def test_no_method_proves_a_difference_that_is_not_zero(name):
 @pytest.mark.parametrize(
     ("difference", "domain"),
     [
-        (Sum(exp(I * k * n * x), (k, 0, n - 1)) * (exp(I * n * x) - 1) - exp(I * n**2 * x) + 1, True),
+        (
+            Sum(exp(I * k * n * x), (k, 0, n - 1)) * (exp(I * n * x) - 1) - exp(I * n**2 * x) + 1,
+            True,
+        ),
         (Sum((x * y) ** k, (k, 0, n - 1)) * (x * y - 1) - (x * y) ** n + 1, True),
         (Product(cos(2**k * x), (k, 0, n - 1)) * 2**n * sin(x) - sin(2**n * x), True),
         (Sum(k, (k, 1, floor(n / 2))) - floor(n / 2) * (floor(n / 2) + 1) / 2, True),
@@ -79,10 +86,15 @@ def test_a_claim_that_says_nothing_does_not_pass(lhs, rhs, domain):
 
 def test_hypotheses_on_other_symbols_must_be_satisfiable_too():
     assert qf.check_identity("x + x = 2x", where=r"y^2 < 1", seconds=None).status == "proved"
-    assert qf.check_identity("x + x = 2x", where=r"y^2 + y + 1 < 0", seconds=None).status == "undecided"
+    assert (
+        qf.check_identity("x + x = 2x", where=r"y^2 + y + 1 < 0", seconds=None).status
+        == "undecided"
+    )
 
 
-@pytest.mark.parametrize("integral", [Integral(exp(x**2), (x, 0, 1)), Integral(exp(-(x**2)) + exp(-x), (x, 0, oo))])
+@pytest.mark.parametrize(
+    "integral", [Integral(exp(x**2), (x, 0, 1)), Integral(exp(-(x**2)) + exp(-x), (x, 0, oo))]
+)
 def test_a_convergent_integral_is_not_called_divergent(integral):
     with pytest.raises(OutOfReach) as failure:
         closed_form(integral)
@@ -91,7 +103,10 @@ def test_a_convergent_integral_is_not_called_divergent(integral):
 
 @settings(max_examples=10)
 @given(
-    st.sampled_from([x, floor(x), m, abs(x) + x, sympy.sign(x), sympy.Max(x, 0), sympy.S.One, n * x]), st.integers(2, 4)
+    st.sampled_from(
+        [x, floor(x), m, abs(x) + x, sympy.sign(x), sympy.Max(x, 0), sympy.S.One, n * x]
+    ),
+    st.integers(2, 4),
 )
 def test_a_geometric_sum_that_is_proved_holds_where_its_ratio_is_one(turns, size):
     ratio = exp(2 * pi * I * turns / size)

@@ -63,7 +63,12 @@ FALSE = [
     (cos(x), "=", 1, Eq(sin(x), 0)),
     (sin(n), "<", Rational(99999, 100000), True),
     (sympy.KroneckerDelta(n, 777) * sympy.KroneckerDelta(k, 555), "=", 0, True),
-    (sympy.Max(x**2 + y**2 - 34 * x - 26 * y + 458, Rational(1, 100)), "=", x**2 + y**2 - 34 * x - 26 * y + 458, True),
+    (
+        sympy.Max(x**2 + y**2 - 34 * x - 26 * y + 458, Rational(1, 100)),
+        "=",
+        x**2 + y**2 - 34 * x - 26 * y + 458,
+        True,
+    ),
     (floor(n / 777), "=", floor((n + 1) / 777), n > 10**6),
     (1009 * n, "!=", 1013 * k, True),
     (sin(x), "!=", 0, And(x > 1000, x < 1004)),

@@ -31,7 +31,11 @@ TRUE = [
     (Sum(binomial(n, k) ** 2, (k, 0, n)), binomial(2 * n, n), "checked"),
     (sympy.Max(d - abs(omega), 0), triangle, "proved"),
     (sqrt(3 + 2 * sqrt(2)), 1 + sqrt(2), "checked"),
-    (Integral(exp(-a * x**2) * cos(y * x), (x, -oo, oo)), sqrt(pi / a) * exp(-(y**2) / (4 * a)), "proved"),
+    (
+        Integral(exp(-a * x**2) * cos(y * x), (x, -oo, oo)),
+        sqrt(pi / a) * exp(-(y**2) / (4 * a)),
+        "proved",
+    ),
     (Integral(x**4 * exp(-(x**2)), (x, -oo, oo)), 3 * sqrt(pi) / 4, "proved"),
     (Integral(x**3 * exp(-a * x), (x, 0, oo)), 6 / a**4, "proved"),
     (Integral(sin(x) ** 2, (x, 0, y)), y / 2 - sin(2 * y) / 4, "proved"),
@@ -119,7 +123,11 @@ def test_a_complex_symbol_takes_complex_values():
 def test_a_wrong_coefficient_is_named():
     verdict = qf.check_identity(log(dirichlet / d), -(d**2) * theta**2 / 24 + O(theta**4))
     assert "theta**2" in verdict.method
-    assert (verdict.witness.values, verdict.witness.lhs, verdict.witness.rhs) == ({d: 1}, 0, Rational(-1, 24))
+    assert (verdict.witness.values, verdict.witness.lhs, verdict.witness.rhs) == (
+        {d: 1},
+        0,
+        Rational(-1, 24),
+    )
     assert qf.check_identity(sin(x), x + O(x**4)).status == "refuted"
     assert not qf.check_identity(abs(x), x + O(x**2))
     assert not qf.check_identity(a * log(a), O(a))
@@ -157,12 +165,18 @@ def expressions():
     )
 
 
-@given(expressions(), st.sampled_from([sympy.powdenest, sympy.expand_power_base, sympy.expand_log, sympy.powsimp]))
+@given(
+    expressions(),
+    st.sampled_from([sympy.powdenest, sympy.expand_power_base, sympy.expand_log, sympy.powsimp]),
+)
 def test_the_normal_form_proves_nothing_false(expr, careless):
     # With force=True SymPy applies laws that fail for negative numbers.
     changed = careless(expr, force=True)
     if is_zero(expr - changed):
-        for point in ({x: -3, y: Rational(-1, 2), a: 2, n: 3}, {x: Rational(-1, 3), y: Rational(1, 3), a: 5, n: 2}):
+        for point in (
+            {x: -3, y: Rational(-1, 2), a: 2, n: 3},
+            {x: Rational(-1, 3), y: Rational(1, 3), a: 5, n: 2},
+        ):
             left, right = (side.subs(point).evalf(30) for side in (expr, changed))
             assert not left.is_finite or abs(left - right) <= 1e-20 * (1 + abs(left))
 

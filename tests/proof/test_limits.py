@@ -26,7 +26,9 @@ def verdict_on(lhs, relation, rhs, domain=sympy.true, limit=None):
 
 
 @pytest.mark.parametrize(
-    "f", [x**2, sin(x), exp(2 * x), 1 / x, log(x), sqrt(x), sympy.tan(x), 1 / (1 + x), a**x], ids=str
+    "f",
+    [x**2, sin(x), exp(2 * x), 1 / x, log(x), sqrt(x), sympy.tan(x), 1 / (1 + x), a**x],
+    ids=str,
 )
 def test_the_limit_that_defines_a_derivative_is_proved(f):
     quotient = lim((f.subs(x, x + h) - f) / h, h, 0)

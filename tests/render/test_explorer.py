@@ -25,7 +25,16 @@ def test_each_family(panel, family):
 
 
 @pytest.mark.parametrize(
-    "text", ["5", "0; 1/2; 2", "0 1 sqrt(2)", "(0,0) (1,0) (0,1)", "0, a, b", "0, 1 + sqrt(2)", "0, lambda"]
+    "text",
+    [
+        "5",
+        "0; 1/2; 2",
+        "0 1 sqrt(2)",
+        "(0,0) (1,0) (0,1)",
+        "0, a, b",
+        "0, 1 + sqrt(2)",
+        "0, lambda",
+    ],
 )
 def test_typed_values(panel, text):
     typed(panel, text)

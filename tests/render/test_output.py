@@ -23,7 +23,9 @@ def ax():
 def test_csv_and_json_hold_every_row():
     expected = {str(w): str(r) for w, r in sorted(enumerated([[0, sympy.S.Half, 3]] * 2).items())}
     profile = qf.redundancy(qf.Encoding([0, 0.5, 3], 2))
-    assert list(csv.reader(io.StringIO(qf.to_csv(profile))))[1:] == list(map(list, expected.items()))
+    assert list(csv.reader(io.StringIO(qf.to_csv(profile))))[1:] == list(
+        map(list, expected.items())
+    )
     assert json.loads(qf.to_json(profile))["redundancy"] == expected
 
 
@@ -41,7 +43,11 @@ def test_symbol_names_stay_text():
     profile = qf.redundancy(qf.pauli([hostile]))
     cells = [row[0] for row in csv.reader(io.StringIO(qf.to_csv(profile)))]
     assert cells[1:] == [f"(-{hostile.name})", "0", f"({hostile.name})"]
-    for text in (qf.latex(profile, document=True), profile._repr_latex_(), profile.encoding._repr_latex_()):
+    for text in (
+        qf.latex(profile, document=True),
+        profile._repr_latex_(),
+        profile.encoding._repr_latex_(),
+    ):
         assert r"\input" not in text and r"\%\$\&" in text
 
 
@@ -54,7 +60,9 @@ def test_latex_is_complete_where_the_display_is_short():
     assert qf.latex(profile).count("&") == len(profile) + 2
     assert str(math.comb(400, 200)) in qf.latex(profile) == sympy.latex(profile)
     assert profile._repr_latex_().count("&") < 25
-    assert str(math.comb(400, 200)) in qf.latex(profile, document=True).replace("\\allowbreak\n", "")
+    assert str(math.comb(400, 200)) in qf.latex(profile, document=True).replace(
+        "\\allowbreak\n", ""
+    )
 
 
 def test_latex_of_an_expression_with_long_integers():
@@ -75,7 +83,9 @@ def test_the_plot_shows_the_counts_and_the_gaussian(ax):
     }
     variance = 2 * 4 * np.var([1, 3, 9])
     x, y = gaussian.get_data()
-    assert y == pytest.approx(2 * np.exp(-(x**2) / (2 * variance)) / math.sqrt(2 * math.pi * variance))
+    assert y == pytest.approx(
+        2 * np.exp(-(x**2) / (2 * variance)) / math.sqrt(2 * math.pi * variance)
+    )
 
 
 def test_the_log_plot_reaches_the_far_tails(ax):

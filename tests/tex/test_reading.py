@@ -21,12 +21,18 @@ def read(text, *symbols):
     ("text", "expected"),
     [
         (r"L(d^2-1)", L * (d**2 - 1)),
-        (r"$\exp\!\left(-\frac{3\omega^{2}}{L(d^{2}-1)}\right)\,,$", sympy.exp(-3 * omega**2 / (L * (d**2 - 1)))),
+        (
+            r"$\exp\!\left(-\frac{3\omega^{2}}{L(d^{2}-1)}\right)\,,$",
+            sympy.exp(-3 * omega**2 / (L * (d**2 - 1))),
+        ),
         (r"d − |ω| · π", d - sympy.pi * abs(omega)),
         (r"\bigl|x - |y|\bigr| + |a||b|", abs(x - abs(y)) + abs(a) * abs(b)),
         (r"\frac12 x + \tfrac{a}2 + {n \choose 2}", x / 2 + a / 2 + sympy.binomial(n, 2)),
         (r"\sin 2x \cos^2 y", sympy.sin(2 * x) * sympy.cos(y) ** 2),
-        (r"\sin x y \cos 2\pi n\theta\, z", z * sympy.sin(x * y) * sympy.cos(2 * sympy.pi * n * theta)),
+        (
+            r"\sin x y \cos 2\pi n\theta\, z",
+            z * sympy.sin(x * y) * sympy.cos(2 * sympy.pi * n * theta),
+        ),
         (r"\{a + b\} c + {x}^{2} + 0.1\overline{6}", (a + b) * c + x**2 + sympy.Rational(1, 6)),
         (r"\log_2 x + \sqrt[3]{y}", sympy.log(x, 2) + sympy.cbrt(y)),
         (r"\frac{(2L)!}{L!^2}", sympy.factorial(2 * L) / sympy.factorial(L) ** 2),
@@ -135,20 +141,31 @@ ENCODINGS = [
 
 @pytest.mark.parametrize("encoding", ENCODINGS, ids=range(len(ENCODINGS)))
 def test_closed_forms_read_back(encoding):
-    forms = [qf.redundancy_at(encoding, omega), qf.laplace(encoding, omega, 1), qf.kernel(encoding, theta)]
+    forms = [
+        qf.redundancy_at(encoding, omega),
+        qf.laplace(encoding, omega, 1),
+        qf.kernel(encoding, theta),
+    ]
     for form in (*forms, qf.generating_function(encoding, z)):
         assert qf.check_identity(qf.latex(form), form, seconds=None).status == "proved"
     assert qf.check(qf.latex(forms[0]), encoding, omega, seconds=None)
 
 
 expressions = st.recursive(
-    st.sampled_from([x, y, theta, sympy.pi, sympy.S(2), sympy.S(-3), sympy.S(12), sympy.Rational(2, 3)]),
+    st.sampled_from(
+        [x, y, theta, sympy.pi, sympy.S(2), sympy.S(-3), sympy.S(12), sympy.Rational(2, 3)]
+    ),
     lambda inner: st.one_of(
         st.builds(
-            lambda f, u, v: f(u, v), st.sampled_from([sympy.Add, sympy.Mul, lambda u, v: u / (v**2 + 1)]), inner, inner
+            lambda f, u, v: f(u, v),
+            st.sampled_from([sympy.Add, sympy.Mul, lambda u, v: u / (v**2 + 1)]),
+            inner,
+            inner,
         ),
         st.builds(
-            lambda f, u: f(u), st.sampled_from([sympy.sin, sympy.atan, sympy.Abs, sympy.sqrt, lambda u: u**-2]), inner
+            lambda f, u: f(u),
+            st.sampled_from([sympy.sin, sympy.atan, sympy.Abs, sympy.sqrt, lambda u: u**-2]),
+            inner,
         ),
     ),
     max_leaves=7,

@@ -78,7 +78,10 @@ TRUE = [
     (r"a \ge 0", "x^2 = a"),
     (r"\sqrt[3]{x^3} = x, \quad \sqrt[3]{x} = x^{1/3}", ()),
     (r"0.1\overline{6} = \frac{1}{6}", ()),
-    (r"\cos nx = \cos(nx), \quad \sin \omega t \cos 2\pi t\, y = y \sin(\omega t) \cos(2\pi t)", ()),
+    (
+        r"\cos nx = \cos(nx), \quad \sin \omega t \cos 2\pi t\, y = y \sin(\omega t) \cos(2\pi t)",
+        (),
+    ),
     (r"\{a + b\} c = ac + bc, \quad 1 - \{a - (b + c)\}^2 = 1 - (a - b - c)^2", ()),
     # Sets in conditions.
     (r"|x| = x", r"x \in [0, \infty)"),
@@ -207,7 +210,10 @@ def test_a_text_with_two_meanings_is_refused(claim, where, cause):
         (r"r_\omega = \binom{2L}{L-\omega}, \quad r_L = 1, \quad s^2 = 1/4", "proved"),
         (r"r_0 = 20, \quad L = 3", "proved"),
         (r"r_\omega = \binom{2L}{L-\omega}, \quad \omega \in [-L, L]", "proved"),
-        (r"r_\omega = \binom{2L}{L-\omega} \left(\sum_{k=1}^{\omega} 1 - \omega + 1\right)", "refuted"),
+        (
+            r"r_\omega = \binom{2L}{L-\omega} \left(\sum_{k=1}^{\omega} 1 - \omega + 1\right)",
+            "refuted",
+        ),
     ],
 )
 def test_claims_on_an_encoding(claim, status):
@@ -239,7 +245,9 @@ def test_sympy_claims_show_their_domains_too():
     found = qf.check_identity(sympy.conjugate(z), z, seconds=None)
     assert found.status == "refuted" and "z complex" in str(found) and z in found.witness.values
     assert qf.check_identity(abs(n), n, where=sympy.Symbol("n") > 0, seconds=None)
-    assert "L positive integer" in str(qf.check(sympy.binomial(2 * L, L - omega), QUBIT, omega, seconds=None))
+    assert "L positive integer" in str(
+        qf.check(sympy.binomial(2 * L, L - omega), QUBIT, omega, seconds=None)
+    )
 
 
 def test_the_worker_starts_with_a_path_object_among_the_import_paths(monkeypatch, tmp_path):

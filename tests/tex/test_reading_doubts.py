@@ -112,7 +112,9 @@ def test_an_interval_bounds_its_ends():
     assert "a < x" in verdict("a + b = b + a", where=r"x \in (a, b)").read_as
 
 
-@pytest.mark.parametrize("claim", [COUNTS + r"\lambda_1 = 5, \quad \lambda_2 = 7", r"s = 5, \quad s^2 = 25"])
+@pytest.mark.parametrize(
+    "claim", [COUNTS + r"\lambda_1 = 5, \quad \lambda_2 = 7", r"s = 5, \quad s^2 = 25"]
+)
 def test_equations_on_a_letter_of_the_paper_do_not_define_it_for_each_other(claim):
     assert qf.check(claim, QUBIT, seconds=None).status == "refuted"
 

@@ -34,7 +34,9 @@ def _is_one_plain_control(controls: Controls) -> bool:
     return [value for _, value in controls] == [1]
 
 
-def _rotation(qml: Any, letters: str, angle: Any, wires: Sequence[int], controls: Controls) -> list[Any]:
+def _rotation(
+    qml: Any, letters: str, angle: Any, wires: Sequence[int], controls: Controls
+) -> list[Any]:
     """Build a Pauli rotation under ``controls``."""
     if len(wires) == 1 and (not controls or _is_one_plain_control(controls)):
         return [_controlled(qml, getattr(qml, f"R{letters}")(angle, wires), controls)]
@@ -115,7 +117,9 @@ def _input_values(qml: Any, circuit: "Circuit", data: Any) -> dict[sympy.Symbol,
         return {symbol: data[..., column] for column, symbol in enumerate(symbols)}
     if len(symbols) > 1:
         count = len(symbols)
-        raise QfmsymError(f"The model has {count} inputs, so x needs the shape (..., {count}); got {shape}.")
+        raise QfmsymError(
+            f"The model has {count} inputs, so x needs the shape (..., {count}); got {shape}."
+        )
     return {symbols[0]: data}
 
 
@@ -138,7 +142,9 @@ class _Model:
     def __init__(self, circuit: "Circuit") -> None:
         self.__name__ = "model"
         self._circuit = circuit
-        self._steps = joined_states([step for gate in circuit.gates for step in gate.steps if step.qubits])
+        self._steps = joined_states(
+            [step for gate in circuit.gates for step in gate.steps if step.qubits]
+        )
 
     def __call__(self, x: Any, weights: Any = (), *more_weights: Any) -> Any:
         qml = optional("pennylane", "pennylane")

@@ -25,8 +25,19 @@ def _named(library: Any, step: Step, angle: Any) -> Any:
     if isinstance(step.operator, Constant):
         name = next((name for name in STANDARD if standard(name) == step.operator), None)
         general = library.StatePreparation if step.is_state else library.UnitaryGate
-        return library.get_standard_gate_name_mapping()[name] if name else general(np.array(step.operator.array))
-    if isinstance(step.operator, Pauli) and step.operator.letters in ("X", "Y", "Z", "XX", "YY", "ZZ"):
+        return (
+            library.get_standard_gate_name_mapping()[name]
+            if name
+            else general(np.array(step.operator.array))
+        )
+    if isinstance(step.operator, Pauli) and step.operator.letters in (
+        "X",
+        "Y",
+        "Z",
+        "XX",
+        "YY",
+        "ZZ",
+    ):
         return getattr(library, f"R{step.operator.letters}Gate")(angle)
     return library.PhaseGate(angle) if step.operator == PHASE else None
 
@@ -58,7 +69,9 @@ def _parameters(qiskit: Any, circuit: "Circuit") -> dict[sympy.Symbol, Any]:
     inputs = [each for each in circuit.inputs if each.is_Symbol]
     symbols = [*inputs, *circuit.weights]
     if len({symbol.name for symbol in symbols}) < len(symbols):
-        raise QfmsymError("Qiskit tells parameters apart by name, and two symbols of this circuit have the same.")
+        raise QfmsymError(
+            "Qiskit tells parameters apart by name, and two symbols of this circuit have the same."
+        )
     parameters = _by_name(qiskit, symbols)
     if not circuit.layout.is_positional:
         return parameters
@@ -101,9 +114,13 @@ def _observable(qiskit: Any, circuit: "Circuit") -> Any:
     pauli_sum = qiskit.quantum_info.SparsePauliOp
     observable = circuit.observable
     if isinstance(observable, PauliSum):
-        return pauli_sum.from_list([(letters[::-1], float(share)) for letters, share in observable.terms])
+        return pauli_sum.from_list(
+            [(letters[::-1], float(share)) for letters, share in observable.terms]
+        )
     local = pauli_sum.from_operator(np.array(observable.matrix.array), atol=0, rtol=0)
-    return pauli_sum(local.paulis, local.coeffs.real).apply_layout(list(observable.qubits[::-1]), circuit.qubits)
+    return pauli_sum(local.paulis, local.coeffs.real).apply_layout(
+        list(observable.qubits[::-1]), circuit.qubits
+    )
 
 
 def to_qiskit(circuit: "Circuit") -> tuple[Any, Any]:
@@ -111,7 +128,9 @@ def to_qiskit(circuit: "Circuit") -> tuple[Any, Any]:
     optional("qiskit.circuit.library", "qiskit")
     parameters = _parameters(qiskit, circuit)
     found = qiskit.QuantumCircuit(circuit.qubits)
-    for step in joined_states([step for gate in circuit.gates for step in gate.steps if step.qubits]):
+    for step in joined_states(
+        [step for gate in circuit.gates for step in gate.steps if step.qubits]
+    ):
         angle = None
         if step.angle is not None:
             angle = translated(step.angle, parameters, lambda name, value: getattr(value, name)())

@@ -59,7 +59,10 @@ class TunedCoefficients(Coefficients):
         self._tuning = tuning
 
     def _positions(self, omega: Any) -> list[int]:
-        parts = [part.subs(self._tuning) if isinstance(part, sympy.Expr) else part for part in _parts(omega)]
+        parts = [
+            part.subs(self._tuning) if isinstance(part, sympy.Expr) else part
+            for part in _parts(omega)
+        ]
         if isinstance(omega, tuple | list):
             return super()._positions(tuple(parts))
         return super()._positions(parts[0])
@@ -128,9 +131,15 @@ class Plan:
             keys, places = np.unique(np.add.outer(steps, keys), return_inverse=True)
             require_state(qubits, len(keys), max_bytes)
             rows = np.arange(program.size)[:, None] * len(keys)
-            self.shifts.append(_Shift((rows + places.reshape(len(steps), -1)[labels]).reshape(-1), len(keys)))
+            self.shifts.append(
+                _Shift((rows + places.reshape(len(steps), -1)[labels]).reshape(-1), len(keys))
+            )
         self.keys, span = keys - keys[0], int(keys[-1] - keys[0])
-        self.length = 1 << (2 * span).bit_length() if len(keys) > _MAX_PAIRED and span < len(keys) ** 2 / 200 else 0
+        self.length = (
+            1 << (2 * span).bit_length()
+            if len(keys) > _MAX_PAIRED and span < len(keys) ** 2 / 200
+            else 0
+        )
         known = key_array(self.spectrum.packed_keys, top)
         if self.length:
             require_state(0, self.length, max_bytes)
@@ -151,11 +160,18 @@ class Plan:
         measured = self.measure(state)
         if not self.length:
             pairs = state.conj().transpose(0, 2, 1) @ measured
-            return np.add.reduceat(pairs.reshape(len(state), -1)[:, self.picks], self.starts, axis=1)
+            return np.add.reduceat(
+                pairs.reshape(len(state), -1)[:, self.picks], self.starts, axis=1
+            )
         values, step = np.zeros((len(state), self.length)), max(1, CHUNK // self.length)
         for start in range(0, state.shape[1], step):
-            both = np.zeros((2, len(state), len(state[0, start : start + step]), self.length), complex)
-            both[..., self.keys.astype(int)] = state[:, start : start + step], measured[:, start : start + step]
+            both = np.zeros(
+                (2, len(state), len(state[0, start : start + step]), self.length), complex
+            )
+            both[..., self.keys.astype(int)] = (
+                state[:, start : start + step],
+                measured[:, start : start + step],
+            )
             bra, ket = np.fft.fft(both)
             values += (bra.real * ket.real + bra.imag * ket.imag).sum(1)
         return np.fft.fft(values)[:, self.picks] / self.length
@@ -170,7 +186,9 @@ class Plan:
             np.zeros((len(slopes), 1, self.length), complex),
         )
         spread_out[:, self.keys.astype(int)], mirrored[:, 0, -self.picks] = measured[0], slopes
-        return np.fft.ifft(np.fft.fft(spread_out) * np.fft.fft(mirrored)).take(self.keys.astype(int), 2)
+        return np.fft.ifft(np.fft.fft(spread_out) * np.fft.fft(mirrored)).take(
+            self.keys.astype(int), 2
+        )
 
 
 _plans: "WeakKeyDictionary[Program, Plan]" = WeakKeyDictionary()
@@ -183,15 +201,21 @@ def plan_of(circuit: Circuit, max_bytes: float) -> Plan:
 
 
 @one_thread()
-def float_terms(circuit: Circuit, weights: np.ndarray, max_bytes: float = MAX_BYTES) -> Coefficients:
+def float_terms(
+    circuit: Circuit, weights: np.ndarray, max_bytes: float = MAX_BYTES
+) -> Coefficients:
     """Compute the term of each frequency for flat weights. A weight in a frequency stays a symbol."""
     program = circuit.program
     plan = plan_of(circuit, max_bytes)
     count = math.prod(weights.shape[:-1])
-    Cost(16 * count * len(plan.spectrum)).require("These coefficients", "Take fewer weight sets at a time.", max_bytes)
+    Cost(16 * count * len(plan.spectrum)).require(
+        "These coefficients", "Take fewer weight sets at a time.", max_bytes
+    )
     values = np.zeros((len(plan.spectrum), count), complex)
     sets = weights.reshape(count, weights.shape[-1])
-    work_per_set = program.size * len(plan.keys) + len(plan.picks) // 4 + 16 * len(program.operations)
+    work_per_set = (
+        program.size * len(plan.keys) + len(plan.picks) // 4 + 16 * len(program.operations)
+    )
     step = max(1, CHUNK // work_per_set)
     for start in range(0, count, step):
         states = program.run(sets[start : start + step], plan.shifts)
@@ -199,7 +223,9 @@ def float_terms(circuit: Circuit, weights: np.ndarray, max_bytes: float = MAX_BY
     return Coefficients(circuit, plan.spectrum, values.reshape(len(values), *weights.shape[:-1]))
 
 
-def coefficients(circuit: Circuit, weights: Any = None, max_bytes: float = MAX_BYTES) -> Coefficients:
+def coefficients(
+    circuit: Circuit, weights: Any = None, max_bytes: float = MAX_BYTES
+) -> Coefficients:
     """Compute each c_ω of f(x) = Σ c_ω exp(iωx) in floats.
 
     Frequencies may be irrational, or have several features. One with a weight in it, as in

@@ -52,8 +52,13 @@ class FourierSeries(Series):
 
     def as_expr(self) -> sympy.Expr:
         """f(x) = Σ c_ω exp(iωx)."""
-        phases = (sum(part * x for part, x in zip(w if len(self.inputs) > 1 else [w], self.inputs)) for w in self)
-        return sympy.Add(*(value * sympy.exp(sympy.I * phase) for value, phase in zip(self.values(), phases)))
+        phases = (
+            sum(part * x for part, x in zip(w if len(self.inputs) > 1 else [w], self.inputs))
+            for w in self
+        )
+        return sympy.Add(
+            *(value * sympy.exp(sympy.I * phase) for value, phase in zip(self.values(), phases))
+        )
 
     def shown(self, place: int, typeset: bool, short: bool) -> str:
         if short and (terms := len(sympy.Add.make_args(self.at(place)))) > _MAX_SHOWN_TERMS:
@@ -72,7 +77,9 @@ def _vanishes(ring: Ring, terms: Any) -> bool:
         total = acb(0)
         for powers, parts in terms.items():
             for own, share in parts:
-                total += sympy.prod((value**k for value, k in zip(values, own + powers) if k), acb(share))
+                total += sympy.prod(
+                    (value**k for value, k in zip(values, own + powers) if k), acb(share)
+                )
         return bool(total.contains(0))
 
 
@@ -80,7 +87,9 @@ def possible_keys(circuit: Circuit, parts: Expanded) -> tuple[set[int], bool]:
     """The frequencies that have a residue other than 0, and whether that proves their coefficients not 0."""
     observable, found = circuit.observable, set[int]()
     known: Any = (
-        [share for _, share in observable.terms] if isinstance(observable, PauliSum) else observable.matrix.exact
+        [share for _, share in observable.terms]
+        if isinstance(observable, PauliSum)
+        else observable.matrix.exact
     )
     measured = set() if known is None else set(map(sympy.S, np.ravel(known).tolist()))
     for seed in range(_PRIMES):
@@ -92,12 +101,21 @@ def possible_keys(circuit: Circuit, parts: Expanded) -> tuple[set[int], bool]:
 def exact_series(circuit: Circuit, parts: Expanded, max_terms: int) -> FourierSeries:
     method, packing = Heisenberg(parts, circuit.observable, max_terms), parts.frequencies.packing
     ring, is_settled = method.ring, not method.ring.is_opaque
-    terms = {packing.key(vector): own for vector, own in ring.by_frequency(method.expectation(), packing.reach).items()}
-    if method.has_floats or ring.is_opaque:  # what cancels through a relation that the ring lacks is still there
+    terms = {
+        packing.key(vector): own
+        for vector, own in ring.by_frequency(method.expectation(), packing.reach).items()
+    }
+    if (
+        method.has_floats or ring.is_opaque
+    ):  # what cancels through a relation that the ring lacks is still there
         with suppress(TooLarge):
             possible, is_settled = possible_keys(circuit, parts)
             terms = {key: own for key, own in terms.items() if key in possible}
-    keys = sorted(key for key, own in terms.items() if is_settled or method.has_floats or not _vanishes(ring, own))
+    keys = sorted(
+        key
+        for key, own in terms.items()
+        if is_settled or method.has_floats or not _vanishes(ring, own)
+    )
 
     def value(position: int) -> sympy.Expr:
         exact = ring.expression(terms[keys[position]])
@@ -119,7 +137,9 @@ def fourier_series(circuit: Circuit, max_terms: int = MAX_TERMS) -> FourierSerie
     >>> fourier_series(Circuit(2, [gates.ry(w, 0), gates.crx(x, 0, 1)], "XI", x))
     FourierSeries({-1/2: sin(w)/2, 1/2: sin(w)/2}, size=2)
     """
-    return exact_series(require_circuit(circuit), expanded(circuit), read_count(max_terms, "max_terms"))
+    return exact_series(
+        require_circuit(circuit), expanded(circuit), read_count(max_terms, "max_terms")
+    )
 
 
 def support(circuit: Circuit) -> Spectrum:
@@ -139,7 +159,9 @@ def support(circuit: Circuit) -> Spectrum:
     if is_proved:
         return possible
     # Some numbers got random values, so no other frequency appears. Each of these needs a proof of its own.
-    found = float_terms(circuit, np.random.default_rng(0).uniform(0, 2 * np.pi, (8, len(circuit.weights))))
+    found = float_terms(
+        circuit, np.random.default_rng(0).uniform(0, 2 * np.pi, (8, len(circuit.weights)))
+    )
     error = 1e-12 * (len(circuit.gates) + 1000) * circuit.observable.norm * _coarseness(circuit)
     if not (doubtful := [omega for omega in possible if not abs(found[omega]).max() > error]):
         return possible
@@ -167,6 +189,9 @@ def is_exact(circuit: Circuit, parts: Expanded) -> bool:
 
 def _coarseness(circuit: Circuit) -> float:
     """How much less precise its matrices are than those of double precision."""
-    operators = [circuit.observable, *(step.operator for gate in circuit.gates for step in gate.steps)]
+    operators = [
+        circuit.observable,
+        *(step.operator for gate in circuit.gates for step in gate.steps),
+    ]
     matrices = (getattr(operator, "matrix", operator) for operator in operators)
     return max(getattr(matrix, "tolerance", 1e-10) for matrix in matrices) / 1e-10

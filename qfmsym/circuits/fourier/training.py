@@ -55,7 +55,9 @@ def _derivatives(
 
 
 @one_thread()
-def coefficient_gradients(circuit: Circuit, weights: Any, max_bytes: float = MAX_BYTES) -> Gradients:
+def coefficient_gradients(
+    circuit: Circuit, weights: Any, max_bytes: float = MAX_BYTES
+) -> Gradients:
     """∂c_ω/∂θ for each frequency, exactly, with the weights on the last axis in their flat order.
 
     >>> from qfmsym import gates
@@ -72,7 +74,9 @@ def coefficient_gradients(circuit: Circuit, weights: Any, max_bytes: float = MAX
         16 * given.size * len(plan.spectrum) + 64 * each,
         1e-8 * len(sets) * count * each * len(circuit.program.operations),
     )
-    cost.require("These gradients", "Take fewer weight sets at a time, or a smaller circuit.", max_bytes)
+    cost.require(
+        "These gradients", "Take fewer weight sets at a time, or a smaller circuit.", max_bytes
+    )
     values, step = np.zeros((len(plan.spectrum), *sets.shape), complex), max(1, CHUNK // each)
     for i, own in enumerate(sets):
         state, parts = circuit.program.run(own[None], plan.shifts), []
@@ -83,15 +87,21 @@ def coefficient_gradients(circuit: Circuit, weights: Any, max_bytes: float = MAX
         both = np.concatenate(parts)
         values[plan.positions, i] = (both + both[::-1]) / 2 + 0.5j * (both - both[::-1])
     values.flags.writeable = False
-    return Gradients(plan.spectrum, values.reshape(len(values), *given.shape), np.zeros(given.shape, complex))
+    return Gradients(
+        plan.spectrum, values.reshape(len(values), *given.shape), np.zeros(given.shape, complex)
+    )
 
 
 def _series_of(expression: sympy.Expr, circuit: Circuit) -> dict[Any, sympy.Expr]:
     inputs = {each.name: sympy.Dummy(real=True) for each in circuit.inputs if each.is_Symbol}
     if unknown := sorted({symbol.name for symbol in expression.free_symbols} - set(inputs)):
-        raise QfmsymError(f"A target is a function of the inputs {', '.join(inputs)}; got the symbol {unknown[0]}.")
+        raise QfmsymError(
+            f"A target is a function of the inputs {', '.join(inputs)}; got the symbol {unknown[0]}."
+        )
     variables, found = list(inputs.values()), defaultdict[Any, sympy.Expr](lambda: sympy.S.Zero)
-    waves = expression.doit().xreplace({symbol: inputs[symbol.name] for symbol in expression.free_symbols})
+    waves = expression.doit().xreplace(
+        {symbol: inputs[symbol.name] for symbol in expression.free_symbols}
+    )
     for term in sympy.Add.make_args(exact(waves).rewrite(sympy.exp).expand()):
         share, wave = term.as_independent(*variables, as_Add=False)
         powers = [
@@ -110,15 +120,23 @@ def _series_of(expression: sympy.Expr, circuit: Circuit) -> dict[Any, sympy.Expr
             raise QfmsymError(
                 f"A target must be a finite sum of sines and cosines of the inputs; got {shown(expression)}."
             )
-        found[omega if len(omega) > 1 else omega[0]] += share * wave.xreplace(dict.fromkeys(variables, 0))
+        found[omega if len(omega) > 1 else omega[0]] += share * wave.xreplace(
+            dict.fromkeys(variables, 0)
+        )
     # Here a missing mirror image is 0, and not the conjugate.
-    mirrored = (tuple(-part for part in omega) if isinstance(omega, tuple) else -omega for omega in found)
+    mirrored = (
+        tuple(-part for part in omega) if isinstance(omega, tuple) else -omega for omega in found
+    )
     return dict.fromkeys(mirrored, sympy.S.Zero) | found
 
 
 def _read_target(target: Any, circuit: Circuit, spectrum: Spectrum) -> np.ndarray:
     """In the order of the spectrum's keys. The coefficient at −ω may be left out, as it is the conjugate."""
-    series = _series_of(sympy.S(target), circuit) if isinstance(target, sympy.Expr | int | float) else target
+    series = (
+        _series_of(sympy.S(target), circuit)
+        if isinstance(target, sympy.Expr | int | float)
+        else target
+    )
     try:
         values = (
             {omega: complex(np.asarray(value).item()) for omega, value in series.items()}
@@ -132,8 +150,13 @@ def _read_target(target: Any, circuit: Circuit, spectrum: Spectrum) -> np.ndarra
             f"A target maps frequencies to finite numbers c_ω, or is a SymPy sum of sines and cosines; "
             f"got {shown(target)}."
         )
-    noise, places = _NOISE * max(map(abs, values.values())), {omega: spectrum.positions(omega) for omega in values}
-    if missing := [omega for omega, found in places.items() if len(found) != 1 and abs(values[omega]) > noise]:
+    noise, places = (
+        _NOISE * max(map(abs, values.values())),
+        {omega: spectrum.positions(omega) for omega in values},
+    )
+    if missing := [
+        omega for omega, found in places.items() if len(found) != 1 and abs(values[omega]) > noise
+    ]:
         raise QfmsymError(
             f"The circuit's spectrum lacks the target's frequencies {listed(missing, str, '…', 20)}, "
             f"so no weights can fit "
@@ -142,11 +165,16 @@ def _read_target(target: Any, circuit: Circuit, spectrum: Spectrum) -> np.ndarra
     given: dict[int, tuple[Any, complex]] = {}
     for omega, (place, *_) in (pair for pair in places.items() if len(pair[1]) == 1):
         if place in given and series is target:
-            raise QfmsymError(f"The target has one frequency twice, as {given[place][0]!r} and as {omega!r}.")
+            raise QfmsymError(
+                f"The target has one frequency twice, as {given[place][0]!r} and as {omega!r}."
+            )
         given[place] = omega, values[omega] + given.get(place, (0, 0))[1]
     wanted = np.zeros(len(spectrum), complex)
     for place, (omega, value) in given.items():
-        if abs(given.get(len(wanted) - 1 - place, (0, value.conjugate()))[1] - value.conjugate()) > 1e6 * noise:
+        if (
+            abs(given.get(len(wanted) - 1 - place, (0, value.conjugate()))[1] - value.conjugate())
+            > 1e6 * noise
+        ):
             raise QfmsymError(
                 f"A circuit's output is real, so c(−ω) is the conjugate of c(ω). At {omega} the target's is not."
             )
@@ -165,11 +193,16 @@ class Fit(Table):
 
     def cells(self) -> list[list[str]]:
         half = range(len(self.errors) // 2, len(self.errors))
-        rows = (["…"] * 3 if i is None else self._row(half[i]) for i in excerpt(len(half), _MAX_ROWS))
+        rows = (
+            ["…"] * 3 if i is None else self._row(half[i]) for i in excerpt(len(half), _MAX_ROWS)
+        )
         return [["frequency", "error at first", f"after {len(self.loss) - 1} steps"], *rows]
 
     def _row(self, place: int) -> list[str]:
-        return [as_text(self.errors.spectrum[place], 12), *(f"{error:.3g}" for error in self.errors.at(place)[[0, -1]])]
+        return [
+            as_text(self.errors.spectrum[place], 12),
+            *(f"{error:.3g}" for error in self.errors.at(place)[[0, -1]]),
+        ]
 
     def __repr__(self) -> str:
         return f"Fit({len(self.loss) - 1} steps, loss {self.loss[0]:.3g} → {self.loss[-1]:.3g})"
@@ -194,14 +227,24 @@ def fit(
     >>> bool(found.loss[-1] < 1e-6), found.errors[2].shape
     (True, (201,))
     """
-    plan, steps = _plan(circuit, max_bytes := read_max_bytes(max_bytes)), read_count(steps, "steps", 0)
+    plan, steps = (
+        _plan(circuit, max_bytes := read_max_bytes(max_bytes)),
+        read_count(steps, "steps", 0),
+    )
     if not circuit.weights:
         raise QfmsymError("This circuit has no weights to train.")
-    wanted, start = _read_target(target, circuit, plan.spectrum), np.random.default_rng(read_count(seed, "seed", 0))
+    wanted, start = (
+        _read_target(target, circuit, plan.spectrum),
+        np.random.default_rng(read_count(seed, "seed", 0)),
+    )
     Cost(16 * magnitude(steps + 1) * len(wanted) + 64 * circuit.program.size * plan.length).require(
         "This training", "Use fewer steps.", max_bytes
     )
-    first = start.uniform(0, 2 * np.pi, len(circuit.weights)) if weights is None else read_one_set(circuit, weights)
+    first = (
+        start.uniform(0, 2 * np.pi, len(circuit.weights))
+        if weights is None
+        else read_one_set(circuit, weights)
+    )
     adam, errors, found = (
         Adam(first.copy(), read_positive(rate, "rate")),
         np.zeros((len(wanted), steps + 1)),
@@ -212,7 +255,11 @@ def fit(
         found[plan.positions] = plan.sums(state)[0]
         errors[:, step] = abs(gaps := found - wanted)
         if step < steps:
-            adam.step(_derivatives(circuit, plan, adam.weights, state, 2 * gaps[None, plan.positions])[0])
+            adam.step(
+                _derivatives(circuit, plan, adam.weights, state, 2 * gaps[None, plan.positions])[0]
+            )
     errors.flags.writeable = False
     history = Errors(plan.spectrum, errors, np.zeros(steps + 1))
-    return Fit(adam.weights, Coefficients(circuit, plan.spectrum, found), history, (errors**2).sum(0))
+    return Fit(
+        adam.weights, Coefficients(circuit, plan.spectrum, found), history, (errors**2).sum(0)
+    )

@@ -27,20 +27,28 @@ def _traceless_square(observable: Observable) -> tuple[int, sympy.Expr]:
     """Its dimension d, and Tr M² − (Tr M)²/d."""
     if isinstance(observable, PauliSum):
         d = 2 ** len(observable.terms[0][0])
-        return d, d * sympy.Add(*(sympy.S(share) ** 2 for letters, share in observable.terms if letters.strip("I")))
+        return d, d * sympy.Add(
+            *(sympy.S(share) ** 2 for letters, share in observable.terms if letters.strip("I"))
+        )
     d, entries = len(observable.matrix.array), observable.matrix.exact
     if entries is None:
         array = observable.matrix.array
         return d, sympy.Float(np.linalg.norm(array - np.trace(array) / d * np.eye(d)) ** 2)
-    squares = (count * entry * sympy.conjugate(entry) for entry, count in Counter(entries.flat).items())
+    squares = (
+        count * entry * sympy.conjugate(entry) for entry, count in Counter(entries.flat).items()
+    )
     return d, (sympy.Add(*squares) - sympy.Add(*entries.diagonal()) ** 2 / d).expand()
 
 
 def _named(name: str, encoding: Encoding) -> tuple[Any, sympy.Expr]:
     if not encoding.layers:
-        raise QfmsymError(f"The observable {name!r} takes its dimension from the layers, and this encoding has none.")
+        raise QfmsymError(
+            f"The observable {name!r} takes its dimension from the layers, and this encoding has none."
+        )
     d = sympy.S(encoding.layers[0].dimension)
-    qubits = sympy.expand_log(sympy.log(d, 2), force=True).simplify() if name == "local" else sympy.S.One
+    qubits = (
+        sympy.expand_log(sympy.log(d, 2), force=True).simplify() if name == "local" else sympy.S.One
+    )
     if qubits.is_number and not qubits.is_Integer:
         raise QfmsymError(f"The observable 'local' needs qubits, so a dimension 2ⁿ; got {d}.")
     return d, {"global": 1 - 1 / d, "local": d / (4 * qubits), "pauli": d}[name]
@@ -74,7 +82,9 @@ def _scale(encoding: Encoding, observable: Any) -> sympy.Expr:
     return scale_of(encoding, *_traceless_square(read_observable(observable)))
 
 
-def coefficient_variance(encoding: Encoding, observable: Any, max_bytes: float = MAX_BYTES) -> Variance:
+def coefficient_variance(
+    encoding: Encoding, observable: Any, max_bytes: float = MAX_BYTES
+) -> Variance:
     """Var c_ω exactly, when the blocks before, between and after the layers are independent 2-designs.
 
     Σ Var(c_ω) z^ω = (Tr M² − (Tr M)²/d)/(d(d + 1)) · Π (f_l(z) f_l(1/z) − 1)/(d² − 1), so it is not simply
@@ -91,7 +101,9 @@ def coefficient_variance(encoding: Encoding, observable: Any, max_bytes: float =
     return variances(encoding, _scale(encoding, observable), read_max_bytes(max_bytes))
 
 
-def variance_at(encoding: Encoding, observable: Any, omega: Any, max_bytes: float = MAX_BYTES) -> sympy.Expr:
+def variance_at(
+    encoding: Encoding, observable: Any, omega: Any, max_bytes: float = MAX_BYTES
+) -> sympy.Expr:
     """`coefficient_variance` at one frequency, without the rest. With a named observable the sizes may be symbols.
 
     >>> from qfmsym import hamming
@@ -99,7 +111,8 @@ def variance_at(encoding: Encoding, observable: Any, omega: Any, max_bytes: floa
     binomial(2*n, n - 1)/((2**n + 1)*(2**(2*n) - 1))
     """
     return printable_fraction(
-        _scale(encoding, observable) * coefficient_of_product(encoding, omega, read_max_bytes(max_bytes))
+        _scale(encoding, observable)
+        * coefficient_of_product(encoding, omega, read_max_bytes(max_bytes))
     )
 
 
@@ -112,7 +125,9 @@ def spectral_power(encoding: Encoding, observable: Any) -> sympy.Expr:
     """
     _require_blocks(encoding)
     layers = [Layer(layer.factors) for layer in require_encoding(encoding).layers]
-    single = Encoding.from_layers({layer.dimension: layer for layer in layers}.values(), encoding.features, ())
+    single = Encoding.from_layers(
+        {layer.dimension: layer for layer in layers}.values(), encoding.features, ()
+    )
     return _scale(single, observable) * math.prod(layer.dimension**2 - 1 for layer in single.layers)
 
 
@@ -126,12 +141,21 @@ class Decay(Table):
     variance: Mapping[str, list[sympy.Expr]]
 
     def cells(self) -> list[list[str]]:
-        names = [f"{kind}, {name}" for kind in ("power", f"variance at {self.omega}") for name in self.power]
+        names = [
+            f"{kind}, {name}"
+            for kind in ("power", f"variance at {self.omega}")
+            for name in self.power
+        ]
         rows = zip(self.qubits, zip(*self.power.values(), *self.variance.values()))
-        return [["qubits", *names], *([str(n), *(str(value.evalf(3)) for value in row)] for n, row in rows)]
+        return [
+            ["qubits", *names],
+            *([str(n), *(str(value.evalf(3)) for value in row)] for n, row in rows),
+        ]
 
 
-def variance_decay(family: Callable[[int], Encoding], qubits: Iterable[int] = range(1, 13), omega: Any = 1) -> Decay:
+def variance_decay(
+    family: Callable[[int], Encoding], qubits: Iterable[int] = range(1, 13), omega: Any = 1
+) -> Decay:
     """The spectral power and Var c_ω of ``family(n)`` against the number of qubits, for each named observable.
 
     >>> from qfmsym import ternary
@@ -139,11 +163,16 @@ def variance_decay(family: Callable[[int], Encoding], qubits: Iterable[int] = ra
     [1/3, 1/5]
     """
     if not callable(family):
-        raise QfmsymError(f"The family is a function of the number of qubits, such as qf.ternary; got {shown(family)}.")
+        raise QfmsymError(
+            f"The family is a function of the number of qubits, such as qf.ternary; got {shown(family)}."
+        )
     sizes = tuple(read_count(n, "A number of qubits") for n in as_list(qubits, "qubit number"))
     encodings = [require_encoding(family(n)) for n in sizes]
     counts = [coefficient_of_product(encoding, omega, MAX_BYTES) for encoding in encodings]
     power = {name: [spectral_power(encoding, name) for encoding in encodings] for name in NAMES}
     return Decay(
-        sizes, omega, power, {name: [_scale(e, name) * c for e, c in zip(encodings, counts)] for name in NAMES}
+        sizes,
+        omega,
+        power,
+        {name: [_scale(e, name) * c for e, c in zip(encodings, counts)] for name in NAMES},
     )

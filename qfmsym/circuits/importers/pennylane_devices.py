@@ -69,7 +69,11 @@ def _passes(compilation: Any) -> Any:
     """Return the transforms that ``qml.compile`` was given in place of its default ones."""
     if args := getattr(compilation, "args", ()):
         return args[0]
-    options = compilation.keywords if isinstance(compilation, partial) else getattr(compilation, "kwargs", {})
+    options = (
+        compilation.keywords
+        if isinstance(compilation, partial)
+        else getattr(compilation, "kwargs", {})
+    )
     return options.get("pipeline", ())
 
 
@@ -79,7 +83,10 @@ def _unwrapped(qml: Any, device: Any) -> tuple[Any, list[Any]]:
     if (kind.__module__, kind.__name__) != ("pennylane.devices.device_api", "TransformedDevice"):
         return device, []
     original, transforms = _unwrapped(qml, device.original_device)
-    return original, [*transforms, qml.transforms.core.BoundTransform(device.transform, device.targs, device.tkwargs)]
+    return original, [
+        *transforms,
+        qml.transforms.core.BoundTransform(device.transform, device.targs, device.tkwargs),
+    ]
 
 
 def _require_exact(device: Any) -> None:
@@ -90,7 +97,9 @@ def _require_exact(device: Any) -> None:
             f"run. Only PennyLane's exact simulators, such as default.qubit, are read. {_REMEDY}"
         )
     if getattr(device, "readout_err", None):
-        raise QfmsymError(f"The device has the readout error {device.readout_err}, which is noise. {_REMEDY}")
+        raise QfmsymError(
+            f"The device has the readout error {device.readout_err}, which is noise. {_REMEDY}"
+        )
 
 
 def faithful_transforms(qml: Any, qnode: Any, ideal: bool) -> list[Any]:

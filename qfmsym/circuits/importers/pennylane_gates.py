@@ -15,11 +15,41 @@ from qfmsym.circuits.model.constants import exact, read_angle
 from qfmsym.circuits.model.gate import Gate
 from qfmsym.core.errors import QfmsymError, shown
 
-_DIRECT: dict[str, Any] = {"RX": gates.rx, "RY": gates.ry, "RZ": gates.rz, "Rot": gates.rot, "U3": gates.u3}
-_DIRECT |= {"PhaseShift": gates.phase, "U1": gates.phase, "U2": lambda phi, lam, q: gates.u3(sympy.pi / 2, phi, lam, q)}
-_DIRECT |= {"IsingXX": gates.rxx, "IsingYY": gates.ryy, "IsingZZ": gates.rzz, "CRX": gates.crx, "CRY": gates.cry}
-_DIRECT |= {"PauliX": gates.x, "PauliY": gates.y, "PauliZ": gates.z, "Hadamard": gates.h, "S": gates.s, "T": gates.t}
-_DIRECT |= {"SX": gates.sx, "SWAP": gates.swap, "CNOT": gates.cnot, "CY": gates.cy, "CZ": gates.cz, "CRZ": gates.crz}
+_DIRECT: dict[str, Any] = {
+    "RX": gates.rx,
+    "RY": gates.ry,
+    "RZ": gates.rz,
+    "Rot": gates.rot,
+    "U3": gates.u3,
+}
+_DIRECT |= {
+    "PhaseShift": gates.phase,
+    "U1": gates.phase,
+    "U2": lambda phi, lam, q: gates.u3(sympy.pi / 2, phi, lam, q),
+}
+_DIRECT |= {
+    "IsingXX": gates.rxx,
+    "IsingYY": gates.ryy,
+    "IsingZZ": gates.rzz,
+    "CRX": gates.crx,
+    "CRY": gates.cry,
+}
+_DIRECT |= {
+    "PauliX": gates.x,
+    "PauliY": gates.y,
+    "PauliZ": gates.z,
+    "Hadamard": gates.h,
+    "S": gates.s,
+    "T": gates.t,
+}
+_DIRECT |= {
+    "SX": gates.sx,
+    "SWAP": gates.swap,
+    "CNOT": gates.cnot,
+    "CY": gates.cy,
+    "CZ": gates.cz,
+    "CRZ": gates.crz,
+}
 _PASSED_OVER = {"Barrier", "Snapshot", "Identity", "WireCut"}
 
 
@@ -92,11 +122,15 @@ class OperationReader:
         try:
             return self._hermitian(op, range(qubits))
         except (Exception, Branched) as error:  # PennyLane has no one way of failing
-            raise QfmsymError(f"The observable {op.name} cannot be read. {_reason(error)}") from None
+            raise QfmsymError(
+                f"The observable {op.name} cannot be read. {_reason(error)}"
+            ) from None
 
     def _evolution(self, generator: Any, angle: Any, wires: Any) -> Gate:
         matrix = self._hermitian(generator, self.qubits(wires))
-        return gates.evolution(matrix, angle, self.qubits(wires if isinstance(matrix, dict) else generator.wires))
+        return gates.evolution(
+            matrix, angle, self.qubits(wires if isinstance(matrix, dict) else generator.wires)
+        )
 
     def _power(self, op: Any) -> list[Gate]:
         exponent = sympy.sympify(np.asarray(_plain(op.z)).item(), strict=True)
@@ -118,7 +152,9 @@ class OperationReader:
         if isinstance(op, ops.Exp):
             return self._evolution(
                 op.base,
-                exact(sympy.I * sympy.sympify(np.asarray(_plain(op.coeff)).item(), strict=True)).expand(),
+                exact(
+                    sympy.I * sympy.sympify(np.asarray(_plain(op.coeff)).item(), strict=True)
+                ).expand(),
                 op.wires,
             )
         if isinstance(op, self._qml.StatePrep):
@@ -126,10 +162,14 @@ class OperationReader:
         if name == "DiagonalQubitUnitary":
             return gates.diagonal(list(map(_phase_of, data[0].tolist())), qubits)
         if name in ("PauliRot", "MultiRZ"):
-            return gates.pauli_rotation(data[0], op.hyperparameters.get("pauli_word", "Z" * len(qubits)), qubits)
+            return gates.pauli_rotation(
+                data[0], op.hyperparameters.get("pauli_word", "Z" * len(qubits)), qubits
+            )
         if len(data) == 1 and np.ndim(data[0]) == 0 and op.has_generator:
             return self._evolution(op.generator(), -read_angle(data[0]), op.wires)
-        is_whole = name in ("QubitUnitary", "SpecialUnitary", "BlockEncode") or not op.has_decomposition
+        is_whole = (
+            name in ("QubitUnitary", "SpecialUnitary", "BlockEncode") or not op.has_decomposition
+        )
         if is_whole or (op.has_matrix and not data and len(qubits) <= 2):
             if _has_symbols(op) or not op.has_matrix:
                 raise QfmsymError("It is neither a fixed matrix nor a product of evolutions.")
@@ -148,12 +188,21 @@ class OperationReader:
         ops = self._qml.ops
         qubits = self.qubits(op.wires)
         if name in _DIRECT:
-            yield _DIRECT[name](*map(_plain, op.data), *qubits) if op.data else self._fixed(name, qubits)
-        elif isinstance(op, ops.Conditional | ops.MidMeasure | self._qml.operation.Channel | self._qml.operation.CV):
+            yield (
+                _DIRECT[name](*map(_plain, op.data), *qubits)
+                if op.data
+                else self._fixed(name, qubits)
+            )
+        elif isinstance(
+            op,
+            ops.Conditional | ops.MidMeasure | self._qml.operation.Channel | self._qml.operation.CV,
+        ):
             raise QfmsymError("Only unitary gates on qubits are supported.")
         elif isinstance(op, ops.Controlled):
             controls = self.qubits(op.control_wires)
-            yield from (gates.controlled(gate, controls, op.control_values) for gate in self.read(op.base))
+            yield from (
+                gates.controlled(gate, controls, op.control_values) for gate in self.read(op.base)
+            )
         elif isinstance(op, ops.Adjoint):
             yield from map(gates.adjoint, reversed(list(self.read(op.base))))
         elif isinstance(op, ops.Pow):
@@ -173,5 +222,7 @@ class OperationReader:
             found = list(self.read(op))
         except (Exception, Branched) as error:  # PennyLane has no one way of failing on a symbol
             wires = op.wires.tolist()
-            raise QfmsymError(f"The gate {op.name} on the wires {wires} cannot be read. {_reason(error)}") from None
+            raise QfmsymError(
+                f"The gate {op.name} on the wires {wires} cannot be read. {_reason(error)}"
+            ) from None
         return [replace(gate, origin=op.name) if gate.angles else gate for gate in found]

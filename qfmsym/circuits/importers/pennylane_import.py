@@ -39,7 +39,9 @@ def _number_at(expr: sympy.Expr, point: Point) -> Any:
 class _Call:
     """A QNode's function with its arguments. The QNode itself, and so its device, is never run."""
 
-    def __init__(self, qml: Any, qnode: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
+    def __init__(
+        self, qml: Any, qnode: Any, args: Sequence[Any], kwargs: Mapping[str, Any]
+    ) -> None:
         self._qml = qml
         self._function = qnode.func
         self._args = tuple(args)
@@ -72,17 +74,23 @@ class _Call:
         def on_numbers(value: Any) -> Any:
             return with_leaves(value, lambda expr: _number_at(expr, point))
 
-        tape = self._qml.tape.make_qscript(self._function)(*on_numbers(self._args), **on_numbers(self._kwargs))
+        tape = self._qml.tape.make_qscript(self._function)(
+            *on_numbers(self._args), **on_numbers(self._kwargs)
+        )
         # SymPy's functions and constants leave their own numbers in the gates.
         parameters = tape.get_parameters(trainable_only=False)
         symbolic = [place for place, value in enumerate(parameters) if _is_symbolic(value)]
-        return tape.bind_new_parameters([on_numbers(parameters[place]) for place in symbolic], symbolic)
+        return tape.bind_new_parameters(
+            [on_numbers(parameters[place]) for place in symbolic], symbolic
+        )
 
 
 def _is_symbolic(value: Any) -> bool:
     if isinstance(value, list | tuple):
         return any(map(_is_symbolic, value))
-    return isinstance(value, sympy.Basic) or (isinstance(value, np.ndarray) and value.dtype == object)
+    return isinstance(value, sympy.Basic) or (
+        isinstance(value, np.ndarray) and value.dtype == object
+    )
 
 
 def _with_one_measurement(qml: Any, tape: Any, position: int | None) -> Any:
@@ -104,7 +112,9 @@ def _with_one_measurement(qml: Any, tape: Any, position: int | None) -> Any:
 def _wires(device: Any, used: Sequence[Any]) -> list[Any]:
     if device.wires is not None:
         if extra := set(used) - set(device.wires):
-            raise QfmsymError(f"The circuit uses the wires {shown(extra)}, which its device does not have.")
+            raise QfmsymError(
+                f"The circuit uses the wires {shown(extra)}, which its device does not have."
+            )
         return list(device.wires)
     if all(isinstance(wire, int | np.integer) for wire in used):
         return sorted(used) or [0]
@@ -220,7 +230,9 @@ def from_pennylane(
     measured = _with_one_measurement(qml, tape, measurement).measurements[0].obs
     labels = _labels(qml, tape.wires, transforms)
     device_wires = _wires(qnode.device, list(labels.values()))
-    reader = OperationReader(qml, {wire: device_wires.index(label) for wire, label in labels.items()})
+    reader = OperationReader(
+        qml, {wire: device_wires.index(label) for wire, label in labels.items()}
+    )
     with qml.QueuingManager.stop_recording():
         gates = [gate for op in tape.operations for gate in reader.gates_of(op)]
         observable = _observable(reader, measured, len(device_wires))
@@ -232,7 +244,9 @@ def from_pennylane(
     circuit = Circuit(len(device_wires), gates, observable, data, products, completed(layout, used))
 
     def source(point: Point) -> float:
-        return _simulated(qml, _with_one_measurement(qml, call.numeric_tape(point), measurement), transforms)
+        return _simulated(
+            qml, _with_one_measurement(qml, call.numeric_tape(point), measurement), transforms
+        )
 
     _require_no_lookup([*call.keys, *reader.keys], circuit)
     _require_same_gates(call, tape, circuit)

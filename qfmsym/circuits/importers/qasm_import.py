@@ -40,7 +40,9 @@ def from_qasm(text: str, observable: Any, inputs: Any, products: bool = False) -
     try:
         model = Model(statements_of(text))
     except RecursionError:
-        raise QfmsymError("The program nests its expressions or its gates too deeply. Split or flatten them.") from None
+        raise QfmsymError(
+            "The program nests its expressions or its gates too deeply. Split or flatten them."
+        ) from None
     data, weights = split_parameters(inputs, [parameter.name for parameter in model.parameters])
     if type(observable).__module__.startswith("qiskit"):
         observable = _Reader().observable(observable, model.qubits)

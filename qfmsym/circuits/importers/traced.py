@@ -66,8 +66,21 @@ def _method(function: Callable[..., Any], reflected: bool = False) -> Callable[.
     return method
 
 
-_RELATIONS = {"eq": sympy.Eq, "ne": sympy.Ne, "lt": sympy.Lt, "le": sympy.Le, "gt": sympy.Gt, "ge": sympy.Ge}
-_NUMPY_NAMES = FUNCTIONS | {"sqrt": "sqrt", "tanh": "tanh", "sinh": "sinh", "cosh": "cosh", "atan2": "arctan2"}
+_RELATIONS = {
+    "eq": sympy.Eq,
+    "ne": sympy.Ne,
+    "lt": sympy.Lt,
+    "le": sympy.Le,
+    "gt": sympy.Gt,
+    "ge": sympy.Ge,
+}
+_NUMPY_NAMES = FUNCTIONS | {
+    "sqrt": "sqrt",
+    "tanh": "tanh",
+    "sinh": "sinh",
+    "cosh": "cosh",
+    "atan2": "arctan2",
+}
 
 for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow"):
     setattr(Traced, f"__{_name}__", _method(getattr(operator, _name)))

@@ -68,7 +68,9 @@ def _is_cheap(circuit: Circuit) -> bool:
 
 
 @one_thread()
-def require_agreement(circuit: Circuit, source: Callable[[Point], float], library: str, remedy: str) -> None:
+def require_agreement(
+    circuit: Circuit, source: Callable[[Point], float], library: str, remedy: str
+) -> None:
     """Raise an error if ``source``, a local simulation in ``library``, gives another output."""
     if not _is_cheap(circuit):
         return
@@ -84,7 +86,9 @@ def require_agreement(circuit: Circuit, source: Callable[[Point], float], librar
             with _WARNING_FILTERS, warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # the user did not ask for this run
                 theirs = source(point)
-        except Exception:  # such as on SymPy's numbers in an operator, which leaves nothing to compare
+        except (
+            Exception
+        ):  # such as on SymPy's numbers in an operator, which leaves nothing to compare
             continue
         if abs(ours - theirs) <= tolerance:
             return

@@ -18,13 +18,21 @@ def evaluated(expr: Any, values: Mapping[sympy.Symbol, np.ndarray]) -> Any:
     """``expr`` on arrays of its symbols' values."""
     if not (symbols := tuple(getattr(expr, "free_symbols", ()))):
         return float(expr)
-    return values[expr] if expr.is_Symbol else _function(symbols, expr)(*(values[symbol] for symbol in symbols))
+    return (
+        values[expr]
+        if expr.is_Symbol
+        else _function(symbols, expr)(*(values[symbol] for symbol in symbols))
+    )
 
 
 def real_array(given: Any, what: str) -> np.ndarray:
     try:
         # A table is read as floats at once, since columns of mixed types would make an object for each cell.
-        values = np.asarray(given) if not hasattr(given, "columns") else np.asarray(given.to_numpy(float))
+        values = (
+            np.asarray(given)
+            if not hasattr(given, "columns")
+            else np.asarray(given.to_numpy(float))
+        )
         values = np.array(np.nan) if np.ma.is_masked(given) else values
         values = (
             values
@@ -35,8 +43,12 @@ def real_array(given: Any, what: str) -> np.ndarray:
         )
     except (TypeError, ValueError):
         values = np.array(np.nan)
-    if not np.isfinite([values.min(initial=0), values.max(initial=0)]).all():  # which takes no memory
-        raise QfmsymError(f"The {what} must be an array of finite real numbers; got {shown(given)}.")
+    if not np.isfinite(
+        [values.min(initial=0), values.max(initial=0)]
+    ).all():  # which takes no memory
+        raise QfmsymError(
+            f"The {what} must be an array of finite real numbers; got {shown(given)}."
+        )
     return values
 
 
@@ -53,7 +65,11 @@ class Angles:
     @cached_property
     def _terms(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, dict[int, sympy.Expr]]:
         """Each angle as offset + share·weight, and those that are not."""
-        offsets, shares, columns, others = *np.zeros((2, len(self._indices))), np.zeros(len(self._indices), int), {}
+        offsets, shares, columns, others = (
+            *np.zeros((2, len(self._indices))),
+            np.zeros(len(self._indices), int),
+            {},
+        )
         for angle, i in self._indices.items():
             if angle.is_Symbol:
                 shares[i], columns[i] = 1, self._columns[angle]
@@ -62,7 +78,11 @@ class Angles:
                 and angle.is_polynomial()
                 and (slope := angle.diff(*symbols)).is_number
             ):
-                offsets[i], shares[i], columns[i] = angle.subs(*symbols, 0), slope, self._columns[symbols.pop()]
+                offsets[i], shares[i], columns[i] = (
+                    angle.subs(*symbols, 0),
+                    slope,
+                    self._columns[symbols.pop()],
+                )
             elif symbols:
                 others[i] = angle
             else:
@@ -71,11 +91,17 @@ class Angles:
 
     def __call__(self, weights: np.ndarray) -> np.ndarray:
         offsets, shares, columns, others = self._terms
-        angles = offsets + shares * weights[:, columns] if self._weights else np.tile(offsets, (len(weights), 1))
+        angles = (
+            offsets + shares * weights[:, columns]
+            if self._weights
+            else np.tile(offsets, (len(weights), 1))
+        )
         for i, angle in others.items():
             angles[:, i] = evaluated(angle, dict(zip(self._weights, weights.T)))
             if not np.isfinite(angles[:, i]).all():
-                raise QfmsymError(f"The angle {as_text(angle)} has no finite real value at these weights.")
+                raise QfmsymError(
+                    f"The angle {as_text(angle)} has no finite real value at these weights."
+                )
         return angles
 
     def pulled_back(self, by_angle: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -48,7 +48,9 @@ class SignedString:
         own = "".join(self.letters.pop(qubit, "I") for qubit in qubits)
         sign, image = _images(_on_first_qubits(clifford))[own]
         self.sign *= sign
-        self.letters.update((qubit, letter) for qubit, letter in zip(qubits, image) if letter != "I")
+        self.letters.update(
+            (qubit, letter) for qubit, letter in zip(qubits, image) if letter != "I"
+        )
 
 
 @lru_cache(maxsize=4096)
@@ -130,7 +132,9 @@ def _axes(step: Step) -> list[SignedString]:
     return [SignedString({qubit: letter}) for qubit, letter in letters.items()]
 
 
-def _pauli_terms(entries: Sequence[Number], axes: Sequence[SignedString]) -> list[tuple[SignedString, Number]]:
+def _pauli_terms(
+    entries: Sequence[Number], axes: Sequence[SignedString]
+) -> list[tuple[SignedString, Number]]:
     """Write a diagonal as a sum of products of ``axes``. The first axis splits it into halves."""
     if not axes:
         return [(SignedString({}), entries[0])]
@@ -138,7 +142,9 @@ def _pauli_terms(entries: Sequence[Number], axes: Sequence[SignedString]) -> lis
     pairs = list(zip(entries[:half], entries[half:]))
     means = [simplest((a + b) * Fraction(1, 2)) for a, b in pairs]
     swings = [simplest((a - b) * Fraction(1, 2)) for a, b in pairs]
-    with_first = [(_product(axes[0], string), share) for string, share in _pauli_terms(swings, axes[1:])]
+    with_first = [
+        (_product(axes[0], string), share) for string, share in _pauli_terms(swings, axes[1:])
+    ]
     return _pauli_terms(means, axes[1:]) + with_first
 
 
@@ -155,7 +161,9 @@ def _rotations(item: Step | Upload, axes: Sequence[SignedString]) -> Group:
         generator = Pauli("".join(string.letters[qubit] for qubit in qubits))
         rotation = Step(generator, qubits, sympy.S(factor) * step.angle)
         if isinstance(item, Upload):
-            rotations.append(Upload(rotation, tuple(simplest(factor * slope) for slope in item.slopes)))
+            rotations.append(
+                Upload(rotation, tuple(simplest(factor * slope) for slope in item.slopes))
+            )
         else:
             rotations.append(rotation)
     return rotations
@@ -182,7 +190,11 @@ class Carried:
     def pass_back(self, steps: Iterable[Step]) -> bool:
         """Move before ``steps``, given from the last. Return False if one of them is in the way."""
         for step in steps:
-            met = [string for string in self._strings if not string.letters.keys().isdisjoint(step.qubits)]
+            met = [
+                string
+                for string in self._strings
+                if not string.letters.keys().isdisjoint(step.qubits)
+            ]
             if met and not is_clifford(step):
                 return False
             for string in met:
@@ -247,7 +259,9 @@ class _Folder:
 
     def _span(self, qubits: set[int]) -> list[int]:
         """List the groups on ``qubits`` from the previous entangling Clifford gate to the last."""
-        recent = {position for qubit in qubits for position in self._positions[qubit][-_MAX_SPELLING:]}
+        recent = {
+            position for qubit in qubits for position in self._positions[qubit][-_MAX_SPELLING:]
+        }
         last, *earlier = sorted(recent, reverse=True)[:_MAX_SPELLING]
         span = [last]
         for position in earlier:
@@ -258,13 +272,18 @@ class _Folder:
         return []
 
     def _fold(self, span: list[int], qubits: set[int]) -> None:
-        cliffords = {at: step_of(self.groups[at][0]) for at in span if _is_one_clifford(self.groups[at])}
+        cliffords = {
+            at: step_of(self.groups[at][0]) for at in span if _is_one_clifford(self.groups[at])
+        }
         middle = [at for at in span if at not in cliffords]
         rotations = [item for at in middle for item in self.groups[at]]
         if not rotations or not can_be_carried(rotations):
             return
         axes = {(item.qubits, step_of(item).letters) for item in rotations}
-        if len(axes) > 1 or (factors := _one_qubit_factors(list(cliffords.values()), qubits)) is None:
+        if (
+            len(axes) > 1
+            or (factors := _one_qubit_factors(list(cliffords.values()), qubits)) is None
+        ):
             return
         for position in middle:
             carried = Carried(self.groups[position])
@@ -283,7 +302,9 @@ class _Folder:
             positions = self._positions[qubit]
             while positions and positions[-1] >= span[0]:
                 positions.pop()
-            positions += [at for at in span if any(qubit in item.qubits for item in self.groups[at])]
+            positions += [
+                at for at in span if any(qubit in item.qubits for item in self.groups[at])
+            ]
 
 
 def _is_one_clifford(group: Group) -> bool:

@@ -28,12 +28,16 @@ def _exact_float(number: Float) -> sympy.Expr:
     if isinstance(plain, Fraction):
         return sympy.S(plain)
     # NumPy widens a float32 before SymPy sees it.
-    is_single = number.bits < 53 or (1e-30 < abs(value) < 1e30 and float(np.float32(value)) == value)
+    is_single = number.bits < 53 or (
+        1e-30 < abs(value) < 1e30 and float(np.float32(value)) == value
+    )
     if is_single and isinstance(short := read_float(Float.of(np.float32(value))), Fraction):
         return sympy.S(short)
     turns = value / math.pi
     denominator, error = (16, 1.2e-7) if is_single else (4096 if abs(turns) < 64 else 16, _ROUNDING)
-    if abs(turns) < (64 if is_single else 10**6) and (share := _simple(turns, denominator, error * abs(turns))):
+    if abs(turns) < (64 if is_single else 10**6) and (
+        share := _simple(turns, denominator, error * abs(turns))
+    ):
         return sympy.pi * share
     return sympy.S(plain)
 
@@ -45,7 +49,11 @@ def exact(expr: sympy.Expr) -> sympy.Expr:
     pi*x/2 + 1/10
     """
     floats = expr.atoms(sympy.Float)
-    return expr.xreplace({number: _exact_float(Float.of(number)) for number in floats}) if floats else expr
+    return (
+        expr.xreplace({number: _exact_float(Float.of(number)) for number in floats})
+        if floats
+        else expr
+    )
 
 
 def read_angle(value: Any) -> sympy.Expr:
@@ -71,7 +79,11 @@ def _recognised(value: float, scale: float) -> sympy.Expr | None:
         return sympy.S(fraction)
     if square := _simple(value**2, 10_000, 2 * _ROUNDING * abs(value) * max(1, abs(value))):
         return sympy.sqrt(sympy.S(square)) * (1 if value > 0 else -1)
-    turns = _simple(math.acos(value) / math.pi, 64, 20 * _ROUNDING) if 1e-3 < abs(value) < 1 - 1e-4 else None
+    turns = (
+        _simple(math.acos(value) / math.pi, 64, 20 * _ROUNDING)
+        if 1e-3 < abs(value) < 1 - 1e-4
+        else None
+    )
     return None if turns is None else sympy.cos(sympy.pi * turns)
 
 
@@ -80,14 +92,20 @@ class Constant:
 
     def __init__(self, given: Any, what: str, dimensions: int = 2) -> None:
         if issparse(given):
-            Cost(50 * given.shape[0] ** 2).require(f"{what} as a dense matrix", "Give it as a Pauli sum.")
+            Cost(50 * given.shape[0] ** 2).require(
+                f"{what} as a dense matrix", "Give it as a Pauli sum."
+            )
             given = given.toarray()
         try:
             entries = np.array(given, dtype=None if isinstance(given, np.ndarray) else object)
-            entries = entries.reshape(-1) if dimensions == 1 and entries.shape[1:] == (1,) else entries
+            entries = (
+                entries.reshape(-1) if dimensions == 1 and entries.shape[1:] == (1,) else entries
+            )
             self.array: np.ndarray = entries.astype(complex)
         except (TypeError, ValueError):
-            raise QfmsymError(f"{what} must hold numbers only, and no symbol; got {shown(given)}.") from None
+            raise QfmsymError(
+                f"{what} must hold numbers only, and no symbol; got {shown(given)}."
+            ) from None
         if (
             entries.ndim != dimensions
             or len(set(entries.shape)) > 1
@@ -95,7 +113,9 @@ class Constant:
             or not np.isfinite(self.array).all()
         ):
             form = "a vector" if dimensions == 1 else "a square matrix"
-            raise QfmsymError(f"{what} must be {form} of finite numbers; got {shown(given)}, of shape {entries.shape}.")
+            raise QfmsymError(
+                f"{what} must be {form} of finite numbers; got {shown(given)}, of shape {entries.shape}."
+            )
         self._given = entries
         self.array.flags.writeable = False
         self.tolerance = 1e-6 if entries.dtype in (np.float32, np.complex64) else 1e-10
@@ -109,32 +129,52 @@ class Constant:
             if entry in known:
                 continue
             if isinstance(entry, float | complex | np.inexact) or sympy.S(entry).has(sympy.Float):
-                real, imaginary = (_recognised(part, scale) for part in (complex(entry).real, complex(entry).imag))
+                real, imaginary = (
+                    _recognised(part, scale) for part in (complex(entry).real, complex(entry).imag)
+                )
                 if real is None or imaginary is None or len(known) > _MAX_RECOGNISED:
                     return None
                 known[entry] = real + sympy.I * imaginary
             else:
                 known[entry] = sympy.S(int(entry) if isinstance(entry, np.generic) else entry)
-        return np.array([known[entry] for entry in self._given.flat], dtype=object).reshape(self._given.shape)
+        return np.array([known[entry] for entry in self._given.flat], dtype=object).reshape(
+            self._given.shape
+        )
 
     @property
     def given(self) -> np.ndarray:
         """The exact entries if there are any, and otherwise the floats in their own precision."""
-        return self.exact if self.exact is not None else self.array if self._given.dtype == object else self._given
+        return (
+            self.exact
+            if self.exact is not None
+            else self.array
+            if self._given.dtype == object
+            else self._given
+        )
 
     def require_size(self, qubits: int, what: str) -> None:
         if len(self.array) != 2**qubits:
-            raise QfmsymError(f"{what} on {qubits} qubit(s) has the size {2**qubits}; got {len(self.array)}.")
+            raise QfmsymError(
+                f"{what} on {qubits} qubit(s) has the size {2**qubits}; got {len(self.array)}."
+            )
 
     def require_hermitian(self, what: str) -> None:
-        if (gap := abs(self.array - self.array.conj().T).max()) > self.tolerance * abs(self.array).max():
-            raise QfmsymError(f"{what} must be Hermitian, but it differs from its adjoint by {gap:.3g}.")
+        if (gap := abs(self.array - self.array.conj().T).max()) > self.tolerance * abs(
+            self.array
+        ).max():
+            raise QfmsymError(
+                f"{what} must be Hermitian, but it differs from its adjoint by {gap:.3g}."
+            )
 
     @cached_property
     def adjoint(self) -> "Constant":
         is_exact = self._given.dtype == object and self.exact is not None
         return Constant(
-            (np.vectorize(sympy.conjugate, otypes=[object])(self.exact) if is_exact else self.array.conj()).T,
+            (
+                np.vectorize(sympy.conjugate, otypes=[object])(self.exact)
+                if is_exact
+                else self.array.conj()
+            ).T,
             "A matrix",
             self.array.ndim,
         )

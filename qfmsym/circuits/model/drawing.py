@@ -28,7 +28,11 @@ def marks(gate: Gate) -> dict[int, str]:
     """What stands on each wire that it takes up."""
     label = " ".join(gate.label.split())
     label = (
-        "⊕" if label == "x" and gate.controls else label if len(label) <= _MAX_LABEL else f"{label[: _MAX_LABEL - 1]}…"
+        "⊕"
+        if label == "x" and gate.controls
+        else label
+        if len(label) <= _MAX_LABEL
+        else f"{label[: _MAX_LABEL - 1]}…"
     )
     found = dict.fromkeys(range(min(gate.qubits), max(gate.qubits) + 1), "┼")
     found |= {qubit: "●" if value else "○" for qubit, value in gate.controls}
@@ -53,7 +57,9 @@ def text(gates: Sequence[Gate], qubits: int, observable: str, short: bool = Fals
                 return "\n\n".join([*folds, f"{len(gates)} gates in all; print() shows every one."])
         rows = [f"{row}─{cells.get(wire, ''):─^{width}}" for wire, row in enumerate(rows)]
     last = (
-        "\n".join(f"{row}─┤" for row in rows) + f"  ⟨{observable}⟩" + f"\n⋮ {qubits} qubits in all" * (shown < qubits)
+        "\n".join(f"{row}─┤" for row in rows)
+        + f"  ⟨{observable}⟩"
+        + f"\n⋮ {qubits} qubits in all" * (shown < qubits)
     )
     return "\n\n".join([*folds, last])
 
@@ -62,8 +68,13 @@ def latex(gates: Sequence[Gate]) -> str:
     """The gates in the order in which they act."""
 
     def typeset(gate: Gate) -> str:
-        name = escaped("c" * len(gate.controls) + gate.name.rstrip("†")) + r"^{\dagger}" * gate.name.endswith("†")
-        qubits = [*(f"{q}" if value else rf"\overline{{{q}}}" for q, value in gate.controls), *map(str, gate.targets)]
+        name = escaped(
+            "c" * len(gate.controls) + gate.name.rstrip("†")
+        ) + r"^{\dagger}" * gate.name.endswith("†")
+        qubits = [
+            *(f"{q}" if value else rf"\overline{{{q}}}" for q, value in gate.controls),
+            *map(str, gate.targets),
+        ]
         angles = ", ".join(as_latex(exact(angle)) for angle in gate.angles)
         return f"{name}_{{{','.join(qubits)}}}" + f"({angles})" * bool(angles)
 

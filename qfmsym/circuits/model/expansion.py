@@ -54,11 +54,17 @@ def exact_projectors(generator: Generator) -> list[Entries] | None:
             half = sympy.I ** ((flips & signs).bit_count() + 2 * (column & signs).bit_count()) / 2
             for entries, sign in zip(found, (1, -1)):
                 entries[column, column] = sympy.S.Half
-                entries[column ^ flips, column] = entries.get((column ^ flips, column), 0) + sign * half
+                entries[column ^ flips, column] = (
+                    entries.get((column ^ flips, column), 0) + sign * half
+                )
         return found
     assert isinstance(generator, Dense)
     values = sympy.Tuple(*generator.values)
-    if generator.matrix.exact is None or len(generator.labels) > _MAX_PROJECTED or values.has(sympy.CRootOf, Inexact):
+    if (
+        generator.matrix.exact is None
+        or len(generator.labels) > _MAX_PROJECTED
+        or values.has(sympy.CRootOf, Inexact)
+    ):
         return None
     matrix, found = sympy.Matrix(generator.matrix.exact), []
     if matrix.has(Inexact):
@@ -67,7 +73,9 @@ def exact_projectors(generator: Generator) -> list[Entries] | None:
         projector = sympy.eye(matrix.rows)
         for other in (other for other in values if other != value):
             projector = (
-                projector * (matrix - other * sympy.eye(matrix.rows)) * sympy.radsimp(1 / (value - other))
+                projector
+                * (matrix - other * sympy.eye(matrix.rows))
+                * sympy.radsimp(1 / (value - other))
             ).expand()
         found.append(entries_of(np.array(projector)))
     return found
@@ -80,7 +88,11 @@ def controlled_entries(step: Step, entries: Entries) -> Entries:
 
 
 def uncontrolled_rows(step: Step) -> list[int]:
-    return [row for row in range(2 ** len(step.qubits)) if row >> len(step.targets) != step.control_index]
+    return [
+        row
+        for row in range(2 ** len(step.qubits))
+        if row >> len(step.targets) != step.control_index
+    ]
 
 
 def values_of(step: Step) -> list[Number]:
@@ -105,7 +117,10 @@ class Frequencies:
         ]
         self.lattice, vectors = span(groups, features)
         self.vectors: dict[Upload, list[Vector]] = dict(zip(distinct, vectors))
-        extents = ([max(column) - min(column) for column in zip(*self.vectors[upload])] for upload in uploads)
+        extents = (
+            [max(column) - min(column) for column in zip(*self.vectors[upload])]
+            for upload in uploads
+        )
         self.packing = packing_for([sum(column) for column in zip(*extents)])
         self.top = self.packing.key(self.packing.reach)
 
@@ -124,7 +139,9 @@ def split_angle(angle: sympy.Expr) -> dict[sympy.Expr, sympy.Rational]:
 def common_unit(shares: Iterable[sympy.Rational]) -> sympy.Rational:
     """The largest rational of which all are whole multiples."""
     listed = list(shares)
-    return sympy.Rational(math.gcd(*(share.p for share in listed)), math.lcm(*(share.q for share in listed)))
+    return sympy.Rational(
+        math.gcd(*(share.p for share in listed)), math.lcm(*(share.q for share in listed))
+    )
 
 
 class Expanded(NamedTuple):
@@ -136,7 +153,11 @@ class Expanded(NamedTuple):
 
 
 def expanded(circuit: Circuit) -> Expanded:
-    items, register = light_cone([item for group in circuit.groups for item in group], circuit.observable.qubits)
+    items, register = light_cone(
+        [item for group in circuit.groups for item in group], circuit.observable.qubits
+    )
     return Expanded(
-        items, register, Frequencies([item for item in items if isinstance(item, Upload)], len(circuit.inputs))
+        items,
+        register,
+        Frequencies([item for item in items if isinstance(item, Upload)], len(circuit.inputs)),
     )

@@ -16,7 +16,9 @@ FUNCTIONS = {"sin": "sin", "cos": "cos", "tan": "tan", "exp": "exp", "log": "log
 FUNCTIONS |= {"asin": "arcsin", "acos": "arccos", "atan": "arctan"}
 
 
-def translated(angle: sympy.Expr, values: Mapping[sympy.Symbol, Any], apply: Callable[[str, Any], Any]) -> Any:
+def translated(
+    angle: sympy.Expr, values: Mapping[sympy.Symbol, Any], apply: Callable[[str, Any], Any]
+) -> Any:
     """``angle`` in another library's numbers. ``apply`` takes a function by its NumPy name."""
     if not angle.free_symbols:
         return int(angle) if angle.is_Integer else float(angle)
@@ -42,7 +44,15 @@ def walsh(diagonal: np.ndarray) -> list[float]:
 
 def joined_states(steps: Sequence[Step]) -> list[Step]:
     """With all initial states as one that comes first, as other libraries take it."""
-    vectors = [step.operator.array for step in steps if step.is_state and isinstance(step.operator, Constant)]
+    vectors = [
+        step.operator.array
+        for step in steps
+        if step.is_state and isinstance(step.operator, Constant)
+    ]
     qubits = tuple(qubit for step in steps if step.is_state for qubit in step.targets)
-    first = [Step(Constant(reduce(np.kron, vectors), "A state", dimensions=1), qubits)] if vectors else []
+    first = (
+        [Step(Constant(reduce(np.kron, vectors), "A state", dimensions=1), qubits)]
+        if vectors
+        else []
+    )
     return first + [step for step in steps if not step.is_state]

@@ -23,7 +23,9 @@ class Gate:
     steps: tuple[Step, ...]
     controls: Controls = ()
     commute: bool = False
-    origin: str = field(default="", compare=False)  # what it was called in the library that it came from
+    origin: str = field(
+        default="", compare=False
+    )  # what it was called in the library that it came from
 
     @property
     def qubits(self) -> tuple[int, ...]:
@@ -31,13 +33,19 @@ class Gate:
 
     @property
     def label(self) -> str:
-        texts = (f"{float(angle):.4g}" if angle.is_Float else as_text(exact(angle), 12) for angle in self.angles)
+        texts = (
+            f"{float(angle):.4g}" if angle.is_Float else as_text(exact(angle), 12)
+            for angle in self.angles
+        )
         return f"{self.name}({', '.join(texts)})" if self.angles else self.name
 
     def __repr__(self) -> str:
-        conditions = ", ".join(f"{'' if value else 'not '}{qubit}" for qubit, value in self.controls)
-        return f"{self.label} on {', '.join(map(str, self.targets)) or 'no qubit'}" + f" if {conditions}" * bool(
-            conditions
+        conditions = ", ".join(
+            f"{'' if value else 'not '}{qubit}" for qubit, value in self.controls
+        )
+        return (
+            f"{self.label} on {', '.join(map(str, self.targets)) or 'no qubit'}"
+            + f" if {conditions}" * bool(conditions)
         )
 
 
@@ -48,7 +56,9 @@ def read_qubits(*given: Any) -> tuple[int, ...]:
     except TypeError:
         qubits = (-1,)
     if min(qubits, default=0) < 0 or len(set(qubits)) < len(qubits):
-        raise QfmsymError(f"A gate's qubits are different whole numbers from 0, after its angles; got {shown(listed)}.")
+        raise QfmsymError(
+            f"A gate's qubits are different whole numbers from 0, after its angles; got {shown(listed)}."
+        )
     return qubits
 
 
@@ -66,7 +76,9 @@ def controlled(gate: Gate, controls: Any, values: Sequence[int] | None = None) -
         values = [1] * len(qubits)
     values = list(values) if isinstance(values, Iterable) else [values]
     if len(values) != len(qubits) or not all(value in (0, 1) for value in values):
-        raise QfmsymError(f"Each control has the value 0 or 1; got {shown(values)} for {len(qubits)} control(s).")
+        raise QfmsymError(
+            f"Each control has the value 0 or 1; got {shown(values)} for {len(qubits)} control(s)."
+        )
     added = tuple(zip(qubits, map(int, values)))
     steps = tuple(Step(s.operator, s.targets, s.angle, added + s.controls) for s in gate.steps)
     return Gate(gate.name, gate.angles, gate.targets, steps, added + gate.controls, gate.commute)
@@ -75,30 +87,40 @@ def controlled(gate: Gate, controls: Any, values: Sequence[int] | None = None) -
 def adjoint(gate: Gate) -> Gate:
     """The inverse of ``gate``."""
     steps = tuple(step.inverse() for step in reversed(_require_gate(gate, "inverted").steps))
-    return replace(gate, name=gate.name[:-1] if gate.name.endswith("†") else f"{gate.name}†", steps=steps)
+    return replace(
+        gate, name=gate.name[:-1] if gate.name.endswith("†") else f"{gate.name}†", steps=steps
+    )
 
 
-def composed(name: str, angles: Iterable[Any], parts: Sequence[Gate], commute: bool = False) -> Gate:
+def composed(
+    name: str, angles: Iterable[Any], parts: Sequence[Gate], commute: bool = False
+) -> Gate:
     """Several gates, in the order in which they act, as one."""
     targets = tuple(dict.fromkeys(qubit for part in parts for qubit in part.qubits))
     steps = tuple(step for part in parts for step in part.steps)
     return Gate(name, tuple(map(read_angle, angles)), targets, steps, commute=commute)
 
 
-def read_substitutions(given: Sequence[Any], symbols: Sequence[sympy.Symbol]) -> list[tuple[sympy.Expr, sympy.Expr]]:
+def read_substitutions(
+    given: Sequence[Any], symbols: Sequence[sympy.Symbol]
+) -> list[tuple[sympy.Expr, sympy.Expr]]:
     """Read the arguments of ``subs`` as pairs. One of ``symbols`` may be given by its name."""
     pairs = given[0] if len(given) == 1 else [given]
     if isinstance(pairs, Mapping):
         pairs = pairs.items()
     pairs = list(pairs) if isinstance(pairs, Iterable) else [pairs]
     if not all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in pairs):
-        raise QfmsymError(f"subs takes a symbol and its value, or a dict of them; got {shown(given)}.")
+        raise QfmsymError(
+            f"subs takes a symbol and its value, or a dict of them; got {shown(given)}."
+        )
     by_name = {symbol.name: symbol for symbol in symbols}
     known = set(symbols)
     found = []
     for old, new in pairs:
         if not isinstance(old, sympy.Expr | str) or (isinstance(old, str) and old not in by_name):
-            raise QfmsymError(f"Only the symbols {shown(symbols)} can be given values; got {shown(old)}.")
+            raise QfmsymError(
+                f"Only the symbols {shown(symbols)} can be given values; got {shown(old)}."
+            )
         is_own = isinstance(old, sympy.Expr) and old in known
         found.append((old if is_own else by_name.get(str(old), old), read_angle(new)))
     return found
@@ -111,4 +133,6 @@ def substituted(gate: Gate, pairs: Sequence[tuple[sympy.Expr, sympy.Expr]]) -> G
         if step.angle is not None:
             step = step._replace(angle=read_angle(step.angle.subs(pairs)))
         steps.append(step)
-    return replace(gate, angles=tuple(angle.subs(pairs) for angle in gate.angles), steps=tuple(steps))
+    return replace(
+        gate, angles=tuple(angle.subs(pairs) for angle in gate.angles), steps=tuple(steps)
+    )

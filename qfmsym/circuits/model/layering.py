@@ -43,12 +43,16 @@ def _generator_on(step: Step, register: Sequence[int]) -> np.ndarray:
 def _commute(a: Step, b: Step) -> bool:
     if a.letters is not None and b.letters is not None:
         own = dict(zip(a.qubits, a.letters))
-        clashes = sum(own.get(qubit, letter) != letter for qubit, letter in zip(b.qubits, b.letters))
+        clashes = sum(
+            own.get(qubit, letter) != letter for qubit, letter in zip(b.qubits, b.letters)
+        )
         if not clashes or (a.is_pauli_rotation and b.is_pauli_rotation):
             return clashes % 2 == 0
     register = sorted({*a.qubits, *b.qubits})
     product = (first := _generator_on(a, register)) @ (second := _generator_on(b, register))
-    return bool(abs(product - product.conj().T).max() <= 1e-12 * abs(first).max() * abs(second).max())
+    return bool(
+        abs(product - product.conj().T).max() <= 1e-12 * abs(first).max() * abs(second).max()
+    )
 
 
 @dataclass(frozen=True)
@@ -63,16 +67,31 @@ class Cluster:
         """The change of basis and, in that basis, the labels of each upload's eigenvalues."""
         steps, register = [upload.step for upload in self.uploads], self.qubits
         require_state(len(register), len(steps))
-        letters = {(q, letter) for step in steps for q, letter in zip(step.qubits, step.letters or "?" * len(register))}
-        if len(steps) == 1 or (len(letters) == len(register) and all(letter != "?" for _, letter in letters)):
+        letters = {
+            (q, letter)
+            for step in steps
+            for q, letter in zip(step.qubits, step.letters or "?" * len(register))
+        }
+        if len(steps) == 1 or (
+            len(letters) == len(register) and all(letter != "?" for _, letter in letters)
+        ):
             basis: list[Any] = (
-                steps[0].eigenbasis if len(steps) == 1 else [(EIGENVECTORS[k], (q,)) for q, k in letters if k != "Z"]
+                steps[0].eigenbasis
+                if len(steps) == 1
+                else [(EIGENVECTORS[k], (q,)) for q, k in letters if k != "Z"]
             )
             return basis, [spread(step.diagonal.labels, step.qubits, register) for step in steps]
         # A generic sum of commuting matrices has their joint eigenvectors.
-        matrices, generator = [_generator_on(step, register) for step in steps], np.random.default_rng(0)
-        vectors = np.linalg.eigh(sum(generator.uniform(1, 2) * m / (abs(m).max() or 1) for m in matrices))[1]
-        found = (np.einsum("ij,ij->j", vectors.conj(), matrix @ vectors).real for matrix in matrices)
+        matrices, generator = (
+            [_generator_on(step, register) for step in steps],
+            np.random.default_rng(0),
+        )
+        vectors = np.linalg.eigh(
+            sum(generator.uniform(1, 2) * m / (abs(m).max() or 1) for m in matrices)
+        )[1]
+        found = (
+            np.einsum("ij,ij->j", vectors.conj(), matrix @ vectors).real for matrix in matrices
+        )
         known = (np.array(step.diagonal.values, float) for step in steps)
         return [(vectors, register)], [abs(a[:, None] - b).argmin(1) for a, b in zip(found, known)]
 
@@ -153,7 +172,9 @@ def _with_upload(
 
 def _bits(step: Step) -> int:
     """Write a Pauli string with two bits a qubit, so that a product of strings is their XOR."""
-    return sum("IXYZ".index(letter) << 2 * qubit for qubit, letter in zip(step.qubits, step.letters or ""))
+    return sum(
+        "IXYZ".index(letter) << 2 * qubit for qubit, letter in zip(step.qubits, step.letters or "")
+    )
 
 
 def _are_independent(strings: Iterable[int]) -> bool:
@@ -222,9 +243,17 @@ class Layered(NamedTuple):
         """A layer's eigenvalues span all qubits, so an idle one repeats each twice."""
         layers, idle = [], _idle(features)
         for clusters in self.layers:
-            by_qubit: dict[int, list[Factor]] = {qubit: [] for cluster in clusters for qubit in cluster.qubits}
+            by_qubit: dict[int, list[Factor]] = {
+                qubit: [] for cluster in clusters for qubit in cluster.qubits
+            }
             by_qubit |= {cluster.qubits[0]: cluster.factors() for cluster in clusters}
-            layers.append(Layer(tuple(factor for qubit in range(qubits) for factor in by_qubit.get(qubit, [idle]))))
+            layers.append(
+                Layer(
+                    tuple(
+                        factor for qubit in range(qubits) for factor in by_qubit.get(qubit, [idle])
+                    )
+                )
+            )
         return _marked(Encoding.from_layers(layers, features, ()), self._missing_block())
 
     def _missing_block(self) -> str | None:
@@ -291,14 +320,22 @@ class _Layering:
         return [other for qubit in item.qubits for other in self._present[layer, qubit]]
 
     def _commutes_with(self, layer: int, group: Group) -> bool:
-        return all(_commute(step_of(item), other) for item in group for other in self._neighbours(layer, item))
+        return all(
+            _commute(step_of(item), other)
+            for item in group
+            for other in self._neighbours(layer, item)
+        )
 
     def _carried_back(self, layer: int, group: Group) -> tuple[int, Group]:
         """Find the earliest layer that a group reaches through Clifford gates, and its form there."""
         if layer in self._closed or not can_be_carried(group):
             return layer, group
         carried = Carried(group)
-        while layer > 0 and layer not in self._closed and carried.pass_back(reversed(self.blocks[layer])):
+        while (
+            layer > 0
+            and layer not in self._closed
+            and carried.pass_back(reversed(self.blocks[layer]))
+        ):
             moved = carried.group()
             has_upload = any(isinstance(item, Upload) for item in moved)
             if not has_upload or not self._commutes_with(layer - 1, moved):

@@ -25,7 +25,16 @@ class PauliSum:
 
     @property
     def qubits(self) -> tuple[int, ...]:
-        return tuple(sorted({q for letters, _ in self.terms for q, letter in enumerate(letters) if letter != "I"}))
+        return tuple(
+            sorted(
+                {
+                    q
+                    for letters, _ in self.terms
+                    for q, letter in enumerate(letters)
+                    if letter != "I"
+                }
+            )
+        )
 
     @property
     def norm(self) -> float:
@@ -33,7 +42,10 @@ class PauliSum:
         return sum(abs(float(share)) for _, share in self.terms)
 
     def strings(self, register: Sequence[int]) -> list[tuple[PauliString, Number]]:
-        return [(PauliString.of("I" + "".join(letters[q] for q in register)), share) for letters, share in self.terms]
+        return [
+            (PauliString.of("I" + "".join(letters[q] for q in register)), share)
+            for letters, share in self.terms
+        ]
 
     def action(self, register: Sequence[int]) -> Action:
         """Its product with states of the shape (batch, 2ⁿ, columns) on these qubits."""
@@ -41,7 +53,9 @@ class PauliSum:
         by_flips: dict[int, Any] = defaultdict(int)
         for (flips, signs), share in self.strings(register):
             parity = np.bitwise_count((rows ^ flips) & signs) % 2
-            by_flips[flips] += float(share) * 1j ** ((flips & signs).bit_count() % 4) * (1.0 - 2 * parity[:, None])
+            by_flips[flips] += (
+                float(share) * 1j ** ((flips & signs).bit_count() % 4) * (1.0 - 2 * parity[:, None])
+            )
 
         def times(states: np.ndarray) -> np.ndarray:
             first, *others = by_flips
@@ -54,7 +68,9 @@ class PauliSum:
 
     def __str__(self) -> str:
         def term(item: tuple[str, Number]) -> str:
-            name = " ".join(f"{letter}{q}" for q, letter in enumerate(item[0]) if letter != "I") or "I"
+            name = (
+                " ".join(f"{letter}{q}" for q, letter in enumerate(item[0]) if letter != "I") or "I"
+            )
             return name if item[1] == 1 else f"{as_text(sympy.S(item[1]), 12)} {name}"
 
         return listed(self.terms, term, "…", 6, " + ").replace("+ -", "- ")
@@ -87,7 +103,9 @@ def read_observable(given: Any, qubits: int | None = None) -> Observable:
     if isinstance(given, str | Mapping) and not issparse(given):
         terms = read_pauli_sum({given: 1} if isinstance(given, str) else given, Reader())
         if symbols := sympy.Tuple(*terms.values()).free_symbols:
-            raise QfmsymError(f"The coefficients of an observable must be numbers; got the symbols {shown(symbols)}.")
+            raise QfmsymError(
+                f"The coefficients of an observable must be numbers; got the symbols {shown(symbols)}."
+            )
         if qubits not in (None, length := len(next(iter(terms)))):
             raise QfmsymError(
                 f"The observable needs a letter for each of the {qubits} qubits, with I for one "

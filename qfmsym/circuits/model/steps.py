@@ -16,8 +16,17 @@ from qfmsym.core.errors import Cost, magnitude
 from qfmsym.encoding.hamiltonians import matrix_eigenvalues
 from qfmsym.encoding.numbers.reading import Number, Point, Reader, simplest
 
-PAULIS = {"I": np.eye(2), "X": np.array([[0, 1], [1, 0]]), "Y": np.array([[0, -1j], [1j, 0]]), "Z": np.diag([1, -1])}
-EIGENVECTORS = {"X": np.array([[1, 1], [1, -1]]) / 2**0.5, "Y": np.array([[1, 1], [1j, -1j]]) / 2**0.5, "Z": np.eye(2)}
+PAULIS = {
+    "I": np.eye(2),
+    "X": np.array([[0, 1], [1, 0]]),
+    "Y": np.array([[0, -1j], [1j, 0]]),
+    "Z": np.diag([1, -1]),
+}
+EIGENVECTORS = {
+    "X": np.array([[1, 1], [1, -1]]) / 2**0.5,
+    "Y": np.array([[1, 1], [1j, -1j]]) / 2**0.5,
+    "Z": np.eye(2),
+}
 
 
 @dataclass(frozen=True)
@@ -94,7 +103,11 @@ class Step(NamedTuple):
 
     @property
     def qubits(self) -> tuple[int, ...]:
-        return (*(qubit for qubit, _ in self.controls), *self.targets) if self.controls else self.targets
+        return (
+            (*(qubit for qubit, _ in self.controls), *self.targets)
+            if self.controls
+            else self.targets
+        )
 
     @property
     def is_state(self) -> bool:
@@ -122,7 +135,9 @@ class Step(NamedTuple):
     @property
     def diagonal(self) -> Diagonal:
         """The eigenvalues of its generator on all its qubits. They are 0 where a control is not met."""
-        return _with_controls(self.generator, len(self.targets), self.control_index, len(self.controls))
+        return _with_controls(
+            self.generator, len(self.targets), self.control_index, len(self.controls)
+        )
 
     @property
     def control_index(self) -> int:
@@ -133,11 +148,17 @@ class Step(NamedTuple):
         """Unitaries on its targets that together have the eigenvectors as their columns."""
         if isinstance(generator := self.generator, Dense):
             return [(generator.vectors, self.targets)]
-        return [(EIGENVECTORS[letter], (q,)) for letter, q in zip(generator.letters, self.targets) if letter != "Z"]
+        return [
+            (EIGENVECTORS[letter], (q,))
+            for letter, q in zip(generator.letters, self.targets)
+            if letter != "Z"
+        ]
 
     def moved(self, place: dict[int, int]) -> "Step":
         controls = tuple((place[qubit], value) for qubit, value in self.controls)
-        return Step(self.operator, tuple(place[qubit] for qubit in self.targets), self.angle, controls)
+        return Step(
+            self.operator, tuple(place[qubit] for qubit in self.targets), self.angle, controls
+        )
 
     def inverse(self) -> "Step":
         if isinstance(self.operator, Constant):
@@ -168,7 +189,9 @@ def step_of(item: Step | Upload) -> Step:
 def _with_controls(generator: Generator, targets: int, active: int, controls: int) -> Diagonal:
     require_state(targets + controls, 8)
     entries: list[Number] = [0] * 2 ** (targets + controls)
-    entries[active << targets : (active + 1) << targets] = [generator.values[i] for i in generator.labels]
+    entries[active << targets : (active + 1) << targets] = [
+        generator.values[i] for i in generator.labels
+    ]
     return Diagonal(tuple(entries))
 
 
@@ -187,7 +210,9 @@ def spread(values: np.ndarray, qubits: Sequence[int], register: Sequence[int]) -
     return np.broadcast_to(ordered.reshape(shape), (2,) * len(register)).reshape(-1)
 
 
-def applied(state: np.ndarray, matrix: np.ndarray, targets: Sequence[int], controls: Controls = ()) -> np.ndarray:
+def applied(
+    state: np.ndarray, matrix: np.ndarray, targets: Sequence[int], controls: Controls = ()
+) -> np.ndarray:
     """``matrix`` on states of the shape (batch, 2ⁿ, columns), in place. It may have a batch axis too."""
     qubits = state.shape[1].bit_length() - 1
     first = [*(qubit for qubit, _ in controls), *targets]
@@ -207,7 +232,9 @@ T = TypeVar("T", bound=_OnQubits)
 
 
 def light_cone(
-    items: Sequence[T], measured: Iterable[int], narrowed: Callable[[T, set[int]], T] = lambda item, qubits: item
+    items: Sequence[T],
+    measured: Iterable[int],
+    narrowed: Callable[[T, set[int]], T] = lambda item, qubits: item,
 ) -> tuple[list[T], list[int]]:
     """Find what can affect the ``measured`` qubits, and the qubits that it acts on.
 
@@ -227,7 +254,12 @@ def light_cone(
 def projectors(generator: Generator) -> tuple[np.ndarray, np.ndarray]:
     """Its eigenvalues and the projector on each, in floats."""
     vectors = reduce(
-        np.kron, [generator.vectors] if isinstance(generator, Dense) else [EIGENVECTORS[k] for k in generator.letters]
+        np.kron,
+        [generator.vectors]
+        if isinstance(generator, Dense)
+        else [EIGENVECTORS[k] for k in generator.letters],
     )
     columns = (vectors[:, generator.labels == k] for k in range(len(generator.values)))
-    return np.array(generator.values, float), np.array([part @ part.conj().T for part in columns], complex)
+    return np.array(generator.values, float), np.array(
+        [part @ part.conj().T for part in columns], complex
+    )

@@ -150,7 +150,9 @@ def arranged(parts: Sequence[Any], inputs: Collection[sympy.Symbol]) -> Any:
         new = [symbol for symbol in dict.fromkeys(held) if symbol not in seen]
         seen.update(new)
         if new:
-            is_pure = len(new) == len(items) and all(isinstance(item, sympy.Symbol) for item in items)
+            is_pure = len(new) == len(items) and all(
+                isinstance(item, sympy.Symbol) for item in items
+            )
             kept.append(part if is_pure else new)
     return kept[0] if len(kept) == 1 else kept
 
@@ -161,18 +163,28 @@ def _symbols_of(item: Any) -> list[sympy.Symbol]:
     return sorted(item.free_symbols, key=sympy.default_sort_key)
 
 
-def read_layout(given: Any, used: Sequence[sympy.Symbol], inputs: Collection[sympy.Symbol]) -> WeightLayout:
+def read_layout(
+    given: Any, used: Sequence[sympy.Symbol], inputs: Collection[sympy.Symbol]
+) -> WeightLayout:
     """Read the ``weights`` of a `Circuit`. ``used`` are those of its gates, in order of first use."""
     if given is None:
         return WeightLayout(list(used), is_positional=False)
-    layout = given if isinstance(given, WeightLayout) else WeightLayout(nested(given), is_positional=True)
+    layout = (
+        given
+        if isinstance(given, WeightLayout)
+        else WeightLayout(nested(given), is_positional=True)
+    )
     symbols = layout.symbols
     are_symbols = all(isinstance(symbol, sympy.Symbol) for symbol in symbols)
     if not are_symbols or len(set(symbols) - set(inputs)) < len(symbols):
-        raise QfmsymError(f"weights must be different SymPy symbols that are no inputs; got {shown(given)}.")
+        raise QfmsymError(
+            f"weights must be different SymPy symbols that are no inputs; got {shown(given)}."
+        )
     if missing := set(used) - set(symbols):
         first = min(map(str, missing))
-        raise QfmsymError(f"weights must list each symbol of the gates that is no input; it lacks {first}.")
+        raise QfmsymError(
+            f"weights must list each symbol of the gates that is no input; it lacks {first}."
+        )
     return layout
 
 

@@ -28,7 +28,11 @@ class Unknown(Exception):
 
 def _radicands(constants: Iterable[sympy.Expr]) -> set[int]:
     powers = (power for constant in constants for power in constant.atoms(sympy.Pow))
-    bases = {int(p.base) for p in powers if p.exp == sympy.S.Half and p.base.is_Integer and 0 < p.base < _MAX_ORDER}
+    bases = {
+        int(p.base)
+        for p in powers
+        if p.exp == sympy.S.Half and p.base.is_Integer and 0 < p.base < _MAX_ORDER
+    }
     return {prime for base in bases for prime in sympy.primefactors(base)}
 
 
@@ -36,11 +40,18 @@ def _is_plain(term: sympy.Expr) -> bool:
     return bool(term.free_symbols or term.is_algebraic or isinstance(term, Inexact))
 
 
-def _independent(angles: Iterable[sympy.Expr]) -> dict[sympy.Expr, dict[sympy.Expr, sympy.Rational]]:
+def _independent(
+    angles: Iterable[sympy.Expr],
+) -> dict[sympy.Expr, dict[sympy.Expr, sympy.Rational]]:
     """Each angle over terms with no rational relation."""
     parts = {angle: split_angle(angle) for angle in angles}
     terms = sorted(
-        {term for part in parts.values() for term in part if not term.is_Symbol and _is_plain(term)},
+        {
+            term
+            for part in parts.values()
+            for term in part
+            if not term.is_Symbol and _is_plain(term)
+        },
         key=sympy.default_sort_key,
     )
     if len(terms) > _MAX_RELATED:
@@ -59,7 +70,9 @@ def _independent(angles: Iterable[sympy.Expr]) -> dict[sympy.Expr, dict[sympy.Ex
 class Field:
     """``is_faithful`` stays true while a residue that is not zero proves a number not zero."""
 
-    def __init__(self, angles: Iterable[sympy.Expr], constants: Iterable[sympy.Expr], seed: int) -> None:
+    def __init__(
+        self, angles: Iterable[sympy.Expr], constants: Iterable[sympy.Expr], seed: int
+    ) -> None:
         self._random, self._parts = random.Random(seed), _independent(angles)
         shares = defaultdict(set)
         for term, share in (item for part in self._parts.values() for item in part.items()):
@@ -68,12 +81,19 @@ class Field:
         self._order = 8
         turns = 2 * self._units.get(sympy.pi, sympy.S.One).q
         for needed in (turns, *sorted(_radicands(constants))):
-            self._order = larger if (larger := math.lcm(self._order, needed)) <= _MAX_ORDER else self._order
+            self._order = (
+                larger if (larger := math.lcm(self._order, needed)) <= _MAX_ORDER else self._order
+            )
         candidates = iter(
-            lambda: self._random.randrange(2**30 // self._order, 2**31 // self._order) * self._order + 1, 0
+            lambda: (
+                self._random.randrange(2**30 // self._order, 2**31 // self._order) * self._order + 1
+            ),
+            0,
         )
         self.prime: int = next(filter(sympy.isprime, candidates))
-        self._root = pow(sympy.primitive_root(self.prime), (self.prime - 1) // self._order, self.prime)
+        self._root = pow(
+            sympy.primitive_root(self.prime), (self.prime - 1) // self._order, self.prime
+        )
         self._phases = {term: self.random() for term in sorted(shares, key=sympy.default_sort_key)}
         if self._order % turns == 0 and sympy.pi in shares:
             self._phases[sympy.pi] = self._turned(self._units[sympy.pi] / 2)
@@ -93,7 +113,8 @@ class Field:
     def phase(self, angle: sympy.Expr) -> int:
         """exp(i·angle)."""
         powers = (
-            pow(self._phases[t], int(share / self._units[t]), self.prime) for t, share in self._parts[angle].items()
+            pow(self._phases[t], int(share / self._units[t]), self.prime)
+            for t, share in self._parts[angle].items()
         )
         return math.prod(powers) % self.prime
 
@@ -116,7 +137,9 @@ class Field:
         if base is sympy.E and (turns := exponent / (2 * sympy.pi * sympy.I)).is_Rational:
             return self._turned(turns)
         if base.is_Integer and exponent == sympy.S.Half and 0 < base < _MAX_ORDER:
-            return math.prod(self._square_root(p) ** k for p, k in sympy.factorint(int(base)).items())
+            return math.prod(
+                self._square_root(p) ** k for p, k in sympy.factorint(int(base)).items()
+            )
         raise Unknown
 
     def __call__(self, value: sympy.Expr) -> int:
@@ -127,11 +150,16 @@ class Field:
     def generic(self, pattern: np.ndarray) -> np.ndarray:
         """Random entries wherever ``pattern`` has one."""
         self.is_faithful = False
-        return np.array([self.random() if entry != 0 else 0 for entry in pattern.flat]).reshape(pattern.shape)
+        return np.array([self.random() if entry != 0 else 0 for entry in pattern.flat]).reshape(
+            pattern.shape
+        )
 
     def inverse(self, matrix: np.ndarray) -> np.ndarray:
         return np.array(
-            [[int(entry) for entry in row] for row in flint.nmod_mat(matrix.tolist(), self.prime).inv().tolist()]
+            [
+                [int(entry) for entry in row]
+                for row in flint.nmod_mat(matrix.tolist(), self.prime).inv().tolist()
+            ]
         )
 
     def product(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:

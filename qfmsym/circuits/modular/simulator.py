@@ -31,12 +31,19 @@ Pairs = dict[tuple[int, int], tuple[int, int]]
 
 def _exact_parts(operator: Any) -> list[Entries] | None:
     if isinstance(operator, Constant):
-        return None if operator.exact is None else [entries_of(operator.exact.reshape(len(operator.array), -1))]
+        return (
+            None
+            if operator.exact is None
+            else [entries_of(operator.exact.reshape(len(operator.array), -1))]
+        )
     return exact_projectors(operator)
 
 
 def _pairs(ket: np.ndarray, bra: np.ndarray) -> Pairs:
-    return {(i, j): (int(ket[i, j]), int(bra[i, j])) for i, j in np.argwhere((ket != 0) | (bra != 0)).tolist()}
+    return {
+        (i, j): (int(ket[i, j]), int(bra[i, j]))
+        for i, j in np.argwhere((ket != 0) | (bra != 0)).tolist()
+    }
 
 
 class Modular:
@@ -52,8 +59,18 @@ class Modular:
     ) -> None:
         self._items, self._register, self._frequencies = items, register, frequencies
         self._exact = {step.operator: _exact_parts(step.operator) for step in map(step_of, items)}
-        constants = {value for parts in self._exact.values() for part in parts or () for value in part.values()}
-        angles = {a for item in items if isinstance(item, Step) and item.angle is not None for a in angles_of(item)}
+        constants = {
+            value
+            for parts in self._exact.values()
+            for part in parts or ()
+            for value in part.values()
+        }
+        angles = {
+            a
+            for item in items
+            if isinstance(item, Step) and item.angle is not None
+            for a in angles_of(item)
+        }
         self.field = Field(angles, {*constants, *measured}, seed)
         self._parts: dict[Any, list[Pairs]] = {}
 
@@ -61,10 +78,23 @@ class Modular:
         """Random matrices with all that is known of it: its zeros and that it is unitary, or its eigenvalues."""
         if isinstance(operator, Constant):
             ket = self.field.generic(pattern := operator.array.reshape(len(operator.array), -1))
-            return [_pairs(ket, self.field.inverse(ket).T if operator.array.ndim == 2 else self.field.generic(pattern))]
+            return [
+                _pairs(
+                    ket,
+                    self.field.inverse(ket).T
+                    if operator.array.ndim == 2
+                    else self.field.generic(pattern),
+                )
+            ]
         vectors = self.field.generic(np.ones(operator.matrix.array.shape))
-        inverse, chosen = self.field.inverse(vectors), (operator.labels == k for k in range(len(operator.values)))
-        return [_pairs(part := self.field.product(vectors[:, columns], inverse[columns]), part.T) for columns in chosen]
+        inverse, chosen = (
+            self.field.inverse(vectors),
+            (operator.labels == k for k in range(len(operator.values))),
+        )
+        return [
+            _pairs(part := self.field.product(vectors[:, columns], inverse[columns]), part.T)
+            for columns in chosen
+        ]
 
     def _parts_of(self, operator: Any) -> list[Pairs]:
         if operator not in self._parts:
@@ -73,7 +103,8 @@ class Modular:
                     raise Unknown
                 field = self.field
                 self._parts[operator] = [
-                    {k: (field(v), field(sympy.conjugate(v))) for k, v in part.items()} for part in parts
+                    {k: (field(v), field(sympy.conjugate(v))) for k, v in part.items()}
+                    for part in parts
                 ]
             except Unknown:
                 self._parts[operator] = self._generic_parts(operator)
@@ -83,27 +114,40 @@ class Modular:
         """Each (shift of the frequency, row, column, factors) of its matrix."""
         step, prime = step_of(item), self.field.prime
         parts, offset = self._parts_of(step.operator), step.control_index << len(step.targets)
-        shifts = self._frequencies.keys(item) if isinstance(item, Upload) else [0] * (len(parts) + 1)
+        shifts = (
+            self._frequencies.keys(item) if isinstance(item, Upload) else [0] * (len(parts) + 1)
+        )
         angles = angles_of(item) if isinstance(item, Step) and item.angle is not None else []
         for k, part in enumerate(parts):
             phase = self.field.phase(angles[k]) if angles else 1
             inverse = pow(phase, -1, prime)
             for (row, column), (ket, bra) in part.items():
-                yield shifts[k], offset + row, offset + column, (ket * inverse % prime, bra * phase % prime)
+                yield (
+                    shifts[k],
+                    offset + row,
+                    offset + column,
+                    (ket * inverse % prime, bra * phase % prime),
+                )
         yield from ((shifts[-1], row, row, (1, 1)) for row in uncontrolled_rows(step))
 
     def _applied(
         self, state: np.ndarray, keys: np.ndarray, qubits: Sequence[int], terms: Iterable[Any]
     ) -> tuple[np.ndarray, np.ndarray]:
         prime = self.field.prime
-        groups: dict[Any, dict[int, np.ndarray]] = defaultdict(lambda: defaultdict(lambda: np.zeros(2, np.int64)))
+        groups: dict[Any, dict[int, np.ndarray]] = defaultdict(
+            lambda: defaultdict(lambda: np.zeros(2, np.int64))
+        )
         for shift, row, column, factors in terms:
             groups[shift, row ^ column][row] += factors
         shifts = sorted({shift for shift, _ in groups})
-        new_keys, places = np.unique(np.add.outer(key_array(shifts, self._frequencies.top), keys), return_inverse=True)
+        new_keys, places = np.unique(
+            np.add.outer(key_array(shifts, self._frequencies.top), keys), return_inverse=True
+        )
         require_state(len(self._register), state.shape[2] * len(new_keys))
         axes = [1 + self._register.index(qubit) for qubit in qubits]
-        tensor = np.moveaxis(state.reshape(2, *(2,) * len(self._register), -1), axes, range(1, len(axes) + 1))
+        tensor = np.moveaxis(
+            state.reshape(2, *(2,) * len(self._register), -1), axes, range(1, len(axes) + 1)
+        )
         old = tensor.reshape(2, 2 ** len(axes), -1, len(keys))
         new = np.zeros((*old.shape[:3], len(new_keys)), np.int64)
         for (shift, flips), entries in groups.items():
@@ -120,7 +164,9 @@ class Modular:
                         places.reshape(len(shifts), -1)[shifts.index(shift)],
                     )
                 ] += moved
-        tensor = np.moveaxis((new % prime).reshape(*tensor.shape[:-1], -1), range(1, len(axes) + 1), axes)
+        tensor = np.moveaxis(
+            (new % prime).reshape(*tensor.shape[:-1], -1), range(1, len(axes) + 1), axes
+        )
         return tensor.reshape(*state.shape[:3], -1), new_keys
 
     def run(self, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -138,8 +184,14 @@ class Modular:
                     raise Unknown
                 entries = {index: field(value) for index, value in parts[0].items()}
             except Unknown:
-                entries = {k: ket for k, (ket, _) in _pairs(*[field.generic(observable.matrix.array)] * 2).items()}
-            terms = [(0, 0, 0, (0, 0)), *((0, *index, (value, 0)) for index, value in entries.items())]
+                entries = {
+                    k: ket
+                    for k, (ket, _) in _pairs(*[field.generic(observable.matrix.array)] * 2).items()
+                }
+            terms = [
+                (0, 0, 0, (0, 0)),
+                *((0, *index, (value, 0)) for index, value in entries.items()),
+            ]
             return self._applied(state, keys, observable.qubits, terms)[0][0, :, 0]
         rows, total = np.arange(state.shape[1]), np.zeros(state[0, :, 0].shape, np.int64)
         for (flips, signs), share in observable.strings(self._register):
@@ -148,7 +200,9 @@ class Modular:
             except Unknown:
                 factor = int(field.generic(np.ones(1))[0])
             factor = factor * field(sympy.I ** (flips & signs).bit_count()) % field.prime
-            signed = np.where(np.bitwise_count((rows ^ flips) & signs) % 2, field.prime - factor, factor)
+            signed = np.where(
+                np.bitwise_count((rows ^ flips) & signs) % 2, field.prime - factor, factor
+            )
             total += state[0, rows ^ flips, 0] * signed[:, None] % field.prime
         return total % field.prime
 
@@ -156,7 +210,9 @@ class Modular:
         """The keys of the frequencies whose coefficients have a residue other than 0."""
         require_state(len(self._register), 1)
         state, keys = self.run(np.eye(2 ** len(self._register), 1, dtype=np.int64))
-        Cost(100 * len(keys) ** 2).require("Pairing the state's frequencies", "Use fewer layers or features.")
+        Cost(100 * len(keys) ** 2).require(
+            "Pairing the state's frequencies", "Use fewer layers or features."
+        )
         pairs = self.field.product(state[1, :, 0].T, self._measured(state, observable))
         found, places = np.unique(np.subtract.outer(keys, keys), return_inverse=True)
         sums = np.zeros(len(found), np.int64)

@@ -41,8 +41,13 @@ def _strings(matrix: dict[tuple[int, int], Any], size: int) -> Iterator[tuple[Ke
         by_flips[row ^ column][column] = value
     for flips, values in by_flips.items():
         for bit in (1 << k for k in range(size.bit_length() - 1)):
-            values = [values[i ^ bit] - values[i] if i & bit else values[i] + values[i ^ bit] for i in range(size)]
-        yield from (((flips, signs), value / size) for signs, value in enumerate(values) if value != 0)
+            values = [
+                values[i ^ bit] - values[i] if i & bit else values[i] + values[i ^ bit]
+                for i in range(size)
+            ]
+        yield from (
+            ((flips, signs), value / size) for signs, value in enumerate(values) if value != 0
+        )
 
 
 class Heisenberg:
@@ -52,17 +57,32 @@ class Heisenberg:
         self._circuit, self._observable, self._most, self._work = circuit, observable, most, 0
         self.has_floats = False
         steps = list(map(step_of, circuit.items))
-        self._matrices = {step.operator: self._constant_parts(step) for step in steps if not _is_rotation(step)}
-        self._measured = {} if isinstance(observable, PauliSum) else self._entries(observable.matrix)
-        constants = {
-            value for parts in [*self._matrices.values(), [self._measured]] for part in parts for value in part.values()
+        self._matrices = {
+            step.operator: self._constant_parts(step) for step in steps if not _is_rotation(step)
         }
-        constants |= {sympy.S(share) for _, share in observable.terms} if isinstance(observable, PauliSum) else set()
+        self._measured = (
+            {} if isinstance(observable, PauliSum) else self._entries(observable.matrix)
+        )
+        constants = {
+            value
+            for parts in [*self._matrices.values(), [self._measured]]
+            for part in parts
+            for value in part.values()
+        }
+        constants |= (
+            {sympy.S(share) for _, share in observable.terms}
+            if isinstance(observable, PauliSum)
+            else set()
+        )
         angles = [
-            a for item in circuit.items if isinstance(item, Step) and item.angle is not None for a in angles_of(item)
+            a
+            for item in circuit.items
+            if isinstance(item, Step) and item.angle is not None
+            for a in angles_of(item)
         ]
         ordered = sorted(
-            {part for value in constants for part in (value, sympy.conjugate(value))}, key=sympy.default_sort_key
+            {part for value in constants for part in (value, sympy.conjugate(value))},
+            key=sympy.default_sort_key,
         )
         self.ring = Ring(angles, ordered, len(circuit.frequencies.lattice.axes))
 
@@ -71,15 +91,17 @@ class Heisenberg:
         if array is None:
             floats, self.has_floats = matrix.array if isinstance(matrix, Constant) else matrix, True
             self._spend(floats.size * 20)
-            array = np.vectorize(lambda z: sympy.S(Fraction(z.real)) + sympy.I * Fraction(z.imag), otypes=[object])(
-                floats
-            )
+            array = np.vectorize(
+                lambda z: sympy.S(Fraction(z.real)) + sympy.I * Fraction(z.imag), otypes=[object]
+            )(floats)
         return entries_of(array.reshape(len(array), -1))
 
     def _constant_parts(self, step: Step) -> list[Entries]:
         if isinstance(step.operator, Constant):
             return [self._entries(step.operator)]
-        return exact_projectors(step.operator) or list(map(self._entries, projectors(step.operator)[1]))
+        return exact_projectors(step.operator) or list(
+            map(self._entries, projectors(step.operator)[1])
+        )
 
     def _zero(self) -> Operator:
         return defaultdict(lambda: 0 * self.ring.one)
@@ -102,7 +124,10 @@ class Heisenberg:
         if isinstance(item, Upload):
             vectors = self._circuit.frequencies.vectors[item]
             ends = [max(sign * c for c in column) for column in zip(*vectors)]
-            return [self.ring.wave([end - sign * c for c, end in zip(vector, ends)]) for vector in vectors]
+            return [
+                self.ring.wave([end - sign * c for c, end in zip(vector, ends)])
+                for vector in vectors
+            ]
         return [self.ring.phase(-sign * angle) for angle in angles_of(item)]
 
     def _rotated(self, operator: Operator, item: Step | Upload, step: Step) -> Operator:
@@ -111,7 +136,10 @@ class Heisenberg:
         (ket, ket_other), (bra, bra_other) = self._phases(item, 1), self._phases(item, -1)
         up, down = ring.reduced(bra * ket_other), ring.reduced(bra_other * ket)
         same = ring.reduced(bra * ket)
-        cosine, sine = (up + down) / 2, ring.reduced((up - down) / 2 * ring.i ** (flips & signs).bit_count())
+        cosine, sine = (
+            (up + down) / 2,
+            ring.reduced((up - down) / 2 * ring.i ** (flips & signs).bit_count()),
+        )
         relations, found = ring.involved([cosine, sine]), self._zero()
         for (x, z), value in operator.items():
             if ((x & signs) ^ (z & flips)).bit_count() % 2 == 0:
@@ -126,7 +154,9 @@ class Heisenberg:
     def _rows(self, item: Step | Upload, step: Step, sign: int) -> Rows:
         """The gate's matrix or, with the sign −1, its complex conjugate."""
         parts = self._matrices[step.operator]
-        phases = [self.ring.one] * 2 if isinstance(step.operator, Constant) else self._phases(item, sign)
+        phases = (
+            [self.ring.one] * 2 if isinstance(step.operator, Constant) else self._phases(item, sign)
+        )
         rows: Rows = defaultdict(dict, {row: {row: phases[-1]} for row in uncontrolled_rows(step)})
         for part, phase in zip(parts, phases):
             for (row, column), value in controlled_entries(step, part).items():
@@ -134,7 +164,9 @@ class Heisenberg:
                 rows[row][column] = rows[row].get(column, 0) + self.ring.reduced(entry * phase)
         return rows
 
-    def _conjugation(self, item: Step | Upload, step: Step) -> Callable[[int, int], list[tuple[Key, Any]]]:
+    def _conjugation(
+        self, item: Step | Upload, step: Step
+    ) -> Callable[[int, int], list[tuple[Key, Any]]]:
         """U†PU for a string P on the step's qubits. For a state it is ⟨ψ|P|ψ⟩ times the identity."""
         kets, bras, size = (
             self._rows(item, step, 1),
@@ -149,7 +181,11 @@ class Heisenberg:
                 for i, bra in bras[k ^ flips].items():
                     for j, ket in row.items():
                         product[i, j] += -bra * ket if (k & signs).bit_count() % 2 else bra * ket
-            return list(_strings({index: self.ring.reduced(value) for index, value in product.items()}, size))
+            return list(
+                _strings(
+                    {index: self.ring.reduced(value) for index, value in product.items()}, size
+                )
+            )
 
         return cache(image)
 
@@ -175,21 +211,32 @@ class Heisenberg:
             self._bits(self._observable.qubits),
             {index: ring.constant(v) for index, v in self._measured.items()},
         )
-        return {(_placed(x, bits), _placed(z, bits)): value for (x, z), value in _strings(entries, 2 ** len(bits))}
+        return {
+            (_placed(x, bits), _placed(z, bits)): value
+            for (x, z), value in _strings(entries, 2 ** len(bits))
+        }
 
     def expectation(self) -> Any:
         operator, items = self._start(), self._circuit.items
         first = {qubit: k for k, item in reversed(list(enumerate(items))) for qubit in item.qubits}
         for position, item in reversed(list(enumerate(items))):
             step = step_of(item)
-            operator = (self._rotated if _is_rotation(step) else self._conjugated)(operator, item, step)
+            operator = (self._rotated if _is_rotation(step) else self._conjugated)(
+                operator, item, step
+            )
             # A qubit that no earlier gate touches is in |0⟩, where a flip gives nothing.
             done = sum(self._bits([qubit for qubit in step.qubits if first[qubit] == position]))
-            operator = {key: value for key, value in operator.items() if not key[0] & done and not value.is_zero()}
+            operator = {
+                key: value
+                for key, value in operator.items()
+                if not key[0] & done and not value.is_zero()
+            }
             self._spend(len(operator))
             if sum(map(len, operator.values())) > 10 * self._most:
                 raise _too_large(self._most)
-        total = sum((value for (flips, _), value in operator.items() if not flips), 0 * self.ring.one)
+        total = sum(
+            (value for (flips, _), value in operator.items() if not flips), 0 * self.ring.one
+        )
         if len(total) > self._most:
             raise _too_large(self._most)
         return total

@@ -23,12 +23,21 @@ def _overlaps(costates: np.ndarray, state: np.ndarray) -> np.ndarray:
 
 
 def _undone(
-    program: Program, operation: Operation, state: np.ndarray, angles: np.ndarray, inverses: list[np.ndarray]
+    program: Program,
+    operation: Operation,
+    state: np.ndarray,
+    angles: np.ndarray,
+    inverses: list[np.ndarray],
 ) -> np.ndarray:
     if isinstance(operation, Permutation):
         return operation.inverse(state)
     if isinstance(operation, Local):
-        return applied(state, operation.matrices(angles).conj().swapaxes(1, 2), operation.targets, operation.controls)
+        return applied(
+            state,
+            operation.matrices(angles).conj().swapaxes(1, 2),
+            operation.targets,
+            operation.controls,
+        )
     return program.apply(operation, state, -angles, inverses)
 
 
@@ -38,7 +47,9 @@ def _by_turns(program: Program, angles: np.ndarray, grams: list[np.ndarray]) -> 
     for gram, group in zip(grams, program.groups):
         for k in range(len(group)):
             sizes = 2**k, 2, 2 ** (len(group) - k - 1)
-            reduced.append(np.einsum("mcxayxby->abmc", gram.reshape(*gram.shape[:2], *sizes, *sizes)))
+            reduced.append(
+                np.einsum("mcxayxby->abmc", gram.reshape(*gram.shape[:2], *sizes, *sizes))
+            )
     overlaps = np.stack(reduced, 3).reshape(2, 2, -1, grams[0].shape[1])
     slots, rates, even, odd = program.turns
     cosines, sines = np.cos(turned := angles.T[slots] * rates), np.sin(turned)
@@ -48,11 +59,20 @@ def _by_turns(program: Program, angles: np.ndarray, grams: list[np.ndarray]) -> 
     derivatives = chain_products(
         even, odd, np.where(own, -rates * sines, cosines), np.where(own, rates * cosines, sines)
     )
-    return 2 * np.einsum("akhd,bkh,abhc->dhc", derivatives, inverse, overlaps, optimize=overlaps.shape[3] > 1).real
+    return (
+        2
+        * np.einsum(
+            "akhd,bkh,abhc->dhc", derivatives, inverse, overlaps, optimize=overlaps.shape[3] > 1
+        ).real
+    )
 
 
 def gradients(
-    program: Program, weights: np.ndarray, state: np.ndarray, costates: np.ndarray, undo: Iterable[Undo] = ()
+    program: Program,
+    weights: np.ndarray,
+    state: np.ndarray,
+    costates: np.ndarray,
+    undo: Iterable[Undo] = (),
 ) -> np.ndarray:
     """2·Re⟨λ|∂ψ/∂w⟩ for each costate λ and each weight w.
 
@@ -61,23 +81,35 @@ def gradients(
     """
     angles, remaining = program.angles(weights[None]), iter(undo)
     inverses = [matrices.conj().swapaxes(-1, -2) for matrices in program.moment_matrices(angles)]
-    grams = [np.zeros((len(matrices), len(costates), *matrices.shape[-2:]), complex) for matrices in inverses]
+    grams = [
+        np.zeros((len(matrices), len(costates), *matrices.shape[-2:]), complex)
+        for matrices in inverses
+    ]
     by_angle = np.zeros((angles.shape[1], len(costates)))
     for position, operation in reversed(list(enumerate(program.operations))):
         if isinstance(operation, Moment):
             bras = costates.conj()
             for gram, group in zip(grams, program.groups):
                 shape = 2**group.start, 2 ** len(group), -1
-                gram[operation.number] = (bras.reshape(len(bras), *shape) @ state.reshape(shape).swapaxes(1, 2)).sum(1)
+                gram[operation.number] = (
+                    bras.reshape(len(bras), *shape) @ state.reshape(shape).swapaxes(1, 2)
+                ).sum(1)
         elif isinstance(operation, Phases):
-            by_angle[operation.slot] += 2 * _overlaps(costates, state * operation.values[operation.labels, None]).imag
+            by_angle[operation.slot] += (
+                2 * _overlaps(costates, state * operation.values[operation.labels, None]).imag
+            )
         elif isinstance(operation, Local) and operation.slot:
-            shifted = np.tensordot(operation.values + 1, operation.parts, 1)  # the 1 is what unmet controls leave
+            shifted = np.tensordot(
+                operation.values + 1, operation.parts, 1
+            )  # the 1 is what unmet controls leave
             turned = applied(state.copy(), shifted, operation.targets, operation.controls) - state
             by_angle[operation.slot] += 2 * _overlaps(costates, turned).imag
         if isinstance(operation, Moment | Permutation | Local | Phases):
             if position:
-                state, costates = (_undone(program, operation, each, angles, inverses) for each in (state, costates))
+                state, costates = (
+                    _undone(program, operation, each, angles, inverses)
+                    for each in (state, costates)
+                )
         else:
             state, costates = map(next(remaining), (state, costates))
     if grams:

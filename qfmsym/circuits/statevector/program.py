@@ -51,9 +51,13 @@ class Moment:
     def add(self, qubit: int, turn: Turn) -> None:
         chain = self.chains.setdefault(qubit, [])
         if chain and not turn.rate:
-            chain[-1] = chain[-1]._replace(even=turn.even @ chain[-1].even, odd=turn.even @ chain[-1].odd)
+            chain[-1] = chain[-1]._replace(
+                even=turn.even @ chain[-1].even, odd=turn.even @ chain[-1].odd
+            )
         elif chain and not chain[-1].rate:
-            chain[-1] = turn._replace(even=turn.even @ chain[-1].even, odd=turn.odd @ chain[-1].even)
+            chain[-1] = turn._replace(
+                even=turn.even @ chain[-1].even, odd=turn.odd @ chain[-1].even
+            )
         else:
             chain.append(turn)
 
@@ -67,7 +71,10 @@ class Permutation:
 
     def add(self, matrix: np.ndarray, targets: Sequence[int], controls: Controls) -> None:
         moved = applied(
-            np.arange(len(self.sources), dtype=float).reshape(1, -1, 1), abs(matrix).round(), targets, controls
+            np.arange(len(self.sources), dtype=float).reshape(1, -1, 1),
+            abs(matrix).round(),
+            targets,
+            controls,
         )
         self.sources = self.sources[moved.reshape(-1).astype(int)]
         applied(self.phases.reshape(1, -1, 1), matrix, targets, controls)
@@ -96,7 +103,9 @@ class Local(NamedTuple):
 
     def matrices(self, angles: np.ndarray) -> np.ndarray:
         phases = np.exp(angles[:, self.slot, None] * (-1j * self.values))
-        return (phases @ self.parts.reshape(len(self.values), -1)).reshape(-1, *self.parts.shape[1:])
+        return (phases @ self.parts.reshape(len(self.values), -1)).reshape(
+            -1, *self.parts.shape[1:]
+        )
 
 
 class Phases(NamedTuple):
@@ -120,7 +129,9 @@ class Uploading:
 Operation = Moment | Permutation | Local | Phases | Uploading
 
 
-def chain_products(even: np.ndarray, odd: np.ndarray, cosines: np.ndarray, sines: np.ndarray) -> np.ndarray:
+def chain_products(
+    even: np.ndarray, odd: np.ndarray, cosines: np.ndarray, sines: np.ndarray
+) -> np.ndarray:
     """For turns of the shape (depth, 2, 2, chains, 1), each chain's matrix as (2, 2, chains, weight sets)."""
     turns = even * cosines[:, None, None] + odd * sines[:, None, None]
     return reduce(lambda done, turn: turn[:, :1] * done[:1] + turn[:, 1:] * done[1:], turns)
@@ -130,7 +141,10 @@ def _kronecker(factors: np.ndarray) -> np.ndarray:
     """Of matrices of the shape (2, 2, moments, qubits, weight sets), over the qubits."""
     if (count := factors.shape[3]) == 1:
         return factors[:, :, :, 0]
-    left, right = _kronecker(factors[:, :, :, : count // 2]), _kronecker(factors[:, :, :, count // 2 :])
+    left, right = (
+        _kronecker(factors[:, :, :, : count // 2]),
+        _kronecker(factors[:, :, :, count // 2 :]),
+    )
     return (left[:, None, :, None] * right[:, None]).reshape(2**count, 2**count, *left.shape[2:])
 
 
@@ -149,7 +163,10 @@ class Program:
     def _joined(self, kind: type, qubits: Sequence[int], new: Callable[[], Any]) -> Any:
         """The first operation of this kind that a gate on ``qubits`` can join, or a new one."""
         first = max((self._last[qubit] for qubit in qubits), default=0)
-        position = next((i for i in range(first, len(self.operations)) if type(self.operations[i]) is kind), None)
+        position = next(
+            (i for i in range(first, len(self.operations)) if type(self.operations[i]) is kind),
+            None,
+        )
         if position is None:
             position = len(self.operations)
             self.operations.append(new())
@@ -161,15 +178,21 @@ class Program:
         self._moments.append(Moment(len(self._moments)))
         return self._moments[-1]
 
-    def add_matrix(self, matrix: np.ndarray, targets: tuple[int, ...], controls: Controls = ()) -> None:
+    def add_matrix(
+        self, matrix: np.ndarray, targets: tuple[int, ...], controls: Controls = ()
+    ) -> None:
         qubits = [*targets, *(qubit for qubit, _ in controls)]
         if len(qubits) == 1:
-            self._joined(Moment, qubits, self._new_moment).add(qubits[0], _NO_TURN._replace(even=matrix))
+            self._joined(Moment, qubits, self._new_moment).add(
+                qubits[0], _NO_TURN._replace(even=matrix)
+            )
         elif np.count_nonzero(matrix) == len(matrix):
             new = lambda: Permutation(np.arange(self.size), np.ones(self.size, complex))  # noqa: E731
             self._joined(Permutation, qubits, new).add(matrix, targets, controls)
         else:
-            self._joined(type(None), qubits, lambda: Local(0, np.zeros(1), matrix[None], targets, controls))
+            self._joined(
+                type(None), qubits, lambda: Local(0, np.zeros(1), matrix[None], targets, controls)
+            )
 
     def add_step(self, step: Step) -> None:
         if isinstance(step.operator, Constant):
@@ -182,7 +205,9 @@ class Program:
         if len(step.qubits) == 1 and step.targets:
             values, parts = projectors(step.generator)
             if len(values) == 2:
-                turn = Turn(index, (values[0] - values[1]) / 2, _NO_TURN.even, -1j * (parts[0] - parts[1]))
+                turn = Turn(
+                    index, (values[0] - values[1]) / 2, _NO_TURN.even, -1j * (parts[0] - parts[1])
+                )
                 self._joined(Moment, step.targets, self._new_moment).add(step.targets[0], turn)
         elif len(step.targets) <= 2 and step.eigenbasis:
             local = Local(index, *projectors(step.generator), step.targets, step.controls)
@@ -190,7 +215,9 @@ class Program:
         else:
             labels = spread(step.diagonal.labels, step.qubits, range(len(self.register)))
             phases = Phases(index, np.array(step.diagonal.values, float), labels)
-            self._in_basis(step.eigenbasis, lambda: self._joined(type(None), step.qubits, lambda: phases))
+            self._in_basis(
+                step.eigenbasis, lambda: self._joined(type(None), step.qubits, lambda: phases)
+            )
         return None
 
     def _add_state(self, step: Step) -> None:
@@ -198,9 +225,13 @@ class Program:
         assert isinstance(step.operator, Constant)
         qubits = range(len(self.register))
         mask = sum(self.size >> qubit + 1 for qubit in step.targets)
-        self.start = self.start[np.arange(self.size) & ~mask] * spread(step.operator.array, step.targets, qubits)
+        self.start = self.start[np.arange(self.size) & ~mask] * spread(
+            step.operator.array, step.targets, qubits
+        )
 
-    def _in_basis(self, basis: Sequence[tuple[np.ndarray, tuple[int, ...]]], add: Callable[[], Any]) -> None:
+    def _in_basis(
+        self, basis: Sequence[tuple[np.ndarray, tuple[int, ...]]], add: Callable[[], Any]
+    ) -> None:
         for vectors, targets in basis:
             self.add_matrix(vectors.conj().T, targets)
         add()
@@ -209,10 +240,14 @@ class Program:
 
     def add_clusters(self, clusters: Sequence[Cluster]) -> None:
         basis = [
-            (v, tuple(map(self.register.index, qubits))) for cluster in clusters for v, qubits in cluster.eigenbasis
+            (v, tuple(map(self.register.index, qubits)))
+            for cluster in clusters
+            for v, qubits in cluster.eigenbasis
         ]
         qubits = [self.register.index(qubit) for cluster in clusters for qubit in cluster.qubits]
-        self._in_basis(basis, lambda: self._joined(type(None), qubits, lambda: Uploading(list(clusters))))
+        self._in_basis(
+            basis, lambda: self._joined(type(None), qubits, lambda: Uploading(list(clusters)))
+        )
 
     @cached_property
     def groups(self) -> list[range]:
@@ -223,11 +258,21 @@ class Program:
     @cached_property
     def turns(self) -> tuple[np.ndarray, ...]:
         """All chains as arrays: indices and rates as (depth, chains), and matrices for `chain_products`."""
-        chains = [moment.chains.get(qubit, []) for moment in self._moments for qubit in range(len(self.register))]
+        chains = [
+            moment.chains.get(qubit, [])
+            for moment in self._moments
+            for qubit in range(len(self.register))
+        ]
         depth = max(map(len, chains))
         padded = [chain + [_NO_TURN] * (depth - len(chain)) for chain in chains]
-        index, rate, even, odd = (np.array([[turn[k] for turn in chain] for chain in padded]) for k in range(4))
-        return index.T, rate.T[..., None], *(m.transpose(1, 2, 3, 0)[..., None].astype(complex) for m in (even, odd))
+        index, rate, even, odd = (
+            np.array([[turn[k] for turn in chain] for chain in padded]) for k in range(4)
+        )
+        return (
+            index.T,
+            rate.T[..., None],
+            *(m.transpose(1, 2, 3, 0)[..., None].astype(complex) for m in (even, odd)),
+        )
 
     def moment_matrices(self, angles: np.ndarray) -> list[np.ndarray]:
         """For each group of qubits, its matrices of the shape (moments, weight sets, 1, 2ᵏ, 2ᵏ)."""
@@ -239,10 +284,16 @@ class Program:
             2, 2, len(self._moments), -1, len(angles)
         )
         products = (_kronecker(singles[:, :, :, group.start : group.stop]) for group in self.groups)
-        return [np.ascontiguousarray(product.transpose(2, 3, 0, 1))[:, :, None] for product in products]
+        return [
+            np.ascontiguousarray(product.transpose(2, 3, 0, 1))[:, :, None] for product in products
+        ]
 
     def apply(
-        self, operation: Operation, state: np.ndarray, angles: np.ndarray, matrices: list[np.ndarray]
+        self,
+        operation: Operation,
+        state: np.ndarray,
+        angles: np.ndarray,
+        matrices: list[np.ndarray],
     ) -> np.ndarray:
         """Any operation but an upload. It may overwrite ``state``."""
         if isinstance(operation, Moment):
@@ -291,7 +342,9 @@ def compiled(circuit: Layered, measured: Iterable[int], weights: Sequence[sympy.
     program, place = Program(register, weights), {qubit: i for i, qubit in enumerate(register)}
     clusters: list[Cluster] = []
     for item in [*items, None]:
-        is_next_layer = isinstance(item, Cluster) and any(set(item.qubits) & set(other.qubits) for other in clusters)
+        is_next_layer = isinstance(item, Cluster) and any(
+            set(item.qubits) & set(other.qubits) for other in clusters
+        )
         if clusters and (is_next_layer or not isinstance(item, Cluster)):
             program.add_clusters(clusters)
             clusters = []

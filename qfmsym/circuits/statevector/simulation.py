@@ -30,7 +30,9 @@ def read_data(circuit: "Circuit", data: Any) -> np.ndarray:
     if sorted(map(str, columns := list(getattr(data, "columns", ())))) == sorted(names) and names:
         data = data[sorted(columns, key=lambda column: names.index(str(column)))]
     values, count = real_array(data, "data"), len(names)
-    values = values[..., None] if count == 1 and (values.ndim < 2 or values.shape[-1] != 1) else values
+    values = (
+        values[..., None] if count == 1 and (values.ndim < 2 or values.shape[-1] != 1) else values
+    )
     if values.shape[-1:] != (count,):
         raise QfmsymError(
             f"The circuit has {count} inputs, so the data need the shape (..., {count}); got {values.shape}."
@@ -55,7 +57,9 @@ class Sampler:
         self.size, values = program.size, dict(zip(circuit.weights, weights))
         self._layers = [self._tables(uploading, values) for uploading in program.uploadings]
 
-    def _tables(self, uploading: Uploading, values: Mapping[sympy.Symbol, Any]) -> list[tuple[np.ndarray, np.ndarray]]:
+    def _tables(
+        self, uploading: Uploading, values: Mapping[sympy.Symbol, Any]
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each cluster, its eigenvalues and their labels as an array that spans its own qubits.
 
         The eigenvalues are centred, so that real gates leave a real state with no global phase.
@@ -63,7 +67,9 @@ class Sampler:
         tables, register = [], self._program.register
         for cluster in uploading.clusters:
             points, labels = cluster.eigenvalues
-            floats = np.array([[value and evaluated(value, values) for value in point] for point in points], float)
+            floats = np.array(
+                [[value and evaluated(value, values) for value in point] for point in points], float
+            )
             tables.append(
                 (
                     floats - floats.sum(0) / len(floats),
@@ -76,7 +82,9 @@ class Sampler:
         """Each layer's diagonal, of the shape (2ⁿ, samples)."""
         values = dict(zip((each for each in self._inputs if each.is_Symbol), data.T))
         features = (
-            data.T if len(values) == len(self._inputs) else np.array([evaluated(each, values) for each in self._inputs])
+            data.T
+            if len(values) == len(self._inputs)
+            else np.array([evaluated(each, values) for each in self._inputs])
         )
         for tables in self._layers:
             turned = _turned(np.concatenate([points for points, _ in tables]) @ features)
@@ -107,7 +115,9 @@ class Sampler:
                 for phases, block in zip(self.phases(rows), self._blocks[1:]):
                     state = block @ (state * phases)
             else:
-                state = self._program.run(self._weights[None], map(_multiplier, self.phases(rows)))[0]
+                state = self._program.run(self._weights[None], map(_multiplier, self.phases(rows)))[
+                    0
+                ]
             yield np.broadcast_to(state, (len(state), len(rows)))
 
 

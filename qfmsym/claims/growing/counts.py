@@ -33,7 +33,9 @@ def _sized(encoding: Encoding, depth: sympy.Symbol, size: sympy.Integer) -> Enco
 
 
 @lru_cache(maxsize=64)
-def highest_frequency(encoding: Encoding, depth: sympy.Symbol, size: sympy.Integer) -> list[sympy.Expr]:
+def highest_frequency(
+    encoding: Encoding, depth: sympy.Symbol, size: sympy.Integer
+) -> list[sympy.Expr]:
     """Return the edge of the spectrum at one depth, for each feature."""
     encoding = _sized(encoding, depth, size)
     packing, _ = packed(encoding)

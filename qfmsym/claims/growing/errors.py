@@ -41,7 +41,9 @@ class RatioError:
 
     def __init__(self, claim: AsymptoticClaim) -> None:
         # An integrand with the depth in an exponent is past quadrature.
-        self._sides = claim.sides.replace(lambda part: isinstance(part, sympy.Integral), closed_form)
+        self._sides = claim.sides.replace(
+            lambda part: isinstance(part, sympy.Integral), closed_form
+        )
         self.claim = replace(claim, sides=self._sides)
 
     @cached_property
@@ -57,7 +59,9 @@ class RatioError:
         for bits in _BITS:
             with working_precision(bits + bits_for(point)):
                 try:
-                    error = self._ball(evaluator_at(self.claim, self.claim.sides, point, bits, certified))
+                    error = self._ball(
+                        evaluator_at(self.claim, self.claim.sides, point, bits, certified)
+                    )
                 except Imprecise:
                     continue
                 if error is None:
@@ -111,7 +115,9 @@ class RatioError:
         """Refuse a power like L^0.000001, which looks constant on a ladder."""
         for power in sympy.Tuple(self.claim.sides, self.claim.domain).atoms(sympy.Pow):
             if power.base.free_symbols and power.exp.is_Rational and power.exp.q > _MAX_DENOMINATOR:
-                raise OutOfReach(f"the exponent {power.exp} is too fine to show at the depths tried")
+                raise OutOfReach(
+                    f"the exponent {power.exp} is too fine to show at the depths tried"
+                )
 
 
 class RemainderError(RatioError):
@@ -125,14 +131,22 @@ class RemainderError(RatioError):
         if orders_in(lhs):
             raise OutOfReach("both sides have an O-term")
         constants = {term: sympy.Dummy(real=True) for term in orders_in(rhs)}
-        general = rhs.xreplace({term: constant * term.args[0] for term, constant in constants.items()})
+        general = rhs.xreplace(
+            {term: constant * term.args[0] for term, constant in constants.items()}
+        )
         slopes = sympy.Tuple(*(general.diff(constant) for constant in constants.values()))
-        log_slopes = sympy.Tuple(*(_log_slope(general, constant) for constant in constants.values()))
-        self._in_exponent = slopes.has(*constants.values()) and not log_slopes.has(*constants.values())
+        log_slopes = sympy.Tuple(
+            *(_log_slope(general, constant) for constant in constants.values())
+        )
+        self._in_exponent = slopes.has(*constants.values()) and not log_slopes.has(
+            *constants.values()
+        )
         if self._in_exponent:
             slopes = log_slopes
         # Any other function of an O-term is nearly linear in it, while the term is small.
-        self._small = [term.args[0] for term in constants] if slopes.has(*constants.values()) else []
+        self._small = (
+            [term.args[0] for term in constants] if slopes.has(*constants.values()) else []
+        )
         zeros = dict.fromkeys(constants.values(), sympy.S.Zero)
         self._slopes = slopes.xreplace(zeros)
         if self._small and 0 in self._slopes:

@@ -44,7 +44,9 @@ class Path(NamedTuple):
 
 def bits_for(point: Point) -> int:
     """Return the precision that the sheer size of a point's numbers uses up."""
-    lengths = [abs(number.p).bit_length() for number in sympy.Tuple(*point.values()).atoms(sympy.Rational)]
+    lengths = [
+        abs(number.p).bit_length() for number in sympy.Tuple(*point.values()).atoms(sympy.Rational)
+    ]
     return 3 * max(lengths) + 64
 
 
@@ -110,12 +112,16 @@ def _zeros(function: sympy.Expr) -> list[sympy.Expr]:
 class _Line:
     """The frequencies in one ``direction``, whose places are counted in steps of a unit."""
 
-    def __init__(self, claim: AsymptoticClaim, direction: tuple[int, ...], ladders: list[Ladder]) -> None:
+    def __init__(
+        self, claim: AsymptoticClaim, direction: tuple[int, ...], ladders: list[Ladder]
+    ) -> None:
         self._claim = claim
         self._direction = direction
         self._ladders = ladders
         self._along = {symbol: _PLACE * sign for symbol, sign in zip(claim.omega, direction)}
-        self._highest = sympy.symbols(f"max_frequency_1:{claim.encoding.features + 1}", positive=True)
+        self._highest = sympy.symbols(
+            f"max_frequency_1:{claim.encoding.features + 1}", positive=True
+        )
         if claim.encoding.features == 1:
             self._highest = (sympy.Symbol("max_frequency", positive=True),)
         self._unit, lattice_period = _unit(claim)
@@ -202,7 +208,9 @@ class _Line:
                 return ()
             centre += shift
             nearby = range(centre - self._period, centre + self._period + 1)
-            ranked = sorted(nearby, key=lambda steps: (steps % self._period != residue, abs(steps - centre)))
+            ranked = sorted(
+                nearby, key=lambda steps: (steps % self._period != residue, abs(steps - centre))
+            )
             found = next((steps for steps in ranked if self._allowed(steps, size)), None)
             if found is None:
                 return ()
@@ -261,7 +269,9 @@ def _depths_only(claim: AsymptoticClaim, ladder: Ladder) -> tuple[Point, ...]:
     return points if all(is_allowed(claim, point) for point in points) else ()
 
 
-def paths(claim: AsymptoticClaim, further: list[sympy.Expr], ladders: list[Ladder]) -> Iterator[Path]:
+def paths(
+    claim: AsymptoticClaim, further: list[sympy.Expr], ladders: list[Ladder]
+) -> Iterator[Path]:
     """Yield distinct paths through the range of ω, among them those near the ``further`` places.
 
     The claim has no other symbols than ω and the depth. If no bound on ω has the depth in it, ω stays

@@ -32,7 +32,9 @@ def _as_inequality(relation: Relational, depth: sympy.Symbol) -> sympy.Basic:
     else:
         value, term = relation.lts, relation.gts
     if not isinstance(term, BigO | LittleO) or value.has(BigO, LittleO):
-        raise QfmsymError(f"An order in a condition must be a whole upper bound, {_REMEDY}; got {relation}.")
+        raise QfmsymError(
+            f"An order in a condition must be a whole upper bound, {_REMEDY}; got {relation}."
+        )
     return value <= _bound(term, depth)
 
 
@@ -56,6 +58,8 @@ def with_orders_as_bounds(statement: Statement, depth: sympy.Symbol) -> Statemen
             f"An order can restrict the frequency of an asymptotic claim only; got {statement!r}. "
             "Give the range by an inequality."
         )
-    stated = (relation for relation in statement.domain.atoms(Relational) if relation.has(BigO, LittleO))
+    stated = (
+        relation for relation in statement.domain.atoms(Relational) if relation.has(BigO, LittleO)
+    )
     bounds = {relation: _as_inequality(relation, depth) for relation in stated}
     return replace(statement, domain=statement.domain.xreplace(bounds))

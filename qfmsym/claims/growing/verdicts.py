@@ -33,7 +33,9 @@ _MAX_HEIGHT = 2000  # of a value that is tried for another symbol, if there is a
 _BELL = (sympy.S.Half, -sympy.S.Half, 2, -2)
 _CERTIFIED_DEPTHS = (210**12, 210**6)  # within the reach of enclose
 _COUNTED_DEPTHS = (49, 36)  # within that of an exact count
-_SOURCE = "by certified counts and, past their reach, the saddle-point form of the local limit theorem"
+_SOURCE = (
+    "by certified counts and, past their reach, the saddle-point form of the local limit theorem"
+)
 
 
 def _near_bounds(point: Point, conditions: sympy.Basic) -> Iterator[Point]:
@@ -75,7 +77,9 @@ def _instances(claim: AsymptoticClaim) -> list[Point]:
 def _special_claims(claim: AsymptoticClaim) -> Iterator[tuple[Point, AsymptoticClaim]]:
     """Yield the claim at each instance where its encoding has a meaning."""
     for instance in _instances(claim):
-        values = {symbol: instance[symbol] for symbol in claim.encoding.free_symbols - {claim.depth}}
+        values = {
+            symbol: instance[symbol] for symbol in claim.encoding.free_symbols - {claim.depth}
+        }
         with suppress(QfmsymError):
             special = claim.at(instance)
             is_defined = not special.sides.has(sympy.nan, sympy.zoo)
@@ -103,7 +107,10 @@ def _along(claim: AsymptoticClaim, path: Path) -> str:
     if all(formula.is_number for formula in path.formula):
         places = [f"{symbol} = {path.points[-1][symbol]}" for symbol in claim.omega]
     else:
-        places = [f"{symbol} near {as_text(formula, 60)}" for symbol, formula in zip(claim.omega, path.formula)]
+        places = [
+            f"{symbol} near {as_text(formula, 60)}"
+            for symbol, formula in zip(claim.omega, path.formula)
+        ]
     return f"{claim.limit}, with {' and '.join(places)}"
 
 
@@ -123,7 +130,12 @@ def _refutation(error: RatioError, path: Path, errors: Sequence[float], instance
     if isinstance(error, RemainderError):
         return Verdict("refuted", f"the remainder outgrows the O-term {along}, {_SOURCE}", witness)
     limit = _limit_of_ratio(error, path, error.trend(errors), errors[-1])
-    return Verdict("refuted", f"the ratio tends to {as_text(limit, 40)} {along}, {_SOURCE}", witness, limit=limit)
+    return Verdict(
+        "refuted",
+        f"the ratio tends to {as_text(limit, 40)} {along}, {_SOURCE}",
+        witness,
+        limit=limit,
+    )
 
 
 def _outcome(error: RatioError, path: Path, instance: Point) -> Verdict | None:
@@ -167,7 +179,9 @@ def _outcomes(
                 return
 
 
-def _on_instance(error: RatioError, further: list[sympy.Expr], instance: Point) -> list[tuple[Path, Verdict]]:
+def _on_instance(
+    error: RatioError, further: list[sympy.Expr], instance: Point
+) -> list[tuple[Path, Verdict]]:
     """Return the verdicts along all paths. A trend that is unclear may show at greater depths."""
     for least_digits in FIRST_DIGITS:
         outcomes = list(_outcomes(error, further, instance, least_digits))
@@ -176,13 +190,17 @@ def _on_instance(error: RatioError, further: list[sympy.Expr], instance: Point) 
     return outcomes
 
 
-def decide_on_paths(claim: AsymptoticClaim, measure: Measure, across_the_bell: bool = False) -> Verdict:
+def decide_on_paths(
+    claim: AsymptoticClaim, measure: Measure, across_the_bell: bool = False
+) -> Verdict:
     """Return the verdict from the error that ``measure`` gives along each path through the range."""
     held: list[Point] = []
     depths: list[sympy.Integer] = []
     doubts: list[Verdict] = []
     for instance, special in _special_claims(claim):
-        bell = [multiple * sympy.sqrt(special.layers) for multiple in _BELL] if across_the_bell else []
+        bell = (
+            [multiple * sympy.sqrt(special.layers) for multiple in _BELL] if across_the_bell else []
+        )
         try:
             outcomes = _on_instance(measure(special), bell, instance)
         except OutOfReach as failure:
@@ -201,7 +219,10 @@ def decide_on_paths(claim: AsymptoticClaim, measure: Measure, across_the_bell: b
     if claim.tied_symbols:
         names = ", ".join(map(str, claim.tied_symbols))
         reason = f"{names} may move with {claim.depth}, and only fixed values were tried"
-        return Verdict("undecided", f"evaluation {claim.limit}, but {reason}. Write it in terms of {claim.depth}")
+        return Verdict(
+            "undecided",
+            f"evaluation {claim.limit}, but {reason}. Write it in terms of {claim.depth}",
+        )
     if not held:
         reason = "no instance was found that meets the conditions, with both sides defined"
         return Verdict("undecided", f"evaluation {claim.limit}, but {reason}")
@@ -214,13 +235,17 @@ def decide_on_paths(claim: AsymptoticClaim, measure: Measure, across_the_bell: b
     return Verdict("checked", method, limit=None if is_remainder else sympy.S.One)
 
 
-def confirming_depth(claim: AsymptoticClaim, values: Point, limit: sympy.Expr) -> sympy.Integer | None:
+def confirming_depth(
+    claim: AsymptoticClaim, values: Point, limit: sympy.Expr
+) -> sympy.Integer | None:
     """Return a depth at which a certified count bears out that a ratio tends to ``limit``, not 1.
 
     ``values`` has a number for each other symbol, and for ω a number or a formula in the depth. They
     must meet the conditions at great depths too.
     """
-    special = claim.at({symbol: value for symbol, value in values.items() if symbol not in claim.omega})
+    special = claim.at(
+        {symbol: value for symbol, value in values.items() if symbol not in claim.omega}
+    )
     error = RatioError(special)
 
     def point_at(size: sympy.Integer) -> Point:
@@ -241,7 +266,9 @@ def confirming_depth(claim: AsymptoticClaim, values: Point, limit: sympy.Expr) -
     for size in (ladder[0], *map(sympy.Integer, _CERTIFIED_DEPTHS + _COUNTED_DEPTHS)):
         with suppress(OutOfReach, Undefined, Imprecise):
             point = point_at(size)
-            if is_allowed(special, point) and error.at(point, certified=True) > math.log(max(least, 1e-300)):
+            if is_allowed(special, point) and error.at(point, certified=True) > math.log(
+                max(least, 1e-300)
+            ):
                 return size
     return None
 
@@ -251,14 +278,24 @@ def outgrows_when_counted(claim: AsymptoticClaim, values: Point) -> bool:
 
     This confirms a refutation by a series, where great depths are out of reach.
     """
-    others = {symbol: value for symbol, value in values.items() if symbol not in (claim.depth, *claim.omega)}
-    if not claim.sides.free_symbols | claim.encoding.free_symbols <= {claim.depth, *claim.omega, *others}:
+    others = {
+        symbol: value
+        for symbol, value in values.items()
+        if symbol not in (claim.depth, *claim.omega)
+    }
+    if not claim.sides.free_symbols | claim.encoding.free_symbols <= {
+        claim.depth,
+        *claim.omega,
+        *others,
+    }:
         return False
     special = claim.at(others)
     frequency = {symbol: values.get(symbol, sympy.S.Zero) for symbol in claim.omega}
     counted = [{claim.depth: sympy.Integer(size), **frequency} for size in (12, 24, 48)]
     with suppress(OutOfReach, Undefined):
         if all(is_allowed(special, point) for point in counted):
-            first, second, third = (RemainderError(special).at(point, certified=True) for point in counted)
+            first, second, third = (
+                RemainderError(special).at(point, certified=True) for point in counted
+            )
             return first < second < third
     return False

@@ -44,14 +44,18 @@ def approximate(constant: Number, bits: int = BITS) -> Fraction:
         return constant.value
     if not isinstance(constant, sympy.Expr):
         return Fraction(constant)
-    if isinstance(constant, sympy.CRootOf) and constant.is_real:  # SymPy's own refinement is very slow
+    if (
+        isinstance(constant, sympy.CRootOf) and constant.is_real
+    ):  # SymPy's own refinement is very slow
         return real_roots(tuple(map(int, constant.poly.all_coeffs()[::-1])), bits)[constant.index]
     try:
         value = constant.evalf(bits // 3 + 2, maxn=4 * bits, strict=True).as_real_imag()[0]
     except PrecisionExhausted:
         value = None
     if value is None or not value.is_Number or (value == 0 and constant != 0):
-        raise QfmsymError(f"Cannot evaluate {shown(constant)}, or tell it from zero. Simplify it first.")
+        raise QfmsymError(
+            f"Cannot evaluate {shown(constant)}, or tell it from zero. Simplify it first."
+        )
     return as_fraction(sympy.Rational(value))
 
 

@@ -22,7 +22,9 @@ def holds(relation: Relation, numbers: Sequence[Ball]) -> bool:
     return _residual(relation, numbers) <= error and all(numbers[i].value > error for i in relation)
 
 
-def is_significant(relation: Relation, numbers: Sequence[Ball], pool: int, tests: int, floor: Fraction) -> bool:
+def is_significant(
+    relation: Relation, numbers: Sequence[Ball], pool: int, tests: int, floor: Fraction
+) -> bool:
     """Whether the relation holds, and random numbers would hardly ever show one as simple and as close.
 
     It was sought for one of ``tests`` floats among ``pool`` other numbers. The floats lie above ``floor``:
@@ -32,7 +34,11 @@ def is_significant(relation: Relation, numbers: Sequence[Ball], pool: int, tests
     if not floats or len(relation) < 2 or not holds(relation, numbers):
         return False
     x, others = numbers[max(floats)], len(relation) - 1
-    as_simple = math.comb(pool, others) * 2**others * math.comb(sum(map(abs, relation.values())), others + 1)
+    as_simple = (
+        math.comb(pool, others)
+        * 2**others
+        * math.comb(sum(map(abs, relation.values())), others + 1)
+    )
     grain = x.value * min(numbers[i].grain / numbers[i].value for i in floats)
     window = max(2 * _residual(relation, numbers) / abs(relation[max(floats)]), grain)
     # One in a million for float64. Single precision has too few digits for that, and gets 1e-4.

@@ -45,7 +45,9 @@ class _Solver:
         self.entries = entries
         self.numbers = [entry.number for entry in entries]
         self.floats = [i for i, number in enumerate(self.numbers) if number.grain]
-        self.exact_basis = [i for i, entry in enumerate(entries) if not entry.number.grain and abs(entry.share) == 1]
+        self.exact_basis = [
+            i for i, entry in enumerate(entries) if not entry.number.grain and abs(entry.share) == 1
+        ]
         given = [{entry.term: entry.share} for entry in entries]
         self.elimination = Elimination(given, [entries[i].term for i in self.floats])
 
@@ -55,7 +57,9 @@ class _Solver:
             return self.elimination.combinations
         trusted, doubtful, are_suspicious = equal_sums(self.numbers, has_symmetry)
         self.elimination.impose_all(trusted, self._holds)
-        self.elimination.impose_all(doubtful.select(slice(_MAX_TESTED)), self._is_significant_among_all)
+        self.elimination.impose_all(
+            doubtful.select(slice(_MAX_TESTED)), self._is_significant_among_all
+        )
         self._reduce_each()
         self._reduce_all()
         if self._any_left_out(trusted) or (are_suspicious and self._any_left_out(doubtful)):
@@ -169,7 +173,10 @@ def _require_real_equality(groups: Sequence[Sequence[_Entry]]) -> None:
 
 
 def dependent_floats(
-    terms: Iterable[sympy.Expr], exact: Iterable[sympy.Expr], rationals: Iterable[Fraction], repeats: int
+    terms: Iterable[sympy.Expr],
+    exact: Iterable[sympy.Expr],
+    rationals: Iterable[Fraction],
+    repeats: int,
 ) -> dict[sympy.Expr, Combination]:
     """Write each float term that is tied to the others over the unrelated ones and ``exact``.
 

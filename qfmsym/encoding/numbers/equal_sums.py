@@ -42,7 +42,9 @@ class EqualSums(NamedTuple):
 def as_arrays(numbers: Sequence[Ball]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the values, radii and grains of ascending numbers as floats, scaled to about 1."""
     scale = Fraction(2) ** int(log2(numbers[-1].value))
-    values, radii, grains = np.array([[float(part / scale) for part in number] for number in numbers]).T
+    values, radii, grains = np.array(
+        [[float(part / scale) for part in number] for number in numbers]
+    ).T
     values = np.maximum(values, 1e-150)  # below this, only lattice reduction finds relations
     radii = np.maximum(radii, 2**-52 * values)  # sums of floats are rounded too
     return values, radii, grains
@@ -93,7 +95,9 @@ def equal_sums(numbers: Sequence[Ball], has_symmetry: bool) -> EqualSums:
     if count >= _WELL_SAMPLED and ordered[count] >= _WIDE_VOID * ordered[count - 1]:
         left_over = (len(close) - count) / GAPS_PER_RELATION
         are_suspicious = chance_of(left_over, merged_rate) < SUSPICIOUS
-    return EqualSums(found.select(slice(count)), found.select(slice(count, None)), bool(are_suspicious))
+    return EqualSums(
+        found.select(slice(count)), found.select(slice(count, None)), bool(are_suspicious)
+    )
 
 
 def _count_trusted(distances: np.ndarray, rate: float) -> int:

@@ -28,7 +28,11 @@ class Float(NamedTuple):
     @classmethod
     def of(cls, number: float | np.floating | sympy.Float) -> "Float":
         if isinstance(number, sympy.Float):
-            text = str(float(number)) if number._prec == 53 and 1e-300 < abs(number) < 1e300 else str(number)
+            text = (
+                str(float(number))
+                if number._prec == 53 and 1e-300 < abs(number) < 1e300
+                else str(number)
+            )
             return cls(as_fraction(sympy.Rational(number)), number._prec, text)
         bits = 53 if isinstance(number, float) else int(np.finfo(type(number)).nmant) + 1
         return cls(Fraction(*number.as_integer_ratio()), bits, str(number))
@@ -111,11 +115,17 @@ def _simple_rational(value: Fraction, radius: Fraction, digits: int) -> Fraction
     """A decimal or a fraction within ``radius`` of ``value`` that takes at most ``digits`` digits."""
     if digits < 1:
         return None
-    decimal = Fraction(Context(prec=digits).divide(Decimal(value.numerator), Decimal(value.denominator)))
+    decimal = Fraction(
+        Context(prec=digits).divide(Decimal(value.numerator), Decimal(value.denominator))
+    )
     if abs(decimal - value) <= radius:
         return decimal
     fraction = value.limit_denominator(max(1, math.isqrt(int(10**digits / abs(value)))))
-    if fraction and abs(fraction - value) <= radius and abs(fraction.numerator) * fraction.denominator < 10**digits:
+    if (
+        fraction
+        and abs(fraction - value) <= radius
+        and abs(fraction.numerator) * fraction.denominator < 10**digits
+    ):
         return fraction
     return None
 
@@ -164,7 +174,9 @@ def read_float(
         # Noise is hardly ever a short decimal far below its usual size, like 1e-20 beside 1.0.
         return simple if simple is not None and size <= _FAR_SHORTER * radius else Fraction(0)
     # Every entry of a printout is a decimal. Only a far shorter one is meant exactly.
-    if simple is not None and (simple.denominator == 1 or simple.denominator * unit <= _FAR_SHORTER):
+    if simple is not None and (
+        simple.denominator == 1 or simple.denominator * unit <= _FAR_SHORTER
+    ):
         return simple
     if radius > number.rounding:
         simple = _simple_rational(value, radius, int(share * _half_digits(value, radius)))

@@ -17,11 +17,15 @@ def _split(values: list[str]) -> list[str]:
                 raise QfmsymError(
                     f"{shown(unclear[0])} is ambiguous. Put a comma between two values, or close up a sum."
                 )
-            return [part.strip() for part in re.split(rf"[,;]{outside_brackets}", text) if part.strip()]
+            return [
+                part.strip() for part in re.split(rf"[,;]{outside_brackets}", text) if part.strip()
+            ]
         return [text] if re.search(r"[-+*/^(,]\s|\s[*/^]", text) else text.split()
     for piece in pieces:
         if "," in piece and not piece.startswith("("):
-            raise QfmsymError(f"{shown(piece)} is ambiguous. Write decimals with a point, and tuples in brackets.")
+            raise QfmsymError(
+                f"{shown(piece)} is ambiguous. Write decimals with a point, and tuples in brackets."
+            )
     return [piece.strip("[]{}") for piece in pieces]
 
 

@@ -58,7 +58,10 @@ class NearMisses:
         # Two values that nearly agree would make many sums do so. They count once, as values.
         distinct = _distinct(sizes, width)[:_MAX_VALUES]
         sums = np.sort(Pairs.among(len(distinct)).sums(distinct))
-        return [_Gaps(sizes, self._error, 1), _Gaps(sums, self._error, GAPS_PER_RELATION, 2 * len(distinct))]
+        return [
+            _Gaps(sizes, self._error, 1),
+            _Gaps(sums, self._error, GAPS_PER_RELATION, 2 * len(distinct)),
+        ]
 
     def show_rounding(self, unit: float, digits: int) -> bool:
         """Tell whether decimals of so many digits look rounded to the last place ``unit``."""

@@ -30,12 +30,16 @@ def dependent_eigenvalues(
     """
     atoms = sympy.Tuple(*terms).atoms(Precise)
     bits = max(int(log2(atom.value / atom.radius)) for atom in atoms) + _CONFIRMING_BITS
-    balls = {term: Ball(approximate(term, bits), abs(approximate(term)) / 2**bits) for term in exact}
+    balls = {
+        term: Ball(approximate(term, bits), abs(approximate(term)) / 2**bits) for term in exact
+    }
     balls |= {term: ball(term, bits) for term in terms}
 
     alone = [{term: Fraction(1)} for term in balls]
     positive = (_positive(combination, balls) for combination in (*alone, *numbers))
-    distinct = {frozenset(combination.items()): (number, combination) for number, combination in positive}
+    distinct = {
+        frozenset(combination.items()): (number, combination) for number, combination in positive
+    }
     if len(distinct) ** 2 > MAX_SUMS:
         raise TooLarge(
             f"Relations are sought among at most {int(MAX_SUMS**0.5)} exact eigenvalues and their terms; "
@@ -44,7 +48,12 @@ def dependent_eigenvalues(
     entries = sorted(distinct.values(), key=lambda entry: entry[0])
     values = [number for number, _ in entries]
     given = [combination for _, combination in entries]
-    place = {term: i for i, combination in enumerate(given) for term in combination if _is_one_term(combination)}
+    place = {
+        term: i
+        for i, combination in enumerate(given)
+        for term in combination
+        if _is_one_term(combination)
+    }
 
     elimination = Elimination(given, sorted(terms, key=place.__getitem__))
     elimination.impose_all(precisely_equal_sums(values), lambda relation: holds(relation, values))
@@ -72,7 +81,9 @@ def _is_one_term(combination: Combination) -> bool:
 def _positive(combination: Combination, balls: dict[sympy.Expr, Ball]) -> tuple[Ball, Combination]:
     """Evaluate a combination, and change its sign if it is negative."""
     value = sum((share * balls[term].value for term, share in combination.items()), Fraction(0))
-    radius = sum((abs(share) * balls[term].radius for term, share in combination.items()), Fraction(0))
+    radius = sum(
+        (abs(share) * balls[term].radius for term, share in combination.items()), Fraction(0)
+    )
     if value < 0:
         return Ball(-value, radius), {term: -share for term, share in combination.items()}
     return Ball(value, radius), combination

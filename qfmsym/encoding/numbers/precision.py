@@ -51,14 +51,21 @@ def read_given_floats(numbers: Sequence[Float]) -> list[Fraction | sympy.Expr]:
         units = _printed_units(numbers)
         radius = max(radius, _cancelled_radius(numbers))
     values = read_floats(numbers, radius, units)
-    radii = [atom.radius for value in values if isinstance(value, sympy.Expr) for atom in value.atoms(Inexact)]
+    radii = [
+        atom.radius
+        for value in values
+        if isinstance(value, sympy.Expr)
+        for atom in value.atoms(Inexact)
+    ]
     if radii and len(numbers) > _FEW:
         require_no_hidden_noise([number.value for number in numbers], max(radii))
     return values
 
 
 def _is_ordinary_double(number: Float) -> bool:
-    return number.bits == _DOUBLE_BITS and (not number.value or _ORDINARY[0] < abs(number.value) < _ORDINARY[1])
+    return number.bits == _DOUBLE_BITS and (
+        not number.value or _ORDINARY[0] < abs(number.value) < _ORDINARY[1]
+    )
 
 
 def _shared_radius(numbers: Sequence[Float]) -> Fraction:
@@ -120,7 +127,11 @@ def _were_rounded_to_single(singles: Sequence[Float]) -> bool:
     """Tell whether float32 numbers came from rounding, and are not exact like 1 + 2**-20."""
     if all(map(_is_nearest_to_short, singles)):
         return True
-    full = [single.value for single in singles if abs(single.value) / lowest_bit(single.value) >= _FULL_SINGLE]
+    full = [
+        single.value
+        for single in singles
+        if abs(single.value) / lowest_bit(single.value) >= _FULL_SINGLE
+    ]
     if not full:
         return False
     return len(singles) > 2 or any(_looks_rounded(value, lowest_bit(value), 2) for value in full)
@@ -172,7 +183,9 @@ def _printed_units(numbers: Sequence[Float]) -> list[Fraction] | None:
     if digits < 4 or digits > 16 or finest >= 0:
         return None
     # A printout has a fixed number of places, or a fixed number of significant digits.
-    places = [max(finest, decimal.adjusted() + 1 - digits) if decimal else finest for decimal in decimals]
+    places = [
+        max(finest, decimal.adjusted() + 1 - digits) if decimal else finest for decimal in decimals
+    ]
     units = [Fraction(10) ** place for place in places]
     rounded = {abs(n.value) for n, unit in zip(numbers, units) if _looks_rounded(n.value, unit, 10)}
     if not rounded or not _is_sparse(numbers, max(units)):
@@ -192,7 +205,9 @@ def may_be_rounded(texts: Sequence[str]) -> bool:
     long = set()
     for text in texts:
         decimal = Decimal(text).copy_abs().normalize(_WIDE)
-        if len(decimal.as_tuple().digits) >= SPECTRUM_DIGITS and _looks_rounded(Fraction(text), last_place(text), 10):
+        if len(decimal.as_tuple().digits) >= SPECTRUM_DIGITS and _looks_rounded(
+            Fraction(text), last_place(text), 10
+        ):
             long.add(decimal)
     return len(long) > _FEW
 

@@ -47,7 +47,11 @@ def simplest(value: Number) -> Number:
 def public(value: Number) -> "int | sympy.Expr":
     """``value`` as users see it: an ``int`` when whole, otherwise a SymPy object."""
     value = simplest(value)
-    return printable(value) if isinstance(value, int) else printable_fraction(sympy.sympify(value, strict=True))
+    return (
+        printable(value)
+        if isinstance(value, int)
+        else printable_fraction(sympy.sympify(value, strict=True))
+    )
 
 
 def as_list(values: Any, role: str) -> list[Any]:
@@ -58,9 +62,13 @@ def as_list(values: Any, role: str) -> list[Any]:
         values = np.asarray(values)
         if values.ndim == 0 or values.dtype.kind in "iu":
             values = values.tolist()
-    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable | sympy.MatrixBase):
+    if isinstance(values, str | bytes | Mapping) or not isinstance(
+        values, Iterable | sympy.MatrixBase
+    ):
         plural = f"{role[:-1]}ies" if role.endswith("y") else f"{role}s"
-        raise QfmsymError(f"The {plural} must be a list, with any repeated {role} repeated; got {shown(values)}.")
+        raise QfmsymError(
+            f"The {plural} must be a list, with any repeated {role} repeated; got {shown(values)}."
+        )
     items = list(values)
     if not items:
         raise QfmsymError(f"At least one {role} is needed, but the list is empty.")
@@ -69,7 +77,9 @@ def as_list(values: Any, role: str) -> list[Any]:
 
 def is_tuple(value: Any) -> bool:
     """Whether ``value`` holds one number for each of several features."""
-    return isinstance(value, tuple | list | sympy.Tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
+    return isinstance(value, tuple | list | sympy.Tuple) or (
+        isinstance(value, np.ndarray) and value.ndim > 0
+    )
 
 
 def classify(value: Any, role: str) -> "Number | Float":
@@ -93,7 +103,9 @@ def classify(value: Any, role: str) -> "Number | Float":
     if hasattr(value, "_mpf_") and not isinstance(value, sympy.Basic):
         value = sympy.sympify(value, strict=True)
     if not isinstance(value, sympy.Expr) or not value.is_commutative:
-        raise QfmsymError(f"Each {role} must be a real number or a SymPy expression; got {shown(value)}.")
+        raise QfmsymError(
+            f"Each {role} must be a real number or a SymPy expression; got {shown(value)}."
+        )
     if value.has(sympy.nan, sympy.oo, -sympy.oo, sympy.zoo):
         raise _not_finite(value, role)
     if not _is_real(value):
@@ -138,7 +150,10 @@ class Reader:
         classified = [classify(value, role) for value in values]
         floats = [value for value in classified if isinstance(value, Float)]
         read = iter(self._recorded(floats, read_given_floats(floats)))
-        return [next(read) if isinstance(value, Float) else self._without_floats(value) for value in classified]
+        return [
+            next(read) if isinstance(value, Float) else self._without_floats(value)
+            for value in classified
+        ]
 
     def points(self, values: list[Any], role: str) -> list[Point]:
         """Numbers, or tuples with one number for each feature."""
@@ -158,12 +173,16 @@ class Reader:
 
     def _recorded(self, numbers: list[Float], read: Iterable[Number]) -> list[Number]:
         values = list(map(simplest, read))
-        self._readings |= dict.fromkeys(Reading(number.text, value) for number, value in zip(numbers, values))
+        self._readings |= dict.fromkeys(
+            Reading(number.text, value) for number, value in zip(numbers, values)
+        )
         return values
 
     def _without_floats(self, value: Number) -> Number:
         if isinstance(value, sympy.Expr):
-            value = value.xreplace({f: sympy.S(self.number(f, "number")) for f in sorted(value.atoms(sympy.Float))})
+            value = value.xreplace(
+                {f: sympy.S(self.number(f, "number")) for f in sorted(value.atoms(sympy.Float))}
+            )
         return simplest(value)
 
 
@@ -174,11 +193,15 @@ def read_size(value: Any, name: str, least: int) -> Size:
             return Reader().number(value, name)
     elif isinstance(value, bool):
         pass
-    elif isinstance(value, numbers.Rational) or (isinstance(value, numbers.Real) and math.isfinite(value)):
+    elif isinstance(value, numbers.Rational) or (
+        isinstance(value, numbers.Real) and math.isfinite(value)
+    ):
         size = Reader().number(value, name)
         if isinstance(size, int) and size >= least:
             return size
-    raise QfmsymError(f"{name} must be a whole number of at least {least}, or a SymPy symbol; got {shown(value)}.")
+    raise QfmsymError(
+        f"{name} must be a whole number of at least {least}, or a SymPy symbol; got {shown(value)}."
+    )
 
 
 def read_count(value: Any, name: str, least: int = 1) -> int:
@@ -190,6 +213,10 @@ def read_count(value: Any, name: str, least: int = 1) -> int:
 
 
 def read_positive(value: Any, name: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 < float(value) < math.inf:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, numbers.Real)
+        or not 0 < float(value) < math.inf
+    ):
         raise QfmsymError(f"{name} must be a positive number; got {shown(value)}.")
     return float(value)

@@ -60,11 +60,15 @@ def vanishes(expr: sympy.Expr) -> bool:
 
 def _is_plain_square_root(term: sympy.Expr) -> bool:
     # SymPy pulls every square factor out of a radicand this small.
-    return bool(term.is_Pow and term.exp is sympy.S.Half and term.base.is_Integer and term.base < 2**30)
+    return bool(
+        term.is_Pow and term.exp is sympy.S.Half and term.base.is_Integer and term.base < 2**30
+    )
 
 
 def _is_monomial(term: sympy.Expr) -> bool:
-    return all(base.is_Symbol and exponent.is_Rational for base, exponent in term.as_powers_dict().items())
+    return all(
+        base.is_Symbol and exponent.is_Rational for base, exponent in term.as_powers_dict().items()
+    )
 
 
 def _has_free_exponent(node: sympy.Basic) -> bool:
@@ -81,8 +85,14 @@ def _at_a_generic_point(terms: list[sympy.Expr]) -> dict[sympy.Expr, sympy.Expr]
     symbols = sorted(sympy.Tuple(*terms).free_symbols, key=sympy.default_sort_key)
     point = {s: sympy.Rational(generator.getrandbits(200) | 1 << 200, 3**127) for s in symbols}
     # SymPy would try to take an exact root of such a degree, and turns exp(b·log a) back into one.
-    values = {term: term.replace(_has_free_exponent, _as_exponential).xreplace(point) for term in terms}
-    return {term: value for term, value in values.items() if value != 0 and value.is_number and value.is_real}
+    values = {
+        term: term.replace(_has_free_exponent, _as_exponential).xreplace(point) for term in terms
+    }
+    return {
+        term: value
+        for term, value in values.items()
+        if value != 0 and value.is_number and value.is_real
+    }
 
 
 def dependent_terms(terms: set[sympy.Expr]) -> dict[sympy.Expr, Combination]:
@@ -98,7 +108,9 @@ def dependent_terms(terms: set[sympy.Expr]) -> dict[sympy.Expr, Combination]:
         return {}
     ordered = sorted(terms, key=lambda term: (sympy.count_ops(term), sympy.default_sort_key(term)))
     values = {sympy.S.One: sympy.S.One}
-    values |= {term: term for term in ordered} if ordered[0].is_number else _at_a_generic_point(ordered)
+    values |= (
+        {term: term for term in ordered} if ordered[0].is_number else _at_a_generic_point(ordered)
+    )
     if len(values) > MAX_CONSTANTS:
         raise TooLarge(
             f"Relations are sought among at most {MAX_CONSTANTS} irrational terms; got {len(values)}. "
@@ -110,7 +122,9 @@ def dependent_terms(terms: set[sympy.Expr]) -> dict[sympy.Expr, Combination]:
 def _relations(terms: list[sympy.Expr], constants: list[sympy.Expr]) -> list[list[int]]:
     sizes = [log2(approximate(constant)) for constant in constants]
     # Enough for coefficients of 16 bits all round, or of the size that the terms themselves show.
-    bits = 200 + 16 * len(terms) + min(len(terms), 6) * (_height(terms) + int(max(sizes) - min(sizes)))
+    bits = (
+        200 + 16 * len(terms) + min(len(terms), 6) * (_height(terms) + int(max(sizes) - min(sizes)))
+    )
     values = [approximate(constant, 2 * bits) for constant in constants]
     tolerance = max(map(abs, values)) / 2**bits
     return [

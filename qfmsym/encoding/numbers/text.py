@@ -17,10 +17,28 @@ MAX_BITS = 100_000
 MAX_TERMS = 2_000
 MAX_ARGUMENT_BITS = 4_000
 
-_OPERATORS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv}
-_FUNCTIONS = {"exp": sympy.exp, "log": sympy.log, "ln": sympy.log, "sin": sympy.sin, "cos": sympy.cos}
+_OPERATORS = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+}
+_FUNCTIONS = {
+    "exp": sympy.exp,
+    "log": sympy.log,
+    "ln": sympy.log,
+    "sin": sympy.sin,
+    "cos": sympy.cos,
+}
 _ROOTS = {"sqrt": sympy.Rational(1, 2), "cbrt": sympy.Rational(1, 3)}
-_CONSTANTS = {"pi": sympy.pi, "e": sympy.E, "i": sympy.I, "nan": sympy.nan, "inf": sympy.oo, "oo": sympy.oo}
+_CONSTANTS = {
+    "pi": sympy.pi,
+    "e": sympy.E,
+    "i": sympy.I,
+    "nan": sympy.nan,
+    "inf": sympy.oo,
+    "oo": sympy.oo,
+}
 # Only names that look like mathematics are symbols, so that a mistyped word is an error.
 _SYMBOL = re.compile(rf"([^\W\d_]|{'|'.join(greeks)})_?\d*")
 
@@ -53,9 +71,16 @@ def parse(text: str) -> Any:
         reason = "it divides by zero"
     except InvalidOperation:
         reason = "its exponent is too large"
-    except (SyntaxError, ValueError, RecursionError, MemoryError):  # all of which ast.parse may raise
+    except (
+        SyntaxError,
+        ValueError,
+        RecursionError,
+        MemoryError,
+    ):  # all of which ast.parse may raise
         reason = "it is not a well-formed expression"
-    raise QfmsymError(f"Cannot read {shown(text)} as a number: {reason}. Write it like 3, -1/2, 0.25 or 2*sqrt(2).")
+    raise QfmsymError(
+        f"Cannot read {shown(text)} as a number: {reason}. Write it like 3, -1/2, 0.25 or 2*sqrt(2)."
+    )
 
 
 def _segment(node: ast.expr, source: str) -> str:
@@ -121,7 +146,11 @@ def _bits(expr: sympy.Expr) -> int:
 
 def _reach(exponent: sympy.Expr) -> int:
     """A bound on the numerical part of an exponent."""
-    return int(abs(exponent)) + 1 if exponent.is_Number and exponent.is_finite else 1 << min(_bits(exponent), 64)
+    return (
+        int(abs(exponent)) + 1
+        if exponent.is_Number and exponent.is_finite
+        else 1 << min(_bits(exponent), 64)
+    )
 
 
 def _terms(expr: sympy.Expr) -> int:
@@ -134,8 +163,14 @@ def _terms(expr: sympy.Expr) -> int:
 
 def _bounded(expr: sympy.Expr) -> sympy.Expr:
     # A product of roots becomes one root, whose radicand SymPy tries to factor anew.
-    radicands = (part.base for part in sympy.Mul.make_args(expr) if part.is_Pow and not part.exp.is_Integer)
-    if _bits(expr) > MAX_BITS or _terms(expr) > MAX_TERMS or any(_bits(r) > MAX_ARGUMENT_BITS for r in radicands):
+    radicands = (
+        part.base for part in sympy.Mul.make_args(expr) if part.is_Pow and not part.exp.is_Integer
+    )
+    if (
+        _bits(expr) > MAX_BITS
+        or _terms(expr) > MAX_TERMS
+        or any(_bits(r) > MAX_ARGUMENT_BITS for r in radicands)
+    ):
         raise _Refused("its value is too large to write out")
     return expr
 
@@ -143,6 +178,8 @@ def _bounded(expr: sympy.Expr) -> sympy.Expr:
 def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
     too_long = _bits(base) * _reach(exponent) > MAX_BITS
     # SymPy tries to factor a radicand, and works with the root's degree.
-    if too_long or (not exponent.is_Integer and max(_bits(base), 50 * _bits(exponent)) > MAX_ARGUMENT_BITS):
+    if too_long or (
+        not exponent.is_Integer and max(_bits(base), 50 * _bits(exponent)) > MAX_ARGUMENT_BITS
+    ):
         raise _Refused("its value is too large to write out")
     return _bounded(base**exponent)

@@ -14,7 +14,11 @@ _CACHED = 1 << 15  # words that go through a batch of gates together
 
 def passes(poly: Poly) -> float:
     """About how many times one multiplication by ``poly`` goes over the array, carries included."""
-    adds = min(poly.terms, _LONG_RUN) - 1 if poly.weights is None else 2 * poly.terms - poly.weights.count(1) - 1
+    adds = (
+        min(poly.terms, _LONG_RUN) - 1
+        if poly.weights is None
+        else 2 * poly.terms - poly.weights.count(1) - 1
+    )
     return adds + math.log2(poly.dimension) / 3
 
 
@@ -34,14 +38,20 @@ def times(values: np.ndarray, poly: Poly) -> np.ndarray:
         end, result = step * poly.terms, np.zeros((len(values), -(-size // step) * step), np.int64)
         result[:, :size] = values
         result[:, end:size] -= values[:, : max(0, size - end)]
-        return np.cumsum(result.reshape(len(values), -1, step), axis=1).reshape(len(values), -1)[:, :size]
+        return np.cumsum(result.reshape(len(values), -1, step), axis=1).reshape(len(values), -1)[
+            :, :size
+        ]
     terms = zip(poly.exponents, poly.weights or repeat(1))
     _, weight = next(terms)
     sums, result = values if weight == 1 else values * weight, np.empty_like(values)
     result[:, :step] = sums[:, :step]
     for exponent, weight in terms:
         shifted = values[:, : max(0, size - exponent)]
-        np.add(sums[:, exponent:], shifted if weight == 1 else shifted * weight, out=result[:, exponent:])
+        np.add(
+            sums[:, exponent:],
+            shifted if weight == 1 else shifted * weight,
+            out=result[:, exponent:],
+        )
         sums = result
     return result
 
@@ -51,7 +61,9 @@ def _batches(polys: Sequence[Poly], width: int) -> Iterator[list[Poly]]:
     batch: list[Poly] = []
     room = 62.0
     # Many terms over a short span go first, while the array is still short.
-    for poly in sorted(polys, key=lambda poly: poly.span / passes(poly) if poly.span < 1e18 else 1e18):
+    for poly in sorted(
+        polys, key=lambda poly: poly.span / passes(poly) if poly.span < 1e18 else 1e18
+    ):
         single, bits = poly._replace(repeats=1), 2 * math.log2(poly.dimension)
         for _ in range(poly.repeats):
             if bits > room and batch:

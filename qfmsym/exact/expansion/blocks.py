@@ -61,7 +61,9 @@ class Block(NamedTuple):
 def _moduli(polys: Sequence[Poly]) -> Iterator[int]:
     """Likely distances between clusters of exponents: the exponents, and Euclid's remainders on them."""
     samples = {e for poly in polys for e in (poly.exponents[1], poly.span if poly.weights else 0)}
-    samples.update(e for poly in polys[:8] if poly.weights for e in poly.exponents[:: 1 + poly.terms // 16])
+    samples.update(
+        e for poly in polys[:8] if poly.weights for e in poly.exponents[:: 1 + poly.terms // 16]
+    )
     ordered = sorted(samples - {0}, reverse=True)
     ordered = ordered[:: 1 + len(ordered) // 24]
     yield from ordered
@@ -97,7 +99,9 @@ def _closed(polys: list[Poly], scale: int) -> Block:
     folds = [Fold(scale, 1)] if scale > 1 else []
     polys = [poly.moved(lambda e: e // scale) for poly in polys] if folds else polys
     while len(folds) < _MAX_FOLDS and top(polys) > 2000 and max(poly.span for poly in polys) > 8:
-        found = [fold for modulus in islice(_moduli(polys), 64) if (fold := _fold_by(polys, modulus))]
+        found = [
+            fold for modulus in islice(_moduli(polys), 64) if (fold := _fold_by(polys, modulus))
+        ]
         if not found:
             break
         folds.append(max(found, key=lambda fold: fold.wide // fold.narrow))

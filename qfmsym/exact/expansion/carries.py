@@ -21,13 +21,17 @@ def work(factors: Iterable[tuple[int, int]], reach: int) -> tuple[float, float]:
     return products, remainders
 
 
-def remainders(tables: Iterable[tuple[Sequence[int], Sequence[int]]], key: int, reach: int) -> dict[int, int]:
+def remainders(
+    tables: Iterable[tuple[Sequence[int], Sequence[int]]], key: int, reach: int
+) -> dict[int, int]:
     """What may be left of ``key`` after symmetric tables (exponents, counts), with the number of ways to each."""
     left = {key: 1}
     for exponents, counts in tables:
         reach, carried = reach - exponents[-1], defaultdict[int, int](int)
         for rest, ways in left.items():
-            for i in range(bisect_left(exponents, rest - reach), bisect_right(exponents, rest + reach)):
+            for i in range(
+                bisect_left(exponents, rest - reach), bisect_right(exponents, rest + reach)
+            ):
                 carried[rest - exponents[i]] += ways * counts[i]
         left = carried
     return left

@@ -60,7 +60,10 @@ def _key_bytes(polys: Sequence[Poly]) -> float:
 
 
 def _together(chosen: Sequence[routes.Route], joined_bytes: float) -> Cost:
-    return Cost(sum(route.cost.bytes for route in chosen) + joined_bytes, sum(r.cost.seconds for r in chosen))
+    return Cost(
+        sum(route.cost.bytes for route in chosen) + joined_bytes,
+        sum(r.cost.seconds for r in chosen),
+    )
 
 
 def _joined_keys(blocks: Sequence[Block], parts: Sequence[Keys]) -> Keys:
@@ -70,7 +73,11 @@ def _joined_keys(blocks: Sequence[Block], parts: Sequence[Keys]) -> Keys:
         reach = int(coarse[-1]) + int(keys[-1])
         if len(keys) == 1:
             keys = coarse
-        elif isinstance(keys, range) and isinstance(coarse, range) and coarse.step == len(keys) * keys.step:
+        elif (
+            isinstance(keys, range)
+            and isinstance(coarse, range)
+            and coarse.step == len(keys) * keys.step
+        ):
             keys = range(-reach, reach + 1, keys.step)
         else:
             keys = np.add.outer(key_array(coarse, reach), key_array(keys, reach)).ravel()
@@ -93,7 +100,9 @@ def _joined_half(fine: list[int], coarse: list[int]) -> list[int]:
     return half
 
 
-def expand(polys: Sequence[Poly], constants: Constants, max_bytes: float, progress: Progress) -> Expansion:
+def expand(
+    polys: Sequence[Poly], constants: Constants, max_bytes: float, progress: Progress
+) -> Expansion:
     """Every frequency and its count."""
     blocks = split(polys)
     bits = 2 * one_sided_bits(polys) + _constant_bits(constants)
@@ -116,7 +125,9 @@ def expand(polys: Sequence[Poly], constants: Constants, max_bytes: float, progre
         half, done = _joined_half(half, counts), done + share
         parts.append(keys)
     if bits > (limit := printable_bits()) - 1:
-        for i in reversed(range(len(half))):  # longest first, so each copy fits where the last original was
+        for i in reversed(
+            range(len(half))
+        ):  # longest first, so each copy fits where the last original was
             if (half[i].bit_length() > limit) != isinstance(half[i], LongInt):
                 half[i] = printable(half[i])
     progress(1.0)
@@ -135,7 +146,9 @@ def frequencies(polys: Sequence[Poly], max_bytes: float) -> Keys:
     return _joined_keys(blocks, [route.run() for route in chosen])
 
 
-def plan_coefficient(polys: Sequence[Poly], key: int, max_bytes: float) -> list[routes.Route] | None:
+def plan_coefficient(
+    polys: Sequence[Poly], key: int, max_bytes: float
+) -> list[routes.Route] | None:
     """Routes whose results multiply to the count at one frequency, or ``None`` if it is plainly 0."""
     chosen = []
     for block in reversed(split(polys)):
@@ -157,6 +170,8 @@ def coefficient(polys: Sequence[Poly], constants: Constants, key: int, max_bytes
     if chosen is None:
         return 0
     _together(chosen, _constant_bits(constants)).require(
-        "This count", f"Use enclose for its leading digits, laplace for a formula, {_RAISE}", max_bytes
+        "This count",
+        f"Use enclose for its leading digits, laplace for a formula, {_RAISE}",
+        max_bytes,
     )
     return printable(math.prod((mpz(route.run()) for route in chosen), start=_constant(constants)))

@@ -83,10 +83,16 @@ class Table(NamedTuple):
         """The coefficients as Python integers, a piece at a time."""
         for span in _column_spans(*self.digits.shape):
             if len(self.digits) * self.width <= 64:
-                shifts = np.arange(len(self.digits), dtype=np.uint64)[:, None] * np.uint64(self.width)
+                shifts = np.arange(len(self.digits), dtype=np.uint64)[:, None] * np.uint64(
+                    self.width
+                )
                 yield (self.digits[:, span] << shifts).sum(axis=0).tolist()
                 continue
-            words = self.digits[:, span] if self.width == 16 else _regrouped(self.digits[:, span], self.width, 16)
+            words = (
+                self.digits[:, span]
+                if self.width == 16
+                else _regrouped(self.digits[:, span], self.width, 16)
+            )
             packed = np.ascontiguousarray(words[::-1].T, dtype=">u2").view(f"V{2 * len(words)}")
             yield list(map(int.from_bytes, packed.ravel().tolist()))
 
@@ -146,7 +152,9 @@ def rounded(sums: np.ndarray) -> np.ndarray:
     return whole.astype(np.int64)
 
 
-def _restore_digits(spectrum: np.ndarray, size: int, width: int, rows: int, progress: Progress) -> Table:
+def _restore_digits(
+    spectrum: np.ndarray, size: int, width: int, rows: int, progress: Progress
+) -> Table:
     digits = np.empty((rows, spectrum.shape[1]), np.uint16)
 
     def transform(span: slice) -> None:
@@ -161,7 +169,9 @@ def _restore_digits(spectrum: np.ndarray, size: int, width: int, rows: int, prog
 
 def multiply(a: Table, b: Table, progress: Progress) -> Table:
     """The product a·b."""
-    size = fast_length(max(a.centred_rows + b.centred_rows - 1, len(a.digits) + 1, len(b.digits) + 1))
+    size = fast_length(
+        max(a.centred_rows + b.centred_rows - 1, len(a.digits) + 1, len(b.digits) + 1)
+    )
     middle = a.length + b.length - 2
     # The factors share one array, and the product replaces them row by row.
     spectrum = np.empty((size // 2 + 1, middle + 2 | 1), complex)[:, : middle + 2]
@@ -184,7 +194,11 @@ def multiply(a: Table, b: Table, progress: Progress) -> Table:
         mixed += folded
         mixed *= 0.5
 
-    _for_each(convolve, _spans(len(spectrum), max(1, _CACHED // circle.length)), portion(progress, 0.2, 0.7))
+    _for_each(
+        convolve,
+        _spans(len(spectrum), max(1, _CACHED // circle.length)),
+        portion(progress, 0.2, 0.7),
+    )
     total = a.total * b.total
     rows = total.bit_length() // a.width + 1
     product = _restore_digits(spectrum[:, :-1], size, a.width, rows, portion(progress, 0.7, 1))

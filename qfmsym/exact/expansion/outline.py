@@ -36,11 +36,17 @@ class Part(NamedTuple):
         return int((upper == np.arange(len(upper))).sum()) - 1
 
     def holds(self, key: int) -> bool:
-        return abs(key) <= self.reach and (self.keys is None or self.keys[bisect_left(self.keys, key)] == key)
+        return abs(key) <= self.reach and (
+            self.keys is None or self.keys[bisect_left(self.keys, key)] == key
+        )
 
 
 def _widest_gap(poly: Poly) -> int:
-    return poly.exponents[1] if poly.weights is None else max(b - a for a, b in pairwise(poly.exponents))
+    return (
+        poly.exponents[1]
+        if poly.weights is None
+        else max(b - a for a, b in pairwise(poly.exponents))
+    )
 
 
 def _interval(reach: int) -> list[Poly]:
@@ -49,7 +55,10 @@ def _interval(reach: int) -> list[Poly]:
 
 @lru_cache(maxsize=256)
 def _fills(poly: Poly, reach: int) -> bool:
-    return isinstance(keys := engine.frequencies([*_interval(reach), poly], math.inf), range) and keys.step == 1
+    return (
+        isinstance(keys := engine.frequencies([*_interval(reach), poly], math.inf), range)
+        and keys.step == 1
+    )
 
 
 def _closes(poly: Poly, reach: int) -> bool:
@@ -57,7 +66,10 @@ def _closes(poly: Poly, reach: int) -> bool:
     if _widest_gap(poly) <= 2 * reach + 1:
         return True
     # Next to the top frequency there is a gap at any depth, unless a step from an end is short enough.
-    if poly.weights is None or min(poly.exponents[1], poly.span - poly.exponents[-2]) > 2 * reach + 1:
+    if (
+        poly.weights is None
+        or min(poly.exponents[1], poly.span - poly.exponents[-2]) > 2 * reach + 1
+    ):
         return False
     few = min(poly.repeats, poly.span)
     is_cheap = (reach + poly.span * few) * max(poly.terms, 30) < _MAX_TRIED
@@ -80,11 +92,17 @@ def parts_of(polys: Sequence[Poly], max_bytes: float) -> list[Part]:
     if not polys:
         return []
     step = math.gcd(*(poly.gcd for poly in polys))
-    polys = _merged([poly.moved(lambda exponent: exponent // step) for poly in polys] if step > 1 else polys)
+    polys = _merged(
+        [poly.moved(lambda exponent: exponent // step) for poly in polys] if step > 1 else polys
+    )
     if len(polys) == 1 and polys[0].weights is None:
         return [Part(step, top(polys), None)]
     if len(groups := grouped(polys)) > 1:
-        return [part._replace(step=step * part.step) for group in groups for part in parts_of(group, max_bytes)]
+        return [
+            part._replace(step=step * part.step)
+            for group in groups
+            for part in parts_of(group, max_bytes)
+        ]
     keys = engine.frequencies(polys, max_bytes)
     return [Part(step, top(polys), None if isinstance(keys, range) else keys)]
 

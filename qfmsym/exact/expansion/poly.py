@@ -52,7 +52,9 @@ class Poly(NamedTuple):
         if self.weights is None:
             return self
         span = self.span
-        return Poly(tuple([span - e for e in reversed(self.exponents)]), self.weights[::-1], self.repeats)
+        return Poly(
+            tuple([span - e for e in reversed(self.exponents)]), self.weights[::-1], self.repeats
+        )
 
     def moved(self, image: Callable[[int], int]) -> "Poly":
         """The polynomial under an additive, increasing map of its exponents."""

@@ -45,7 +45,11 @@ def cheapest(routes: Iterator[Route], max_bytes: float) -> Route:
     """The fastest route within the limit or, when there is none, the one that is nearest to it."""
     candidates = list(routes)
     fitting = [route for route in candidates if route.cost.bytes <= max_bytes]
-    return min(fitting, key=lambda r: r.cost.seconds) if fitting else min(candidates, key=lambda r: r.cost.bytes)
+    return (
+        min(fitting, key=lambda r: r.cost.seconds)
+        if fitting
+        else min(candidates, key=lambda r: r.cost.bytes)
+    )
 
 
 def _cost(size: float, nanoseconds: float) -> Cost:
@@ -53,15 +57,23 @@ def _cost(size: float, nanoseconds: float) -> Cost:
 
 
 def _stream_cost(polys: Sequence[Poly], length: int, bits: float) -> Cost:
-    if sum(poly.terms for poly in polys if poly.weights) > 64 and length > max(poly.span for poly in polys):
+    if sum(poly.terms for poly in polys if poly.weights) > 64 and length > max(
+        poly.span for poly in polys
+    ):
         # Far too many terms to win, so they are not worth collecting.
         lags = [(poly.terms - 1 if poly.weights else 2, poly.span) for poly in polys] * 2
     else:
         near = ([j for j, _ in base[1:] if j < length] for base in stream.bases(polys))
         lags = [(len(taps), taps[-1]) for taps in near if taps]
-    taps, window = (sum(count for count, _ in lags), sum(magnitude(lag) + count for count, lag in lags))
+    taps, window = (
+        sum(count for count, _ in lags),
+        sum(magnitude(lag) + count for count, lag in lags),
+    )
     each = 80 + 0.035 * bits + taps * (80 + 0.017 * bits)
-    return _cost((window + 8) * (64 + bits / 8) + 5000 * taps, 60_000 + 25_000 * taps + magnitude(length) * each)
+    return _cost(
+        (window + 8) * (64 + bits / 8) + 5000 * taps,
+        60_000 + 25_000 * taps + magnitude(length) * each,
+    )
 
 
 def _tree_cost(polys: Sequence[Poly], last: float) -> Cost:
@@ -84,10 +96,14 @@ def _sparse_cost(polys: Sequence[Poly], two_sided: bool, bits: float) -> Cost:
     for poly, size in sparse.size_bounds(polys, two_sided):
         terms, steps = magnitude(poly.terms), (1 + two_sided) * magnitude(poly.repeats)
         # Of many steps only the last few are near the full size, and the first has a single key.
-        time += steps * 30_000 + each * size * min(terms * (1 + steps / terms), steps**2 * math.log2(terms + 1))
+        time += steps * 30_000 + each * size * min(
+            terms * (1 + steps / terms), steps**2 * math.log2(terms + 1)
+        )
         time += each * size * steps * (poly.weights is None) * terms / 2
     entry = 56 + big_keys * (32 + key_bits / 7.5) + big_counts * integer_bytes(bits)
-    return _cost((2 * size + min(sparse.BATCH, size * max(magnitude(p.terms) for p in polys))) * entry, time)
+    return _cost(
+        (2 * size + min(sparse.BATCH, size * max(magnitude(p.terms) for p in polys))) * entry, time
+    )
 
 
 def _dense(half: list[int]) -> tuple[Keys, list[int]]:
@@ -142,9 +158,18 @@ def profile_routes(polys: Sequence[Poly]) -> Iterator[Route]:
         return Route(name, Cost(held + working.bytes, working.seconds), run)
 
     if width := adds.word_width(polys):
-        passes, rows = sum(2 * adds.passes(poly) * magnitude(poly.repeats) for poly in polys), bits // width + 1
-        time = passes * (1500 + 0.17 * length * (0.6 + rows / 3)) + length * (25 if rows == 1 else 130 + 15 * rows)
-        yield route("shifted adds", _cost(28 * (rows + 1) * length, time + 20_000), partial(_by_adds, polys, width))
+        passes, rows = (
+            sum(2 * adds.passes(poly) * magnitude(poly.repeats) for poly in polys),
+            bits // width + 1,
+        )
+        time = passes * (1500 + 0.17 * length * (0.6 + rows / 3)) + length * (
+            25 if rows == 1 else 130 + 15 * rows
+        )
+        yield route(
+            "shifted adds",
+            _cost(28 * (rows + 1) * length, time + 20_000),
+            partial(_by_adds, polys, width),
+        )
     working = _stream_cost(polys, reach + 1, _MEAN_FILL * bits)
     working = Cost(working.bytes, working.seconds + length * (70 + 0.06 * bits) * 1e-9)
     yield route("recurrence", working, partial(_by_stream, polys, working))
@@ -153,7 +178,9 @@ def profile_routes(polys: Sequence[Poly]) -> Iterator[Route]:
     if listed < _LARGE_RESULT or working.bytes + result < _LARGE_MULTIPLE * listed:
         yield route("FFT product tree", working, partial(_by_tree, polys, False))
     yield route("FFT product tree in parts", _tree_cost(polys, 1.8), partial(_by_tree, polys, True))
-    yield route("sparse products", _sparse_cost(polys, True, bits), partial(_by_sparse, polys), dense=False)
+    yield route(
+        "sparse products", _sparse_cost(polys, True, bits), partial(_by_sparse, polys), dense=False
+    )
 
 
 def _last_of_stream(polys: Sequence[Poly], length: int, cost: Cost) -> int:
@@ -177,7 +204,8 @@ def _by_carries(coarse: Sequence[tuple[int, Route]], finest: Poly, key: int, rea
     tables = (([step * int(k) for k in keys], symmetric(half)) for step, (keys, half) in expanded)
     left, step = carries.remainders(tables, key, reach), finest.gcd
     return sum(
-        ways * int(cheapest(coefficient_routes(_reduced(finest), abs(rest) // step), math.inf).run())
+        ways
+        * int(cheapest(coefficient_routes(_reduced(finest), abs(rest) // step), math.inf).run())
         for rest, ways in left.items()
         if rest % step == 0
     )
@@ -190,21 +218,27 @@ def _carry_routes(polys: Sequence[Poly], key: int, bits: float) -> Iterator[Rout
         tables = [(poly.gcd, cheapest(profile_routes(_reduced(poly)), math.inf)) for poly in coarse]
         last = cheapest(coefficient_routes(_reduced(finest), 0), math.inf).cost
         size = (
-            last.bytes + 3 * max(route.cost.bytes for _, route in tables) + products * integer_bytes(bits) / len(coarse)
+            last.bytes
+            + 3 * max(route.cost.bytes for _, route in tables)
+            + products * integer_bytes(bits) / len(coarse)
         )
         seconds = (
             sum(2 * route.cost.seconds for _, route in tables)
             + left * (last.seconds + 3e-5)
             + products * (4e-7 + bits * 1e-10)
         )
-        yield Route("carries", Cost(size, seconds), partial(_by_carries, tables, finest, key, top(polys)))
+        yield Route(
+            "carries", Cost(size, seconds), partial(_by_carries, tables, finest, key, top(polys))
+        )
 
 
 def coefficient_routes(polys: Sequence[Poly], key: int) -> Iterator[Route]:
     """Each route returns the count at ``key``, which is from 0 to the top frequency."""
     length, bits = top(polys) - key + 1, 2 * one_sided_bits(polys)
     # Near the edge the counts are short, however many layers there are.
-    extremes = sum(math.log2(p.weights[0] * p.weights[-1]) * magnitude(p.repeats) for p in polys if p.weights)
+    extremes = sum(
+        math.log2(p.weights[0] * p.weights[-1]) * magnitude(p.repeats) for p in polys if p.weights
+    )
     growth = math.log2(sum(2 * poly.dimension * poly.repeats for poly in polys))
     own_bits = min(bits, extremes + magnitude(length // _least_step(polys) + 1) * growth)
     if len(polys) == 1 and polys[0].weights is None:
@@ -212,7 +246,9 @@ def coefficient_routes(polys: Sequence[Poly], key: int) -> Iterator[Route]:
         terms = 1 if d == 2 else magnitude(length // d + 1)
         each = 20 * d * growth if d > 2 and runs.uses_ratios(d, repeats) else 2 * own_bits
         time = terms * (1500 + each * (1 + own_bits / 1e4) ** 0.25)
-        yield Route("finite sum", _cost(4 * own_bits, time), partial(runs.coefficient, d, repeats, key))
+        yield Route(
+            "finite sum", _cost(4 * own_bits, time), partial(runs.coefficient, d, repeats, key)
+        )
         return
     yield from _carry_routes(polys, key, bits)
     cost = _stream_cost(polys, length, _MEAN_FILL * own_bits)
@@ -221,7 +257,11 @@ def coefficient_routes(polys: Sequence[Poly], key: int) -> Iterator[Route]:
     dot = size * (400 + 0.06 * bits) + magnitude(length) * (bits / 500) ** 1.6 * 30
     cost = Cost(cost.bytes + size * integer_bytes(bits), cost.seconds + dot * 1e-9)
     yield Route("FFT product tree", cost, partial(tree.coefficient, polys, key))
-    yield Route("sparse products", _sparse_cost(polys, False, bits / 2), partial(sparse.coefficient, polys, key))
+    yield Route(
+        "sparse products",
+        _sparse_cost(polys, False, bits / 2),
+        partial(sparse.coefficient, polys, key),
+    )
 
 
 def spectrum_routes(polys: Sequence[Poly]) -> Iterator[Route]:
@@ -230,4 +270,8 @@ def spectrum_routes(polys: Sequence[Poly]) -> Iterator[Route]:
     shifts = sum(2 * p.terms * min(magnitude(p.repeats), 16) if p.weights else 4 for p in polys)
     cost = _cost(2 * length + 8 * sparse.size_bound(polys), shifts * (200 + length / 100) + length)
     yield Route("bit sets", cost, partial(support.frequencies, polys))
-    yield Route("sparse sums", _sparse_cost(polys, True, 1), lambda: sparse.profile(polys, lambda _: None, bool)[0])
+    yield Route(
+        "sparse sums",
+        _sparse_cost(polys, True, 1),
+        lambda: sparse.profile(polys, lambda _: None, bool)[0],
+    )

@@ -6,7 +6,9 @@ from gmpy2 import comb, divexact, mpz
 
 
 def _falling(start: int, count: int) -> mpz:
-    return comb(start, count) * math.factorial(count) if count > 64 else mpz(math.perm(start, count))
+    return (
+        comb(start, count) * math.factorial(count) if count > 64 else mpz(math.perm(start, count))
+    )
 
 
 def uses_ratios(length: int, repeats: int) -> bool:
@@ -21,7 +23,9 @@ def coefficient(length: int, repeats: int, key: int) -> int:
         return int(comb(n, m))
     terms = m // length + 1
     if not uses_ratios(length, repeats):
-        return int(sum((-1) ** k * comb(n, k) * comb(m - k * length + n - 1, n - 1) for k in range(terms)))
+        return int(
+            sum((-1) ** k * comb(n, k) * comb(m - k * length + n - 1, n - 1) for k in range(terms))
+        )
 
     def split(low: int, high: int) -> tuple[mpz, mpz, mpz]:
         """P, Q, T: term ``high`` is P/Q of term ``low``, and the terms after ``low`` sum to T/Q of it."""

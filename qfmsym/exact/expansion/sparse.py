@@ -23,7 +23,12 @@ def _generic_size(terms: int, repeats: int, two_sided: bool) -> float:
         return magnitude(math.inf)
     if not two_sided:
         return magnitude(math.comb(rank + repeats, rank))
-    return magnitude(sum(math.comb(rank, j) ** 2 * math.comb(repeats - j + rank, rank) for j in range(smaller + 1)))
+    return magnitude(
+        sum(
+            math.comb(rank, j) ** 2 * math.comb(repeats - j + rank, rank)
+            for j in range(smaller + 1)
+        )
+    )
 
 
 def size_bounds(polys: Sequence[Poly], two_sided: bool = True) -> Iterator[tuple[Poly, float]]:
@@ -53,15 +58,23 @@ def _times(keys: np.ndarray, counts: np.ndarray, poly: Poly) -> tuple[np.ndarray
         # A batch as long as the sum so far keeps both the memory and the number of merges down.
         batch = slice(start, start + 1 + max(BATCH, len(new_keys)) // len(keys))
         merged = np.concatenate([new_keys, np.add.outer(exponents[batch], keys).ravel()])
-        added = np.concatenate([new_counts, *(counts if w == 1 else counts * w for w in weights[batch])])
+        added = np.concatenate(
+            [new_counts, *(counts if w == 1 else counts * w for w in weights[batch])]
+        )
         order = np.argsort(merged, kind="stable")  # which merges sorted runs in linear time
         merged = merged[order]
         starts = np.flatnonzero(np.concatenate([[True], merged[1:] != merged[:-1]]))
-        new_keys, new_counts, start = merged[starts], np.add.reduceat(added[order], starts), batch.stop
+        new_keys, new_counts, start = (
+            merged[starts],
+            np.add.reduceat(added[order], starts),
+            batch.stop,
+        )
     return new_keys, new_counts
 
 
-def product(polys: Sequence[Poly], progress: Progress, kind: type | None = None) -> tuple[np.ndarray, np.ndarray]:
+def product(
+    polys: Sequence[Poly], progress: Progress, kind: type | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """The exponents and coefficients of Π f. With ``kind=bool`` nothing is counted."""
     keys = key_array([0], top(polys))
     counts: np.ndarray = np.ones(1, kind or (np.int64 if one_sided_bits(polys) < 63 else object))
@@ -73,7 +86,9 @@ def product(polys: Sequence[Poly], progress: Progress, kind: type | None = None)
     return keys, counts
 
 
-def profile(polys: Sequence[Poly], progress: Progress, kind: type | None = None) -> tuple[np.ndarray, np.ndarray]:
+def profile(
+    polys: Sequence[Poly], progress: Progress, kind: type | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """The frequencies and their redundancies."""
     keys, counts = product(both_sides(polys), progress, kind)
     return keys - top(polys), counts

@@ -53,7 +53,9 @@ def _loop(polys: Sequence[Poly], length: int, first: mpz) -> tuple[list[str], di
         if not (terms := [(j, c) for j, c in terms if j < length]):
             continue
         size, sign = terms[-1][0], -1 if terms[0][1] < 0 else 1
-        ring = named([divexact(first, leading), *repeat(mpz(0), size - 1)])  # U[n] is kept at n % size
+        ring = named(
+            [divexact(first, leading), *repeat(mpz(0), size - 1)]
+        )  # U[n] is kept at n % size
         reads.append(f"at{i} = n % {size}")
         # Summing by parts, Σ j·t_j = Σ gap·(tail sum of t): the tails are needed for U anyway, and equal
         # gaps share one multiplication.
@@ -63,9 +65,19 @@ def _loop(polys: Sequence[Poly], length: int, first: mpz) -> tuple[list[str], di
             reads.append(f"t{i}_{j} = {term}" + (f" + {tail}" if tail else ""))
             by_multiplier[sign * exponent * (j - before)].append(tail := f"t{i}_{j}")
         quotient = f"value {'-' if sign > 0 else '+'} {tail}"
-        writes.append(f"{ring}[at{i}] = " + (f"divexact({quotient}, {named(leading)})" if leading != 1 else quotient))
-    products = [f"{named(mpz(multiplier))} * {_sum(tails)}" for multiplier, tails in by_multiplier.items()]
-    return [*reads, f"value = divexact({_sum(products or ['0'])}, n)", *writes, "yield value"], names
+        writes.append(
+            f"{ring}[at{i}] = "
+            + (f"divexact({quotient}, {named(leading)})" if leading != 1 else quotient)
+        )
+    products = [
+        f"{named(mpz(multiplier))} * {_sum(tails)}" for multiplier, tails in by_multiplier.items()
+    ]
+    return [
+        *reads,
+        f"value = divexact({_sum(products or ['0'])}, n)",
+        *writes,
+        "yield value",
+    ], names
 
 
 def _sum(terms: list[str]) -> str:
@@ -80,9 +92,13 @@ def coefficients(polys: Sequence[Poly], length: int) -> Iterator[mpz]:
     The loop is written out for these polynomials and compiled, as the interpreter's own work for each term
     would otherwise rival the arithmetic. Its text holds only names made here and integer lags.
     """
-    first = math.prod(mpz(p.weights[0] * p.weights[-1]) ** p.repeats for p in polys if p.weights) * mpz(1)
+    first = math.prod(
+        mpz(p.weights[0] * p.weights[-1]) ** p.repeats for p in polys if p.weights
+    ) * mpz(1)
     statements, names = _loop(polys, length, first)
-    source = f"def loop(steps, divexact, {', '.join(names)}):\n for n in steps:\n  " + "\n  ".join(statements)
+    source = f"def loop(steps, divexact, {', '.join(names)}):\n for n in steps:\n  " + "\n  ".join(
+        statements
+    )
     scope: dict[str, Any] = {}
     exec(source, scope)
     return chain([first], scope["loop"](range(1, length), divexact, *names.values()))

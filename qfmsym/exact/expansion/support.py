@@ -41,7 +41,9 @@ def frequencies(polys: Sequence[Poly]) -> Keys:
         bits = _plus(bits, poly)
     if bits.bit_count() == 2 * reach + 1:
         return range(-reach, reach + 1)
-    flags = np.unpackbits(np.frombuffer(bits.to_bytes(reach // 4 + 1, "little"), np.uint8), bitorder="little")
+    flags = np.unpackbits(
+        np.frombuffer(bits.to_bytes(reach // 4 + 1, "little"), np.uint8), bitorder="little"
+    )
     keys = np.flatnonzero(flags)
     keys -= reach
     return keys
@@ -50,7 +52,11 @@ def frequencies(polys: Sequence[Poly]) -> Keys:
 def is_sum_of_steps(polys: Sequence[Poly], distance: int) -> bool:
     """Whether the frequency ``distance`` below the top may appear, given any number of layers."""
     steps = sorted(
-        {step for side in both_sides(polys) for step in (side.exponents[1:] if side.weights else side.exponents[1:2])}
+        {
+            step
+            for side in both_sides(polys)
+            for step in (side.exponents[1:] if side.weights else side.exponents[1:2])
+        }
     )
     # Past the product of the least and the greatest step, every multiple of their gcd is a sum of them.
     if distance > min(steps[0] * steps[-1], _MAX_DISTANCE):

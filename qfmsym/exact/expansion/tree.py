@@ -52,7 +52,9 @@ def _leaf(polys: Sequence[Poly], width: int) -> Table | None:
         with suppress(limbs.PrecisionLost):
             return Table.of_words(_correlation(polys[0]), 63, width)
     if (is_single or is_light) and (word_width := adds.word_width(polys)):
-        return Table.of_words(adds.half_product(polys, word_width, lambda _: None), word_width, width)
+        return Table.of_words(
+            adds.half_product(polys, word_width, lambda _: None), word_width, width
+        )
     return None
 
 
@@ -67,7 +69,9 @@ def _factors(polys: Sequence[Poly], width: int, progress: Progress) -> tuple[Tab
         spans = list(accumulate(poly.span for poly in odd))
         cut = min(range(1, len(odd)), key=lambda i: abs(2 * spans[i - 1] - spans[-1]))
         cut = min(max(cut, len(odd) // 4), len(odd) - len(odd) // 4)  # keeps the tree shallow
-        return _product(halved + odd[:cut], width, first), _product(halved + odd[cut:], width, second)
+        return _product(halved + odd[:cut], width, first), _product(
+            halved + odd[cut:], width, second
+        )
     root = _product(halved, width, first)
     return root, limbs.multiply(root, _product(odd, width, lambda _: None), second) if odd else root
 
@@ -91,7 +95,9 @@ def _in_three_parts(a: Table, b: Table, progress: Progress) -> list[int]:
     shift, counts = cut * a.width, [0] * (a.length + b.length - 1)
     pairs = ((part, part) for part in a.parts(cut)) if a is b else zip(a.parts(cut), b.parts(cut))
     for i, (x, y) in enumerate(pairs):
-        values = chain.from_iterable(limbs.multiply(x, y, portion(progress, i / 3, (i + 1) / 3)).integers())
+        values = chain.from_iterable(
+            limbs.multiply(x, y, portion(progress, i / 3, (i + 1) / 3)).integers()
+        )
         for k, value in enumerate(values):
             counts[k] += value << shift if i == 2 else (value << 2 * shift * i) - (value << shift)
     return counts
@@ -104,7 +110,9 @@ def half_profile(polys: Sequence[Poly], progress: Progress, lean: bool = False) 
         (a, b), last = _factors(polys, width, portion(progress, 0, 0.4)), portion(progress, 0.4, 1)
         if lean and b is not None and min(len(a.digits), len(b.digits)) > 1:
             return _in_three_parts(a, b, last)
-        return list(chain.from_iterable((a if b is None else limbs.multiply(a, b, last)).integers()))
+        return list(
+            chain.from_iterable((a if b is None else limbs.multiply(a, b, last)).integers())
+        )
 
     return _verified(work, polys)
 

@@ -16,14 +16,18 @@ def run_redundancy(d: Size, layers: Size, omega: sympy.Expr) -> sympy.Expr:
     """The redundancy of ``layers`` layers of ``d`` equally spaced eigenvalues, in its simplest form."""
     if d == 2:
         return sympy.binomial(2 * layers, layers - omega)
-    if layers == 1 or (isinstance(layers, int) and layers <= MAX_POLYNOMIAL_LAYERS and not isinstance(d, int)):
+    if layers == 1 or (
+        isinstance(layers, int) and layers <= MAX_POLYNOMIAL_LAYERS and not isinstance(d, int)
+    ):
         return piecewise_polynomial(sympy.S(d), layers, omega)
     return finite_sum(sympy.S(d), sympy.S(layers), omega)
 
 
 def finite_sum(d: sympy.Expr, layers: sympy.Expr, omega: sympy.Expr) -> sympy.Expr:
     """The coefficient of (1 − z^d)^{2L} / (1 − z)^{2L}, by the binomial series of both."""
-    k = fresh_symbol("k", sympy.Tuple(d, layers, omega).free_symbols, integer=True, nonnegative=True)
+    k = fresh_symbol(
+        "k", sympy.Tuple(d, layers, omega).free_symbols, integer=True, nonnegative=True
+    )
     top = layers * (d - 1)
     rest = top - abs(omega) - k * d
     # The two lower indices agree, except that only the second is right for L = 0.
@@ -43,7 +47,11 @@ def piecewise_polynomial(d: sympy.Expr, layers: int, omega: sympy.Expr) -> sympy
     pieces, total = [], ring.zero
     for k in range(layers):
         gap = (layers - k) * length - distance
-        total += (-1) ** k * math.comb(2 * layers, k) * math.prod(gap + i for i in range(1 - layers, layers))
+        total += (
+            (-1) ** k
+            * math.comb(2 * layers, k)
+            * math.prod(gap + i for i in range(1 - layers, layers))
+        )
         polynomial = sympy.Add(*(int(c) * d**i * abs(omega) ** j for (i, j), c in total.terms()))
         pieces.append((polynomial / math.factorial(2 * layers - 1), abs(omega) < (layers - k) * d))
     return sympy.Piecewise(*reversed(pieces), (0, True))

@@ -57,14 +57,18 @@ def coordinates(encoding: Encoding, queries: Sequence[lookup.Query]) -> list[sym
 
 def _located(encoding: Encoding, feature: int, query: lookup.Query) -> list[sympy.Expr] | None:
     lattice = encoding.product.lattice
-    queries = [query if each == feature else lookup.Query(0, None) for each in range(lattice.features)]
+    queries = [
+        query if each == feature else lookup.Query(0, None) for each in range(lattice.features)
+    ]
     vector = matching_vector(encoding, queries)
     if vector is None and lookup.needs_listing(lattice, queries, extent=None):
         raise _not_over_the_basis(lattice, feature, query)
     return None if vector is None else [sympy.Integer(vector[i]) for i in lattice.axes_of(feature)]
 
 
-def _linear_coordinates(encoding: Encoding, feature: int, query: lookup.Query) -> list[sympy.Expr] | None:
+def _linear_coordinates(
+    encoding: Encoding, feature: int, query: lookup.Query
+) -> list[sympy.Expr] | None:
     """Coordinates on several axes, also for a frequency like m + n·√2 that is linear in symbols of its own."""
     lattice = encoding.product.lattice
     own = query.symbols - sympy.Tuple(*lattice.units).free_symbols
@@ -92,7 +96,11 @@ def _is_whole(value: sympy.Expr, whole_lattice: bool) -> sympy.logic.boolalg.Boo
     """The condition that ``value`` is an integer. Where all frequencies are, so is a symbol with no assumptions."""
     if value.is_Symbol and value.is_integer:
         return sympy.true
-    plain = {s: sympy.Dummy(integer=True) for s in value.free_symbols if s.is_real is None and whole_lattice}
+    plain = {
+        s: sympy.Dummy(integer=True)
+        for s in value.free_symbols
+        if s.is_real is None and whole_lattice
+    }
     numerator, denominator = value.as_numer_denom()
     if denominator == 1 and numerator.xreplace(plain).is_integer:
         return sympy.true
@@ -103,15 +111,28 @@ def on_lattice(
     encoding: Encoding, queries: Sequence[lookup.Query], values: Sequence[sympy.Expr]
 ) -> sympy.logic.boolalg.Boolean:
     """The condition that all ``values`` are whole, and that ω is 0 in each feature that is not encoded."""
-    idle = [query.number for feature, query in enumerate(queries) if not encoding.product.lattice.axes_of(feature)]
+    idle = [
+        query.number
+        for feature, query in enumerate(queries)
+        if not encoding.product.lattice.axes_of(feature)
+    ]
     whole_lattice = all(unit.is_Integer for unit in encoding.product.lattice.units)
-    return sympy.And(*(_is_whole(value, whole_lattice) for value in values), *(sympy.Eq(number, 0) for number in idle))
+    return sympy.And(
+        *(_is_whole(value, whole_lattice) for value in values),
+        *(sympy.Eq(number, 0) for number in idle),
+    )
 
 
 def where(condition: sympy.logic.boolalg.Boolean, value: sympy.Expr) -> sympy.Expr:
     """``value`` under ``condition``, and 0 otherwise."""
-    if isinstance(value, sympy.Piecewise) and value.args[-1] == (0, True) and condition != sympy.true:
-        return sympy.Piecewise(*((piece, condition & case) for piece, case in value.args[:-1]), (0, True))
+    if (
+        isinstance(value, sympy.Piecewise)
+        and value.args[-1] == (0, True)
+        and condition != sympy.true
+    ):
+        return sympy.Piecewise(
+            *((piece, condition & case) for piece, case in value.args[:-1]), (0, True)
+        )
     return sympy.Piecewise((value, condition), (0, True))
 
 

@@ -22,9 +22,15 @@ def _level(polys: Sequence[Poly], step: int) -> Encoding:
     def eigenvalues(poly: Poly) -> Sequence[int]:
         if poly.weights is None:
             return poly.exponents
-        return [exponent for exponent, weight in zip(poly.exponents, poly.weights) for _ in range(weight)]
+        return [
+            exponent
+            for exponent, weight in zip(poly.exponents, poly.weights)
+            for _ in range(weight)
+        ]
 
-    return stack(*(Encoding(eigenvalues(poly.moved(lambda e: e // step)), poly.repeats) for poly in polys))
+    return stack(
+        *(Encoding(eigenvalues(poly.moved(lambda e: e // step)), poly.repeats) for poly in polys)
+    )
 
 
 def _nearest(omega: sympy.Expr, step: sympy.Expr) -> sympy.Expr:
@@ -59,7 +65,12 @@ def over_digits(encoding: Encoding, omega: sympy.Expr, formula: Formula) -> symp
         return None
     if (own := formula(_level(polys, 1), digit)) is None:
         return None
-    base, place = sympy.Integer(abs(base)), fresh_symbol("q", sympy.Tuple(omega, depth).free_symbols, integer=True)
-    factor = own.xreplace({digit: _nearest(omega, base**place) - base * _nearest(omega, base ** (place + 1))})
+    base, place = (
+        sympy.Integer(abs(base)),
+        fresh_symbol("q", sympy.Tuple(omega, depth).free_symbols, integer=True),
+    )
+    factor = own.xreplace(
+        {digit: _nearest(omega, base**place) - base * _nearest(omega, base ** (place + 1))}
+    )
     within = abs(omega) <= span * (base**depth - 1) / (base - 1)
     return sympy.Piecewise((sympy.Product(factor, (place, 0, depth - 1)), within), (0, True))

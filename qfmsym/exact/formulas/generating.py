@@ -29,13 +29,18 @@ def _display_powers(product: Product) -> tuple[Power, ...]:
 
 
 def _over_layers(
-    power: Power, exponents: Exponents, factor: Callable[[Power, Exponents], sympy.Expr], taken: set[sympy.Symbol]
+    power: Power,
+    exponents: Exponents,
+    factor: Callable[[Power, Exponents], sympy.Expr],
+    taken: set[sympy.Symbol],
 ) -> sympy.Expr:
     if power.growth == 1:
         return factor(power, exponents)
     layer = fresh_symbol("l", taken, integer=True, nonnegative=True)
     growth = sympy.S(power.growth) ** layer
-    return sympy.Product(factor(power, lambda v: [growth * e for e in exponents(v)]), (layer, 0, power.depth - 1))
+    return sympy.Product(
+        factor(power, lambda v: [growth * e for e in exponents(v)]), (layer, 0, power.depth - 1)
+    )
 
 
 def constant_factor(product: Product) -> sympy.Expr:
@@ -67,16 +72,25 @@ def generating_function(encoding: Encoding, z: Any = None) -> sympy.Expr:
             return monomial(variables, [times * exponent for exponent in exponents(vector)])
 
         shape, count = power.shape, power.repeats
-        if isinstance(shape, Run) and not (isinstance(shape.length, int) and shape.length <= _SHORT_RUN):
+        if isinstance(shape, Run) and not (
+            isinstance(shape.length, int) and shape.length <= _SHORT_RUN
+        ):
             step, d = shape
             if term(step, 1) == 1:
                 return held_power(d, 2 * count)
-            return ((term(step, d) - 1) / (term(step, 1) - 1)) ** (2 * count) / term(step, count * (d - 1))
-        sides = (sympy.Add(*(weight * term(v, sign) for v, weight in _terms(shape))) for sign in (1, -1))
+            return ((term(step, d) - 1) / (term(step, 1) - 1)) ** (2 * count) / term(
+                step, count * (d - 1)
+            )
+        sides = (
+            sympy.Add(*(weight * term(v, sign) for v, weight in _terms(shape))) for sign in (1, -1)
+        )
         return sympy.Mul(*(held_power(side, count) for side in sides))
 
     taken = encoding.free_symbols | sympy.Tuple(*variables).free_symbols
-    factors = (_over_layers(power, product.lattice.point, factor, taken) for power in _display_powers(product))
+    factors = (
+        _over_layers(power, product.lattice.point, factor, taken)
+        for power in _display_powers(product)
+    )
     return constant_factor(product) * sympy.Mul(*factors)
 
 
@@ -84,7 +98,12 @@ def squared_modulus(shape: Multiset, angle: Callable[[Vector], sympy.Expr]) -> s
     """|f(e^{iθ})|²: a cosine sum as in Eq. 56 while that is short, else real part² + imaginary part²."""
     terms = _terms(shape)
     if len(terms) > _MAX_COSINES:
-        return sympy.Add(*(sympy.Add(*(w * part(angle(v)) for v, w in terms)) ** 2 for part in (sympy.cos, sympy.sin)))
+        return sympy.Add(
+            *(
+                sympy.Add(*(w * part(angle(v)) for v, w in terms)) ** 2
+                for part in (sympy.cos, sympy.sin)
+            )
+        )
     differences: Counter[Vector] = Counter()
     for i, (vector, weight) in enumerate(terms):
         for lower, other in terms[:i]:
@@ -115,13 +134,21 @@ def kernel_in(encoding: Encoding, angles: Sequence[sympy.Expr], exponents: Expon
     factors = []
     for power in _display_powers(encoding.product):
         turned = [(a, e) for a, e in zip(angles, exponents(power.shape.generators[0])) if e != 0]
-        if isinstance(power.shape, Run) and power.shape.length == 2 and power.growth == 1 and len(turned) == 1:
+        if (
+            isinstance(power.shape, Run)
+            and power.shape.length == 2
+            and power.growth == 1
+            and len(turned) == 1
+        ):
             rotations.setdefault((power.repeats, turned[0][0]), []).append(turned[0][1])
         else:
             factors.append(_over_layers(power, exponents, factor, taken))
     for (count, angle), weights in rotations.items():
         weights.sort(key=sympy.default_sort_key)
-        factors += [held_power(4, len(weights) * count), CosineProduct(*weights, angle) ** (2 * count)]
+        factors += [
+            held_power(4, len(weights) * count),
+            CosineProduct(*weights, angle) ** (2 * count),
+        ]
     return constant_factor(encoding.product) * sympy.Mul(*factors)
 
 
@@ -135,4 +162,6 @@ def kernel(encoding: Encoding, theta: Any = None) -> sympy.Expr:
     >>> kernel(pauli([1, 5], L), theta).doit()
     4**(2*L)*(cos(theta/2)*cos(5*theta/2))**(2*L)
     """
-    return kernel_in(encoding, per_feature_symbols(theta, "theta", encoding), encoding.product.lattice.point)
+    return kernel_in(
+        encoding, per_feature_symbols(theta, "theta", encoding), encoding.product.lattice.point
+    )

@@ -65,7 +65,9 @@ def _whole_units(encoding: Encoding) -> tuple[list[sympy.Expr], int]:
     """A basis that is made of the sizes, times the least number that makes it whole; and that number."""
     lattice = encoding.product.lattice
     denominator = math.lcm(*(axis.scale.denominator for axis in lattice.axes))
-    whole = {size: sympy.Dummy(integer=True, positive=True) for size in free_sizes(encoding.product)}
+    whole = {
+        size: sympy.Dummy(integer=True, positive=True) for size in free_sizes(encoding.product)
+    }
     units = [denominator * unit for unit in lattice.units]
     if lattice.features > 1 or not all(unit.xreplace(whole).is_integer for unit in units):
         raise QfmsymError(

@@ -31,7 +31,9 @@ def _bases(powers: Sequence[Power], axes: int, long_runs: list[Run]) -> dict[_Ba
 
     def add(terms: list[tuple[tuple[int, ...], int]], exponent: Any) -> None:
         lowest = [min(column) for column in zip(*(vector for vector, _ in terms))]
-        found[tuple(sorted((tuple(c - m for c, m in zip(v, lowest)), w) for v, w in terms))] += exponent
+        found[tuple(sorted((tuple(c - m for c, m in zip(v, lowest)), w) for v, w in terms))] += (
+            exponent
+        )
 
     for shape, count, _, _ in powers:
         if not isinstance(shape, Run):
@@ -60,15 +62,23 @@ def _operators(bases: dict[_Base, Any], units: Sequence[sympy.Expr]) -> dict[Any
     for base, exponent in bases.items():
         polynomial = context.from_dict(dict(base))
         # Each base is taken about its centre, as F itself is.
-        centre = _position([max(column) for column in zip(*(monomial for monomial, _ in base))], units) / 2
+        centre = (
+            _position([max(column) for column in zip(*(monomial for monomial, _ in base))], units)
+            / 2
+        )
         derivative: dict[Any, dict[Any, Any]] = defaultdict(dict)
         for monomial, weight in base:
             scalar = (exponent * weight * (_position(monomial, units) - centre)).expand()
             for summand in sympy.Add.make_args(scalar):
                 share, multiplier = summand.as_coeff_Mul(rational=True)
                 derivative[multiplier][monomial] = as_fmpq(share)
-        added = {multiplier: context.from_dict(part) * operators[None] for multiplier, part in derivative.items()}
-        operators = {m: operators.get(m, 0) * polynomial + added.get(m, 0) for m in operators | added}
+        added = {
+            multiplier: context.from_dict(part) * operators[None]
+            for multiplier, part in derivative.items()
+        }
+        operators = {
+            m: operators.get(m, 0) * polynomial + added.get(m, 0) for m in operators | added
+        }
     return operators
 
 
@@ -80,8 +90,13 @@ def _sparsest(operators: dict[Any, flint.fmpq_mpoly]) -> dict[Any, flint.fmpq_mp
         candidates.append({key: polynomial / common for key, polynomial in operators.items()})
         step = 1 - operators[None].context().gen(0)
         for _ in range(3):
-            candidates.append({key: polynomial * step for key, polynomial in candidates[-1].items()})
-    return min(candidates, key=lambda found: len({m for polynomial in found.values() for m in polynomial.monoms()}))
+            candidates.append(
+                {key: polynomial * step for key, polynomial in candidates[-1].items()}
+            )
+    return min(
+        candidates,
+        key=lambda found: len({m for polynomial in found.values() for m in polynomial.monoms()}),
+    )
 
 
 def recurrence(encoding: Encoding, omega: Any = None) -> sympy.Eq:
@@ -105,27 +120,39 @@ def recurrence(encoding: Encoding, omega: Any = None) -> sympy.Eq:
     r, lattice = sympy.Function("r"), product.lattice
     if not product.powers:
         return sympy.Eq(omega * r(omega), 0, evaluate=False)
-    long_runs = [p.shape for p in product.merged if isinstance(p.shape, Run) and not isinstance(p.shape.length, int)]
+    long_runs = [
+        p.shape
+        for p in product.merged
+        if isinstance(p.shape, Run) and not isinstance(p.shape.length, int)
+    ]
     long_runs = list(dict.fromkeys(long_runs))
     units = [*lattice.units, *(run.length * lattice.point(run.step)[0] for run in long_runs)]
     bases = _bases(product.merged, len(lattice.axes), long_runs)
     _require_size(bases)
     operators = _sparsest(_operators(bases, units))
     multipliers: dict[Any, list[sympy.Expr]] = defaultdict(list)
-    start = omega + _position(min(operators[None].monoms()), units)  # so that the first term is r(ω)
+    start = omega + _position(
+        min(operators[None].monoms()), units
+    )  # so that the first term is r(ω)
     for key, polynomial in operators.items():
         for monomial, c in polynomial.terms():
             factor = start - _position(monomial, units) if key is None else -key
             multipliers[monomial].append(as_rational(c) * factor)
-    terms = [(sympy.Add(*multipliers[m]), r(start - _position(m, units))) for m in sorted(multipliers)]
+    terms = [
+        (sympy.Add(*multipliers[m]), r(start - _position(m, units))) for m in sorted(multipliers)
+    ]
     sign = -1 if terms[0][0].coeff(omega).is_negative else 1
     right = sympy.Add(*((-sign * multiplier) * value for multiplier, value in terms[1:]))
     return sympy.Eq((sign * terms[0][0]) * terms[0][1], right, evaluate=False)
 
 
 def _require_size(bases: dict[_Base, Any]) -> None:
-    degrees = [[max(column) for column in zip(*(monomial for monomial, _ in base))] for base in bases]
+    degrees = [
+        [max(column) for column in zip(*(monomial for monomial, _ in base))] for base in bases
+    ]
     box = sum(math.log2(sum(column) + 1) for column in zip(*degrees))
     bits = sum(math.log2(len(base)) for base in bases)
     terms = 2 ** min(box, bits, 200)
-    Cost(magnitude(terms * (4000 + bits))).require("The recurrence", "Use redundancy for the counts themselves.")
+    Cost(magnitude(terms * (4000 + bits))).require(
+        "The recurrence", "Use redundancy for the counts themselves."
+    )

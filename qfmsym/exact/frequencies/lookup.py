@@ -45,7 +45,11 @@ class Query(NamedTuple):
 def read_frequency(omega: Any, features: int) -> list[Query]:
     parts = list(omega) if is_tuple(omega) else [omega]
     if len(parts) != features:
-        form = "a single number" if features == 1 else f"a tuple of {features} numbers, one for each feature"
+        form = (
+            "a single number"
+            if features == 1
+            else f"a tuple of {features} numbers, one for each feature"
+        )
         raise QfmsymError(f"A frequency of this encoding is {form}; got {shown(omega)}.")
     return list(map(_query, parts))
 
@@ -114,7 +118,9 @@ class Part(NamedTuple):
     @property
     def is_dense(self) -> bool:
         """Whether it has one axis, of which the spectrum may hold every point within reach."""
-        return len(self.units) == 1 and (self.extent is None or self.extent.size >= 2 * self.reach[0] + 1)
+        return len(self.units) == 1 and (
+            self.extent is None or self.extent.size >= 2 * self.reach[0] + 1
+        )
 
     @property
     def is_approximate(self) -> bool:
@@ -124,7 +130,9 @@ class Part(NamedTuple):
             return True
         if given and not all(unit.is_Rational for unit in self.units):
             return True
-        return any(isinstance(value, sympy.Expr) and value.has(Inexact) for value in (number, *self.units))
+        return any(
+            isinstance(value, sympy.Expr) and value.has(Inexact) for value in (number, *self.units)
+        )
 
     @property
     def is_computed(self) -> bool:
@@ -153,7 +161,10 @@ class Part(NamedTuple):
             return False
         if len(self.units) > 1:
             return True
-        return self.extent is not None and 2 * (self.rounding(self.nearest) + self.drift) >= ball(self.units[0]).value
+        return (
+            self.extent is not None
+            and 2 * (self.rounding(self.nearest) + self.drift) >= ball(self.units[0]).value
+        )
 
     @property
     def nearest(self) -> Vector:
@@ -182,7 +193,9 @@ class Part(NamedTuple):
         With ``by_chance``, a float on several axes is placed if its relation is too simple to be chance.
         """
         if by_chance and len(self.units) == 1 and self.needs_listing and not self.is_dense:
-            return self._on_one_axis()  # the point that it spells may be one that the spectrum skips
+            return (
+                self._on_one_axis()
+            )  # the point that it spells may be one that the spectrum skips
         coordinates = self.lattice.coordinates(self.feature, self.query.number)
         if coordinates is not None and all(isinstance(c, int) for c in coordinates):
             return tuple(coordinates)
@@ -202,15 +215,21 @@ class Part(NamedTuple):
 
     def _by_relation(self) -> Vector | None:
         """Read the number together with the basis, and solve for it."""
-        _, ((_, target, *basis),) = span([[(0,), (self.query.number,), *zip(map(simplest, self.units))]], 1)
+        _, ((_, target, *basis),) = span(
+            [[(0,), (self.query.number,), *zip(map(simplest, self.units))]], 1
+        )
         echelon, scale, rank = flint.fmpz_mat([*basis, target]).transpose().rref()
         solved = [divmod(int(echelon[i, len(basis)]), int(scale)) for i in range(rank)]
-        if rank != len(basis) or any(echelon[i, i] == 0 or rest for i, (_, rest) in enumerate(solved)):
+        if rank != len(basis) or any(
+            echelon[i, i] == 0 or rest for i, (_, rest) in enumerate(solved)
+        ):
             return None
         return tuple(c for c, _ in solved)
 
 
-def parts_of(lattice: Lattice, queries: Sequence[Query], extent: Extent | None) -> list[Part] | None:
+def parts_of(
+    lattice: Lattice, queries: Sequence[Query], extent: Extent | None
+) -> list[Part] | None:
     """Split a frequency into its parts. Return ``None`` if it has a symbolic term that the lattice lacks."""
     separated, factors = lattice.separated
     multiples = [_multiples(lattice, query) for query in queries]
@@ -224,10 +243,14 @@ def parts_of(lattice: Lattice, queries: Sequence[Query], extent: Extent | None) 
 def _multiples(lattice: Lattice, query: Query) -> dict[sympy.Expr, Query]:
     if not query.symbols:
         return {sympy.S.One: query}
-    return {factor: Query(c, None) for factor, c in lattice.by_symbolic_factor(query.number).items()}
+    return {
+        factor: Query(c, None) for factor, c in lattice.by_symbolic_factor(query.number).items()
+    }
 
 
-def vector_of(lattice: Lattice, queries: Sequence[Query], extent: Extent | None = None) -> Vector | None:
+def vector_of(
+    lattice: Lattice, queries: Sequence[Query], extent: Extent | None = None
+) -> Vector | None:
     """Return the lattice vector of a frequency, where it can be had without listing the spectrum."""
     parts = parts_of(lattice, queries, extent)
     if parts is None:

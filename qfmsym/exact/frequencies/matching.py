@@ -16,7 +16,9 @@ from qfmsym.printing.typesetting import as_text
 def _extent(encoding: Encoding, queries: Sequence[lookup.Query]) -> lookup.Extent | None:
     """Measure the spectrum, if it has a size and that can matter for the match."""
     is_rational = all(unit.is_Rational for unit in encoding.product.lattice.units)
-    is_plain = is_rational and all(type(query.number) is int and not query.given for query in queries)
+    is_plain = is_rational and all(
+        type(query.number) is int and not query.given for query in queries
+    )
     if is_plain or not encoding.product.is_numeric:
         return None
     packing, _ = packed(encoding)
@@ -28,7 +30,9 @@ def _written(queries: Sequence[lookup.Query]) -> str:
     return parts[0] if len(parts) == 1 else f"({', '.join(parts)})"
 
 
-def matching_vector(encoding: Encoding, queries: Sequence[lookup.Query], max_bytes: float = MAX_BYTES) -> Vector | None:
+def matching_vector(
+    encoding: Encoding, queries: Sequence[lookup.Query], max_bytes: float = MAX_BYTES
+) -> Vector | None:
     """Return the lattice vector of a frequency with no variable, or ``None`` if none is found."""
     lattice = encoding.product.lattice
     extent = _extent(encoding, queries)
@@ -56,7 +60,9 @@ def listed_vector(encoding: Encoding, omega: Any, max_bytes: float) -> Vector | 
     return matching_vector(encoding, lookup.read_frequency(omega, encoding.features), max_bytes)
 
 
-def matched_frequency(encoding: Encoding, omega: Any, max_bytes: float = MAX_BYTES) -> list[lookup.Query]:
+def matched_frequency(
+    encoding: Encoding, omega: Any, max_bytes: float = MAX_BYTES
+) -> list[lookup.Query]:
     """Read ω, and replace each float in it by the exact frequency that it matches, if there is one."""
     queries = lookup.read_frequency(omega, encoding.features)
     if not any(query.given for query in queries):
@@ -66,4 +72,7 @@ def matched_frequency(encoding: Encoding, omega: Any, max_bytes: float = MAX_BYT
     if vector is None:
         return queries
     point = encoding.product.lattice.point(vector)
-    return [lookup.Query(simplest(value), None) if query.given else query for query, value in zip(queries, point)]
+    return [
+        lookup.Query(simplest(value), None) if query.given else query
+        for query, value in zip(queries, point)
+    ]

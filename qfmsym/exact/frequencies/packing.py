@@ -35,7 +35,9 @@ class Packing:
 
     reach: tuple[int, ...]  # the largest coordinate of a frequency on each axis
     strides: tuple[int, ...]
-    polys: tuple[Poly, ...] | None = field(default=None, compare=False, repr=False)  # if made for a product
+    polys: tuple[Poly, ...] | None = field(
+        default=None, compare=False, repr=False
+    )  # if made for a product
 
     @cached_property
     def size_bound(self) -> float:
@@ -72,7 +74,10 @@ def keys_of(points: Sequence[Point], lattice: Lattice, packing: Packing) -> list
     """The key of each point's difference from the first. They are eigenvalues of one gate of the lattice's encoding."""
 
     def key(point: Point) -> int:
-        parts = (lattice.coordinates(i, value - first) for i, (value, first) in enumerate(zip(point, points[0])))
+        parts = (
+            lattice.coordinates(i, value - first)
+            for i, (value, first) in enumerate(zip(point, points[0]))
+        )
         return packing.key([int(c) for part in parts for c in part or ()])
 
     return list(map(key, points))
@@ -139,15 +144,24 @@ def levels(product: Product) -> list[tuple[int, Product]]:
     """
     if len(product.lattice.axes) < 2:
         return [(1, product)]
-    powers = sorted(((math.gcd(*chain(*p.shape.generators)), p) for p in product.powers), key=itemgetter(0))
+    powers = sorted(
+        ((math.gcd(*chain(*p.shape.generators)), p) for p in product.powers), key=itemgetter(0)
+    )
     scales = list(accumulate((scale for scale, _ in reversed(powers)), math.gcd))[::-1]
     groups, reach = list[tuple[int, list[Power]]](), [0] * len(product.lattice.axes)
     for (_, power), scale in zip(powers, scales):
         if scale > 2 * max(reach):
             groups.append((scale, []))
         shape, scale = power.shape, groups[-1][0]
-        divided = [tuple(c // scale for c in v) for v in ([shape.step] if isinstance(shape, Run) else shape.vectors)]
-        own = shape._replace(step=divided[0]) if isinstance(shape, Run) else shape._replace(vectors=tuple(divided))
+        divided = [
+            tuple(c // scale for c in v)
+            for v in ([shape.step] if isinstance(shape, Run) else shape.vectors)
+        ]
+        own = (
+            shape._replace(step=divided[0])
+            if isinstance(shape, Run)
+            else shape._replace(vectors=tuple(divided))
+        )
         groups[-1][1].append(power._replace(shape=own))
         reach = [r + power.repeats * extent for r, extent in zip(reach, _extent(shape))]
     return [

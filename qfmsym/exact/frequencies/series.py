@@ -49,7 +49,9 @@ class Series(Typeset, Mapping[Any, Any]):
 
     def at(self, place: int) -> Any:
         """The value of the frequency ``spectrum[place]``."""
-        return self._values[place if self.spectrum.order is None else int(self.spectrum.order[place])]
+        return self._values[
+            place if self.spectrum.order is None else int(self.spectrum.order[place])
+        ]
 
     def _positions(self, omega: Any) -> list[int]:
         return self.spectrum.positions(omega)
@@ -92,7 +94,11 @@ class Series(Typeset, Mapping[Any, Any]):
         value = self.at(place)
         if isinstance(value, np.ndarray):  # the mean size over its weight sets
             mean = f"{abs(value).mean():.4g}" if value.size else "none"
-            return rf"\text{{mean size {mean}}}" if typeset else f"{value.size} values of mean size {mean}"
+            return (
+                rf"\text{{mean size {mean}}}"
+                if typeset
+                else f"{value.size} values of mean size {mean}"
+            )
         if isinstance(value, complex | float):
             text = f"{value:.6g}" if short else str(np.asarray(value).item()).strip("()")
             return rf"\texttt{{{text}}}" if typeset else text
@@ -108,7 +114,9 @@ class Series(Typeset, Mapping[Any, Any]):
     def latex(self, short: bool) -> str:
         places = excerpt(len(self), 15 if short else len(self))
         lines = (
-            r"\vdots & \vdots" if i is None else f"{as_latex(self.spectrum[i])} & {self.shown(i, True, short)}"
+            r"\vdots & \vdots"
+            if i is None
+            else f"{as_latex(self.spectrum[i])} & {self.shown(i, True, short)}"
             for i in places
         )
         body = " \\\\\n".join(lines)

@@ -50,7 +50,9 @@ class Spectrum(Typeset, Sequence[Any]):
     def order(self) -> np.ndarray | None:
         """The positions of the keys in ascending order of frequency, or ``None`` if they are in it."""
         lattice = self._lattice
-        if len(self) and any(ordering.is_ordered_by_value(lattice, f) for f in range(lattice.features)):
+        if len(self) and any(
+            ordering.is_ordered_by_value(lattice, f) for f in range(lattice.features)
+        ):
             return ordering.ascending(lattice, self._columns)
         return None
 
@@ -67,7 +69,11 @@ class Spectrum(Typeset, Sequence[Any]):
 
     def __getitem__(self, index: Any) -> Any:
         chosen = range(len(self))[index]
-        return list(self._spelled(chosen)) if isinstance(index, slice) else next(self._spelled([chosen]))
+        return (
+            list(self._spelled(chosen))
+            if isinstance(index, slice)
+            else next(self._spelled([chosen]))
+        )
 
     def __iter__(self) -> Iterator[Any]:
         step, keys = self._whole_step, self._keys
@@ -85,7 +91,10 @@ class Spectrum(Typeset, Sequence[Any]):
             else:
                 chunk = keys[positions]
             columns = self._packing.columns(chunk)
-            values = [_values(lattice, feature, columns, len(chunk)) for feature in range(lattice.features)]
+            values = [
+                _values(lattice, feature, columns, len(chunk))
+                for feature in range(lattice.features)
+            ]
             yield from zip(*values) if lattice.features > 1 else values[0]
 
     def positions(self, omega: Any) -> list[int]:
@@ -102,12 +111,17 @@ class Spectrum(Typeset, Sequence[Any]):
             return []
         located = [[part.locate(by_chance=False)] for part in parts]
         return self._present(located) or self._present(
-            [self._near(part) if part.needs_listing else known for known, part in zip(located, parts)]
+            [
+                self._near(part) if part.needs_listing else known
+                for known, part in zip(located, parts)
+            ]
         )
 
     def index(self, value: Any, start: int = 0, stop: int | None = None) -> int:
         found = self.positions(value) if value in self else []
-        places = found if self.order is None else np.flatnonzero(np.isin(self.order, found)).tolist()
+        places = (
+            found if self.order is None else np.flatnonzero(np.isin(self.order, found)).tolist()
+        )
         for place in sorted(places):
             if place in range(len(self))[start:stop]:
                 return int(place)
@@ -124,8 +138,15 @@ class Spectrum(Typeset, Sequence[Any]):
         return [at] if at < len(keys) and keys[at] == key else []
 
     def _present(self, choices: Sequence[Sequence[Vector | None]]) -> list[int]:
-        vectors = (sum(parts, ()) for parts in product(*([v for v in c if v is not None] for c in choices)))
-        return [at for v in vectors if self._packing.holds(v) for at in self._position_of(self._packing.key(v))]
+        vectors = (
+            sum(parts, ()) for parts in product(*([v for v in c if v is not None] for c in choices))
+        )
+        return [
+            at
+            for v in vectors
+            if self._packing.holds(v)
+            for at in self._position_of(self._packing.key(v))
+        ]
 
     @cached_property
     def _sorted_values(self) -> dict[int, tuple[ordering.RoughValues, np.ndarray]]:
@@ -134,14 +155,19 @@ class Spectrum(Typeset, Sequence[Any]):
             if lattice.axes_of(feature):
                 rough = ordering.rough_values(lattice, feature, self._columns)
                 order = np.argsort(rough.values)
-                found[feature] = rough._replace(values=rough.values[order], error=rough.error.max()), order
+                found[feature] = (
+                    rough._replace(values=rough.values[order], error=rough.error.max()),
+                    order,
+                )
         return found
 
     def _near(self, part: lookup.Part) -> list[Vector | None]:
         """List the coordinates that a part matches within its rounding, or else within the drift."""
         for drift in (Fraction(0), part.drift):
             candidates = self._candidates(part, drift)
-            found: list[Vector | None] = [vector for vector in candidates if part.matches(vector, drift)]
+            found: list[Vector | None] = [
+                vector for vector in candidates if part.matches(vector, drift)
+            ]
             if found:
                 return found
         return []
@@ -159,7 +185,9 @@ class Spectrum(Typeset, Sequence[Any]):
             return []
         width = float(slack) + 2 * rough.error
         low, high = np.searchsorted(rough.values, [float(target) - width, float(target) + width])
-        columns = (self._columns[i][order[low:high]].tolist() for i in part.lattice.axes_of(part.feature))
+        columns = (
+            self._columns[i][order[low:high]].tolist() for i in part.lattice.axes_of(part.feature)
+        )
         return sorted(set(zip(*columns)))
 
     def vector_at(self, position: int) -> Vector:
@@ -181,7 +209,11 @@ class Spectrum(Typeset, Sequence[Any]):
 
         Several features give one column each.
         """
-        columns = self._columns if self.order is None else [column[self.order] for column in self._columns]
+        columns = (
+            self._columns
+            if self.order is None
+            else [column[self.order] for column in self._columns]
+        )
         return as_array(self._lattice, columns, len(self))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
@@ -193,7 +225,10 @@ class Spectrum(Typeset, Sequence[Any]):
     def latex(self, short: bool) -> str:
         items = self if short else list(self)
         body = listed(
-            items, lambda omega: as_latex(omega, 20 if short else None), r"\ldots", 15 if short else len(self)
+            items,
+            lambda omega: as_latex(omega, 20 if short else None),
+            r"\ldots",
+            15 if short else len(self),
         )
         return rf"\Omega = \left\{{{body}\right\}},\quad |\Omega| = {len(self)}"
 
@@ -209,7 +244,9 @@ def _values(lattice: Lattice, feature: int, columns: Sequence[np.ndarray], size:
         plain = isinstance(scale, int) and max(map(abs, numbers)).bit_length() < printable_bits()
         return numbers if plain else list(map(public, numbers))
     # Sorting the distinct terms once, as Add would, spares sorting those of every sum.
-    coordinates = {c * lattice.units[i]: (i, c) for i in axes for c in set(columns[i].tolist()) if c}
+    coordinates = {
+        c * lattice.units[i]: (i, c) for i in axes for c in set(columns[i].tolist()) if c
+    }
     terms = in_stored_order(coordinates)
     place = {coordinates[term]: k for k, term in enumerate(terms)}
 
@@ -240,7 +277,8 @@ def as_array(lattice: Lattice, columns: Sequence[np.ndarray], size: int) -> np.n
         with suppress(OverflowError):  # too large for floats
             arrays = [_array(lattice, feature, columns, size) for feature in features]
     arrays = arrays or [
-        np.array(_values(lattice, feature, columns, size) if size else [], object) for feature in features
+        np.array(_values(lattice, feature, columns, size) if size else [], object)
+        for feature in features
     ]
     if len({array.dtype for array in arrays}) > 1 and any(
         a.dtype == np.int64 and abs(a).max(initial=0) > 2**53 for a in arrays

@@ -50,4 +50,6 @@ def _coarse_grain(encoding: Encoding) -> Fraction:
         is_printout = units[0].is_Rational and may_be_rounded(texts)
         return min(map(last_place, texts)) if is_printout else Fraction(0)
     balls = map(ball, units)
-    return max((unit.grain for unit in balls if unit.grain > _COARSE * unit.value), default=Fraction(0))
+    return max(
+        (unit.grain for unit in balls if unit.grain > _COARSE * unit.value), default=Fraction(0)
+    )

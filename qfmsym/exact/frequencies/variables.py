@@ -19,7 +19,9 @@ def fresh_symbol(name: str, taken: set[sympy.Symbol], **assumptions: bool) -> sy
     return sympy.Symbol(name, **assumptions)
 
 
-def fresh_symbols(name: str, count: int, taken: set[sympy.Symbol], **assumptions: bool) -> list[sympy.Symbol]:
+def fresh_symbols(
+    name: str, count: int, taken: set[sympy.Symbol], **assumptions: bool
+) -> list[sympy.Symbol]:
     names = [name] if count == 1 else [f"{name}_{i}" for i in range(1, count + 1)]
     return [fresh_symbol(each, taken, **assumptions) for each in names]
 
@@ -30,11 +32,17 @@ def per_feature_symbols(given: Any, name: str, encoding: Encoding) -> list[sympy
     if given is None:
         return fresh_symbols(name, features, encoding.free_symbols)
     try:
-        values = [sympy.sympify(value, strict=True) for value in (given if is_tuple(given) else [given])]
+        values = [
+            sympy.sympify(value, strict=True) for value in (given if is_tuple(given) else [given])
+        ]
     except sympy.SympifyError:
         values = []
     if len(values) != features or not all(isinstance(value, sympy.Expr) for value in values):
-        form = "a SymPy symbol or a number" if features == 1 else f"a tuple of {features} symbols, one for each feature"
+        form = (
+            "a SymPy symbol or a number"
+            if features == 1
+            else f"a tuple of {features} symbols, one for each feature"
+        )
         raise QfmsymError(f"{name} must be {form}; got {shown(given)}.")
     return values
 

@@ -60,7 +60,11 @@ def require_nonzero(coefficient: sympy.Expr, nonzero: Set[sympy.Expr] = frozense
 
 def require_a_value(constant: sympy.Expr) -> None:
     """Raise `Undefined` if a number that holds a sum or an integral is not seen to exist."""
-    if constant.free_symbols or labels(constant) or not constant.has(sympy.Sum, sympy.Product, sympy.Integral):
+    if (
+        constant.free_symbols
+        or labels(constant)
+        or not constant.has(sympy.Sum, sympy.Product, sympy.Integral)
+    ):
         return
     try:
         accurate(constant, {}, 10)

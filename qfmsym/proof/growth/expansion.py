@@ -33,13 +33,37 @@ _MAX_MULTIPLIED = 12
 _ENTIRE = {"sin", "cos", "sinh", "cosh", "erf", "erfc", "Si"}
 _INVERSES = {"asin", "acos", "atan", "asinh", "acosh", "atanh"}
 _ALWAYS_REAL = {"Abs", "re", "im", "floor", "ceiling", "KroneckerDelta"}
-_REAL_ON_REALS = _ENTIRE | {"exp", "tan", "cot", "sec", "csc", "sinc", "tanh", "coth", "atan", "asinh"}
-_REAL_ON_REALS |= {"gamma", "factorial", "binomial", "harmonic", "sign", "Max", "Min", "Mod", "Add", "Mul"}
+_REAL_ON_REALS = _ENTIRE | {
+    "exp",
+    "tan",
+    "cot",
+    "sec",
+    "csc",
+    "sinc",
+    "tanh",
+    "coth",
+    "atan",
+    "asinh",
+}
+_REAL_ON_REALS |= {
+    "gamma",
+    "factorial",
+    "binomial",
+    "harmonic",
+    "sign",
+    "Max",
+    "Min",
+    "Mod",
+    "Add",
+    "Mul",
+}
 
 Result = TypeVar("Result")
 
 
-def with_enough_terms(work: Callable[["Expander"], Result], nonzero: Set[sympy.Expr] = frozenset()) -> Result:
+def with_enough_terms(
+    work: Callable[["Expander"], Result], nonzero: Set[sympy.Expr] = frozenset()
+) -> Result:
     """Do ``work`` with ever longer series, until it no longer raises `TooShort`.
 
     >>> central = sympy.binomial(2 * FAR_WHOLE, FAR_WHOLE) / 4**FAR_WHOLE
@@ -88,7 +112,9 @@ class Expander:
         name = standard_name(expr)
         if name in _ALWAYS_REAL or expr.is_extended_real:
             return True
-        if not expr.args or not all(isinstance(part, sympy.Expr) and self.is_real(part) for part in expr.args):
+        if not expr.args or not all(
+            isinstance(part, sympy.Expr) and self.is_real(part) for part in expr.args
+        ):
             return False
         if name in _REAL_ON_REALS or (expr.is_Pow and expr.exp.is_integer):
             return True
@@ -140,7 +166,9 @@ class Expander:
             return Series.single(1, LINEAR)
         if expr.is_Add:
             parts = list(map(self, expr.args))
-            return Series.of((term for part in parts for term in part.terms), (part.error for part in parts))
+            return Series.of(
+                (term for part in parts for term in part.terms), (part.error for part in parts)
+            )
         if expr.is_Mul:
             return self._product(list(map(self, expr.args)))
         if expr.is_Pow:
@@ -220,14 +248,18 @@ class Expander:
         constant = coefficient**exponent
         if not exponent.is_integer:
             constant *= sympy.exp(exponent * self._jump(base))
-        binomials = [sympy.ff(exponent, k).expand(func=True) / sympy.factorial(k) for k in range(self.length)]
+        binomials = [
+            sympy.ff(exponent, k).expand(func=True) / sympy.factorial(k) for k in range(self.length)
+        ]
         return Series.single(constant, scale**exponent) * rest.put_into(binomials)
 
     def _logarithm(self, argument: sympy.Expr) -> Series:
         (scale, coefficient), rest = self._factored(argument)
         of_scale = Series.of(Term(logarithm_of(factor), power) for factor, power in scale.powers)
         coefficients = [sympy.Rational((-1) ** (k + 1), k) for k in range(1, self.length + 1)]
-        return of_scale + rest.put_into([sympy.log(coefficient) + self._jump(argument), *coefficients])
+        return of_scale + rest.put_into(
+            [sympy.log(coefficient) + self._jump(argument), *coefficients]
+        )
 
     def _exponential(self, exponent: Series) -> Series:
         large, constant, small = exponent.parts()

@@ -46,14 +46,19 @@ def stirling(y: sympy.Expr, length: int) -> sympy.Expr:
     """Return log Γ(y), for a large positive y."""
     orders = range(2, length + 1, 2)
     corrections = [sympy.bernoulli(k) / (k * (k - 1) * y ** (k - 1)) for k in orders]
-    return sympy.Add((y - S.Half) * log(y), -y, log(2 * pi) / 2, *corrections, BigO(y ** -(orders[-1] + 1)))
+    return sympy.Add(
+        (y - S.Half) * log(y), -y, log(2 * pi) / 2, *corrections, BigO(y ** -(orders[-1] + 1))
+    )
 
 
 def euler_maclaurin(n: sympy.Expr, p: sympy.Expr, length: int) -> sympy.Expr:
     """Return the sum of 1/k^p over k = 1 … n, for a large n."""
     main = log(n) + sympy.EulerGamma if p == 1 else sympy.zeta(p) + n ** (1 - p) / (1 - p)
     orders = range(2, length + 1, 2)
-    corrections = [-sympy.bernoulli(k) / sympy.factorial(k) * sympy.rf(p, k - 1) * n ** (1 - p - k) for k in orders]
+    corrections = [
+        -sympy.bernoulli(k) / sympy.factorial(k) * sympy.rf(p, k - 1) * n ** (1 - p - k)
+        for k in orders
+    ]
     return sympy.Add(main, n**-p / 2, *corrections, BigO(n ** (-1 - p - orders[-1])))
 
 

@@ -84,9 +84,15 @@ class Path:
         if any(term.args[1:3] != self.limit for term in expr.atoms(BigO)):
             raise OutOfReach("an O-term belongs to another limit")
         sizes_only = expr.replace(BigO, lambda size, *where: BigO(size, *where[2:]))
-        moved = with_own_variables(sizes_only).subs(self.variable, self.value).xreplace(self._shift.forth)
+        moved = (
+            with_own_variables(sizes_only)
+            .subs(self.variable, self.value)
+            .xreplace(self._shift.forth)
+        )
         # SymPy simplifies (−1)^(2N + 1) or ⌊(2N + 1)/2⌋ only once it is multiplied out.
-        return moved.replace(_is_periodic, lambda node: node.func(*map(sympy.expand_mul, node.args)))
+        return moved.replace(
+            _is_periodic, lambda node: node.func(*map(sympy.expand_mul, node.args))
+        )
 
     def back(self, coefficient: sympy.Expr) -> sympy.Expr:
         """Return a coefficient in the symbols of the claim."""
@@ -96,7 +102,9 @@ class Path:
         """Do ``work`` with long enough series, given that ``claim`` is defined."""
         unequal = [part for part in sympy.And.make_args(self.fixed) if isinstance(part, sympy.Ne)]
         quotients = sympy.Tuple(claim, *(1 / (part.lhs - part.rhs) for part in unequal))
-        return with_enough_terms(work, divisors(quotients.xreplace(self._shift.forth), self.variable))
+        return with_enough_terms(
+            work, divisors(quotients.xreplace(self._shift.forth), self.variable)
+        )
 
     def has_parameters(self, claim: sympy.Basic) -> bool:
         """Tell whether a claim along this path depends on more than the variable."""
@@ -160,9 +168,13 @@ class Path:
         """
         if not self.has_opposite or expr.has(sympy.I):
             return False
-        cut = [node for node in expr.atoms(sympy.Pow) if not node.exp.is_integer] + list(expr.atoms(sympy.log))
+        cut = [node for node in expr.atoms(sympy.Pow) if not node.exp.is_integer] + list(
+            expr.atoms(sympy.log)
+        )
         arguments = [node.args[0] for node in cut]
-        arguments += [1 - node.args[0] ** 2 for node in expr.atoms(sympy.asin, sympy.acos, sympy.atanh)]
+        arguments += [
+            1 - node.args[0] ** 2 for node in expr.atoms(sympy.asin, sympy.acos, sympy.atanh)
+        ]
         for argument in arguments:
             with suppress(OutOfReach):
                 if self._is_negative(argument) and not self._opposite._is_negative(argument):
@@ -179,7 +191,9 @@ class Path:
     def require_meant(self, expr: sympy.Basic) -> None:
         """Raise `OutOfReach` if a failure along this path may lie outside the claim."""
         if self.may_be_unmeant(expr):
-            raise OutOfReach(f"it fails{self.description}, where it is not real; say from which side it is meant")
+            raise OutOfReach(
+                f"it fails{self.description}, where it is not real; say from which side it is meant"
+            )
 
     def bears_out(self, expr: sympy.Expr) -> bool:
         """Tell whether direct evaluation at admissible points confirms the series."""
@@ -218,7 +232,9 @@ class Path:
 def _is_periodic(node: sympy.Basic) -> bool:
     if node.is_Pow:
         return bool(node.base.is_number and not node.base.is_positive)
-    return isinstance(node, sympy.floor | sympy.ceiling | sympy.Mod | sympy.exp | TrigonometricFunction)
+    return isinstance(
+        node, sympy.floor | sympy.ceiling | sympy.Mod | sympy.exp | TrigonometricFunction
+    )
 
 
 def _turns(node: sympy.Expr) -> sympy.Expr:
@@ -229,7 +245,9 @@ def _turns(node: sympy.Expr) -> sympy.Expr:
         return node.args[0] / node.args[1]
     if isinstance(node, sympy.exp):
         return node.args[0] / (2 * sympy.pi * sympy.I)
-    return node.args[0] / (2 * sympy.pi) if isinstance(node, TrigonometricFunction) else node.args[0]
+    return (
+        node.args[0] / (2 * sympy.pi) if isinstance(node, TrigonometricFunction) else node.args[0]
+    )
 
 
 def _period(expr: sympy.Basic, n: sympy.Symbol) -> int:
@@ -256,7 +274,9 @@ def _root_that_is_whole(n: sympy.Symbol, domain: sympy.Basic) -> int:
         dividend, modulus = part.lhs.args
         multiple, power = dividend.as_coeff_Mul()
         base, exponent = power.as_base_exp()
-        if base == n and all(number.is_Rational for number in (exponent, multiple, modulus, part.rhs)):
+        if base == n and all(
+            number.is_Rational for number in (exponent, multiple, modulus, part.rhs)
+        ):
             return int(exponent.q)
     return 1
 
@@ -278,7 +298,9 @@ def _sequence(limit: Limit, expr: sympy.Basic, domain: sympy.Basic) -> sympy.Exp
     return index
 
 
-def _residue_paths(sequence: sympy.Expr, n: sympy.Symbol, expr: sympy.Basic) -> dict[sympy.Expr, str]:
+def _residue_paths(
+    sequence: sympy.Expr, n: sympy.Symbol, expr: sympy.Basic
+) -> dict[sympy.Expr, str]:
     period = _period(expr.subs(n, sequence), FAR_WHOLE)
     if n.is_even is not None:
         period = math.lcm(period, 2)
@@ -325,7 +347,9 @@ def paths_to(limit: Limit, expr: sympy.Basic, domain: sympy.Basic, sides: str = 
     else:
         far, values = FAR_REAL, _straight_paths(limit, sides)
     fixed = without(domain, variable)
-    paths = [Path(limit, value, far, own, fixed, description) for value, description in values.items()]
+    paths = [
+        Path(limit, value, far, own, fixed, description) for value, description in values.items()
+    ]
     paths = [path for path in paths if path.stays_in_domain is not False]
     if far is FAR_REAL and len(paths) == 2 and not is_complex(variable):
         return [replace(path, has_opposite=True) for path in paths]

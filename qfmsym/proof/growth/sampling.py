@@ -20,7 +20,17 @@ _BITS = 1200
 _NOISE = 100 - _BITS  # the power of 2 below which a ratio is not told from 1
 _MODERATE = 10**9
 _MAX_DEGREE = 12
-_STEADY = {"Add", "Mul", "exp", "gamma", "factorial", "binomial", "Piecewise", "ExprCondPair", "Abs"}
+_STEADY = {
+    "Add",
+    "Mul",
+    "exp",
+    "gamma",
+    "factorial",
+    "binomial",
+    "Piecewise",
+    "ExprCondPair",
+    "Abs",
+}
 
 
 def _is_named(node: sympy.Basic) -> bool:
@@ -75,7 +85,9 @@ def sampled_limit(sides: sympy.Tuple, path: Path) -> sympy.Expr:
                 return sympy.oo
             raise OutOfReach("a side is 0 only at some distances")
         near_error, far_error = (abs(ratio - 1) + arb(2) ** _NOISE for ratio in (near, far))
-        if far_error < arb(2) ** (_NOISE + 10) or (near_error < 1e-3 and far_error.log() < 1.9 * near_error.log()):
+        if far_error < arb(2) ** (_NOISE + 10) or (
+            near_error < 1e-3 and far_error.log() < 1.9 * near_error.log()
+        ):
             return sympy.S.One
         if abs(far - near) < 1e-15 * far_error.min(abs(far)):
             return as_sympy(far, 12 + max(0, int(float(-far_error.log()) / 2.3)))

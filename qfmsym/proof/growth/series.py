@@ -96,7 +96,11 @@ class Series:
         """Multiply, without working out the terms that ``error`` covers."""
         if self.bound is None or other.bound is None:
             return Series()
-        errors = [error, self.error and self.error * other.bound, other.error and other.error * self.bound]
+        errors = [
+            error,
+            self.error and self.error * other.bound,
+            other.error and other.error * self.bound,
+        ]
         error = Series.of([], errors).error
         products = []
         for left in self.terms:
@@ -135,7 +139,9 @@ class Series:
         for coefficient in coefficients[1:]:
             power = power.times(self, error)
             if coefficient != 0:
-                terms += [Term(scale, _multiplied_out(coefficient, value)) for scale, value in power.terms]
+                terms += [
+                    Term(scale, _multiplied_out(coefficient, value)) for scale, value in power.terms
+                ]
                 errors.append(power.error)
         return Series.of(terms, errors)
 
@@ -146,4 +152,6 @@ class Series:
 
 def _multiplied_out(left: sympy.Expr, right: sympy.Expr) -> sympy.Expr:
     """Multiply term by term, so that coefficients stay flat sums and like terms cancel."""
-    return sympy.Add(*(a * b for a in sympy.Add.make_args(left) for b in sympy.Add.make_args(right)))
+    return sympy.Add(
+        *(a * b for a in sympy.Add.make_args(left) for b in sympy.Add.make_args(right))
+    )

@@ -16,13 +16,17 @@ _TURNS = (0, 1, -1, 2, 20, 1000)
 _MAX_DEGREE = 8
 
 
-def _preimages(kernel: sympy.Expr, value: sympy.Expr, x: sympy.Symbol) -> tuple[sympy.Expr, list[sympy.Expr]]:
+def _preimages(
+    kernel: sympy.Expr, value: sympy.Expr, x: sympy.Symbol
+) -> tuple[sympy.Expr, list[sympy.Expr]]:
     """Return the argument of a function, and where the function may be ``value``."""
     turns = [2 * pi * k for k in _TURNS]
     base, exponent = kernel.as_base_exp()
     if exponent.has(x) and not base.has(x) and value != 0:
         angles = turns if exponent.has(sympy.I) or base.is_negative else [S.Zero]
-        return exponent, [(sympy.log(value) + sympy.I * angle) / sympy.log(base) for angle in angles]
+        return exponent, [
+            (sympy.log(value) + sympy.I * angle) / sympy.log(base) for angle in angles
+        ]
     if exponent != 1 and not exponent.has(x):
         return base, [value ** (1 / exponent)]
     argument = kernel.args[0] if kernel.args else kernel
@@ -53,7 +57,11 @@ def zeros(expr: sympy.Expr, x: sympy.Symbol) -> Iterator[sympy.Expr]:
     kernel = max(inner, key=sympy.default_sort_key, default=x)
     y = sympy.Dummy()
     polynomial = numerator.xreplace({kernel: y})
-    if polynomial.has(x) or not polynomial.is_polynomial(y) or not 0 < sympy.degree(polynomial, y) <= _MAX_DEGREE:
+    if (
+        polynomial.has(x)
+        or not polynomial.is_polynomial(y)
+        or not 0 < sympy.degree(polynomial, y) <= _MAX_DEGREE
+    ):
         return
     for root in sympy.roots(polynomial, y, cubics=False, quartics=False):
         if kernel == x:

@@ -17,7 +17,12 @@ if TYPE_CHECKING:
     from qfmsym.proof.growth.expansion import Expander
 
 _FIRST_TERMS = 200
-_FALLING = (3, 2, sympy.Rational(3, 2), sympy.Rational(101, 100))  # each p for which 1/k^p is tried as a bound
+_FALLING = (
+    3,
+    2,
+    sympy.Rational(3, 2),
+    sympy.Rational(101, 100),
+)  # each p for which 1/k^p is tried as a bound
 
 
 def _closed_form(node: sympy.Sum | sympy.Product) -> sympy.Expr | None:
@@ -25,7 +30,10 @@ def _closed_form(node: sympy.Sum | sympy.Product) -> sympy.Expr | None:
     k, low, high = node.limits[-1]
     term = inner_of(node)
     is_product = isinstance(node, sympy.Product)
-    if type(node) not in (sympy.Sum, sympy.Product):  # another kind may be empty when it runs backwards
+    if type(node) not in (
+        sympy.Sum,
+        sympy.Product,
+    ):  # another kind may be empty when it runs backwards
         return None
     if is_product or isinstance(term, sympy.log):
         shift = (term if is_product else term.args[0]) - k
@@ -35,7 +43,12 @@ def _closed_form(node: sympy.Sum | sympy.Product) -> sympy.Expr | None:
         return product if is_product else sympy.log(product)
     base, power = term.as_base_exp()
     shift = base - k
-    if shift.has(k) or power.has(k) or moves(power) or not (shift.is_integer and (low + shift).is_positive):
+    if (
+        shift.has(k)
+        or power.has(k)
+        or moves(power)
+        or not (shift.is_integer and (low + shift).is_positive)
+    ):
         return None
     return sympy.harmonic(high + shift, -power) - sympy.harmonic(low + shift - 1, -power)
 
@@ -61,20 +74,29 @@ def _term_by_term(node: sympy.Sum, expand: "Expander") -> Series:
     return series.mapped(lambda value: reduced_sums(node.func(value, limit), is_never_zero))
 
 
-def _partial_sum(term: sympy.Expr, k: sympy.Symbol, low: sympy.Expr, high: sympy.Expr, expand: "Expander") -> Series:
+def _partial_sum(
+    term: sympy.Expr, k: sympy.Symbol, low: sympy.Expr, high: sympy.Expr, expand: "Expander"
+) -> Series:
     """Expand a long sum, by taking powers of k out of its terms until the rest converges."""
     of_term = expand.afresh()(term.subs(k, FAR_WHOLE))
     if of_term.bound is None:
         raise OutOfReach("the terms of a sum end")
     for power in (expand.length + 1, *_FALLING):
         if compare(of_term.bound, LINEAR**-power) <= 0:
-            require_a_value(sympy.Sum(term, (k, low, low + _FIRST_TERMS)))  # one of them may have a pole
+            require_a_value(
+                sympy.Sum(term, (k, low, low + _FIRST_TERMS))
+            )  # one of them may have a pole
             tail = Series(error=expand.leading(high).scale ** (1 - power))
             return Series.single(sympy.Sum(term, (k, low, sympy.oo))) + tail
     if low == 0:
         return expand(term.subs(k, 0)) + _partial_sum(term, k, low + 1, high, expand)
     scale, coefficient = of_term.leading
-    if scale.degree is None or not scale.degree.is_Rational or moves(coefficient) or not low.is_positive:
+    if (
+        scale.degree is None
+        or not scale.degree.is_Rational
+        or moves(coefficient)
+        or not low.is_positive
+    ):
         raise OutOfReach("a sum is not known to converge, and has no closed form here")
     main = coefficient * k**scale.degree
     rest = expand.afresh()((term - main).subs(k, FAR_WHOLE))
@@ -98,7 +120,9 @@ def series_of_sum(node: sympy.Sum | sympy.Product, expand: "Expander") -> Series
         is_empty = expand.sign(high - low + 1) <= 0
         return Series() if is_empty else expand(sympy.Sum(term, (k, low, high)))
     reduced = reduced_sums(node, partial(_stays_nonzero, expand))
-    known = {part: _closed_form(part) for part in reduced.atoms(sympy.Sum, sympy.Product) if moves(part)}
+    known = {
+        part: _closed_form(part) for part in reduced.atoms(sympy.Sum, sympy.Product) if moves(part)
+    }
     if None not in known.values():
         return expand(reduced.xreplace(known))
     is_partial_sum = isinstance(node, sympy.Sum) and not moves(sympy.Tuple(term, low))

@@ -42,7 +42,10 @@ def limits_of(series: Series, path: Path, expand: Expander) -> list[sympy.Expr]:
 
 def _turns(coefficient: sympy.Expr) -> bool:
     """Tell whether a coefficient is not real, or goes round a circle."""
-    has_phase = any(isinstance(factor, sympy.exp) and moves(factor) for factor in sympy.Mul.make_args(coefficient))
+    has_phase = any(
+        isinstance(factor, sympy.exp) and moves(factor)
+        for factor in sympy.Mul.make_args(coefficient)
+    )
     return coefficient.is_real is False or (has_phase and not coefficient.is_real)
 
 

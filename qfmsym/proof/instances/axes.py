@@ -50,7 +50,9 @@ class Axis:
         number = position
         if is_complex(self.symbol):
             real, imaginary = _parts(self._number(point))
-            number = real + sympy.I * position if self.is_imaginary else position + sympy.I * imaginary
+            number = (
+                real + sympy.I * position if self.is_imaginary else position + sympy.I * imaginary
+            )
         if not fits(number, self.symbol):
             return None
         if self.indices is None:
@@ -75,7 +77,9 @@ class Axis:
         return values | {self.symbol: changed(old) if self.indices is None else entry}
 
 
-def moved_along(point: Point, axes: Sequence[Axis], positions: Sequence[sympy.Expr]) -> Point | None:
+def moved_along(
+    point: Point, axes: Sequence[Axis], positions: Sequence[sympy.Expr]
+) -> Point | None:
     """Return the point at a new position on each axis, unless an assumption forbids one."""
     for axis, position in zip(axes, positions):
         moved = axis.moved(point, position)

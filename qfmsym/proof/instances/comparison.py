@@ -18,7 +18,9 @@ INEQUALITIES = ("<", "<=", ">", ">=")
 
 _EXACTLY = "both sides agree exactly"
 _IN_BALLS = f"both sides agree to {DIGITS} digits in ball arithmetic"
-_ESTIMATED = f"both sides agree to {ESTIMATED_DIGITS} digits, with infinite sums and products estimated"
+_ESTIMATED = (
+    f"both sides agree to {ESTIMATED_DIGITS} digits, with infinite sums and products estimated"
+)
 _MAX_DIGITS = 4000
 _MAX_FRACTION_BITS = 160
 

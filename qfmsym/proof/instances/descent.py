@@ -60,7 +60,8 @@ class _Descent:
         self._start = start.point
         self._origin = [approximate(axis.position(start.point)) for axis in self._axes]
         self._units = [
-            self._unit(axis, start.units.get(axis, origin)) for axis, origin in zip(self._axes, self._origin)
+            self._unit(axis, start.units.get(axis, origin))
+            for axis, origin in zip(self._axes, self._origin)
         ]
         self._best = start.point
         self._lowest = _gap(trial.test(start.point), start.kind)
@@ -95,7 +96,11 @@ class _Descent:
         if size == 0:
             return
         simplex = np.vstack([np.zeros(size), 0.3 * np.eye(size)])
-        options = {"initial_simplex": simplex, "maxfev": _STEPS_PER_AXIS * size, "adaptive": size > 2}
+        options = {
+            "initial_simplex": simplex,
+            "maxfev": _STEPS_PER_AXIS * size,
+            "adaptive": size > 2,
+        }
         options |= {"xatol": 1e-13, "fatol": math.inf}
         with suppress(TooCostly):
             minimize(self._objective, np.zeros(size), method="Nelder-Mead", options=options)
@@ -114,8 +119,13 @@ class _Descent:
             position = approximate(axis.position(self._best))
             if axis.is_whole or position == 0:
                 continue
-            sides = [axis.moved(self._best, as_rational(position + sign * position / 10**digits)) for sign in (1, -1)]
-            admissible = [self._trial.space.projected(side, axis) for side in sides if side is not None]
+            sides = [
+                axis.moved(self._best, as_rational(position + sign * position / 10**digits))
+                for sign in (1, -1)
+            ]
+            admissible = [
+                self._trial.space.projected(side, axis) for side in sides if side is not None
+            ]
             gaps = [_gap(self._trial.test(side), _ABSOLUTE) for side in admissible]
             if len(gaps) == 2 and max(gaps) < _WORST:
                 found.append([gap - lowest for gap in gaps])
@@ -145,7 +155,9 @@ class _Descent:
             for position, unit, own in zip(found, self._units, options):
                 value = approximate(position)
                 reach = max(abs(value), unit / 1000) / 10**digits
-                positions.append(next(each for each in own if abs(approximate(each) - value) <= reach))
+                positions.append(
+                    next(each for each in own if abs(approximate(each) - value) <= reach)
+                )
             yield positions
 
     def _try_roots(self, point: Point) -> None:
@@ -163,13 +175,17 @@ class _Descent:
         is_explained = self._is_flat() or self._is_jump()
         for positions in list(self._simple_neighbours()):
             gap = self._gap_at(positions)
-            is_short = all(not each.is_Number or sympy.Rational(each).q <= 10**6 for each in positions)
+            is_short = all(
+                not each.is_Number or sympy.Rational(each).q <= 10**6 for each in positions
+            )
             # The minimum is at this point, where the claim holds or does not apply.
             if is_short and (gap <= lowest or gap == _WORST):
                 is_explained = True
         if not is_explained:
             self._try_roots(minimum)
-            shown = moved_along(minimum, self._axes, [nearby(axis.position(minimum))[-1] for axis in self._axes])
+            shown = moved_along(
+                minimum, self._axes, [nearby(axis.position(minimum))[-1] for axis in self._axes]
+            )
             self._trial.suspect("the sides seem to touch", shown or minimum)
 
 

@@ -33,7 +33,9 @@ def _residual(equation: sympy.Eq, at: Watchful) -> acb:
 class _System:
     """Equations as a function of the positions on some axes."""
 
-    def __init__(self, equations: Sequence[sympy.Eq], point: Point, axes: Sequence[Axis], meter: Meter) -> None:
+    def __init__(
+        self, equations: Sequence[sympy.Eq], point: Point, axes: Sequence[Axis], meter: Meter
+    ) -> None:
         self._equations = equations
         self._values: dict[sympy.Basic, Any] = values_at(point)
         self._axes = axes
@@ -78,7 +80,9 @@ class _System:
                 return positions
             step = self.step(positions, residuals)
             positions = [(position - move).mid() for position, move in zip(positions, step)]
-            if all(abs(move) < _scale(x) * arb(2) ** -ROOT_BITS for x, move in zip(positions, step)):
+            if all(
+                abs(move) < _scale(x) * arb(2) ** -ROOT_BITS for x, move in zip(positions, step)
+            ):
                 return positions
             if error >= previous:
                 setbacks += 1
@@ -92,7 +96,9 @@ def _scale(position: arb) -> arb:
     return abs(position) + arb(2) ** -100
 
 
-def solved(equations: Sequence[sympy.Eq], point: Point, axes: Sequence[Axis], meter: Meter) -> Point | None:
+def solved(
+    equations: Sequence[sympy.Eq], point: Point, axes: Sequence[Axis], meter: Meter
+) -> Point | None:
     """Return a point that differs only on ``axes`` and should satisfy the equations."""
     with working_precision(ROOT_BITS + 200):
         try:

@@ -48,7 +48,9 @@ def _single_bounds(domain: sympy.Basic) -> list[sympy.Basic]:
 
 def _eliminated(domain: sympy.Basic) -> list[sympy.Basic]:
     """Return what a small system of polynomial equations implies for ever fewer symbols."""
-    gaps = [part.lhs - part.rhs for part in sympy.And.make_args(domain) if isinstance(part, sympy.Eq)]
+    gaps = [
+        part.lhs - part.rhs for part in sympy.And.make_args(domain) if isinstance(part, sympy.Eq)
+    ]
     gaps = [gap for gap in gaps if gap.free_symbols and gap.is_polynomial()]
     symbols = list(sympy.ordered(sympy.Tuple(*gaps).free_symbols))
     if not 2 <= len(symbols) <= min(len(gaps), _MAX_ELIMINATED):
@@ -69,12 +71,16 @@ def _is_comparison(condition: sympy.Basic) -> bool:
     return isinstance(condition, Relational) and not any(part.free_symbols for part in functions)
 
 
-def _options(space: Space, conditions: list[sympy.Basic], point: Point, axis: Axis) -> list[Point] | None:
+def _options(
+    space: Space, conditions: list[sympy.Basic], point: Point, axis: Axis
+) -> list[Point] | None:
     """Return the points along an axis that the conditions allow, if they are few."""
     edges = {sympy.S.Zero}  # where the assumptions may change
     usable = []
     for condition in filter(_is_comparison, conditions):
-        found = [rational_roots(switch, point, axis, space.meter) for switch in case_switches(condition)]
+        found = [
+            rational_roots(switch, point, axis, space.meter) for switch in case_switches(condition)
+        ]
         if None not in found:
             usable.append(condition)
             edges.update(itertools.chain(*filter(None, found)))
@@ -105,13 +111,17 @@ def _options(space: Space, conditions: list[sympy.Basic], point: Point, axis: Ax
     return list(filter(None, (axis.moved(point, position) for position in allowed)))
 
 
-def _listed(space: Space, conditions: list[sympy.Basic], point: Point, free: list[Axis]) -> list[Point] | None:
+def _listed(
+    space: Space, conditions: list[sympy.Basic], point: Point, free: list[Axis]
+) -> list[Point] | None:
     if not free:
         return [point]
     for axis in free:
         rest = [other for other in free if other != axis]
         unknown = {other.symbol for other in rest}
-        own = [part for part in conditions if part.has(axis.symbol) and not part.free_symbols & unknown]
+        own = [
+            part for part in conditions if part.has(axis.symbol) and not part.free_symbols & unknown
+        ]
         options = _options(space, own, point, axis)
         if options is None:
             continue
@@ -129,8 +139,14 @@ def all_points(space: Space, example: Point) -> list[Point] | None:
     """Return points that include every admissible one, or ``None`` if there may be many."""
     axes = space.axes(example)
     symbols = {axis.symbol for axis in axes}
-    if labels(space.whole) - space.supplied or symbols != set(example) or any(map(is_complex, symbols)):
+    if (
+        labels(space.whole) - space.supplied
+        or symbols != set(example)
+        or any(map(is_complex, symbols))
+    ):
         return None
-    conditions = _with_chains(space.domain) + _single_bounds(space.domain) + _eliminated(space.domain)
+    conditions = (
+        _with_chains(space.domain) + _single_bounds(space.domain) + _eliminated(space.domain)
+    )
     found = _listed(space, conditions, example, axes)
     return None if space.meter.is_spent else found

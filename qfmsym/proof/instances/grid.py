@@ -16,10 +16,18 @@ from qfmsym.symbolic.sums import counting_symbols
 THOROUGH = 20  # fewer instances only spot-check a proof
 
 _WHOLE = [1, 2, 0, -1, 3, -2, 4, -3, *range(5, 13), -5, -12, -4, *range(-6, -12, -1)]
-_FRACTIONS = [sympy.Rational(text) for text in ("2", "1", "1/2", "-1", "0", "3", "-3/2", "7/3", "5", "-7")]
+_FRACTIONS = [
+    sympy.Rational(text) for text in ("2", "1", "1/2", "-1", "0", "3", "-3/2", "7/3", "5", "-7")
+]
 _FRACTIONS += [sympy.Rational(text) for text in ("1/100", "10", "-1/7", "9/10", "-4/5")]
 _COMPLEX = [sympy.I, sympy.I / 2 - 1, 2 - 7 * sympy.I, -2 * sympy.I]
-_MORE_COMPLEX = [1 + sympy.I, -2 - 3 * sympy.I, (3 + 4 * sympy.I) / 5, (1 - sympy.I) / 3, 1 + 8 * sympy.I]
+_MORE_COMPLEX = [
+    1 + sympy.I,
+    -2 - 3 * sympy.I,
+    (3 + 4 * sympy.I) / 5,
+    (1 - sympy.I) / 3,
+    1 + 8 * sympy.I,
+]
 _IRRATIONAL = [sympy.sqrt(2), -sympy.sqrt(2), sympy.pi, -sympy.pi, 1 / sympy.E]
 _SHARES = [sympy.Rational(hundredths, 100) for hundredths in (1, 20, 60, 80, 99)]
 _DRAWS = 6
@@ -34,7 +42,9 @@ def counters(expr: sympy.Basic) -> set[sympy.Symbol]:
     return {symbol for symbol in counting if not symbol.is_integer}
 
 
-def _candidates(symbol: sympy.Symbol, counts: bool, near: list[sympy.Expr], generator: random.Random) -> list:
+def _candidates(
+    symbol: sympy.Symbol, counts: bool, near: list[sympy.Expr], generator: random.Random
+) -> list:
     """Return the values to try that fit the symbol's assumptions, or the draws of a family."""
     if symbol.assumptions0.get("family"):
         return list(range(_DRAWS))
@@ -42,7 +52,9 @@ def _candidates(symbol: sympy.Symbol, counts: bool, near: list[sympy.Expr], gene
         seeded = [*sorted(generator.sample(range(13, 64), 4)), -generator.randrange(13, 64)]
         numbers = [sympy.Integer(value) for value in _WHOLE + seeded if value >= 0 or not counts]
     else:
-        numbers = _FRACTIONS + [sympy.Rational(sign * generator.randrange(1, 3000), 97) for sign in (1, -1, 1)]
+        numbers = _FRACTIONS + [
+            sympy.Rational(sign * generator.randrange(1, 3000), 97) for sign in (1, -1, 1)
+        ]
     if is_complex(symbol) and not counts:
         numbers = numbers[:2] + _COMPLEX + numbers[2:] + _MORE_COMPLEX
     fitting = [number for number in dict.fromkeys(numbers + near) if fits(number, symbol)]
@@ -101,16 +113,23 @@ def _combinations(lengths: list[int], most: int, generator: random.Random) -> se
     return chosen
 
 
-def points(expr: sympy.Basic, most: int, without: Set[sympy.Symbol] = frozenset()) -> Iterator[Point]:
+def points(
+    expr: sympy.Basic, most: int, without: Set[sympy.Symbol] = frozenset()
+) -> Iterator[Point]:
     """Yield about ``most`` combinations of small values of the symbols, the smallest first."""
     generator = random.Random(0)
     counting = counters(expr)
     families = labels(expr) - without
     symbols = sorted((expr.free_symbols - without) | families, key=sympy.default_sort_key)
-    values = [_candidates(symbol, symbol in counting, thresholds(expr, symbol), generator) for symbol in symbols]
+    values = [
+        _candidates(symbol, symbol in counting, thresholds(expr, symbol), generator)
+        for symbol in symbols
+    ]
     if families:  # each term is then a symbol of its own
         most = min(most, _MAX_FAMILY_POINTS)
-        values = [[value for value in options if abs(value) <= _MAX_FAMILY_LENGTH] for options in values]
+        values = [
+            [value for value in options if abs(value) <= _MAX_FAMILY_LENGTH] for options in values
+        ]
     if not all(values):
         return
     chosen = _combinations(list(map(len, values)), most, generator)

@@ -53,7 +53,9 @@ class _Search:
         self._gap = gap
         self.lines: list[Line] = []
         self._cases = case_switches(space.sides)
-        self._constants = sorted(number for number in space.sides.atoms(sympy.Integer) if abs(number) > _MAX_CENTRAL)
+        self._constants = sorted(
+            number for number in space.sides.atoms(sympy.Integer) if abs(number) > _MAX_CENTRAL
+        )
         self._grid = list(points(space.whole, min(most, 400), space.supplied))
 
     def try_small(self, instances: Iterable[Point]) -> None:
@@ -156,7 +158,8 @@ class _Search:
         here = approximate(axis.position(base))
         if abs(here) > _MAX_CENTRAL:  # in a far range, small steps and residues count from the base
             shifted = (
-                math.floor(here) + step for step in itertools.chain(range(-12, 13), ladder(space.whole, axis.is_whole))
+                math.floor(here) + step
+                for step in itertools.chain(range(-12, 13), ladder(space.whole, axis.is_whole))
             )
             with self._meter.budget(work / 2):
                 line += self._try_line(base, axis, map(sympy.S, shifted))
@@ -189,18 +192,28 @@ class _Search:
             for _ in range(_MAX_CORNERS):
                 if self._meter.is_spent:
                     return
-                axis = self._space.generator.choice(self._space.axes(point) or self._space.axes(bases[0]))
+                axis = self._space.generator.choice(
+                    self._space.axes(point) or self._space.axes(bases[0])
+                )
                 with self._meter.budget(_CORNER_WORK / 8):
-                    moved = self._space.admitted(axis.moved(point, self._next_stop(point, axis, switches)), axis)
+                    moved = self._space.admitted(
+                        axis.moved(point, self._next_stop(point, axis, switches)), axis
+                    )
                     if moved is not None and self.trial.test(moved):
                         point = moved
 
     def try_unseen_cases(self, modest: list[Point]) -> None:
         """Look for the other side of a threshold that all modest points lie on one side of."""
-        joint = [switch for switch in self._cases if len(switch.free_symbols) > 1 and not switch.has(Entry)]
+        joint = [
+            switch
+            for switch in self._cases
+            if len(switch.free_symbols) > 1 and not switch.has(Entry)
+        ]
         real = [switch for switch in joint if not any(map(is_complex, switch.free_symbols))]
         for switch, relation in itertools.product(real[:_MAX_UNSEEN], ("<=", ">=")):
-            side = Trial(Comparison(switch, relation, sympy.S.Zero), self._space, is_inequality=True)
+            side = Trial(
+                Comparison(switch, relation, sympy.S.Zero), self._space, is_inequality=True
+            )
             try:
                 with self._meter.budget(_UNSEEN_WORK):
                     inside = [point for point in modest[:_ENOUGH] if side.test(point)]
@@ -222,14 +235,18 @@ class _Search:
             return seeded(generator, exponent, is_whole)
 
         for axis in self._space.axes(point):
-            if axis.indices is not None or (axis.is_whole and (families or generator.random() < 0.3)):
+            if axis.indices is not None or (
+                axis.is_whole and (families or generator.random() < 0.3)
+            ):
                 continue
             position = number(axis.is_whole) * generator.choice((1, 1, -1))
             point = axis.moved(point, position) or axis.moved(point, -position) or point
         for label in sorted(families, key=sympy.default_sort_key):
             sizes = [number(bool(label.is_integer)) for _ in range(generator.choice((1, 2, 12)))]
             signed = [*sizes, *(-size for size in sizes)]
-            pool = generator.choice([sizes, sizes, signed, [*sizes, sympy.S.Zero], signed[len(sizes) :]])
+            pool = generator.choice(
+                [sizes, sizes, signed, [*sizes, sympy.S.Zero], signed[len(sizes) :]]
+            )
             point = point | {label: Drawn(label, seed, tuple(pool))}
         return point
 
@@ -248,7 +265,11 @@ class _Search:
 
 
 def searched(
-    claim: Claim, space: Space, most: int, small: Iterable[Point] | None = None, far: Iterable[Point] = ()
+    claim: Claim,
+    space: Space,
+    most: int,
+    small: Iterable[Point] | None = None,
+    far: Iterable[Point] = (),
 ) -> Verdict:
     """Return the verdict of a search for a counterexample, from about ``most`` small points.
 
@@ -289,7 +310,11 @@ def searched(
 
 
 def on_instances(
-    lhs: sympy.Expr, rhs: sympy.Expr, most: int, domain: sympy.Basic = sympy.true, relation: str = "="
+    lhs: sympy.Expr,
+    rhs: sympy.Expr,
+    most: int,
+    domain: sympy.Basic = sympy.true,
+    relation: str = "=",
 ) -> Verdict:
     """Return the verdict of a search for a point of ``domain`` at which the relation fails."""
     sides = sympy.Tuple(lhs, rhs)

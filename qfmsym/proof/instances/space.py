@@ -154,13 +154,19 @@ class Space:
                 self._switches[bound] = case_switches(bound)
         switches = [switch for bound in bounds for switch in self._switches[bound]]
         found = self.roots(switches, point, axis)
-        positions = stops(found, axis.is_whole) or list(itertools.islice(ladder(self.domain, axis.is_whole), 100))
+        positions = stops(found, axis.is_whole) or list(
+            itertools.islice(ladder(self.domain, axis.is_whole), 100)
+        )
         if not axis.is_whole:
             for low, high in itertools.pairwise(map(approximate, found)):
                 shares = [sympy.Rational(self.generator.randrange(1, 97), 97) for _ in range(8)]
-                positions += [sympy.Rational(low) + share * sympy.Rational(high - low) for share in shares]
+                positions += [
+                    sympy.Rational(low) + share * sympy.Rational(high - low) for share in shares
+                ]
         if self.domain.has(sympy.S.Rationals):
-            positions += [position + sympy.sqrt(2) / 10**6 for position in positions if position.is_Rational]
+            positions += [
+                position + sympy.sqrt(2) / 10**6 for position in positions if position.is_Rational
+            ]
         self.generator.shuffle(positions)
         best = point
         fewest = math.inf
@@ -178,7 +184,9 @@ class Space:
                 break
         return best
 
-    def on_equations(self, point: Point, equations: list[sympy.Eq], keep: Axis | None) -> Point | None:
+    def on_equations(
+        self, point: Point, equations: list[sympy.Eq], keep: Axis | None
+    ) -> Point | None:
         """Return an admissible point by solving the equations, for as few axes as will do."""
         involved = sympy.Tuple(*equations)
         if involved.has(*self.supplied):

@@ -42,20 +42,30 @@ class _NotRational(Exception):
 
 def _at_the_ends(found: Iterable[sympy.Expr], expr: sympy.Basic) -> list[sympy.Expr]:
     """Return the switches with each index at the ends of its range, and each |x| as ±x."""
-    limits = [limit for node in expr.atoms(sympy.Sum, sympy.Product, sympy.Integral) for limit in node.limits]
+    limits = [
+        limit
+        for node in expr.atoms(sympy.Sum, sympy.Product, sympy.Integral)
+        for limit in node.limits
+    ]
     limits += [limit for values in expr.atoms(Collection) for limit in values.args[1]]
     limits.sort(key=sympy.default_sort_key)
     switches = list(found)
     for index, *ends in limits * 2:  # an end may hold another index
         finite = [end for end in ends if not end.is_infinite]
-        for switch in [switch for switch in switches if index in switch.free_symbols - expr.free_symbols]:
+        for switch in [
+            switch for switch in switches if index in switch.free_symbols - expr.free_symbols
+        ]:
             switches.remove(switch)
             with suppress(TypeError, ValueError, ZeroDivisionError):
                 switches += [switch.subs(index, end) for end in finite]
     result = []
     for switch in switches:
         moduli = switch.atoms(sympy.Abs)
-        if len(moduli) == 1 and not switch.has(sympy.I) and not any(map(is_complex, switch.atoms(sympy.Symbol))):
+        if (
+            len(moduli) == 1
+            and not switch.has(sympy.I)
+            and not any(map(is_complex, switch.atoms(sympy.Symbol)))
+        ):
             (modulus,) = moduli
             result += [switch.xreplace({modulus: sign * modulus.args[0]}) for sign in (1, -1)]
         else:
@@ -82,7 +92,9 @@ def other_switches(expr: sympy.Basic) -> list[sympy.Expr]:
     for node in sympy.preorder_traversal(expr):
         if isinstance(node, sympy.binomial):
             found += [node.args[0], node.args[0] - node.args[1]]
-        elif isinstance(node, sympy.Pow | sympy.Mul | sympy.Function) and not isinstance(node, Entry):
+        elif isinstance(node, sympy.Pow | sympy.Mul | sympy.Function) and not isinstance(
+            node, Entry
+        ):
             found += [part for part in node.args if part.is_Add]
     return _at_the_ends(found, expr)
 
@@ -101,7 +113,10 @@ def periodic_switches(expr: sympy.Basic, point: Point, meter: Meter) -> list[sym
     for phase in _at_the_ends(phases, expr)[:_MAX_PHASES]:
         with working_precision(256), suppress(*_FAILURES):
             turns = midpoint_floor(acb(Watchful(values_at(point), Record(meter))(phase)))
-            found += [phase - whole for whole in dict.fromkeys((turns, turns + 1, turns + 2, turns - 1, 0))]
+            found += [
+                phase - whole
+                for whole in dict.fromkeys((turns, turns + 1, turns + 2, turns - 1, 0))
+            ]
     return found
 
 
@@ -150,7 +165,9 @@ def _real_roots(polynomial: fmpq_poly, meter: Meter) -> Iterator[sympy.Expr]:
             yield as_root(root.real)
 
 
-def rational_roots(switch: sympy.Expr, point: Point, axis: Axis, meter: Meter) -> list[sympy.Expr] | None:
+def rational_roots(
+    switch: sympy.Expr, point: Point, axis: Axis, meter: Meter
+) -> list[sympy.Expr] | None:
     """Return all roots and poles of a switch along an axis, or ``None`` if it is not rational."""
     if is_complex(axis.symbol):
         return None
@@ -177,12 +194,16 @@ def _middle(low: Fraction, high: Fraction, is_whole: bool) -> Fraction:
     """Return a number halfway between two: in its exponent, if they differ widely."""
     middle = (low + high) / 2
     if low * high > 0 and not Fraction(1, 16) < low / high < 16:
-        exponents = [end.numerator.bit_length() - end.denominator.bit_length() for end in (low, high)]
+        exponents = [
+            end.numerator.bit_length() - end.denominator.bit_length() for end in (low, high)
+        ]
         middle = Fraction(2) ** (sum(exponents) // 2) * (1 if low > 0 else -1)
     return Fraction(math.floor(middle)) if is_whole else middle
 
 
-def _bracketed_roots(switch: sympy.Expr, point: Point, axis: Axis, meter: Meter) -> Iterator[sympy.Expr]:
+def _bracketed_roots(
+    switch: sympy.Expr, point: Point, axis: Axis, meter: Meter
+) -> Iterator[sympy.Expr]:
     with working_precision(256):
         values = values_at(point)
     here = approximate(axis.position(point))
@@ -213,7 +234,9 @@ def _bracketed_roots(switch: sympy.Expr, point: Point, axis: Axis, meter: Meter)
         yield as_rational(middle) if near is None else axis.position(near)
 
 
-def roots(switches: Iterable[sympy.Expr], point: Point, axis: Axis, meter: Meter) -> list[sympy.Expr]:
+def roots(
+    switches: Iterable[sympy.Expr], point: Point, axis: Axis, meter: Meter
+) -> list[sympy.Expr]:
     """Return the positions on an axis at which some switch changes sign, in rising order."""
     found = set()
     others = []
@@ -246,7 +269,9 @@ def between(low: sympy.Expr, high: sympy.Expr) -> sympy.Rational:
 def stops(found: list[sympy.Expr], is_whole: bool) -> list[sympy.Expr]:
     """Return positions at, between and on both sides of rising roots, the most telling first."""
     middles = list(itertools.starmap(between, itertools.pairwise(found)))
-    values = [as_fraction(sympy.Rational(root)) if root.is_Number else approximate(root) for root in found]
+    values = [
+        as_fraction(sympy.Rational(root)) if root.is_Number else approximate(root) for root in found
+    ]
     near: list[Fraction] = []
     for step in (0, 1, -1, 2):
         near += [Fraction(math.floor(value) + step) for value in values]

@@ -21,8 +21,14 @@ from qfmsym.symbolic.normal_form import OutOfReach
 
 _MAX_FAR_PRECISION = 4000
 _CONFIRMING = Caution(bits=300, factor=6, max_precision=100_000, first_precision=2000)
-_SIMPLE = [sympy.Rational(text) for text in ("0", "1", "2", "1/2", "3", "10", "1/10", "100", "1/100")]
-_SIMPLE += [sympy.Integer(10) ** (sign * exponent) for exponent in (3, 4, 6, 9, 12, 18, 30) for sign in (1, -1)]
+_SIMPLE = [
+    sympy.Rational(text) for text in ("0", "1", "2", "1/2", "3", "10", "1/10", "100", "1/100")
+]
+_SIMPLE += [
+    sympy.Integer(10) ** (sign * exponent)
+    for exponent in (3, 4, 6, 9, 12, 18, 30)
+    for sign in (1, -1)
+]
 _FOLDS = (sympy.Sum, sympy.Product)
 _TEST_WORK = 25
 _SIMPLIFYING_WORK = 60_000
@@ -43,7 +49,9 @@ def _cautions(sides: sympy.Tuple) -> tuple[Caution, Caution]:
     if sides.has(sympy.Integral):
         return Caution(first_precision=0), _CONFIRMING._replace(bits=200, first_precision=0)
     if sides.has(sympy.oo, -sympy.oo) and not sides.has(sympy.Set):
-        is_nested = any(len(node.limits) > 1 or node.function.has(*_FOLDS) for node in sides.atoms(*_FOLDS))
+        is_nested = any(
+            len(node.limits) > 1 or node.function.has(*_FOLDS) for node in sides.atoms(*_FOLDS)
+        )
         first = USUAL.first_precision * (1 if sides.free_symbols or is_nested else 10)
         return Caution(first_precision=first), _CONFIRMING._replace(first_precision=2 * first)
     if sides.free_symbols or sides.has(Entry, sympy.Set):
@@ -54,7 +62,9 @@ def _cautions(sides: sympy.Tuple) -> tuple[Caution, Caution]:
 
 def _afresh(point: Point) -> Point:
     """Return the point with families that have used no entry yet."""
-    drawn = {label: each.with_entries({}) for label, each in point.items() if isinstance(each, Drawn)}
+    drawn = {
+        label: each.with_entries({}) for label, each in point.items() if isinstance(each, Drawn)
+    }
     return point | drawn
 
 
@@ -105,7 +115,9 @@ class Trial:
             try:
                 outcome = self._confirmed(point)
             except OutOfReach as failure:
-                raise Doubtful(f"it seems to fail, which could not be confirmed, as {failure}") from None
+                raise Doubtful(
+                    f"it seems to fail, which could not be confirmed, as {failure}"
+                ) from None
         if outcome is None:
             return None
         if not outcome.holds:
@@ -119,7 +131,9 @@ class Trial:
         if self.doubt is None:
             self.doubt = f"{reason}, at {values}" if values else str(reason)
 
-    def test(self, point: Point | None, is_small: bool = False, matters: bool = False) -> Outcome | None:
+    def test(
+        self, point: Point | None, is_small: bool = False, matters: bool = False
+    ) -> Outcome | None:
         """Return the outcome at an admissible point if the claim holds, and raise if it fails.
 
         Only a small point counts against the claim if it cannot be evaluated. If one that
@@ -133,7 +147,9 @@ class Trial:
             return self._seen[key]
         outcome = None
         try:
-            outcome = self._judge(point, self._caution if is_small or matters else self._far_caution)
+            outcome = self._judge(
+                point, self._caution if is_small or matters else self._far_caution
+            )
         except Undefined:
             self._undefined += is_small
         except Indistinct as reason:
@@ -169,7 +185,9 @@ class Trial:
             return False
         return outcome is not None and not outcome.holds
 
-    def _first_failing(self, point: Point, axis: Axis, positions: Iterable[sympy.Expr]) -> Point | None:
+    def _first_failing(
+        self, point: Point, axis: Axis, positions: Iterable[sympy.Expr]
+    ) -> Point | None:
         for position in positions:
             moved = axis.moved(point, position)
             if moved is not None:
@@ -180,7 +198,9 @@ class Trial:
 
     def _shorter(self, position: sympy.Expr) -> Iterator[sympy.Expr]:
         candidates = {sign * number for number in (*_SIMPLE, *nearby(position)) for sign in (1, -1)}
-        for number in sorted(candidates, key=lambda each: (_length(each), each.q, abs(each), -each)):
+        for number in sorted(
+            candidates, key=lambda each: (_length(each), each.q, abs(each), -each)
+        ):
             if _length(number) < _length(position):
                 yield number
 
@@ -206,7 +226,9 @@ class Trial:
                 if self._fails_at(constant):
                     point = constant
             for axis in self.space.axes(point):
-                point = self._first_failing(point, axis, self._shorter(axis.position(point))) or point
+                point = (
+                    self._first_failing(point, axis, self._shorter(axis.position(point))) or point
+                )
                 if axis.is_whole:
                     point = self._nearest_zero(point, axis)
         for axis in self.space.axes(point):

@@ -85,7 +85,9 @@ def depth_of(value: Any) -> int:
 class Watchful(Evaluator):
     """An evaluator that keeps a `Record`. It also estimates infinite sums and products."""
 
-    def __init__(self, values: Mapping[sympy.Basic, Value], record: Record, analytic: bool = False) -> None:
+    def __init__(
+        self, values: Mapping[sympy.Basic, Value], record: Record, analytic: bool = False
+    ) -> None:
         super().__init__(values, analytic=analytic)
         self.record = record
 
@@ -152,7 +154,9 @@ class Watchful(Evaluator):
         finally:
             self.record.depth = depth
 
-    def _long(self, node: sympy.Expr, limits: tuple[Any, ...], low: int, high: int) -> "Value | None":
+    def _long(
+        self, node: sympy.Expr, limits: tuple[Any, ...], low: int, high: int
+    ) -> "Value | None":
         index = limits[-1][0]
         is_costly = high - low > min(_MAX_ADDED, self.record.meter.left / 3)
         if not is_costly or not self.record.caution.estimates_long_sums or len(limits) > 1:
@@ -200,7 +204,9 @@ class Watchful(Evaluator):
             return infinite.product_of(terms, *ends)
 
 
-def settled(compute: Callable[[Watchful], Result], point: Point, meter: Meter, caution: Caution) -> Result:
+def settled(
+    compute: Callable[[Watchful], Result], point: Point, meter: Meter, caution: Caution
+) -> Result:
     """Return ``compute`` at a point, with as much precision as its comparisons need."""
     precision = max(caution.first_precision, caution.bits + 64)
     for _ in range(_ATTEMPTS):

@@ -17,8 +17,12 @@ def _may_be_negative(symbol: sympy.Symbol, domain: sympy.Basic) -> bool:
     """Tell whether a symbol's sign is known to be negative, or a condition allows for that."""
     for relation in domain.atoms(Relational):
         has_negative_side = any(side.could_extract_minus_sign() for side in relation.args)
-        is_upper_bound = relation.rel_op not in ("==", "!=") and relation.lts == symbol and relation.gts == 0
-        if relation.has(symbol) and (has_negative_side or is_upper_bound or abs(symbol) in relation.args):
+        is_upper_bound = (
+            relation.rel_op not in ("==", "!=") and relation.lts == symbol and relation.gts == 0
+        )
+        if relation.has(symbol) and (
+            has_negative_side or is_upper_bound or abs(symbol) in relation.args
+        ):
             return True
     return bool(symbol.is_nonpositive)
 
@@ -33,7 +37,9 @@ def taken_as_complex(formula: sympy.Basic) -> set[sympy.Symbol]:
     return parts.free_symbols | labels(parts)
 
 
-def assumed_symbols(statement: Statement, counts: Iterable[sympy.Symbol]) -> dict[sympy.Symbol, sympy.Symbol]:
+def assumed_symbols(
+    statement: Statement, counts: Iterable[sympy.Symbol]
+) -> dict[sympy.Symbol, sympy.Symbol]:
     """Return a symbol with its assumed domain for each symbol of a statement that needs one.
 
     One of the ``counts``, or one that bounds a sum, is a whole number from 0. One with no
@@ -47,7 +53,9 @@ def assumed_symbols(statement: Statement, counts: Iterable[sympy.Symbol]) -> dic
     for symbol in everything.free_symbols | labels(everything) | tending:
         if symbol.is_complex is None and symbol.is_extended_real is None:
             is_complex = symbol in conjugated
-            assumed[symbol] = _with_facts(symbol, complex=True) if is_complex else _with_facts(symbol, real=True)
+            assumed[symbol] = (
+                _with_facts(symbol, complex=True) if is_complex else _with_facts(symbol, real=True)
+            )
     for symbol in {*counts, *(counting_symbols(sides) - in_divisibility(statement.domain))}:
         if symbol.is_integer is not None:
             continue

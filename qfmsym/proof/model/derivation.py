@@ -11,8 +11,26 @@ from qfmsym.printing.line_breaking import markdown_display
 from qfmsym.printing.typesetting import Typeset, aligned, as_latex, as_text, markdown_escaped
 from qfmsym.proof.model.verdict import Verdict, weakest
 
-_PLAIN = {"omega": "ω", "theta": "θ", "pi": "π", "lambda": "λ", "kappa": "κ", "le": "≤", "to": "→", "infty": "∞"}
-_PLAIN |= {"Phi": "Φ", "times": "×", "sum": "Σ", "prod": "Π", "sqrt": "√", "ldots": "…", "otimes": "⊗", "cdots": "…"}
+_PLAIN = {
+    "omega": "ω",
+    "theta": "θ",
+    "pi": "π",
+    "lambda": "λ",
+    "kappa": "κ",
+    "le": "≤",
+    "to": "→",
+    "infty": "∞",
+}
+_PLAIN |= {
+    "Phi": "Φ",
+    "times": "×",
+    "sum": "Σ",
+    "prod": "Π",
+    "sqrt": "√",
+    "ldots": "…",
+    "otimes": "⊗",
+    "cdots": "…",
+}
 _PLAIN |= {"left": "", "right": "", "text": "", "{": "⟦", "}": "⟧", "vdots": "…", "ell": "l"}
 _PLAIN |= {"pm": "±", "sigma": "σ", "gamma": "γ", "ge": "≥"}
 
@@ -20,7 +38,9 @@ _PLAIN |= {"pm": "±", "sigma": "σ", "gamma": "γ", "ge": "≥"}
 def plain(prose: str) -> str:
     """Prose with inline LaTeX, for a terminal."""
     prose = re.sub(r"\\frac\{([^{}]*)\}\{([^{}]*)\}", r"\1/\2", prose)
-    prose = re.sub(r"\\([A-Za-z]+|.)", lambda match: _PLAIN.get(match[1], match[1].strip(",")), prose)
+    prose = re.sub(
+        r"\\([A-Za-z]+|.)", lambda match: _PLAIN.get(match[1], match[1].strip(",")), prose
+    )
     return re.sub(r"[${}]", "", prose).translate(str.maketrans("⟦⟧", "{}"))
 
 
@@ -73,16 +93,28 @@ class Derivation(Typeset):
     def __str__(self) -> str:
         parts = [self.title, plain(self.introduction)]
         for number, step in enumerate(self.steps, 1):
-            formulas = (f"    {as_text(f.lhs)} {f.rel_op.replace('==', '=')} {as_text(f.rhs)}" for f in step.formulas)
-            parts.append("\n".join([f"{number}. {step.title}", plain(step.reason), *formulas, f"[{step.verdict}]"]))
+            formulas = (
+                f"    {as_text(f.lhs)} {f.rel_op.replace('==', '=')} {as_text(f.rhs)}"
+                for f in step.formulas
+            )
+            parts.append(
+                "\n".join(
+                    [f"{number}. {step.title}", plain(step.reason), *formulas, f"[{step.verdict}]"]
+                )
+            )
         table = aligned([list(map(plain, row)) for row in self.table])
         return "\n\n".join(filter(None, [*parts, table, plain(self.conclusion)]))
 
     def _repr_markdown_(self) -> str:
         parts = [f"### {self.title}", self.introduction]
         for number, step in enumerate(self.steps, 1):
-            parts += [f"**{number}. {step.title}.** {step.reason}", *map(markdown_display, step.formulas)]
+            parts += [
+                f"**{number}. {step.title}.** {step.reason}",
+                *map(markdown_display, step.formulas),
+            ]
             parts.append(f"*{markdown_escaped(str(step.verdict))}*")
-        rows = [*self.table[:1], ["---:"] * len(self.table[0]), *self.table[1:]] if self.table else []
+        rows = (
+            [*self.table[:1], ["---:"] * len(self.table[0]), *self.table[1:]] if self.table else []
+        )
         parts += ["\n".join(f"| {' | '.join(row)} |" for row in rows), self.conclusion]
         return "\n\n".join(parts).replace("\\%", "%")

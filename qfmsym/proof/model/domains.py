@@ -10,7 +10,9 @@ def relevant(domain: sympy.Basic, symbols: set[sympy.Symbol]) -> sympy.Basic:
     """Return the conditions that bear on ``symbols``, directly or through one another."""
     parts = sympy.And.make_args(domain)
     while True:
-        kept = sympy.And(*(part for part in parts if part.free_symbols & symbols or not part.free_symbols))
+        kept = sympy.And(
+            *(part for part in parts if part.free_symbols & symbols or not part.free_symbols)
+        )
         if kept.free_symbols <= symbols:
             return kept
         symbols = symbols | kept.free_symbols
@@ -77,11 +79,16 @@ def residue_classes(domain: sympy.Basic) -> dict[sympy.Symbol, sympy.Expr]:
         for symbol in dividend.free_symbols:
             offset, multiple = dividend.as_independent(symbol, as_Add=True)
             slope = multiple / symbol
-            if not all(number.is_Rational for number in (offset, slope, modulus, part.rhs)) or slope < 0:
+            if (
+                not all(number.is_Rational for number in (offset, slope, modulus, part.rhs))
+                or slope < 0
+            ):
                 continue
             step = abs(modulus) / slope
             first = (part.rhs - offset) / slope % step
-            whole = sympy.Symbol(symbol.name, index=True, integer=True, nonnegative=symbol.is_nonnegative or None)
+            whole = sympy.Symbol(
+                symbol.name, index=True, integer=True, nonnegative=symbol.is_nonnegative or None
+            )
             classes[symbol] = first + step * whole
     return classes
 
@@ -89,7 +96,11 @@ def residue_classes(domain: sympy.Basic) -> dict[sympy.Symbol, sympy.Expr]:
 def equations_of(domain: sympy.Basic) -> list[sympy.Expr]:
     """Return expressions that are 0 throughout the domain."""
     equations = [part for part in sympy.And.make_args(domain) if isinstance(part, sympy.Eq)]
-    return [part.lhs - part.rhs for part in sorted(equations, key=sympy.default_sort_key) if not part.has(sympy.Mod)]
+    return [
+        part.lhs - part.rhs
+        for part in sorted(equations, key=sympy.default_sort_key)
+        if not part.has(sympy.Mod)
+    ]
 
 
 def solved(gap: sympy.Expr, value: sympy.Expr) -> dict[sympy.Symbol, sympy.Expr] | None:
@@ -97,7 +108,9 @@ def solved(gap: sympy.Expr, value: sympy.Expr) -> dict[sympy.Symbol, sympy.Expr]
 
     Symbols with no sign go first, since the substitution forgets a sign.
     """
-    for symbol in sorted(gap.free_symbols, key=lambda s: (s.is_nonnegative is not None, sympy.default_sort_key(s))):
+    for symbol in sorted(
+        gap.free_symbols, key=lambda s: (s.is_nonnegative is not None, sympy.default_sort_key(s))
+    ):
         rest, part = gap.expand().as_independent(symbol, as_Add=True)
         slope = part / symbol
         if slope.is_Rational and slope != 0:

@@ -16,7 +16,16 @@ from qfmsym.symbolic.indexed import labels
 _DIGITS = 60
 _LINE = 70  # characters, since typeset text does not wrap
 _SIGNS = ("zero", "positive", "negative", "nonnegative", "nonpositive")
-_QUALITIES = ("prime", "composite", "even", "odd", "irrational", "transcendental", "noninteger", "imaginary")
+_QUALITIES = (
+    "prime",
+    "composite",
+    "even",
+    "odd",
+    "irrational",
+    "transcendental",
+    "noninteger",
+    "imaginary",
+)
 _KINDS = ("integer", "rational", "real", "complex")
 
 
@@ -98,7 +107,11 @@ class Reading(Typeset):
             yield Hypothesis(text, f"{as_latex(sympy.Symbol(name))} = {as_latex(value, _DIGITS)}")
 
         sides = sympy.Tuple(*self.statement.sides)
-        symbols = sides.free_symbols | self.implicit | {limit.args[1] for limit in sides.atoms(sympy.Limit)}
+        symbols = (
+            sides.free_symbols
+            | self.implicit
+            | {limit.args[1] for limit in sides.atoms(sympy.Limit)}
+        )
         domain = self.statement.domain
         families = labels(sides) - self.known
         by_domain = defaultdict(set)
@@ -129,7 +142,9 @@ class Reading(Typeset):
                 lines.append([])
             lines[-1].append(hypothesis)
         rows = [rf"\text{{read as}}\ \displaystyle {self.statement.latex(short)}"]
-        return rows + [r"\text{with}\ " + r";\ ".join(each.latex for each in line) for line in lines]
+        return rows + [
+            r"\text{with}\ " + r";\ ".join(each.latex for each in line) for line in lines
+        ]
 
     def latex(self, short: bool) -> str:
         claim = self.statement.latex(short)

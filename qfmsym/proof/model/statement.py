@@ -10,7 +10,16 @@ from qfmsym.core.errors import QfmsymError
 from qfmsym.printing.typesetting import Typeset, as_latex, as_text
 from qfmsym.proof.limits import Limit
 
-RELATIONS = {"=": "=", "~": r"\sim", "to": r"\to", "<": "<", "<=": r"\le", ">": ">", ">=": r"\ge", "!=": r"\ne"}
+RELATIONS = {
+    "=": "=",
+    "~": r"\sim",
+    "to": r"\to",
+    "<": "<",
+    "<=": r"\le",
+    ">": ">",
+    ">=": r"\ge",
+    "!=": r"\ne",
+}
 RELATIONS["subset"] = r"\subseteq"
 
 Link = tuple[sympy.Basic, str, sympy.Basic]
@@ -35,7 +44,9 @@ class Statement(Typeset):
             if are_sets[0] != are_sets[1] or relation not in (
                 ("=", "subset") if are_sets[0] else set(RELATIONS) - {"subset"}
             ):
-                raise QfmsymError(f"Sets are compared with sets, by = or as a subset; got {self!r}.")
+                raise QfmsymError(
+                    f"Sets are compared with sets, by = or as a subset; got {self!r}."
+                )
             yield lhs, relation, rhs
 
     def xreplace(self, values: Mapping[sympy.Basic, sympy.Basic]) -> "Statement":
@@ -49,4 +60,6 @@ class Statement(Typeset):
 
     def latex(self, short: bool) -> str:
         signs = ("", *(f" {RELATIONS[sign]} " for sign in self.relations))
-        return "".join(sign + as_latex(side, 60 if short else None) for sign, side in zip(signs, self.sides))
+        return "".join(
+            sign + as_latex(side, 60 if short else None) for sign, side in zip(signs, self.sides)
+        )

@@ -63,7 +63,9 @@ class Verdict(Typeset):
         return r";\ \text{and}\ ".join(claim.latex(short) for claim in self.claims)
 
     def __str__(self) -> str:
-        return f"{self.status}: {self.summary}" + (f"; read as {self.read_as}" if self.read_as else "")
+        return f"{self.status}: {self.summary}" + (
+            f"; read as {self.read_as}" if self.read_as else ""
+        )
 
     def __repr__(self) -> str:
         return f"Verdict({self})"
@@ -72,8 +74,13 @@ class Verdict(Typeset):
         rows = list(map(escaped, textwrap.wrap(self.method, _LINE) or [""]))
         rows[0] = rf"\textbf{{{self.status}:}}\ {rows[0]}"
         if witness := self.witness:
-            at = "".join(rf"{as_latex(symbol)} = {as_latex(value, 30)},\ " for symbol, value in witness.values.items())
-            rows.append(rf"{at}{as_latex(witness.lhs, 60)}\ \text{{against}}\ {as_latex(witness.rhs, 60)}")
+            at = "".join(
+                rf"{as_latex(symbol)} = {as_latex(value, 30)},\ "
+                for symbol, value in witness.values.items()
+            )
+            rows.append(
+                rf"{at}{as_latex(witness.lhs, 60)}\ \text{{against}}\ {as_latex(witness.rhs, 60)}"
+            )
         for claim in self.claims:
             rows += claim.rows(short)
         return r"\begin{array}{l} " + r" \\ ".join(rows) + r" \end{array}"
@@ -91,7 +98,9 @@ def weakest(verdicts: Iterable[Verdict]) -> Verdict:
         return worst
     methods = list(dict.fromkeys(verdict.method for verdict in found))
     distinct = (
-        method for method in methods if not any(other != method and other.endswith(method) for other in methods)
+        method
+        for method in methods
+        if not any(other != method and other.endswith(method) for other in methods)
     )
     return Verdict(worst.status, "; ".join(distinct), limit=found[-1].limit)
 
@@ -102,4 +111,8 @@ def compared(pairs: Iterable[tuple[Mapping[sympy.Symbol, Any], Any, Any]], metho
     for tried, (values, lhs, rhs) in enumerate(pairs, 1):  # noqa: B007
         if lhs != rhs:
             return Verdict("refuted", method, Witness(values, lhs, rhs))
-    return Verdict("checked", method) if tried else Verdict("undecided", f"{method}, but there was no instance")
+    return (
+        Verdict("checked", method)
+        if tried
+        else Verdict("undecided", f"{method}, but there was no instance")
+    )

@@ -53,7 +53,11 @@ def index_names(row: Sequence[Tree]) -> set[str]:
 def variable_of(node: Node) -> Scripts:
     """Return the letter that a node names as a variable."""
     scripts = Scripts.of_lone_letter(node)
-    if scripts is None or len(scripts.after) > (scripts.upper is not None) or scripts.atom == r"\mathrm{i}":
+    if (
+        scripts is None
+        or len(scripts.after) > (scripts.upper is not None)
+        or scripts.atom == r"\mathrm{i}"
+    ):
         raise Unreadable(f"'{written(node)}' stands where the name of a variable is needed")
     return scripts
 
@@ -103,7 +107,9 @@ class Binding:
             for item in distributed(_with_shared_bounds(given)):
                 self._by_relation(sides(item), relations(item), has_dots)
 
-    def _between(self, node: Node, low: sympy.Expr, high: sympy.Expr, offset: sympy.Expr = sympy.S.Zero) -> None:
+    def _between(
+        self, node: Node, low: sympy.Expr, high: sympy.Expr, offset: sympy.Expr = sympy.S.Zero
+    ) -> None:
         scripts = variable_of(node)
         index = bound_symbol(self.reader, scripts, integer=True)
         self.reader = self.reader.within({scripts.full_name: offset + index})
@@ -112,13 +118,17 @@ class Binding:
     def _counting_up(self, item: Tree, high: sympy.Expr) -> None:
         """Bind k = low, low + 1, … up to ``high``. A range may start at a fraction, as spins do."""
         if relations(item) != ["="]:
-            raise Unreadable(r"an upper limit needs a lower one and nothing else, as in \sum_{k=1}^{n}")
+            raise Unreadable(
+                r"an upper limit needs a lower one and nothing else, as in \sum_{k=1}^{n}"
+            )
         name, start = sides(item)
         low = self.reader(start)
         if bounds.note_counts(self.reader, low):
             self._between(name, sympy.ceiling(low), bounds.last_up_to(self.reader, high))
         else:
-            self._between(name, sympy.S.Zero, bounds.last_up_to(self.reader, high - low), offset=low)
+            self._between(
+                name, sympy.S.Zero, bounds.last_up_to(self.reader, high - low), offset=low
+            )
 
     def _by_default(self, node: Tree) -> None:
         name = variable_of(node).full_name
@@ -185,12 +195,16 @@ def built(reader: "Reader", element: Tree, given: Tree) -> Collection:
 
     A variable such as σ_k, whose index a sum in the element binds, is a whole family.
     """
-    inner_indices = {name for term in element.find_data("term") for name in index_names(term.children)}
+    inner_indices = {
+        name for term in element.find_data("term") for name in index_names(term.children)
+    }
     for item in distributed([item for item in entries(given) if not lists.is_dots(item)]):
         if relations(item) != ["in"]:
             continue
         scripts = variable_of(sides(item)[0])
-        if scripts.lower is not None and inner_indices & {letter.name for letter in letters(scripts.lower)}:
+        if scripts.lower is not None and inner_indices & {
+            letter.name for letter in letters(scripts.lower)
+        }:
             reader.notation.add_family(scripts.name)
     binding = Binding(reader, entries(given))
     return Collection(binding.reader(element), binding.limits, binding.choices)

@@ -36,13 +36,19 @@ def note_counts(reader: "Reader", bound: sympy.Expr, in_inequality: bool = False
     which is rounded in any case, only a letter that is usual for a count does.
     """
     roundings = bound.atoms(sympy.floor, sympy.ceiling)
-    symbols = open_symbols(reader, bound.xreplace({rounding: sympy.Dummy(integer=True) for rounding in roundings}))
+    symbols = open_symbols(
+        reader, bound.xreplace({rounding: sympy.Dummy(integer=True) for rounding in roundings})
+    )
     if not as_counts(bound, symbols, positive=True).is_integer:
         symbols = set()
     elif in_inequality:
         symbols = {symbol for symbol in symbols if symbol.name not in _REAL_LETTERS}
     rounded_alone = {rounding.args[0] for rounding in roundings}
-    symbols |= {symbol for symbol in open_symbols(reader, bound) - rounded_alone if symbol.name in COUNT_LETTERS}
+    symbols |= {
+        symbol
+        for symbol in open_symbols(reader, bound) - rounded_alone
+        if symbol.name in COUNT_LETTERS
+    }
     reader.usage.counts |= symbols
     return bool(bound.is_infinite or as_counts(bound, symbols, positive=True).is_integer)
 

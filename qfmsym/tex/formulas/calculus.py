@@ -58,7 +58,9 @@ def _differentials(row: Sequence[Tree]) -> Iterator[_Differential]:
     for position, piece in enumerate(row):
         before = row[:position]
         if position + 1 < len(row) and (clearness := _clearness(piece, row[position + 1])):
-            yield _Differential(clearness, position, [*before, *row[position + 2 :]], row[position + 1])
+            yield _Differential(
+                clearness, position, [*before, *row[position + 2 :]], row[position + 1]
+            )
         if lone_kind(piece) != "fraction":
             continue
         command, top, bottom = atom_of(piece).children
@@ -69,16 +71,22 @@ def _differentials(row: Sequence[Tree]) -> Iterator[_Differential]:
             clearness = min(clearness, _JOINED)
             if 0 < position < len(row) - 1 or len(above) > 2:
                 clearness -= 1
-            yield _Differential(clearness, position, [*before, share, *row[position + 1 :]], above[-1])
+            yield _Differential(
+                clearness, position, [*before, share, *row[position + 1 :]], above[-1]
+            )
 
 
 def _own_differential(row: Sequence[Tree]) -> _Differential:
     """Return the differential of the integral before a row: the first that no inner one takes."""
-    inner = [position for position, piece in enumerate(row) if atom_of(piece) in (r"\int", r"\oint")]
+    inner = [
+        position for position, piece in enumerate(row) if atom_of(piece) in (r"\int", r"\oint")
+    ]
     needed = len(inner) + 1
     found = sorted(_differentials(row), key=lambda differential: -differential.clearness)
     if len(found) < needed:
-        raise Unreadable("an integral has no differential such as dx. If its integrand is a sum, put it in brackets")
+        raise Unreadable(
+            "an integral has no differential such as dx. If its integrand is a sum, put it in brackets"
+        )
     if len(found) > needed and found[needed - 1].clearness == found[needed].clearness:
         raise Unreadable(r"it is ambiguous which d is the differential. Write it as \mathrm{d}")
     in_order = sorted(found[:needed], key=lambda differential: differential.position)
@@ -106,7 +114,10 @@ def _radius(reader: "Reader", scripts: Scripts, variable: Scripts) -> sympy.Expr
     given = [] if scripts.after else entries(scripts.lower)
     if len(given) == 1 and relations(given[0]) == ["="]:
         modulus, radius = sides(given[0])
-        if lone_kind(modulus) == "fenced" and lone_letter(lone(modulus).children[1]) == variable.name:
+        if (
+            lone_kind(modulus) == "fenced"
+            and lone_letter(lone(modulus).children[1]) == variable.name
+        ):
             return reader(radius)
     raise Unreadable("a contour must be a circle round 0, such as |z| = 2")
 
@@ -119,8 +130,12 @@ def _require_one_member(reader: "Reader", variable: Scripts, operand: sympy.Expr
     for other in operand.atoms(Entry):
         if other.label != reader.notation.label(variable):
             continue
-        if not any((first - second).is_nonzero for first, second in zip(own.args[1:], other.args[1:])):
-            raise Unreadable(f"{other} may be the variable {variable.full_name} itself. Write the members out")
+        if not any(
+            (first - second).is_nonzero for first, second in zip(own.args[1:], other.args[1:])
+        ):
+            raise Unreadable(
+                f"{other} may be the variable {variable.full_name} itself. Write the members out"
+            )
 
 
 def integral(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> sympy.Expr:
@@ -145,7 +160,9 @@ def integral(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> sympy.
     elif scripts.lower is None or not scripts.after:
         raise Unreadable("an integral needs both its limits")
     else:
-        value = sympy.Integral(integrand(x), (x, reader(scripts.lower), reader(scripts.after[0].children[0])))
+        value = sympy.Integral(
+            integrand(x), (x, reader(scripts.lower), reader(scripts.after[0].children[0]))
+        )
     _require_one_member(reader, name, value.function)
     outside = reader.term([_ONE, *row[end:]])
     is_set_apart = end < len(row) and atom_kind(row[end]) == "OP"
@@ -164,7 +181,13 @@ def is_derivative(piece: Tree) -> bool:
     command, numerator, denominator = atom_of(piece).children
     top = pieces(numerator)
     bottom = pieces(denominator)
-    if command != r"\frac" or not top or len(bottom) < 2 or atom_of(top[0]) != "d" or lone(bottom[0]) != "d":
+    if (
+        command != r"\frac"
+        or not top
+        or len(bottom) < 2
+        or atom_of(top[0]) != "d"
+        or lone(bottom[0]) != "d"
+    ):
         return False
     if atom_kind(bottom[1]) == "LETTER":
         return len(bottom) == 2 or lone(bottom[2]) == "d"
@@ -183,27 +206,42 @@ def _order(reader: "Reader", scripts: Scripts) -> sympy.Expr:
     return reader(scripts.after[0].children[0])
 
 
-def _require_clear_operand(factors: list[tuple[sympy.Expr, Tree]], row: Sequence[Tree], variable: sympy.Expr) -> None:
+def _require_clear_operand(
+    factors: list[tuple[sympy.Expr, Tree]], row: Sequence[Tree], variable: sympy.Expr
+) -> None:
     """Refuse a product of which the derivative may take only the first factor."""
     if not any(value.has(variable) for value, _ in factors[1:]):
         return
     is_bracketed = lone_kind(row[0]) in ("round", "square")
     if is_bracketed or any(atom_of(piece) == "*" or is_derivative(piece) for piece in row):
-        raise Unreadable("it is ambiguous how far a derivative reaches. Put it, or all its operand, in brackets")
+        raise Unreadable(
+            "it is ambiguous how far a derivative reaches. Put it, or all its operand, in brackets"
+        )
 
 
 def derivative(reader: "Reader", piece: Tree, rest: Sequence[Tree]) -> sympy.Expr:
     """Read a fraction d/dx as the derivative of the rest of its term."""
     _, numerator, denominator = atom_of(piece).children
     d, *others = map(Scripts.of, pieces(numerator))
-    may_be_symbol = kind(d.atom) == "LETTER" and (reader.notation.declares("d") or "d" in reader.bound)
-    if others or not rest or may_be_symbol or d.lower is not None or d.primes or len(piece.children) > 1:
+    may_be_symbol = kind(d.atom) == "LETTER" and (
+        reader.notation.declares("d") or "d" in reader.bound
+    )
+    if (
+        others
+        or not rest
+        or may_be_symbol
+        or d.lower is not None
+        or d.primes
+        or len(piece.children) > 1
+    ):
         raise Unreadable(
             r"d/dx is ambiguous here. A derivative is written \frac{\mathrm{d}}{\mathrm{d}x} before its term"
         )
     _, by, *further = pieces(denominator)
     if further or atom_kind(by) != "LETTER":
-        raise Unreadable(r"a derivative is by one letter. Write a mixed one as \frac{d}{dx} \frac{d}{dy}")
+        raise Unreadable(
+            r"a derivative is by one letter. Write a mixed one as \frac{d}{dx} \frac{d}{dy}"
+        )
     name = Scripts.of(by)
     order = _order(reader, name)
     if order != _order(reader, d):

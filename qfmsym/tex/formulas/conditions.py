@@ -35,7 +35,9 @@ def distributed(items: Sequence[Tree]) -> Iterator[Tree]:
         yield item
         waiting = []
     if waiting:
-        raise Unreadable(f"'{written(waiting[0])}' stands where a condition is needed. Write decimals with a point")
+        raise Unreadable(
+            f"'{written(waiting[0])}' stands where a condition is needed. Write decimals with a point"
+        )
 
 
 def require_no_shared_bounds(items: Sequence[Tree]) -> None:
@@ -45,7 +47,11 @@ def require_no_shared_bounds(items: Sequence[Tree]) -> None:
             continue
         low, left = sides(first)
         right, _ = sides(second)
-        if lone_letter(left) and lone_letter(right) not in (None, lone_letter(left)) and not lone_letter(low):
+        if (
+            lone_letter(left)
+            and lone_letter(right) not in (None, lone_letter(left))
+            and not lone_letter(low)
+        ):
             raise Unreadable(
                 f"'{written(first)}, {written(second)}' is ambiguous, as the bounds may hold for both letters. "
                 "Give each letter a clause of its own, with the letter first"
@@ -69,7 +75,9 @@ def _relation(reader: "Reader", item: Tree) -> sympy.Basic:
     if not set(signs) <= set(COMPARISONS):
         raise Unreadable(f"a condition cannot have the relation {' '.join(signs)}")
     if signs in (["="], ["!="]):
-        is_equal = sympy.Or(*(equality(reader, reader(first), value) for value in lists.signed(reader, others[0])))
+        is_equal = sympy.Or(
+            *(equality(reader, reader(first), value) for value in lists.signed(reader, others[0]))
+        )
         return is_equal if signs == ["="] else ~is_equal
     pairs = pairwise(map(reader, sides(item)))
     return sympy.And(*(COMPARISONS[sign](*pair) for sign, pair in zip(signs, pairs)))

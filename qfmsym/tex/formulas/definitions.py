@@ -80,7 +80,11 @@ def _running_indices(head: Scripts, body: Node) -> list[Node]:
     if len(run) > 1 and all(lone_letter(piece) in used & INDEX_LETTERS for piece in run):
         return run
     running = used | (INDEX_LETTERS - {"m", "n"})
-    return head.lower_indices if all(lone_letter(index) in running for index in head.lower_indices) else []
+    return (
+        head.lower_indices
+        if all(lone_letter(index) in running for index in head.lower_indices)
+        else []
+    )
 
 
 def _has_moving_subscript(head: Scripts) -> bool:

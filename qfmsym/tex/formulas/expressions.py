@@ -36,8 +36,16 @@ from qfmsym.tex.parsing.syntax import (
 Factor = tuple[Any, Sequence[Tree]]
 """The value of the first factor of a row, and the pieces that are left."""
 
-_FENCES = {r"\lvert\rvert": sympy.Abs, r"\lfloor\rfloor": sympy.floor, r"\lceil\rceil": sympy.ceiling}
-_SET_OPERATIONS = {r"\cup": sympy.Union, r"\cap": sympy.Intersection, r"\setminus": sympy.Complement}
+_FENCES = {
+    r"\lvert\rvert": sympy.Abs,
+    r"\lfloor\rfloor": sympy.floor,
+    r"\lceil\rceil": sympy.ceiling,
+}
+_SET_OPERATIONS = {
+    r"\cup": sympy.Union,
+    r"\cap": sympy.Intersection,
+    r"\setminus": sympy.Complement,
+}
 
 
 def _is_numeric_fraction(piece: Tree) -> bool:
@@ -76,7 +84,9 @@ class Reader:
         return replace(self, bound={**self.bound, **bound})
 
     def without(self, name: str) -> "Reader":
-        return replace(self, bound={other: value for other, value in self.bound.items() if other != name})
+        return replace(
+            self, bound={other: value for other, value in self.bound.items() if other != name}
+        )
 
     def binds(self, value: sympy.Basic) -> bool:
         """Tell whether a value has a symbol that a sum or an integral around it binds."""
@@ -119,7 +129,9 @@ class Reader:
 
     def _single(self, items: Sequence[Node]) -> Any:
         if len(items) > 1:
-            raise Unreadable("a comma stands where one expression is needed. Write decimals with a point")
+            raise Unreadable(
+                "a comma stands where one expression is needed. Write decimals with a point"
+            )
         return self(items[0])
 
     def _square(self, inner: Tree) -> Any:
@@ -149,7 +161,9 @@ class Reader:
             if len(children) > 1 and any(atom_of(piece) == r"\bmod" for piece in row):
                 raise Unreadable("it is ambiguous how far mod reaches in a sum. Add brackets")
             if sign == "-" and _is_invisible_bracket(row[0]):
-                raise Unreadable("plain braces round a sum are ambiguous, as they do not show in print. Use ( )")
+                raise Unreadable(
+                    "plain braces round a sum are ambiguous, as they do not show in print. Use ( )"
+                )
             if open_names and (loose := (open_names & _free_names(child)) - set(self.bound)):
                 raise Unreadable(
                     f"it is ambiguous whether the sum, limit or integral over {min(loose)} has the next term. "
@@ -157,7 +171,9 @@ class Reader:
                 )
             value = self.term(row)
             terms.append(combined(operator.neg, value) if sign == "-" else value)
-            open_names |= binders.index_names(row) | calculus.integration_names(row, leading_only=True)
+            open_names |= binders.index_names(row) | calculus.integration_names(
+                row, leading_only=True
+            )
         marks.require_no_complex_form(terms)
         return combined(sympy.Add, *terms) if len(terms) > 1 else terms[0]
 
@@ -190,14 +206,20 @@ class Reader:
             first = row[0]
             follows_number = bool(found) and sign is None and lone_kind(found[-1][1]) == "NUMBER"
             if follows_number and (atom_kind(first) == "NUMBER" or _is_numeric_fraction(first)):
-                raise Unreadable(r"two numbers side by side are ambiguous. Put \cdot or + between them")
+                raise Unreadable(
+                    r"two numbers side by side are ambiguous. Put \cdot or + between them"
+                )
             is_alone = not found and len(row) == 1 and len(first.children) == 1
             if _is_invisible_bracket(first) and not is_alone:
-                raise Unreadable("plain braces round a sum are ambiguous, as they do not show in print. Use ( )")
+                raise Unreadable(
+                    "plain braces round a sum are ambiguous, as they do not show in print. Use ( )"
+                )
             value, row = self.factor(row)
             if sign == "/":
                 if row and atom_kind(row[0]) != "OP":
-                    raise Unreadable(r"a slash before a product is ambiguous, as in a/bc. Use \frac or brackets")
+                    raise Unreadable(
+                        r"a slash before a product is ambiguous, as in a/bc. Use \frac or brackets"
+                    )
                 value = 1 / value
             found.append((value, first))
         return found
@@ -223,7 +245,9 @@ class Reader:
             case "NUMBER":
                 value = sympy.Rational(Fraction(scripts.atom))
             case "group" if scripts.after and len(pieces(scripts.atom)) > 1:
-                raise Unreadable("a power of a product in plain braces is ambiguous, as they do not show. Use ( )")
+                raise Unreadable(
+                    "a power of a product in plain braces is ambiguous, as they do not show. Use ( )"
+                )
             case _ if isinstance(scripts.atom, Token):
                 raise Unreadable(f"it does not expect '{scripts.atom}' there")
             case _:

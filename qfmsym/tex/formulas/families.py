@@ -32,7 +32,9 @@ def _characters(subscript: Node) -> list[Token]:
 
 def _is_word(subscript: Node) -> bool:
     r"""Tell whether a subscript such as ``\max`` or ``\mathrm{eff}`` can only be part of a name."""
-    return lone_kind(subscript) == "FUNCTION" or (lone_kind(subscript) == "LETTER" and "mathrm" in lone(subscript))
+    return lone_kind(subscript) == "FUNCTION" or (
+        lone_kind(subscript) == "LETTER" and "mathrm" in lone(subscript)
+    )
 
 
 def has_bound_index(reader: "Reader", scripts: Scripts) -> bool:
@@ -58,7 +60,11 @@ def subscripts(reader: "Reader", scripts: Scripts, expected: frozenset[int]) -> 
             return scripts.lower_indices
         if 1 not in expected:
             return [*run]
-    elif len(run) in expected or (digits and len(run) == 2) or all(name_of(token) in reader.bound for token in run):
+    elif (
+        len(run) in expected
+        or (digits and len(run) == 2)
+        or all(name_of(token) in reader.bound for token in run)
+    ):
         return [*run]
     raise Unreadable(
         f"the subscript of {scripts.full_name} is ambiguous: two indices, or a product or a number. "
@@ -71,7 +77,11 @@ def indices(reader: "Reader", nodes: list[Node]) -> list[sympy.Expr]:
     for node in nodes:
         for letter in letters(node):
             name = letter.full_name
-            if name in ("i", "e") and name not in reader.bound and not reader.notation.declares(name):
+            if (
+                name in ("i", "e")
+                and name not in reader.bound
+                and not reader.notation.declares(name)
+            ):
                 reader.notation.facts[name] = {"integer": True}
     return [reader(node) for node in nodes]
 
@@ -82,7 +92,9 @@ def kronecker_delta(reader: "Reader", scripts: Scripts) -> sympy.Expr | None:
         return None
     given = scripts.lower_indices
     if len(given) == 1:
-        given = pieces(scripts.lower) if len(pieces(scripts.lower)) == 2 else _characters(scripts.lower)
+        given = (
+            pieces(scripts.lower) if len(pieces(scripts.lower)) == 2 else _characters(scripts.lower)
+        )
     return sympy.KroneckerDelta(*indices(reader, given)) if len(given) == 2 else None
 
 
@@ -132,7 +144,9 @@ def entry(reader: "Reader", scripts: Scripts, with_upper: bool) -> sympy.Expr:
     if is_clear:
         notation.add_family(scripts.name, len(lower))
     if with_upper and scripts.full_name in notation.symbols:
-        raise Unreadable(f"the superscript of {scripts.name} is ambiguous: an index or a power. Rename one of them")
+        raise Unreadable(
+            f"the superscript of {scripts.name} is ambiguous: an index or a power. Rename one of them"
+        )
     at = indices(reader, lower + scripts.upper_indices if with_upper else lower)
     return with_defined_members(reader, scripts.name, at, Entry(label, *at))
 
@@ -143,6 +157,8 @@ def add_indexed_families(notation: Notation, usage: Usage) -> None:
         names = [lone_letter(token) for token in _characters(scripts.lower)]
         if not names or not INDEX_LETTERS.issuperset(names):
             continue
-        is_defined = (isinstance(notation.functions.get(Shape(str(name))), Definition) for name in names)
+        is_defined = (
+            isinstance(notation.functions.get(Shape(str(name))), Definition) for name in names
+        )
         if any(is_defined) or any(name in notation.symbols for name in names):
             notation.add_family(scripts.name, len(names))

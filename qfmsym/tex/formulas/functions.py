@@ -58,7 +58,9 @@ def _function(reader: "Reader", name: str) -> Callable[..., Any]:
 
 
 def _is_exponential(piece: Tree) -> bool:
-    return atom_kind(piece) == "LETTER" and name_of(atom_of(piece)) == "e" and len(piece.children) > 1
+    return (
+        atom_kind(piece) == "LETTER" and name_of(atom_of(piece)) == "e" and len(piece.children) > 1
+    )
 
 
 def _starts_a_function(reader: "Reader", row: Sequence[Tree]) -> bool:
@@ -85,13 +87,21 @@ def _require_clear_end(reader: "Reader", name: str, row: Sequence[Tree]) -> None
     after = marks.marks_after(row[0])
     if kind(atom) == "group":
         if after and leading_bracket(row) is None:
-            raise Unreadable(rf"it is ambiguous whether the power belongs to \{name} or to its argument. Use ( )")
+            raise Unreadable(
+                rf"it is ambiguous whether the power belongs to \{name} or to its argument. Use ( )"
+            )
         return
-    is_compound = len(pieces(atom.children[0])) != 1 or atom_kind(pieces(atom.children[0])[0]) == "fraction"
+    is_compound = (
+        len(pieces(atom.children[0])) != 1 or atom_kind(pieces(atom.children[0])[0]) == "fraction"
+    )
     if "!" in after or (after and name in ("ln", "log") and is_compound):
-        raise Unreadable(rf"it is ambiguous whether what follows \{name}(…) belongs to its argument. Add brackets")
+        raise Unreadable(
+            rf"it is ambiguous whether what follows \{name}(…) belongs to its argument. Add brackets"
+        )
     if name in TRIGONOMETRIC and not after and _may_extend_angle(reader, atom, row[1:]):
-        raise Unreadable(rf"it is ambiguous whether \{name}(…)x has x in its argument. Add brackets, or \cdot")
+        raise Unreadable(
+            rf"it is ambiguous whether \{name}(…)x has x in its argument. Add brackets, or \cdot"
+        )
 
 
 def _continues_angle(reader: "Reader", row: Sequence[Tree]) -> bool:
@@ -130,7 +140,9 @@ def _bare_argument(reader: "Reader", name: str, row: Sequence[Tree]) -> "Factor"
         while _continues_angle(reader, rest):
             factor, rest = reader.factor(rest)
             if factor is sympy.I and not argument.is_number:
-                raise Unreadable(rf"it is ambiguous whether i is in the argument of \{name}. Add brackets")
+                raise Unreadable(
+                    rf"it is ambiguous whether i is in the argument of \{name}. Add brackets"
+                )
             argument *= factor
     if not _ends_argument(reader, name, argument, rest):
         raise Unreadable(rf"it is ambiguous where the argument of \{name} ends. Put it in brackets")

@@ -46,7 +46,9 @@ def _is_local(reader: "Reader", scripts: Scripts) -> bool:
     """Tell whether a letter is bound here, or already has a symbol."""
     if scripts.full_name in reader.bound:
         return True
-    return scripts.full_name in reader.notation.symbols and not families.has_bound_index(reader, scripts)
+    return scripts.full_name in reader.notation.symbols and not families.has_bound_index(
+        reader, scripts
+    )
 
 
 def _shape(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> Shape | None:
@@ -74,9 +76,13 @@ def is_call(reader: "Reader", row: Sequence[Tree]) -> bool:
 def require_plain_power(scripts: Scripts) -> None:
     """Refuse f^{-1}(x) and f^{(2)}(x), whose superscripts seldom mean powers."""
     if scripts.upper is not None:
-        raise Unreadable(f"{scripts.name}^{{(…)}} is ambiguous: a derivative or a power. Write either out")
+        raise Unreadable(
+            f"{scripts.name}^{{(…)}} is ambiguous: a derivative or a power. Write either out"
+        )
     if any(written(script).replace(" ", "") == "^{-1}" for script in scripts.after):
-        raise Unreadable(f"{scripts.name}^{{-1}} is ambiguous. Write the inverse function by its name, or a fraction")
+        raise Unreadable(
+            f"{scripts.name}^{{-1}} is ambiguous. Write the inverse function by its name, or a fraction"
+        )
 
 
 def _defined(reader: "Reader", scripts: Scripts, shape: Shape, rest: Sequence[Tree]) -> "Factor":
@@ -93,7 +99,9 @@ def _defined(reader: "Reader", scripts: Scripts, shape: Shape, rest: Sequence[Tr
     if not isinstance(function, Definition):
         value = function(*arguments)
     elif shape == Shape(shape.name, lower=True):
-        value = families.with_defined_members(reader, shape.name, arguments, function(reader, *arguments))
+        value = families.with_defined_members(
+            reader, shape.name, arguments, function(reader, *arguments)
+        )
     else:
         value = function(reader, *arguments)
     if not arguments and not reader.binds(value):
@@ -110,12 +118,18 @@ def _primed(reader: "Reader", scripts: Scripts, shape: Shape, rest: Sequence[Tre
     """Read f'(x) as a derivative, where f is a defined function of one argument."""
     function = reader.notation.functions[shape]
     if not isinstance(function, Definition) or not shape.called or len(function.parameters) != 1:
-        raise Unreadable(f"{scripts.name} is ambiguous: a derivative, or a name of its own. Declare or define it")
+        raise Unreadable(
+            f"{scripts.name} is ambiguous: a derivative, or a name of its own. Declare or define it"
+        )
     at = reader(leading_bracket(rest))
     variable = sympy.Dummy(real=at.is_real)
     operand = function(reader, variable)
-    reader.usage.constants[sympy.Symbol(function.parameters[0])] |= operand.free_symbols - {variable}
-    value = sizes.derivative(operand, variable, sympy.Integer(len(scripts.primes))).subs(variable, at)
+    reader.usage.constants[sympy.Symbol(function.parameters[0])] |= operand.free_symbols - {
+        variable
+    }
+    value = sizes.derivative(operand, variable, sympy.Integer(len(scripts.primes))).subs(
+        variable, at
+    )
     require_plain_power(scripts)
     return marks.raised(reader, value, [*scripts.after, *marks.marks_after(rest[0])]), rest[1:]
 
@@ -182,9 +196,13 @@ def _value(reader: "Reader", scripts: Scripts) -> Any:
         if (delta := families.kronecker_delta(reader, scripts)) is not None:
             return marks.raised(reader, delta, scripts.after)
         if families.has_upper_index(reader, scripts):
-            return marks.raised(reader, families.entry(reader, scripts, with_upper=True), scripts.after[1:])
+            return marks.raised(
+                reader, families.entry(reader, scripts, with_upper=True), scripts.after[1:]
+            )
         if families.is_entry(reader, scripts):
-            return marks.raised(reader, families.entry(reader, scripts, with_upper=False), scripts.after)
+            return marks.raised(
+                reader, families.entry(reader, scripts, with_upper=False), scripts.after
+            )
     if scripts.lower is not None:
         reader.usage.named_members.append(scripts)
     return marks.raised(reader, reader.notation.symbol(scripts), scripts.after)
@@ -195,7 +213,9 @@ def _constant(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> "Fact
     if scripts.name == "pi" and bracket is not None and not scripts.after:
         inner = bracket.children[0]
         if lone_letter(inner) or lone_kind(inner) == "NUMBER":
-            raise Unreadable(r"\pi(…) is ambiguous. Define it if it is a function, or write \cdot for a product")
+            raise Unreadable(
+                r"\pi(…) is ambiguous. Define it if it is a function, or write \cdot for a product"
+            )
     return marks.raised(reader, CONSTANTS[scripts.name], scripts.after), rest
 
 
@@ -214,12 +234,16 @@ def letter(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> "Factor"
     if name in ("O", "Gamma") and leading_bracket(rest) is not None:
         return _standard_function(reader, scripts, rest)
     unprimed = _shape(reader, scripts._replace(primes=""), rest) if scripts.primes else None
-    if unprimed is not None and (unprimed.called or isinstance(reader.notation.functions[unprimed], Definition)):
+    if unprimed is not None and (
+        unprimed.called or isinstance(reader.notation.functions[unprimed], Definition)
+    ):
         return _primed(reader, scripts, unprimed, rest)
     if scripts.accent == "bar":
         return _barred(reader, scripts, rest)
     if isinstance(reader.notation.functions.get(Shape(name, called=True)), Definition):
-        raise Unreadable(f"{name} is defined as a function, so it needs its argument in round brackets")
+        raise Unreadable(
+            f"{name} is defined as a function, so it needs its argument in round brackets"
+        )
     _require_a_number(scripts, rest)
     value = _value(reader, scripts)
     if not value.has(sympy.KroneckerDelta):

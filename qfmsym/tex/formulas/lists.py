@@ -16,7 +16,9 @@ from qfmsym.tex.parsing.syntax import Node, kind, lone, lone_kind, pieces, writt
 if TYPE_CHECKING:
     from qfmsym.tex.formulas.expressions import Reader
 
-_DOTS = r"the dots are ambiguous: they stand for equal steps. Write the set as \{f(k) \mid k \in [n]\}"
+_DOTS = (
+    r"the dots are ambiguous: they stand for equal steps. Write the set as \{f(k) \mid k \in [n]\}"
+)
 _MOVING = "…"  # the name under which the index of a list of entries is bound
 
 
@@ -34,21 +36,28 @@ def signed(reader: "Reader", item: Tree) -> list[sympy.Expr]:
 def _entries_of_a_family(reader: "Reader", items: Sequence[Tree]) -> Collection | None:
     """Read λ_1, λ_2, …, λ_d as λ_j, with j from the first subscript to the last."""
     letters = [Scripts.of_lone_letter(item) for item in items]
-    subscripts = [letter.lower for letter in letters if letter is not None and letter.lower is not None]
+    subscripts = [
+        letter.lower for letter in letters if letter is not None and letter.lower is not None
+    ]
     if len(subscripts) < len(items):
         return None
     moving = Tree("down", [Token("LETTER", _MOVING)])
     general_terms = set()
     for item in items:
         parts = pieces(item)[0].children
-        general_terms.add(Tree("piece", [moving if kind(part) == "down" else part for part in parts]))
+        general_terms.add(
+            Tree("piece", [moving if kind(part) == "down" else part for part in parts])
+        )
     first, *others, last = map(reader, subscripts)
     are_consecutive = all(other in (first + k, last - 1) for k, other in enumerate(others, 1))
     if len(general_terms) > 1 or not are_consecutive:
         raise Unreadable(_DOTS)
     index = sympy.Dummy("j", integer=True)
     element = reader.within({_MOVING: index}).term([general_terms.pop()])
-    return Collection(element, [(index, bounds.least_above(reader, first, False), bounds.last_up_to(reader, last))])
+    return Collection(
+        element,
+        [(index, bounds.least_above(reader, first, False), bounds.last_up_to(reader, last))],
+    )
 
 
 def _may_follow_last_term(head: list[sympy.Expr], last: sympy.Expr) -> bool:
@@ -75,11 +84,17 @@ def _progression(reader: "Reader", head: list[sympy.Expr], tail: list[sympy.Expr
     if not tail:
         return Collection(head[0] + step * index, [(index, 0, sympy.oo)])
     if _may_follow_last_term(head, tail[-1]):
-        raise Unreadable("the dots are ambiguous: the values may go in equal steps or not. Give a third one")
+        raise Unreadable(
+            "the dots are ambiguous: the values may go in equal steps or not. Give a third one"
+        )
     count = sympy.cancel((tail[-1] - head[0]) / step)
-    runs_backwards = count != 0 and bounds.as_counts(count, count.free_symbols, positive=True).is_nonpositive
+    runs_backwards = (
+        count != 0 and bounds.as_counts(count, count.free_symbols, positive=True).is_nonpositive
+    )
     if runs_backwards or (count.is_number and not count.is_integer):
-        raise Unreadable(f"the dots are ambiguous, as steps of {step} do not lead to {tail[-1]}. Give more values")
+        raise Unreadable(
+            f"the dots are ambiguous, as steps of {step} do not lead to {tail[-1]}. Give more values"
+        )
     return Collection(head[0] + step * index, [(index, 0, bounds.last_up_to(reader, count))])
 
 

@@ -32,7 +32,9 @@ def _doubtful(value: sympy.Basic, notation: Notation) -> set[sympy.Symbol]:
     """Return those of them whose place does not show them real, as it does in a + ib or exp(ix)."""
     if isinstance(value, sympy.exp) and value.exp.has(sympy.I):
         return set()
-    if value.is_Add and any(sympy.I in sympy.Mul.make_args(term) and not term.is_number for term in value.args):
+    if value.is_Add and any(
+        sympy.I in sympy.Mul.make_args(term) and not term.is_number for term in value.args
+    ):
         return set()
     if isinstance(value, sympy.Sum | sympy.Product):
         return _doubtful(value.function, notation)
@@ -57,9 +59,13 @@ def conjugate(reader: "Reader", value: Any, what: str) -> sympy.Expr:
     """Return the complex conjugate. ``what`` names the mark, for a message."""
     require_known_kind(reader, value, what)
     if value.is_Rational:
-        raise Unreadable(f"{what} on the number {value} is ambiguous, as a conjugate would change nothing")
+        raise Unreadable(
+            f"{what} on the number {value} is ambiguous, as a conjugate would change nothing"
+        )
     symbols = value.free_symbols | labels(value)
-    is_plainly_real = all(symbol.is_nonnegative or symbol.is_nonpositive or symbol.is_integer for symbol in symbols)
+    is_plainly_real = all(
+        symbol.is_nonnegative or symbol.is_nonpositive or symbol.is_integer for symbol in symbols
+    )
     if symbols and is_plainly_real and value.is_real:
         raise Unreadable(
             f"{what} on {value} is ambiguous, as a conjugate would change nothing. "
@@ -84,7 +90,9 @@ def _exponent(reader: "Reader", base: Any, node: Node) -> sympy.Expr:
     if name.islower() and not any(symbol.name[0].isupper() for symbol in base.free_symbols):
         return reader(node)
     if lone(node).startswith(r"\mathrm"):
-        raise Unreadable(f"an upright superscript {name} belongs to matrices, which it does not read")
+        raise Unreadable(
+            f"an upright superscript {name} belongs to matrices, which it does not read"
+        )
     if name in reader.bound or reader.notation.declares(name):
         return reader(node)
     reader.usage.raised.add(name)
@@ -107,16 +115,26 @@ def _ambiguous_i(place: str) -> Unreadable:
 
 def require_no_complex_form(terms: Sequence[Any]) -> None:
     """Refuse x_i + i y_i in a place where i is an index."""
-    if len(terms) != 2 or not all(isinstance(term, sympy.Expr) and term.has(Entry) for term in terms):
+    if len(terms) != 2 or not all(
+        isinstance(term, sympy.Expr) and term.has(Entry) for term in terms
+    ):
         return
-    outside_subscripts = terms[0].xreplace({entry: sympy.Dummy() for entry in terms[0].atoms(Entry)})
-    if _has_factor_i(terms[1]) and not any(symbol.name == "i" for symbol in outside_subscripts.free_symbols):
+    outside_subscripts = terms[0].xreplace(
+        {entry: sympy.Dummy() for entry in terms[0].atoms(Entry)}
+    )
+    if _has_factor_i(terms[1]) and not any(
+        symbol.name == "i" for symbol in outside_subscripts.free_symbols
+    ):
         raise _ambiguous_i("a + i b")
 
 
 def power(base: Any, exponent: Any) -> sympy.Expr:
     """Return a power, unless it is e^{ix} in a place where i is an index."""
-    if base is sympy.E and isinstance(exponent, sympy.Expr) and any(map(_has_factor_i, sympy.Add.make_args(exponent))):
+    if (
+        base is sympy.E
+        and isinstance(exponent, sympy.Expr)
+        and any(map(_has_factor_i, sympy.Add.make_args(exponent)))
+    ):
         raise _ambiguous_i("an exponent")
     return sizes.power(base, exponent)
 
@@ -158,7 +176,9 @@ def raised(reader: "Reader", value: Any, scripts: Sequence[Node]) -> Any:
         elif script == r"\dagger":
             value = _adjoint(reader, value)
         else:
-            raise Unreadable(rf"a raised {script} belongs to a limit, as in x \to 0^+. A power is written x^{{-1}}")
+            raise Unreadable(
+                rf"a raised {script} belongs to a limit, as in x \to 0^+. A power is written x^{{-1}}"
+            )
     return value
 
 

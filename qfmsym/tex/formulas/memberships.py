@@ -28,11 +28,23 @@ from qfmsym.tex.parsing.syntax import (
 if TYPE_CHECKING:
     from qfmsym.tex.formulas.expressions import Reader
 
-COMPARISONS = {"=": sympy.Eq, "!=": sympy.Ne, "<": sympy.Lt, "<=": sympy.Le, ">": sympy.Gt, ">=": sympy.Ge}
+COMPARISONS = {
+    "=": sympy.Eq,
+    "!=": sympy.Ne,
+    "<": sympy.Lt,
+    "<=": sympy.Le,
+    ">": sympy.Gt,
+    ">=": sympy.Ge,
+}
 _KINDS = {"N": "integer", "Z": "integer", "Q": "rational", "R": "real", "C": "complex"}
 _NARROWEST_FIRST = ("integer", "rational", "real", "complex")
 # The relations of an interval's lower and upper end to its members.
-_ENDS = {"square": ("<=", "<="), "round": ("<", "<"), "right_open": ("<=", "<"), "left_open": ("<", "<=")}
+_ENDS = {
+    "square": ("<=", "<="),
+    "round": ("<", "<"),
+    "right_open": ("<=", "<"),
+    "left_open": ("<", "<="),
+}
 _ZERO = Token("NUMBER", "0")
 
 
@@ -46,14 +58,21 @@ def sign_facts(relation: str, bound: Node) -> Facts:
         return {"positive": True}
     if not is_zero:
         return {}
-    facts = {">=": {"nonnegative": True}, "<": {"negative": True}, "<=": {"nonpositive": True}, "!=": {"zero": False}}
+    facts = {
+        ">=": {"nonnegative": True},
+        "<": {"negative": True},
+        "<=": {"nonpositive": True},
+        "!=": {"zero": False},
+    }
     return facts.get(relation, {})
 
 
 def _bound_of(numbers: Scripts) -> tuple[str, Node] | None:
     """Return the relation and the bound that a set such as ℕ, ℕ₀ or ℤ_{≥2} has."""
     if numbers.after or numbers.primes:
-        raise Unreadable("a set of numbers takes no superscript. Write the sign as a condition, such as a > 0")
+        raise Unreadable(
+            "a set of numbers takes no superscript. Write the sign as a condition, such as a > 0"
+        )
     if numbers.lower is None:
         return (">", _ZERO) if numbers.atom == "N" else None
     if numbers.atom == "N" and lone(numbers.lower) == "0":
@@ -88,15 +107,25 @@ def _operation(node: Node) -> tuple[Tree, str, Tree] | None:
 
 
 def _unbracketed(node: Node) -> Node:
-    while (atom := lone(node)) is not None and kind(atom) in ("round", "group") and len(entries(atom)) == 1:
+    while (
+        (atom := lone(node)) is not None
+        and kind(atom) in ("round", "group")
+        and len(entries(atom)) == 1
+    ):
         node = entries(atom)[0]
     return node
 
 
 def _numbers_in(node: Node) -> list[Tree]:
     """Return the pieces such as ℤ that end a term of a sum."""
-    terms = [child for child in node.children if kind(child) == "term"] if kind(node) == "sum" else []
-    return [term.children[-1] for term in terms if term.children and atom_kind(term.children[-1]) == "NUMBERS"]
+    terms = (
+        [child for child in node.children if kind(child) == "term"] if kind(node) == "sum" else []
+    )
+    return [
+        term.children[-1]
+        for term in terms
+        if term.children and atom_kind(term.children[-1]) == "NUMBERS"
+    ]
 
 
 def _require_declared(reader: "Reader", value: sympy.Expr) -> None:
@@ -104,7 +133,9 @@ def _require_declared(reader: "Reader", value: sympy.Expr) -> None:
     undeclared = (value.free_symbols | labels(value)) & reader.notation.undeclared
     if undeclared and value.is_real:
         name = min(map(str, undeclared))
-        raise Unreadable(rf"it is ambiguous whether {name} is real. State {name} \in \mathbb{{C}} or \mathbb{{R}}")
+        raise Unreadable(
+            rf"it is ambiguous whether {name} is real. State {name} \in \mathbb{{C}} or \mathbb{{R}}"
+        )
 
 
 def equality(reader: "Reader", left: sympy.Expr, right: sympy.Expr) -> sympy.Basic:
@@ -162,14 +193,20 @@ def _in_collection(reader: "Reader", value: sympy.Expr, node: Node) -> sympy.Bas
     element, limits, choices = lists.collection(reader, node).args
     if len(limits) == 1 and not choices:
         index, low, high = limits[0]
-        if isinstance(element, Listed) and element.args[1:] == (index,) and (low, high) == (1, len(element.args[0])):
+        if (
+            isinstance(element, Listed)
+            and element.args[1:] == (index,)
+            and (low, high) == (1, len(element.args[0]))
+        ):
             return sympy.Or(*(equality(reader, value, each) for each in element.args[0]))
         step = element.diff(index)
         if not step.has(index) and step != 0:
             position = (value - element.subs(index, 0)) / step
             is_whole = position.is_integer or sympy.Eq(sizes.applied(Mod, position, sympy.S.One), 0)
             return sympy.And(is_whole, low <= position, high is sympy.oo or position <= high)
-    raise Unreadable("a condition can test only for a list, a range, an interval or a set of numbers")
+    raise Unreadable(
+        "a condition can test only for a list, a range, an interval or a set of numbers"
+    )
 
 
 def membership(reader: "Reader", value: sympy.Expr, node: Node) -> sympy.Basic:
@@ -195,10 +232,16 @@ def membership(reader: "Reader", value: sympy.Expr, node: Node) -> sympy.Basic:
 
 def widest(alternatives: Sequence[Facts]) -> Facts:
     """Return what holds of a number if any one of the alternatives does."""
-    common = {name: true for name, true in alternatives[0].items() if all(name in facts for facts in alternatives)}
+    common = {
+        name: true
+        for name, true in alternatives[0].items()
+        if all(name in facts for facts in alternatives)
+    }
     for name in _NARROWEST_FIRST:
         common.pop(name, None)
-    kinds = [next((name for name in _NARROWEST_FIRST if name in facts), None) for facts in alternatives]
+    kinds = [
+        next((name for name in _NARROWEST_FIRST if name in facts), None) for facts in alternatives
+    ]
     if "complex" in kinds:
         return common | {"complex": True}
     if None in kinds:
@@ -217,7 +260,9 @@ def _facts_of_list(items: Sequence[Tree]) -> Facts:
     deciding = items[: is_dots.index(True)] if any(is_dots) else items
     if len(deciding) == 1 and len(items) > 3:  # the values after the dots give the step
         deciding = [item for item in items if not lists.is_dots(item)]
-    is_whole = all(_has_only_whole_numerals(item) and not any(item.find_data("root")) for item in deciding)
+    is_whole = all(
+        _has_only_whole_numerals(item) and not any(item.find_data("root")) for item in deciding
+    )
     has_powers = any(any(item.find_data("up")) for item in deciding)
     return {"integer": True} if is_whole and not has_powers else {}
 
@@ -238,7 +283,9 @@ def facts_of_members(node: Node) -> Facts:
             return facts if bound is None else facts | sign_facts(*bound)
         if any(letter.full_name == "i" for letter in letters(node)):
             return {"complex": True}
-        is_whole = _facts_of_list([Tree("sum", [child]) for child in node.children if kind(child) == "term"])
+        is_whole = _facts_of_list(
+            [Tree("sum", [child]) for child in node.children if kind(child) == "term"]
+        )
         return facts if is_whole or scripts.atom == "C" else {}
     if (interval := _interval(node)) is not None:
         relation = _ENDS[kind(interval)][0].replace("<", ">")

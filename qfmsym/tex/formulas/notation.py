@@ -82,7 +82,9 @@ class Notation:
         has_index = scripts.lower is not None or scripts.upper is not None
         return self.declares(scripts.full_name) or (has_index and f"{scripts.name}_" in self.facts)
 
-    def _with_facts(self, make: Callable[..., sympy.Symbol], spelling: str, facts: Facts) -> sympy.Symbol:
+    def _with_facts(
+        self, make: Callable[..., sympy.Symbol], spelling: str, facts: Facts
+    ) -> sympy.Symbol:
         symbol = make(spelling, **facts)
         if symbol.is_complex:
             return symbol
@@ -104,7 +106,9 @@ class Notation:
         name = scripts.full_name
         if name not in self.symbols:
             facts = self._inherited(scripts) | self.facts.get(name, {})
-            self.symbols[name] = self._with_facts(sympy.Symbol, scripts.spelling + scripts.subscript, facts)
+            self.symbols[name] = self._with_facts(
+                sympy.Symbol, scripts.spelling + scripts.subscript, facts
+            )
         return self.symbols[name]
 
     def add_family(self, name: str, *subscripts: int) -> None:

@@ -69,17 +69,33 @@ def power(base: Any, exponent: Any) -> sympy.Expr:
     if not isinstance(base, sympy.Expr) or not isinstance(exponent, sympy.Expr):
         raise Unreadable("a power or a root needs numbers, and takes no set or condition")
     _require(_bits(exponent) <= _MAX_ARGUMENT_BITS, "an exponent")
-    if base.is_Rational and exponent.is_Integer and height_bits(base) * abs(exponent) > _MAX_WRITTEN_BITS:
-        top, bottom = (held_power(part, abs(exponent)) if part > 1 else part for part in (abs(base.p), base.q))
+    if (
+        base.is_Rational
+        and exponent.is_Integer
+        and height_bits(base) * abs(exponent) > _MAX_WRITTEN_BITS
+    ):
+        top, bottom = (
+            held_power(part, abs(exponent)) if part > 1 else part for part in (abs(base.p), base.q)
+        )
         return sympy.sign(base) ** exponent * (sympy.S(top) / bottom) ** sympy.sign(exponent)
     if base is sympy.E:  # e^{n ln 2} becomes 2^n
         for term in sympy.Add.make_args(exponent):
             times, rest = term.as_coeff_Mul()
-            _require(not rest.has(sympy.log) or longest_rational(rest) * _size(times) <= _MAX_BITS, "a power")
+            _require(
+                not rest.has(sympy.log) or longest_rational(rest) * _size(times) <= _MAX_BITS,
+                "a power",
+            )
     elif not base.is_Add:  # a power of a sum is not multiplied out
-        _require(_bits(base) * _size(exponent) <= _MAX_BITS or not longest_rational(base) > 1, "a power")
+        _require(
+            _bits(base) * _size(exponent) <= _MAX_BITS or not longest_rational(base) > 1, "a power"
+        )
     # SymPy tries to factor a radicand.
-    _require(exponent.is_Integer or not exponent.is_Rational or longest_rational(base) <= _MAX_ARGUMENT_BITS, "a root")
+    _require(
+        exponent.is_Integer
+        or not exponent.is_Rational
+        or longest_rational(base) <= _MAX_ARGUMENT_BITS,
+        "a root",
+    )
     return base**exponent
 
 
@@ -92,7 +108,10 @@ def binomial(n: Any, k: Any) -> sympy.Expr:
         # SymPy multiplies k factors out, or turns to the gamma function.
         if k.is_Integer:
             most = _MAX_ARGUMENT_BITS if n.is_Rational else _MAX_FACTORS
-            _require(not n.is_number or (k <= most and k * _bits(n) <= _MAX_WRITTEN_BITS), "a binomial coefficient")
+            _require(
+                not n.is_number or (k <= most and k * _bits(n) <= _MAX_WRITTEN_BITS),
+                "a binomial coefficient",
+            )
         else:
             _require(max(_size(n), _size(k)) <= _MAX_ARGUMENT_BITS, "a binomial coefficient")
     return sympy.binomial(n, k)
@@ -109,7 +128,9 @@ def applied(function: Callable[..., Any], *arguments: Any) -> Any:
         if function in _FACTORIALS:
             most = _MAX_BITS // 20 if argument.is_Integer else _MAX_ARGUMENT_BITS
             _require(_size(argument) <= most, what)
-        if function not in _OF_ANY_SIZE and not (function in _OF_ANY_RATIONAL and argument.is_Rational):
+        if function not in _OF_ANY_SIZE and not (
+            function in _OF_ANY_RATIONAL and argument.is_Rational
+        ):
             _require(_bits(argument) <= _MAX_ARGUMENT_BITS, what)
     return function(*arguments)
 
@@ -117,13 +138,17 @@ def applied(function: Callable[..., Any], *arguments: Any) -> Any:
 def _terms(value: sympy.Basic) -> float:
     """A bound on the terms of ``value`` once it is multiplied out."""
     if value.is_Pow and (inner := int(_terms(value.base))) > 1:
-        return magnitude(math.comb(int(_size(value.exp)) + min(inner, _MAX_TERMS), min(inner, _MAX_TERMS) - 1))
+        return magnitude(
+            math.comb(int(_size(value.exp)) + min(inner, _MAX_TERMS), min(inner, _MAX_TERMS) - 1)
+        )
     counts = [_terms(part) for part in value.args]
     return sum(counts) if value.is_Add else magnitude(math.prod(counts))
 
 
 def expandable(value: Any) -> Any:
-    _require(_terms(value) <= _MAX_TERMS and _bits(value) <= _MAX_WRITTEN_BITS, "a value beside dots")
+    _require(
+        _terms(value) <= _MAX_TERMS and _bits(value) <= _MAX_WRITTEN_BITS, "a value beside dots"
+    )
     return value
 
 

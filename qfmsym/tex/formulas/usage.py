@@ -10,7 +10,20 @@ from qfmsym.tex.parsing.spellings import Unreadable
 from qfmsym.tex.parsing.syntax import Node, is_sum, written
 
 # These letters usually name functions, so one bracket after them is enough to raise doubt.
-_FUNCTION_NAMES = {*"fghFGHoO", "Gamma", "Phi", "Psi", "Theta", "Omega", "zeta", "phi", "varphi", "psi", "chi", "delta"}
+_FUNCTION_NAMES = {
+    *"fghFGHoO",
+    "Gamma",
+    "Phi",
+    "Psi",
+    "Theta",
+    "Omega",
+    "zeta",
+    "phi",
+    "varphi",
+    "psi",
+    "chi",
+    "delta",
+}
 
 
 @dataclass
@@ -32,9 +45,13 @@ class Usage:
     # The value of each defined name that has no arguments.
     definitions: dict[str, sympy.Basic] = field(default_factory=dict)
     # The values that the parameters of definitions got, by the defined name and the parameter.
-    arguments: defaultdict[tuple[str, str], set[sympy.Basic]] = field(default_factory=lambda: defaultdict(set))
+    arguments: defaultdict[tuple[str, str], set[sympy.Basic]] = field(
+        default_factory=lambda: defaultdict(set)
+    )
     # The symbols that a derivative took as constants, by its variable.
-    constants: defaultdict[sympy.Symbol, set[sympy.Symbol]] = field(default_factory=lambda: defaultdict(set))
+    constants: defaultdict[sympy.Symbol, set[sympy.Symbol]] = field(
+        default_factory=lambda: defaultdict(set)
+    )
 
     def require_no_functions(self) -> None:
         """Refuse a letter that was read as a factor, but is used as a function is."""

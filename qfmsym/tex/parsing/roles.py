@@ -63,7 +63,9 @@ def _pair_bars(tokens: list[Token], level: _Level) -> None:
             depth -= 1
             factors_since_closing = []
         elif factors_since_closing and factors_since_closing[0].type not in ("_UP", "_DOWN"):
-            raise Unreadable(r"it is ambiguous which bars belong together, as in |a|b|c|. Use \left| and \right|")
+            raise Unreadable(
+                r"it is ambiguous which bars belong together, as in |a|b|c|. Use \left| and \right|"
+            )
         else:
             tokens[i] = recast(token, "OPEN", r"\lvert")
             depth += 1
@@ -84,7 +86,10 @@ def _braces_are_brackets(tokens: list[Token], level: _Level) -> bool:
     if any(token in SET_OPERATIONS for token in before + after):
         return False
     starts_side = all(token.type in ("REL", "_COMMA", "BAR", "OPEN") for token in before)
-    ends_side = all(token.type in CLOSERS | {"REL", "_COMMA", "WORD", "AND", "OR", "BAR", "STOP"} for token in after)
+    ends_side = all(
+        token.type in CLOSERS | {"REL", "_COMMA", "WORD", "AND", "OR", "BAR", "STOP"}
+        for token in after
+    )
     return not (starts_side and ends_side)
 
 
@@ -96,7 +101,9 @@ def _settle_braces(tokens: list[Token], level: _Level) -> None:
     assert level.closing is not None
     is_argument = level.opening > 0 and tokens[level.opening - 1].type == "FUNCTION"
     if r"\lfloor" in tokens and not is_argument:
-        raise Unreadable("braces beside a floor are ambiguous, as they may be a fractional part. Use ( )")
+        raise Unreadable(
+            "braces beside a floor are ambiguous, as they may be a fractional part. Use ( )"
+        )
     tokens[level.opening] = recast(tokens[level.opening], "_LS", "[")
     tokens[level.closing] = recast(tokens[level.closing], "_RS", "]")
 
@@ -115,7 +122,9 @@ def _settle_congruences(tokens: list[Token], level: _Level) -> None:
         elif token in (r"\mod", r"\bmod") and relation in (r"\equiv", r"\nequiv"):
             tokens[i] = recast(token, "REL", "modulo")
         elif token == r"\mod" and relation in ("=", "!="):
-            raise Unreadable(r"a = b \mod n is ambiguous. Write \pmod for a congruence, or \bmod for a remainder")
+            raise Unreadable(
+                r"a = b \mod n is ambiguous. Write \pmod for a congruence, or \bmod for a remainder"
+            )
         elif token == r"\mod":
             tokens[i] = recast(token, "OP", r"\bmod")
 

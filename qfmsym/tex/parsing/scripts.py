@@ -19,13 +19,21 @@ from qfmsym.tex.parsing.syntax import (
 )
 
 _ACCENTED = re.compile(r"\\(?!mathrm|operatorname)([a-z]+)(?![a-z])\s*\{?(\\?[A-Za-z]+)\}?")
-_SAME_ACCENT = {"overline": "bar", "widehat": "hat", "widetilde": "tilde", "boldsymbol": "pmb", "bm": "pmb"}
+_SAME_ACCENT = {
+    "overline": "bar",
+    "widehat": "hat",
+    "widetilde": "tilde",
+    "boldsymbol": "pmb",
+    "bm": "pmb",
+}
 
 
 def require_one_digit(argument: Node) -> None:
     """Refuse a number that is a script or an argument without braces, unless it is one digit."""
     if kind(argument) == "NUMBER" and len(argument) > 1:
-        raise Unreadable(f"the script {argument} is ambiguous, as LaTeX takes one digit only. Write {{{argument}}}")
+        raise Unreadable(
+            f"the script {argument} is ambiguous, as LaTeX takes one digit only. Write {{{argument}}}"
+        )
 
 
 class Scripts(NamedTuple):
@@ -92,7 +100,11 @@ class Scripts(NamedTuple):
     @property
     def upper(self) -> Node:
         """The bracket of a superscript such as (ℓ), which may be an index or a power."""
-        if self.after and kind(self.after[0]) == "up" and lone_kind(self.after[0].children[0]) == "round":
+        if (
+            self.after
+            and kind(self.after[0]) == "up"
+            and lone_kind(self.after[0].children[0]) == "round"
+        ):
             return lone(self.after[0].children[0])
         return None
 

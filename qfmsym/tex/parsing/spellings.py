@@ -15,12 +15,29 @@ _INVERSES = ("arcsin", "arccos", "arctan", "asin", "acos", "atan", "asinh", "aco
 _OF_COMPLEX_NUMBERS = ("Re", "Im", "re", "im", "arg")
 _OTHERS = ("exp", "ln", "log", "min", "max", "gcd", "sinc", "erf", "erfc", "sign", "sgn", "Si")
 FUNCTIONS = (*TRIGONOMETRIC, *_INVERSES, *_OF_COMPLEX_NUMBERS, *_OTHERS, "diag", "Tr")
-GREEK = (*greeks, *map(str.title, greeks), "ell", "varepsilon", "varphi", "vartheta", "hbar", "infty")
+GREEK = (
+    *greeks,
+    *map(str.title, greeks),
+    "ell",
+    "varepsilon",
+    "varphi",
+    "vartheta",
+    "hbar",
+    "infty",
+)
 
 # Each row lists the synonyms of one token. The first is the value that stands for them all.
 _SYNONYMS = {
     "SIGN": ["+", "-", r"\pm"],
-    "OP": [r"* \cdot \times \ast", r"/ \div", r"\bmod", r"\mod", r"\cup", r"\cap", r"\setminus \backslash"],
+    "OP": [
+        r"* \cdot \times \ast",
+        r"/ \div",
+        r"\bmod",
+        r"\mod",
+        r"\cup",
+        r"\cap",
+        r"\setminus \backslash",
+    ],
     "REL": [
         r"= := \coloneq \coloneqq",
         r"\equiv",
@@ -73,7 +90,10 @@ _SYNONYMS = {
 }
 
 KINDS = {
-    spelling: (kind, row.split()[0]) for kind, rows in _SYNONYMS.items() for row in rows for spelling in row.split()
+    spelling: (kind, row.split()[0])
+    for kind, rows in _SYNONYMS.items()
+    for row in rows
+    for spelling in row.split()
 }
 """The kind and the value of the token for each spelling."""
 
@@ -116,7 +136,10 @@ _REWRITES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"(?<!\\)((?:\\\\)*)%.*", r"\1"),
     (r"\\(label|tag|vphantom)\{[^{}]*\}|(?<!\\)\\\s*$", " "),
     (r"\\\\\[\s*-?[\d.]+\s*[a-z]{2}\s*\]", r"\\\\"),
-    (r"(?s)\\left\\\{\s*\\begin\{array\}\{\w*\}(.*?)\\end\{array\}\s*\\right\.", r"\\begin{cases}\1\\end{cases}"),
+    (
+        r"(?s)\\left\\\{\s*\\begin\{array\}\{\w*\}(.*?)\\end\{array\}\s*\\right\.",
+        r"\\begin{cases}\1\\end{cases}",
+    ),
     (r"\{\s*\\rm\s+([^{}]*)\}", r"{\\mathrm{\1}}"),
     # LaTeX takes one digit for an argument that has no braces.
     (r"\\([dt]?(?:frac|binom))\s*(\d)\s*(\d)", r"\\\1{\2}{\3}"),

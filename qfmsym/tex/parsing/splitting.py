@@ -59,7 +59,9 @@ def _with_asides_opened(chunks: list[_Chunk]) -> Iterator[_Chunk]:
     r"""Read a last bracket such as ``\quad (x > 0)`` as "for x > 0"."""
     for position, chunk in enumerate(chunks):
         is_round = (chunk[0].type, chunk[-1].type) == ("_LP", "_RP")
-        is_set_off = isinstance(chunk[0], Spaced) or _kinds(chunks[position - 1 : position]) == ["_COMMA"]
+        is_set_off = isinstance(chunk[0], Spaced) or _kinds(chunks[position - 1 : position]) == [
+            "_COMMA"
+        ]
         is_last = set(_kinds(chunks[position + 1 : position + 2])) <= GAPS | _SEPARATORS
         if is_round and is_set_off and is_last and "REL" in _kinds(inner := _chunks(chunk[1:-1])):
             yield [recast(chunk[0], "WORD", "for")]
@@ -70,7 +72,12 @@ def _with_asides_opened(chunks: list[_Chunk]) -> Iterator[_Chunk]:
 
 def _ends_a_relation(gap: list[str], before: list[_Chunk], after: list[_Chunk]) -> bool:
     """Tell whether the run of gaps between ``before`` and ``after`` separates two relations."""
-    if not before or not after or before[-1][-1].type not in ENDS_OPERAND or after[0][0].type in _CONTINUING:
+    if (
+        not before
+        or not after
+        or before[-1][-1].type not in ENDS_OPERAND
+        or after[0][0].type in _CONTINUING
+    ):
         return False
     is_new_row = "_ROW" in gap
     line = list(takewhile(lambda kind: kind not in ("_ROW", "BREAK"), _kinds(after)))
@@ -82,10 +89,14 @@ def _ends_a_relation(gap: list[str], before: list[_Chunk], after: list[_Chunk]) 
         if "BREAK" in gap or {("_AMP", "REL"), ("REL", "_AMP")} & set(pairwise(line)):
             return True
         if after[0][0] == "-" and not (is_new_row and gap[-1] != "_ROW"):
-            raise Unreadable("it is ambiguous whether the minus sign after a gap starts a new relation. Add a comma")
+            raise Unreadable(
+                "it is ambiguous whether the minus sign after a gap starts a new relation. Add a comma"
+            )
         return False
     if "REL" not in line and not is_new_row:
-        raise Unreadable(r"a wide gap between two factors is ambiguous. Put \cdot there, or leave out what follows")
+        raise Unreadable(
+            r"a wide gap between two factors is ambiguous. Put \cdot there, or leave out what follows"
+        )
     return "REL" in line
 
 
@@ -130,7 +141,9 @@ def split(tokens: list[Token]) -> list[Part]:
     parts = [Part([], False)]
     for chunk in _with_gaps_settled(chunks):
         if chunk[0].type == "STOP" and parts[-1].tokens and _is_inside_formula(chunk[0], tokens):
-            raise Unreadable(r"a point between two factors is ambiguous. Write a product with \cdot")
+            raise Unreadable(
+                r"a point between two factors is ambiguous. Write a product with \cdot"
+            )
         if chunk[0].type not in _SEPARATORS:
             parts[-1].tokens.extend(chunk)
         elif parts[-1].tokens:

@@ -36,7 +36,9 @@ _PATTERNS = {
     "LETTER": rf"\\(?:{_ACCENTS})(?![A-Za-z])\s*(?:\{{{_LETTER}\}}|{_LETTER})|{_LETTER}",
     "sign": r"\\(?:begin|end)\{\w*\*?\}|\\[A-Za-z]+|\\.|:=|<=|>=|\.\.\.|.",
 }
-_TOKEN = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _PATTERNS.items()), re.DOTALL)
+_TOKEN = re.compile(
+    "|".join(f"(?P<{name}>{pattern})" for name, pattern in _PATTERNS.items()), re.DOTALL
+)
 
 _NAMES = [name for name in (*FUNCTIONS, *greeks) if len(name) > 2]
 _NAMES += ["pi", "ln", "sqrt", "abs", "Abs", "binomial", "frac", "floor", "det", "mod"]
@@ -93,7 +95,9 @@ def _sign(spelling: str) -> tuple[str, str]:
 
 def _require_no_bare_word(text: str, position: int) -> None:
     if name := _BARE_NAME.match(text, position):
-        raise Unreadable(f"'{name[1]}' has no backslash, so it would be a product of letters. The text is LaTeX")
+        raise Unreadable(
+            f"'{name[1]}' has no backslash, so it would be a product of letters. The text is LaTeX"
+        )
     if word := _BARE_PROSE.match(text, position):
         raise Unreadable(rf"'{word[1]}' would be a product of letters. Write \text{{ {word[1]} }}")
 

@@ -21,17 +21,24 @@ QUBITS = 3
 PENNYLANE_GATES = """RX RY RZ RZ Rot U2 U3 PhaseShift Hadamard Hadamard PauliX PauliY S T SX SWAP ISWAP ECR CNOT
 CNOT CNOT CY CZ CH CSWAP Toffoli CRX CRY CRZ CRot ControlledPhaseShift CPhaseShift01 IsingXX IsingYY IsingZZ IsingXY
 PSWAP SingleExcitation"""
-QISKIT_GATES = [gate for gate in library.get_standard_gate_name_mapping().values() if isinstance(gate, Gate)]
+QISKIT_GATES = [
+    gate for gate in library.get_standard_gate_name_mapping().values() if isinstance(gate, Gate)
+]
 
 
 def an_angle(choose, x, weights):
     weight = choose.choice(weights)
     tuned = weights[0] * x
-    return choose.choice([x, x, -2 * x, x / 2 + weight, tuned, weight, weight, 2 * weight - 1, np.pi / 2, 0.7])
+    return choose.choice(
+        [x, x, -2 * x, x / 2 + weight, tuned, weight, weight, 2 * weight - 1, np.pi / 2, 0.7]
+    )
 
 
 def an_observable(choose):
-    return {"".join(choose.choices("IXYZ", k=QUBITS - 1)) + letter: choose.uniform(0.5, 2) for letter in "XYZ"}
+    return {
+        "".join(choose.choices("IXYZ", k=QUBITS - 1)) + letter: choose.uniform(0.5, 2)
+        for letter in "XYZ"
+    }
 
 
 def in_qiskit(program, observable, x, weights):
@@ -65,14 +72,19 @@ def random_qnode(seed):
         for _ in range(8):
             gate = getattr(qml, choose.choice(PENNYLANE_GATES.split()))
             wires = choose.sample(range(QUBITS), QUBITS)
-            op = gate(*(an_angle(choose, x, flat) for _ in range(gate.num_params)), wires=wires[: gate.num_wires])
+            op = gate(
+                *(an_angle(choose, x, flat) for _ in range(gate.num_params)),
+                wires=wires[: gate.num_wires],
+            )
             form = choose.random()
             if form < 0.15:
                 qml.adjoint(op)
             elif form < 0.3 and gate.num_wires < QUBITS:
                 qml.ctrl(op, wires[-1], control_values=[form < 0.2])
         terms = an_observable(choose)
-        return qml.expval(qml.dot(list(terms.values()), list(map(qml.pauli.string_to_pauli_word, terms))))
+        return qml.expval(
+            qml.dot(list(terms.values()), list(map(qml.pauli.string_to_pauli_word, terms)))
+        )
 
     model = qml.QNode(body, qml.device(["default.qubit", "default.mixed"][seed % 2], wires=QUBITS))
     return qml.transforms.cancel_inverses(model) if seed % 3 == 0 else model

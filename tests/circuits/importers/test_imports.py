@@ -46,7 +46,9 @@ def halved(tape):
 
 NOISE = qml.NoiseModel({qml.noise.op_eq(qml.RX): qml.noise.partial_wires(qml.RX, 1e-9)})
 UNSAFE = {
-    "noisy device": lambda: qnode(rotation, qml.add_noise(qml.device("reference.qubit", wires=1), NOISE)),
+    "noisy device": lambda: qnode(
+        rotation, qml.add_noise(qml.device("reference.qubit", wires=1), NOISE)
+    ),
     "noisy QNode": lambda: qml.add_noise(qnode(rotation), NOISE),
     "readout": lambda: qnode(rotation, qml.device("default.mixed", wires=1, readout_prob=0.1)),
     "plugin": lambda: qnode(rotation, Remote(wires=1)),
@@ -88,7 +90,9 @@ def test_one_of_several_measurements_is_read():
 @pytest.mark.parametrize("ideal", [False, True])
 def test_mapped_wires_are_the_devices(ideal):
     model = qml.map_wires(qnode(rotation, qml.device("default.qubit", wires=["a", "b"])), {0: "b"})
-    assert qf.from_pennylane(model, x, inputs=x, ideal=ideal) == qf.Circuit(2, [g.rx(x, 1)], "IZ", x)
+    assert qf.from_pennylane(model, x, inputs=x, ideal=ideal) == qf.Circuit(
+        2, [g.rx(x, 1)], "IZ", x
+    )
 
 
 def swallowed(x):
@@ -185,13 +189,19 @@ def test_inputs_that_no_gate_uses_are_an_error():
         lambda: qf.from_qiskit(source, "Z", Parameter("y")),
         lambda: qf.Circuit(1, [g.rx(x, 0)], "Z", y),
     ):
-        with pytest.raises(qf.QfmsymError, match=r"use none of the inputs y\. Their symbols are: x"):
+        with pytest.raises(
+            qf.QfmsymError, match=r"use none of the inputs y\. Their symbols are: x"
+        ):
             build()
     assert qf.Circuit(1, [g.rx(x, 0)], "Z", [x, y]).inputs == (x, y)
 
 
 def qiskit_value(source, values, observable):
-    return Statevector(source.assign_parameters(values)).expectation_value(SparsePauliOp(observable)).real
+    return (
+        Statevector(source.assign_parameters(values))
+        .expectation_value(SparsePauliOp(observable))
+        .real
+    )
 
 
 def test_qiskit_weights_are_in_qiskits_order():
@@ -209,14 +219,18 @@ def test_qiskit_weights_are_in_qiskits_order():
 
 
 def test_an_export_to_qiskit_keeps_the_order():
-    source = library.z_feature_map(11, reps=1).compose(library.real_amplitudes(11, reps=1).reverse_ops())
+    source = library.z_feature_map(11, reps=1).compose(
+        library.real_amplitudes(11, reps=1).reverse_ops()
+    )
     source.global_phase = ParameterVector("unseen", 1)[0]
     exported, _ = qf.from_qiskit(source, "X" * 11, "x").to_qiskit()
     assert [each.name for each in exported.parameters] == [each.name for each in source.parameters]
 
 
 def test_qasm_weights_are_in_the_order_of_their_declarations():
-    source = library.z_feature_map(2, reps=1).compose(library.real_amplitudes(2, reps=5).reverse_ops())
+    source = library.z_feature_map(2, reps=1).compose(
+        library.real_amplitudes(2, reps=5).reverse_ops()
+    )
     circuit = qf.from_qasm(qasm3.dumps(source), "ZX", "x")
     values = np.linspace(0.1, 3, 14)
     assert circuit(values[:2], values[2:]) == pytest.approx(qiskit_value(source, values, "XZ"))
@@ -272,10 +286,16 @@ CONTROLLED = [
 ]
 
 
-@pytest.mark.filterwarnings("ignore:Casting complex values")  # PennyLane's own PhaseShift, under autograd
+@pytest.mark.filterwarnings(
+    "ignore:Casting complex values"
+)  # PennyLane's own PhaseShift, under autograd
 @pytest.mark.parametrize(
     ("device", "method"),
-    [("default.qubit", "parameter-shift"), ("default.qubit", "backprop"), ("lightning.qubit", "adjoint")],
+    [
+        ("default.qubit", "parameter-shift"),
+        ("default.qubit", "backprop"),
+        ("lightning.qubit", "adjoint"),
+    ],
 )
 @pytest.mark.parametrize("gate", CONTROLLED, ids=range(len(CONTROLLED)))
 def test_exported_controlled_gates_have_values_and_gradients(gate, device, method):
@@ -300,7 +320,10 @@ TWO_INPUTS = qf.Circuit(1, [g.rx(x, 0), g.ry(y + w, 0)], "Z", [x, y])
         (lambda: TWO_INPUTS.to_pennylane()(0.3, [1]), "2 inputs"),
         (lambda: TWO_INPUTS.to_pennylane()([0.3, 0.1, 0.2], [1]), "2 inputs"),
         (lambda: TWO_INPUTS.to_pennylane()([0.3, 0.1], [1, 2]), "1 weights"),
-        (lambda: qf.reuploading(qf.hamming(1), block=lambda qubits, weights: None), "made of gates"),
+        (
+            lambda: qf.reuploading(qf.hamming(1), block=lambda qubits, weights: None),
+            "made of gates",
+        ),
         (lambda: TWO_INPUTS.subs(w), "a symbol and its value"),
         (lambda: TWO_INPUTS.subs("v", 1), "Only the symbols"),
         (lambda: TWO_INPUTS.subs(w, "print(1)"), "as a number"),

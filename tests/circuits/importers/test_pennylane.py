@@ -25,7 +25,9 @@ def imported(body, observable, wires=WIRES, inputs=(x, y), **options):
         return qml.expval(observable())
 
     circuit = qf.from_pennylane(model, x, y, np.array(W), inputs=inputs, **options)
-    return circuit, lambda at: float(model(at.get(x, 0.0), at.get(y, 0.0), np.array([at.get(w, 0.0) for w in W])))
+    return circuit, lambda at: float(
+        model(at.get(x, 0.0), at.get(y, 0.0), np.array([at.get(w, 0.0) for w in W]))
+    )
 
 
 def mixed():
@@ -42,7 +44,11 @@ def test_random_circuits_and_back(seed, agree):
         for position in range(6):
             gate = getattr(qml, NAMES[seed] if position == 2 else choose.choice(NAMES))
             wires = choose.sample(WIRES, len(WIRES))
-            angles = [x, 2 * y - w[0], x / 2 + 0.3] if position in (2, 4) else [w[1], w[2] + w[3], 0.7, np.pi / 2]
+            angles = (
+                [x, 2 * y - w[0], x / 2 + 0.3]
+                if position in (2, 4)
+                else [w[1], w[2] + w[3], 0.7, np.pi / 2]
+            )
             op = gate(*choose.choices(angles, k=gate.num_params), wires=wires[: gate.num_wires])
             if (form := choose.random()) < 0.2:
                 qml.adjoint(op)
@@ -63,11 +69,26 @@ BODIES = {
         qml.StronglyEntanglingLayers(np.resize(w, (2, 4, 3)), WIRES),
     ],
     "qaoa": lambda x, y, w: qml.QAOAEmbedding(np.array([x, y]), np.resize(w, (2, 8)), WIRES),
-    "two-design": lambda x, y, w: [qml.RX(x, 3), qml.SimplifiedTwoDesign(w, np.resize(w, (1, 3, 2)), WIRES)],
-    "evolve": lambda x, y, w: [qml.evolve(qml.X("a") + qml.Z("a"), x), qml.exp(qml.Y(3) @ qml.X("c"), -1j * y)],
-    "trotter": lambda x, y, w: [qml.TrotterProduct(H(), x, n=2, order=2), qml.ApproxTimeEvolution(H(), w[0], 2)],
-    "commuting": lambda x, y, w: qml.CommutingEvolution(qml.X("a") @ qml.X(3) + qml.Y("a") @ qml.Y(3) + qml.X("c"), x),
-    "powers": lambda x, y, w: [qml.pow(qml.RX(x, "a"), -2), qml.pow(qml.Y("c"), 0.5), qml.prod(qml.RY(y, 3), qml.H(3))],
+    "two-design": lambda x, y, w: [
+        qml.RX(x, 3),
+        qml.SimplifiedTwoDesign(w, np.resize(w, (1, 3, 2)), WIRES),
+    ],
+    "evolve": lambda x, y, w: [
+        qml.evolve(qml.X("a") + qml.Z("a"), x),
+        qml.exp(qml.Y(3) @ qml.X("c"), -1j * y),
+    ],
+    "trotter": lambda x, y, w: [
+        qml.TrotterProduct(H(), x, n=2, order=2),
+        qml.ApproxTimeEvolution(H(), w[0], 2),
+    ],
+    "commuting": lambda x, y, w: qml.CommutingEvolution(
+        qml.X("a") @ qml.X(3) + qml.Y("a") @ qml.Y(3) + qml.X("c"), x
+    ),
+    "powers": lambda x, y, w: [
+        qml.pow(qml.RX(x, "a"), -2),
+        qml.pow(qml.Y("c"), 0.5),
+        qml.prod(qml.RY(y, 3), qml.H(3)),
+    ],
     "nested": lambda x, y, w: [
         qml.H("c"),
         qml.ctrl(qml.adjoint(qml.BasicEntanglerLayers), "c")(np.array([[x, w[0]]]), ["a", 3]),
@@ -105,14 +126,18 @@ def test_templates_and_modifiers(name, agree):
     [
         lambda: qml.H("a") @ qml.Z(3),
         lambda: qml.Projector([1, 0], [3, "a"]),
-        lambda: qml.Hermitian(np.arange(16).reshape(4, 4) + np.arange(16).reshape(4, 4).T, ["c", 3]),
+        lambda: qml.Hermitian(
+            np.arange(16).reshape(4, 4) + np.arange(16).reshape(4, 4).T, ["c", 3]
+        ),
     ],
 )
 def test_observables_that_are_matrices(observable, agree):
     circuit, reference = imported(BODIES["qaoa"], observable)
     agree(circuit, reference)
     values = dict(zip((x, y, *W), np.linspace(0.2, 2, 6)))
-    assert circuit.to_pennylane()([0.2, 0.56], [values[w] for w in circuit.weights]) == pytest.approx(reference(values))
+    assert circuit.to_pennylane()(
+        [0.2, 0.56], [values[w] for w in circuit.weights]
+    ) == pytest.approx(reference(values))
 
 
 def test_a_diagonal_gate_is_a_layer(agree):
@@ -129,7 +154,9 @@ def test_products_are_refused_or_become_features(agree):
     def body(x, y, w):
         qml.IQPEmbedding([x, y], WIRES[:2])
 
-    with pytest.raises(qf.QfmsymError, match=r"MultiRZ.*IQPEmbedding.*not a Fourier series.*products=True"):
+    with pytest.raises(
+        qf.QfmsymError, match=r"MultiRZ.*IQPEmbedding.*not a Fourier series.*products=True"
+    ):
         imported(body, mixed)
     circuit, reference = imported(body, lambda: qml.X("a"), products=True)
     assert circuit.inputs == (x, y, x * y) and circuit.encoding.depth == 1
@@ -171,8 +198,18 @@ def test_transforms_and_devices():
         qml.RX(x, 0)
         return qml.expval(2 * qml.Z(0) + 3 * qml.I(0))
 
-    plain, noisy = qml.QNode(body, qml.device("default.qubit")), qml.device("default.mixed", wires=1)
-    for model in (plain, qml.transforms.split_non_commuting(plain), qml.compile(plain), qml.QNode(body, noisy)):
+    plain, noisy = (
+        qml.QNode(body, qml.device("default.qubit")),
+        qml.device("default.mixed", wires=1),
+    )
+    for model in (
+        plain,
+        qml.transforms.split_non_commuting(plain),
+        qml.compile(plain),
+        qml.QNode(body, noisy),
+    ):
         assert dict(qf.fourier_series(qf.from_pennylane(model, x, inputs=x))) == {-1: 1, 0: 3, 1: 1}
     with pytest.raises(qf.QfmsymError, match="as noise does"):
-        qf.from_pennylane(qml.QNode(body, qml.noise.insert(noisy, qml.AmplitudeDamping, 0.2)), x, inputs=x)
+        qf.from_pennylane(
+            qml.QNode(body, qml.noise.insert(noisy, qml.AmplitudeDamping, 0.2)), x, inputs=x
+        )

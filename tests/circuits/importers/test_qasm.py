@@ -25,7 +25,12 @@ def test_qubit_0_is_first():
     circuit = QuantumCircuit(2)
     circuit.rx(Parameter("x"), 0)
     circuit.measure_all()
-    for observable in ("ZI", np.diag([1, 1, -1, -1]), SparsePauliOp("IZ"), Operator.from_label("IZ")):
+    for observable in (
+        "ZI",
+        np.diag([1, 1, -1, -1]),
+        SparsePauliOp("IZ"),
+        Operator.from_label("IZ"),
+    ):
         assert qf.support(qf.from_qasm(qasm3.dumps(circuit), observable, "x")) == [-1, 1]
 
 
@@ -36,9 +41,9 @@ def test_qasm_with_gates_and_modifiers_of_its_own(agree):
     ctrl @ mix(x) r, q[0], q[1]; inv @ mix(pi / 2) q[1], r; negctrl @ rz(x) q[0], r;"""
     agree(
         qf.from_qasm(text, {"XZY": 1, "IIX": 2}, "x"),
-        lambda at: reference(qasm3.loads(re.sub(r"\bx\b", "v", text)), SparsePauliOp(["YZX", "XII"], [1, 2]))(
-            {sympy.Symbol(s.name.replace("x", "v")): value for s, value in at.items()}
-        ),
+        lambda at: reference(
+            qasm3.loads(re.sub(r"\bx\b", "v", text)), SparsePauliOp(["YZX", "XII"], [1, 2])
+        )({sympy.Symbol(s.name.replace("x", "v")): value for s, value in at.items()}),
     )
 
 
@@ -65,7 +70,9 @@ def test_the_arguments_of_a_qasm_gate_keep_their_order(agree):
     circuit.append(library.real_amplitudes(3, reps=3).to_gate(), range(3))
     found = qf.from_qasm(qasm3.dumps(circuit), "ZXI", "x")
     values = np.linspace(0.1, 3, 15)
-    expected = Statevector(circuit.assign_parameters(values)).expectation_value(SparsePauliOp("IXZ")).real
+    expected = (
+        Statevector(circuit.assign_parameters(values)).expectation_value(SparsePauliOp("IXZ")).real
+    )
     assert found(values[:3], values[3:]) == pytest.approx(expected)
 
 
@@ -97,7 +104,9 @@ def test_each_standard_gate_under_random_modifiers(name):
         controls = 0 if name in ("u2", "u3", "cu") else choose.randint(0, 3 - width)
         modifiers += choose.choices(["ctrl @ ", "negctrl @ "], k=controls)
         choose.shuffle(modifiers)
-        angles = ", ".join(choose.choices(["v", "2 * v - 0.3", "w", "pi / 3", "-v / 2"], k=gate.angles))
+        angles = ", ".join(
+            choose.choices(["v", "2 * v - 0.3", "w", "pi / 3", "-v / 2"], k=gate.angles)
+        )
         qubits = ", ".join(f"q[{qubit}]" for qubit in choose.sample(range(3), width + controls))
         lines.append(f"{''.join(modifiers)}{name}({angles}) {qubits};")
     assert output(" ".join(lines)) == pytest.approx(by_qiskit(" ".join(lines)))
@@ -218,9 +227,13 @@ def test_the_remedies_for_a_controlled_u_work():
     expected = by_qiskit("ctrl @ U(v, 0.3, 0.5) q[0], q[1];")
     assert output("cu(v, 0.3, 0.5, 0) q[0], q[1];") == pytest.approx(expected)
     own = "gate g(a) t { p(0.5) t; ry(a) t; p(0.3) t; gphase(a / 2); } ctrl @ g(v) q[0], q[1];"
-    assert output(own) == pytest.approx(by_qiskit("ctrl @ U(v, 0.3, 0.5) q[0], q[1]; p(v / 2) q[0];"))
+    assert output(own) == pytest.approx(
+        by_qiskit("ctrl @ U(v, 0.3, 0.5) q[0], q[1]; p(v / 2) q[0];")
+    )
 
 
 def test_physical_qubits():
-    circuit = qf.from_qasm('include "stdgates.inc"; input float x; reset $0; rx(x) $2; cx $2, $0;', "ZII", "x")
+    circuit = qf.from_qasm(
+        'include "stdgates.inc"; input float x; reset $0; rx(x) $2; cx $2, $0;', "ZII", "x"
+    )
     assert circuit(0.4) == pytest.approx(np.cos(0.4))

@@ -16,7 +16,11 @@ from qiskit.quantum_info import (
 import qfmsym as qf
 
 X, W = Parameter("x"), ParameterVector("w", 4)
-STANDARD = {name: gate for name, gate in library.get_standard_gate_name_mapping().items() if isinstance(gate, Gate)}
+STANDARD = {
+    name: gate
+    for name, gate in library.get_standard_gate_name_mapping().items()
+    if isinstance(gate, Gate)
+}
 MIXED = SparsePauliOp(["XZIY", "IIYZ", "ZIII"], [0.5, -1, 0.25])
 
 
@@ -42,7 +46,11 @@ def test_random_circuits_and_back(name, agree):
     circuit.rz(X, 1)
     for position in range(6):
         model = STANDARD[name if position == 2 else choose.choice(list(STANDARD))]
-        angles = [X, 2 * X - W[0], X / 2 + 0.3] if position in (2, 4) else [W[1], W[2] + W[3], 0.7, np.pi / 2]
+        angles = (
+            [X, 2 * X - W[0], X / 2 + 0.3]
+            if position in (2, 4)
+            else [W[1], W[2] + W[3], 0.7, np.pi / 2]
+        )
         gate = model.base_class(*choose.choices(angles, k=len(model.params)))
         if (form := choose.random()) < 0.2:
             gate = gate.inverse(annotated=form < 0.1)
@@ -58,7 +66,9 @@ def test_evolutions_matrices_and_states(agree):
     circuit = QuantumCircuit(4)
     circuit.prepare_state([0.6, 0, 0.48j, 0.64], [2, 0])
     circuit.initialize("+r", [1, 3])
-    circuit.append(library.PauliEvolutionGate(SparsePauliOp(["XI", "ZZ"], [3, 4]), X).control(1), [1, 0, 3])
+    circuit.append(
+        library.PauliEvolutionGate(SparsePauliOp(["XI", "ZZ"], [3, 4]), X).control(1), [1, 0, 3]
+    )
     circuit.append(library.HamiltonianGate(random_hermitian(4, seed=1).data, X), [2, 1])
     circuit.unitary(random_unitary(8, seed=2), [3, 0, 1])
     circuit.compose(library.efficient_su2(4, reps=1), inplace=True, wrap=True)
@@ -83,11 +93,16 @@ def test_an_evolution_is_not_taken_apart(recwarn):
     circuit.append(library.PauliEvolutionGate(SparsePauliOp(["X", "Z"]), X), [0])
     found = qf.from_qiskit(circuit, "Z", X)
     assert not recwarn  # Qiskit's own simulation of it warns
-    assert qf.spectrum(found.encoding) == qf.support(found) == [-2 * sympy.sqrt(2), 0, 2 * sympy.sqrt(2)]
+    assert (
+        qf.spectrum(found.encoding)
+        == qf.support(found)
+        == [-2 * sympy.sqrt(2), 0, 2 * sympy.sqrt(2)]
+    )
 
 
 @pytest.mark.parametrize(
-    "feature_map", [library.zz_feature_map(2), library.pauli_feature_map(2, reps=1, paulis=["Y", "XZ"])]
+    "feature_map",
+    [library.zz_feature_map(2), library.pauli_feature_map(2, reps=1, paulis=["Y", "XZ"])],
 )
 def test_feature_maps_with_products(feature_map, agree):
     with pytest.raises(qf.QfmsymError, match=r"not a Fourier series.*products=True"):

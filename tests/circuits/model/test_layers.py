@@ -60,14 +60,21 @@ def test_a_spelled_trainable_rotation_separates_layers_as_the_plain_one_does():
 
 def test_a_ladder_is_the_rotation_that_it_spells():
     ladder = [g.h(0), g.cnot(0, 1), g.cnot(1, 2)]
-    spelled = qf.Circuit(3, [g.rx(x, 0), ladder, g.rz(3 * x, 2), ladder[::-1], g.rz(x, 1)], "ZZZ", x)
-    plain = qf.Circuit(3, [g.rx(x, 0), g.pauli_rotation(3 * x, "XZZ", [0, 1, 2]), g.rz(x, 1)], "ZZZ", x)
+    spelled = qf.Circuit(
+        3, [g.rx(x, 0), ladder, g.rz(3 * x, 2), ladder[::-1], g.rz(x, 1)], "ZZZ", x
+    )
+    plain = qf.Circuit(
+        3, [g.rx(x, 0), g.pauli_rotation(3 * x, "XZZ", [0, 1, 2]), g.rz(x, 1)], "ZZZ", x
+    )
     assert spelled.encoding == plain.encoding
 
 
 def test_the_zz_feature_map_has_a_layer_for_each_repetition():
     model = library.zz_feature_map(2).compose(library.real_amplitudes(2))
-    compiled = [transpile(model, basis_gates=["rz", "sx", own], optimization_level=1) for own in ("cz", "ecr")]
+    compiled = [
+        transpile(model, basis_gates=["rz", "sx", own], optimization_level=1)
+        for own in ("cz", "ecr")
+    ]
     for spelling in (model, *compiled):
         encoding = qf.from_qiskit(spelling, "ZZ", "x", products=True).encoding
         profile = qf.redundancy(encoding)
@@ -136,10 +143,17 @@ def clifford_rich(seed):
 def test_carrying_gates_keeps_the_function(seed, agree):
     circuit = clifford_rich(seed)
     model = circuit.to_pennylane()
-    agree(circuit, lambda at: model(at[x], [at[weight] for weight in circuit.weights]), seed, exact=seed < 2)
+    agree(
+        circuit,
+        lambda at: model(at[x], [at[weight] for weight in circuit.weights]),
+        seed,
+        exact=seed < 2,
+    )
 
 
-TUNED = qf.Circuit(1, [g.ry(W[0], 0), g.rx(k0 * x, 0), g.ry(W[1], 0), g.rx(k1 * x, 0), g.ry(W[2], 0)], "Z", x)
+TUNED = qf.Circuit(
+    1, [g.ry(W[0], 0), g.rx(k0 * x, 0), g.ry(W[1], 0), g.rx(k1 * x, 0), g.ry(W[2], 0)], "Z", x
+)
 
 
 def by_quadrature(weights, omega):
@@ -150,7 +164,9 @@ def by_quadrature(weights, omega):
 def test_equal_trainable_frequencies_add_up():
     found = qf.coefficients(TUNED, np.ones(5))
     assert list(found) == [-2, -1, 0, 1, 2]
-    assert [found[omega] for omega in range(3)] == pytest.approx([-0.4497, -0.3826, 0.1124], abs=1e-4)
+    assert [found[omega] for omega in range(3)] == pytest.approx(
+        [-0.4497, -0.3826, 0.1124], abs=1e-4
+    )
     assert found[k0 + k1] == found[2]
     assert pickle.loads(pickle.dumps(found))[k0] == found[1]
 
@@ -160,7 +176,9 @@ def test_trainable_frequencies_take_their_values(rates):
     weights = np.array([[0.4, rates[0], 1.1, rates[1], 2.0], [1.0, rates[0], 0.2, rates[1], 0.5]])
     found = qf.coefficients(TUNED, weights)
     for omega in np.arange(-17, 18) / 10:
-        assert found[omega] == pytest.approx([by_quadrature(own, omega) for own in weights], abs=1e-12)
+        assert found[omega] == pytest.approx(
+            [by_quadrature(own, omega) for own in weights], abs=1e-12
+        )
 
 
 def test_weight_sets_with_different_frequencies_are_looked_up_by_value():
@@ -170,7 +188,9 @@ def test_weight_sets_with_different_frequencies_are_looked_up_by_value():
     assert found["3/10"] == pytest.approx(found[0.3])
     assert not found[10**400].any()
     for omega in (0, 0.1, 0.3, 1, 2, 3, 4):
-        assert found[omega] == pytest.approx([by_quadrature(own, omega) for own in weights], abs=1e-12)
+        assert found[omega] == pytest.approx(
+            [by_quadrature(own, omega) for own in weights], abs=1e-12
+        )
 
 
 def test_fixing_the_frequencies_allows_training():
@@ -187,8 +207,22 @@ def block(first, qubit=0):
     ("qubits", "gates", "place"),
     [
         (1, [block(0), g.ry(x, 0), g.rz(x, 0), block(3)], "between its layers 0 and 1"),
-        (1, [block(0), g.ry(x, 0), g.unitary(unitary_group.rvs(2, random_state=0), 0), g.rz(x, 0), block(3)], "betw"),
-        (2, [block(0), block(3, 1), g.ry(x, 0), g.ry(x, 1), block(0, 1), g.rz(x, 0), block(3)], "between"),
+        (
+            1,
+            [
+                block(0),
+                g.ry(x, 0),
+                g.unitary(unitary_group.rvs(2, random_state=0), 0),
+                g.rz(x, 0),
+                block(3),
+            ],
+            "betw",
+        ),
+        (
+            2,
+            [block(0), block(3, 1), g.ry(x, 0), g.ry(x, 1), block(0, 1), g.rz(x, 0), block(3)],
+            "between",
+        ),
         (1, [g.ry(x, 0), block(0)], "before"),
         (1, [block(0), g.ry(x, 0)], "after"),
     ],
@@ -207,5 +241,7 @@ def test_no_variance_is_offered_for_a_block_that_is_not_there(qubits, gates, pla
 def test_a_circuit_with_all_its_blocks_has_the_variance():
     circuit = qf.Circuit(1, [block(0), g.ry(x, 0), block(3), g.rz(x, 0), block(1)], "Z", x)
     assert qf.coefficient_variance(circuit.encoding, "Z")[1] == Rational(2, 27)
-    with pytest.raises(qf.QfmsymError, match=r"got a Circuit. Pass qf.reuploading\(circuit.encoding\).encoding"):
+    with pytest.raises(
+        qf.QfmsymError, match=r"got a Circuit. Pass qf.reuploading\(circuit.encoding\).encoding"
+    ):
         qf.coefficient_variance(circuit, "Z")

@@ -15,13 +15,17 @@ x, w = sympy.symbols("x w", real=True)
 
 
 def spelled(edges, slopes):
-    return [[g.cnot(a, b), g.rz(slope * x, b), g.cnot(a, b)] for (a, b), slope in zip(edges, slopes)]
+    return [
+        [g.cnot(a, b), g.rz(slope * x, b), g.cnot(a, b)] for (a, b), slope in zip(edges, slopes)
+    ]
 
 
 def chain(qubits, closed=False):
     edges = [(q, (q + 1) % qubits) for q in range(qubits if closed else qubits - 1)]
     turns = [g.ry(w, q) for q in range(qubits)]
-    return qf.Circuit(qubits, [turns, spelled(edges, [1] * qubits), turns], "IZ" + "I" * (qubits - 2), x)
+    return qf.Circuit(
+        qubits, [turns, spelled(edges, [1] * qubits), turns], "IZ" + "I" * (qubits - 2), x
+    )
 
 
 def test_a_wide_chain_has_an_encoding():

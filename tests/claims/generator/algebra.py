@@ -57,7 +57,9 @@ def definitions(draft):
         second = draft.pick(draft.coefficient(), -leaves[0], leaves[-1])
         name = draft.pick("f", "g")
         lhs = node("call", name, variable, body, first) - node("call", name, variable, body, second)
-        return draft.identity(lhs, substituted(body, variable, first) - substituted(body, variable, second))
+        return draft.identity(
+            lhs, substituted(body, variable, first) - substituted(body, variable, second)
+        )
     whole = draft.formula(leaves, 2) + draft.formula(leaves, 1)
     compound = [(path, part) for path, part in places(whole) if part.op not in ("number", "symbol")]
     path, part = draft.rng.choice(compound[1:] or compound)
@@ -80,8 +82,16 @@ def complex_symbols(draft):
         (modulus(exp(IMAGINARY * b)), exp(-node("imag", b)), number(1)),
         (modulus(a * exp(IMAGINARY * x)), modulus(a), modulus(node("real", a))),
         (exp(IMAGINARY * b), cos(b) + IMAGINARY * sin(b), conjugate(exp(-IMAGINARY * b))),
-        (node("real", a * b), node("real", conjugate(a) * conjugate(b)), node("real", a) * node("real", b)),
-        (modulus(a + b) ** 2 - modulus(a - b) ** 2, 4 * node("real", a * conjugate(b)), 4 * node("real", a * b)),
+        (
+            node("real", a * b),
+            node("real", conjugate(a) * conjugate(b)),
+            node("real", a) * node("real", b),
+        ),
+        (
+            modulus(a + b) ** 2 - modulus(a - b) ** 2,
+            4 * node("real", a * conjugate(b)),
+            4 * node("real", a * b),
+        ),
     )
     if draft.chance(0.3):
         return draft.identity(lhs, right)
@@ -94,12 +104,18 @@ def complex_regions(draft):
     size = draft.size()
     real = node("real", z)
     imaginary = node("imag", z)
-    draft.try_at(z, 2 * size * IMAGINARY + 1, -2 * size * IMAGINARY - size / 2, -2 * size + IMAGINARY * size)
+    draft.try_at(
+        z, 2 * size * IMAGINARY + 1, -2 * size * IMAGINARY - size / 2, -2 * size + IMAGINARY * size
+    )
     smaller, larger, too_small = draft.pick(
         (imaginary, modulus(z) + size, absolute(real) + size),
         (-imaginary, modulus(z - size), absolute(real) + size),
         (modulus(z + size), modulus(z) + size, absolute(real) + 2 * size),
-        (modulus(z), absolute(real) + absolute(imaginary), node("max", absolute(real), absolute(imaginary)) + size / 9),
+        (
+            modulus(z),
+            absolute(real) + absolute(imaginary),
+            node("max", absolute(real), absolute(imaginary)) + size / 9,
+        ),
         (real * imaginary, modulus(z) ** 2 / 2, absolute(real) * node("max", imaginary, 0)),
     )
     return draft.dressed(smaller, "<=", draft.either(larger, too_small))
@@ -153,7 +169,9 @@ def narrow_violations(draft):
     margin = draft.margin()
     if draft.chance(0.2):  # only the strictness is at stake
         return _ordered(draft, least, function, [x], draft.either("<=", "<"))
-    return _ordered(draft, least + draft.either(-margin, margin), function, [x], draft.pick("<", "<="))
+    return _ordered(
+        draft, least + draft.either(-margin, margin), function, [x], draft.pick("<", "<=")
+    )
 
 
 def far_violations(draft):

@@ -115,7 +115,12 @@ def definite_integrals(draft):
         (-INFINITY, INFINITY, exp(-(rate * t**2)), sqrt(PI / rate)),
         (0, INFINITY, first / (t**2 + rate**2), first * PI / (2 * rate)),
         (0, 2 * PI, cos(first * t) * cos(second * t), PI if first == second else ZERO),
-        (0, 1, t**power * (1 - t) ** first, factorial(power) * factorial(first) / factorial(power + first + 1)),
+        (
+            0,
+            1,
+            t**power * (1 - t) ** first,
+            factorial(power) * factorial(first) / factorial(power + first + 1),
+        ),
         (-first, second, absolute(t), number(first**2 + second**2, 2)),
         (-1, 1, t**3 * cos(first * t) + rate, 2 * rate),
         (0, 1, t**first * ln(t), number(-1, (first + 1) ** 2)),
@@ -129,7 +134,9 @@ def difference_quotients(draft):
     h = symbol("h")
     function = draft.formula(leaves, draft.pick(1, 2))
     quotient = (substituted(function, x, x + h) - function) / h
-    return draft.identity(node("limit", h, 0, draft.pick("", "", "+", "-"), quotient), derivative(function, x))
+    return draft.identity(
+        node("limit", h, 0, draft.pick("", "", "+", "-"), quotient), derivative(function, x)
+    )
 
 
 def limits_from_series(draft):
@@ -175,7 +182,15 @@ def expansions(draft):
             kept[draft.rng.randrange(order)] += draft.pick(ONE, draft.margin()).args[0]
     factor = draft.pick(lambda: ONE, lambda: ONE, draft.real)()
     size = variable**-order if point == INFINITY else small**order
-    return node("expansion", factor * function, factor * _polynomial(kept, small), size, variable, point, side)
+    return node(
+        "expansion",
+        factor * function,
+        factor * _polynomial(kept, small),
+        size,
+        variable,
+        point,
+        side,
+    )
 
 
 def orders_of_growth(draft):

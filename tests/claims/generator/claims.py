@@ -53,7 +53,10 @@ def _trials(draft, relations):
         with suppress(Undefined):
             if all(holds(hypothesis, point) for hypothesis in draft.tacit + draft.stated):
                 # A failure is confirmed with more digits, in case a large term hid a small one.
-                yield point, is_violated(relations, point) and is_violated(relations, point, 2 * DIGITS)
+                yield (
+                    point,
+                    is_violated(relations, point) and is_violated(relations, point, 2 * DIGITS),
+                )
 
 
 def _is_equation(condition):
@@ -115,5 +118,14 @@ def claim_for(seed):
             raise GeneratorFault(f"Seed {seed}: {text} with {where} fails at {counterexample}.")
         if is_true == (counterexample is None):
             hypotheses = (*draft.tacit, *stated)
-            return Claim(seed, topic.__name__, text, where, draft.encoding, relations, hypotheses, counterexample)
+            return Claim(
+                seed,
+                topic.__name__,
+                text,
+                where,
+                draft.encoding,
+                relations,
+                hypotheses,
+                counterexample,
+            )
     raise GeneratorFault(f"Seed {seed}: the evaluator confirmed no claim of {topic.__name__}.")

@@ -104,7 +104,13 @@ def residue_classes(draft):
     draft.try_at(n, member + multiple, stranger + multiple, member + 5 * multiple)
     if draft.chance(0.25):
         second = draft.either(member + multiple, stranger)
-        draft.assume(node("or", node("residue", n, member, 2 * multiple), node("residue", n, second, 2 * multiple)))
+        draft.assume(
+            node(
+                "or",
+                node("residue", n, member, 2 * multiple),
+                node("residue", n, second, 2 * multiple),
+            )
+        )
         draft.try_at(n, second + 2 * multiple)
     else:
         draft.assume(node("residue", n, draft.either(member, stranger), multiple))
@@ -168,4 +174,12 @@ def roots(draft):
     return draft.dressed(factor * x, "=", factor * draft.pick(root, other), [x])
 
 
-TOPICS = [intervals, ends_of_intervals, alternatives, residue_classes, whole_numbers, constraints, roots]
+TOPICS = [
+    intervals,
+    ends_of_intervals,
+    alternatives,
+    residue_classes,
+    whole_numbers,
+    constraints,
+    roots,
+]

@@ -57,12 +57,18 @@ def redundancy_formulas(draft):
     gap = draft.rng.randint(2, 7)
     size = draft.rng.randint(2, 30)
     on_lattice = node("residue", OMEGA, 0, gap)
-    trinomial = total(k, 0, 2 * layers, binomial(2 * layers, k) * binomial(2 * layers - k, k + OMEGA))
+    trinomial = total(
+        k, 0, 2 * layers, binomial(2 * layers, k) * binomial(2 * layers - k, k + OMEGA)
+    )
     eigenvalues, layers, formula = draft.pick(
         ([0, 1], layers, binomial(2 * layers, layers - OMEGA)),
         ([0, 0, 1, 1], layers, 4**layers * binomial(2 * layers, layers + OMEGA)),
         ([0, 1, 1, 2], layers, binomial(4 * layers, 2 * layers - OMEGA)),
-        ([0, gap], layers, node("cases", binomial(2 * layers, layers - OMEGA / gap), on_lattice, 0)),
+        (
+            [0, gap],
+            layers,
+            node("cases", binomial(2 * layers, layers - OMEGA / gap), on_lattice, 0),
+        ),
         ([0, 1, 2], layers, trinomial),
         (range(size), number(1), node("max", size - absolute(OMEGA), 0)),
     )
@@ -79,7 +85,11 @@ def redundancy_tables(draft):
     eigenvalues = _some_eigenvalues(draft)
     r = _redundancy(draft, eigenvalues, number(1))
     draft.tacit.append(node("in", OMEGA, "Z"))
-    table = {frequency: ways for frequency, ways in counts(tuple(eigenvalues), 1).items() if frequency >= 0}
+    table = {
+        frequency: ways
+        for frequency, ways in counts(tuple(eigenvalues), 1).items()
+        if frequency >= 0
+    }
     chosen = draft.rng.choice(sorted(table))
     draft.try_at(OMEGA, chosen, -chosen)
     if not draft.is_true:
@@ -101,7 +111,10 @@ def redundancy_laws(draft):
     spectrum = node("spectrum", OMEGA, tuple(eigenvalues), layers)
     lhs, rhs = draft.pick(
         (node("sum", spectrum, r(OMEGA)), size ** (2 * layers)),
-        (node("sum", spectrum, OMEGA**2 * r(OMEGA)), 2 * _variance(eigenvalues) * layers * size ** (2 * layers)),
+        (
+            node("sum", spectrum, OMEGA**2 * r(OMEGA)),
+            2 * _variance(eigenvalues) * layers * size ** (2 * layers),
+        ),
         (r(width * layers), at_edge**layers),
         (r(width * layers + 1) + r(2), r(-2)),
     )
@@ -133,4 +146,10 @@ def redundancy_asymptotics(draft):
     return node("equivalent", r(frequency), rhs, LAYERS, INFINITY, "")
 
 
-TOPICS = [redundancy_formulas, redundancy_tables, redundancy_laws, redundancy_bounds, redundancy_asymptotics]
+TOPICS = [
+    redundancy_formulas,
+    redundancy_tables,
+    redundancy_laws,
+    redundancy_bounds,
+    redundancy_asymptotics,
+]

@@ -121,7 +121,9 @@ class Draft:
     def dressed(self, lhs, sign, rhs, leaves=()):
         """Return the relation, mostly with one more term or positive factor on both sides."""
         has_symbols = leaves and self.chance(0.6)
-        extra = self.formula(leaves, self.pick(0, 1), RATIONAL) if has_symbols else self.coefficient()
+        extra = (
+            self.formula(leaves, self.pick(0, 1), RATIONAL) if has_symbols else self.coefficient()
+        )
         style = self.pick("plain", "term", "term", "factor")
         if style == "term":
             return compare(lhs + extra, sign, rewritten(self.rng, extra) + rhs)

@@ -23,7 +23,14 @@ DIGITS = 24
 MOST_TERMS = 3000
 MOST_LAYERS = 300
 
-SIGNS = {"=": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+SIGNS = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
 
 
 class Undefined(Exception):
@@ -244,7 +251,9 @@ def _accumulated_forever(operation, empty, span, body, scope):
         for place in places:
             term = _inexact(_value_at(body, index, Fraction(place), scope))
             partial.append(operation(partial[-1], term))
-        if abs(partial[-1] - partial[-8]) + abs(partial[-1] - partial[-9]) <= accuracy * abs(partial[-1]):
+        if abs(partial[-1] - partial[-8]) + abs(partial[-1] - partial[-9]) <= accuracy * abs(
+            partial[-1]
+        ):
             return partial[-1]
         # Even lengths only, so that an alternating tail is smooth too.
         lengths = range(len(places), len(places) // 2, -10)
@@ -276,26 +285,34 @@ def _limit(variable, point, side, body, scope):
     depth = mp.dps
     with mp.workdps(12 * depth):
         try:
-            places = _approaches(point, side, depth, scope) + _approaches(point, side, depth + 5, scope)
+            places = _approaches(point, side, depth, scope) + _approaches(
+                point, side, depth + 5, scope
+            )
             found = [_inexact(_value_at(body, variable, place, scope)) for place in places]
         except Undefined:  # a sum or a count is out of reach that far out
             _require(point == INFINITY)
             lengths = range(2 * depth, depth, -2)
-            return _extrapolated({n: _inexact(_value_at(body, variable, Fraction(n), scope)) for n in lengths})
+            return _extrapolated(
+                {n: _inexact(_value_at(body, variable, Fraction(n), scope)) for n in lengths}
+            )
         _require(all(abs(other - found[-1]) < 1e-9 * (1 + abs(found[-1])) for other in found))
         return found[-1]
 
 
 def _derivative(variable, order, body, scope):
     place = _inexact(value(variable, scope))
-    return mp.diff(lambda x: _inexact(_value_at(body, variable, x, scope)), place, int(order.args[0]))
+    return mp.diff(
+        lambda x: _inexact(_value_at(body, variable, x, scope)), place, int(order.args[0])
+    )
 
 
 def _integral(variable, low, high, body, scope):
     ends = [_inexact(value(end, scope)) for end in (low, high)]
     if ends[0] * ends[1] < 0:  # an absolute value may have its corner at 0
         ends.insert(1, 0)
-    result, error = mp.quad(lambda x: _inexact(_value_at(body, variable, x, scope)), ends, error=True, maxdegree=6)
+    result, error = mp.quad(
+        lambda x: _inexact(_value_at(body, variable, x, scope)), ends, error=True, maxdegree=6
+    )
     _require(error < 1e-15 * (1 + abs(result)))
     return result
 
@@ -331,7 +348,9 @@ def _is_true(condition, scope):
             _require(isinstance(lhs, Fraction) or abs(lhs - rhs) > mp.sqrt(mp.eps) * abs(lhs))
             return SIGNS[args[1]](lhs, rhs)
         case "between":
-            return _is_true(node("compare", *args[:3]), scope) and _is_true(node("compare", *args[2:]), scope)
+            return _is_true(node("compare", *args[:3]), scope) and _is_true(
+                node("compare", *args[2:]), scope
+            )
         case "steps":
             return _is_whole(value(args[2], scope)) and _is_true(node("between", *args), scope)
         case "in":
@@ -395,7 +414,11 @@ def holds(condition, point, digits=DIGITS):
             return all(holds(fact, {f"{name}[0]": tree, "k": ZERO}) for tree in entries)
         case "equivalent":
             lhs, rhs, variable, place, side = args
-            return holds(node("compare", node("limit", variable, place, side, lhs / rhs), "=", 1), point, digits)
+            return holds(
+                node("compare", node("limit", variable, place, side, lhs / rhs), "=", 1),
+                point,
+                digits,
+            )
         case "expansion":
             lhs, rhs, size, *limit = args
             return _stays_bounded((lhs - rhs) / size, *limit, _scope(point))

@@ -58,7 +58,9 @@ def _verdict(claim, seconds):
     eigenvalues, layers = claim.encoding
     if layers == "L":
         layers = sympy.Symbol("L")
-    return qf.check(claim.text, qf.Encoding(list(eigenvalues), layers), where=where, seconds=seconds)
+    return qf.check(
+        claim.text, qf.Encoding(list(eigenvalues), layers), where=where, seconds=seconds
+    )
 
 
 def plain_point(witness):
@@ -74,7 +76,9 @@ def plain_point(witness):
 
 
 def _is_moderate(point):
-    sizes = [abs(part.args[0]) for tree in point.values() for part in nodes(tree) if part.op == "number"]
+    sizes = [
+        abs(part.args[0]) for tree in point.values() for part in nodes(tree) if part.op == "number"
+    ]
     return all(size == 0 or 1e-3 <= size <= 15 for size in sizes)
 
 
@@ -85,13 +89,17 @@ def witness_fault(claim, point):
             if not holds(hypothesis, point, 10 * DIGITS):
                 return "the witness breaks a hypothesis"
     # A witness may show a tiny gap, but quadrature is too slow for many digits.
-    has_integral = any(part.op == "integral" for relation in claim.relations for part in nodes(relation))
+    has_integral = any(
+        part.op == "integral" for relation in claim.relations for part in nodes(relation)
+    )
     precisions = [DIGITS, 3 * DIGITS] if has_integral else [DIGITS, 12 * DIGITS]
     with suppress(Undefined):
         if any(is_violated(claim.relations, point, digits) for digits in precisions):
             return ""
         # Far out, a term such as exp(x) may hide a gap from any precision.
-        if _is_moderate(point) or not any(is_inexact_tie(each, point, precisions[-1]) for each in claim.relations):
+        if _is_moderate(point) or not any(
+            is_inexact_tie(each, point, precisions[-1]) for each in claim.relations
+        ):
             return "the claim holds at the witness"
     return ""
 

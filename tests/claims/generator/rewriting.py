@@ -44,7 +44,9 @@ _SWAPS = {
 
 def coefficient(rng):
     """Return a small number that is not 0."""
-    return number(rng.choice([1, 1, 1, -1]) * rng.randint(1, 9), rng.choice([1, 1, 1, 1, 2, 3, 4, 5]))
+    return number(
+        rng.choice([1, 1, 1, -1]) * rng.randint(1, 9), rng.choice([1, 1, 1, 1, 2, 3, 4, 5])
+    )
 
 
 def linear(rng, x):
@@ -76,7 +78,9 @@ def formula(rng, leaves, depth, operations=SMOOTH):
         case "ln" | "sqrt":
             return node(operation, first**2 + rng.randint(1, 5))
         case "exp" | "sinh" | "cosh":  # of anything steeper, these would swamp the other terms
-            return node(operation, rng.choice([leaves[0], -leaves[0], leaves[0] / 2, 2 * leaves[0] + 1]))
+            return node(
+                operation, rng.choice([leaves[0], -leaves[0], leaves[0] / 2, 2 * leaves[0] + 1])
+            )
         case "max" | "min":
             return node(operation, first, second)
     return node(operation, first)
@@ -147,7 +151,17 @@ def places(tree, path=()):
     Nothing is changed under an operation that binds a variable, or in an index or an exponent.
     """
     yield path, tree
-    if tree.op in (*_ARITHMETIC, *_SWAPS, "exp", "ln", "sqrt", "atan", "abs", "modulus", "conjugate"):
+    if tree.op in (
+        *_ARITHMETIC,
+        *_SWAPS,
+        "exp",
+        "ln",
+        "sqrt",
+        "atan",
+        "abs",
+        "modulus",
+        "conjugate",
+    ):
         for position, argument in enumerate(tree.args):
             yield from places(argument, (*path, position))
     elif tree.op == "power":

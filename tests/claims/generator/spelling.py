@@ -38,7 +38,11 @@ _FUNCTIONS = {
     "real": [r"\Re", r"\operatorname{Re}"],
     "imag": [r"\Im", r"\operatorname{Im}"],
 }
-_BRACKETS = [("(", ")")] * 12 + [(r"\left(", r"\right)")] * 6 + [(r"\bigl(", r"\bigr)"), (r"\left[", r"\right]")]
+_BRACKETS = (
+    [("(", ")")] * 12
+    + [(r"\left(", r"\right)")] * 6
+    + [(r"\bigl(", r"\bigr)"), (r"\left[", r"\right]")]
+)
 
 
 class Speller:
@@ -273,7 +277,13 @@ class Speller:
     # Conditions and claims
 
     def _chain(self, low, low_sign, variable, high_sign, high):
-        parts = [self.text(low), self._sign(low_sign), self.text(variable), self._sign(high_sign), self.text(high)]
+        parts = [
+            self.text(low),
+            self._sign(low_sign),
+            self.text(variable),
+            self._sign(high_sign),
+            self.text(high),
+        ]
         return " ".join(parts)
 
     def _interval(self, low, low_sign, variable, high_sign, high):
@@ -315,13 +325,17 @@ class Speller:
                 sign = {"among": r"\in", "outside": r"\notin"}[condition.op]
                 return rf"{self.text(args[0])} {sign} \{{{', '.join(map(str, args[1]))}\}}"
             case "or":
-                return self.pick(r" \text{ or } ", r" \text{ or } ", r" \lor ").join(map(self.clause, args))
+                return self.pick(r" \text{ or } ", r" \text{ or } ", r" \lor ").join(
+                    map(self.clause, args)
+                )
             case "every":
                 return self.clause(args[1])
             case "equivalent":
                 return rf"{self.text(args[0])} \sim {self.text(args[1])}"
             case "expansion":
-                remainder = self.pick("O", "O", r"\mathcal{O}") + rf"\left({self.text(args[2])}\right)"
+                remainder = (
+                    self.pick("O", "O", r"\mathcal{O}") + rf"\left({self.text(args[2])}\right)"
+                )
                 if args[1] == ZERO:
                     return f"{self.text(args[0])} = {remainder}"
                 return f"{self.text(args[0])} = {self.text(args[1], TERMS)} + {remainder}"

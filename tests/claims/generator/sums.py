@@ -118,7 +118,9 @@ def special_lengths(draft):
     draft.try_at(n, 1, size - 2, size - 1, size, size + 1)
     if draft.chance(0.5):
         draft.assume(compare(n, draft.either("<", "<="), size))
-        return draft.dressed(total(k, 0, size - 1, exp(2 * PI * IMAGINARY * k * n / size)), "=", ZERO, [n])
+        return draft.dressed(
+            total(k, 0, size - 1, exp(2 * PI * IMAGINARY * k * n / size)), "=", ZERO, [n]
+        )
     draft.assume(compare(n, ">=", draft.either(size - 1, size - 2)))
     term, closed = _polynomial(draft, k, n)
     return draft.dressed(total(k, size, n, term), "=", closed - substituted(closed, n, size - 1))
@@ -183,13 +185,25 @@ def families(draft):
 
     # Each row is a left side, its value, and a likely mistake.
     lhs, right, mistaken = draft.pick(
-        (summed(weight * term + other), weight * summed(term) + summed(other), weight * summed(term + other)),
+        (
+            summed(weight * term + other),
+            weight * summed(term) + summed(other),
+            weight * summed(term + other),
+        ),
         (summed(term_at(k + 1) - term), term_at(n + 1) - term_at(1), term_at(n) - term_at(1)),
         (summed(term), total(j, 0, n - 1, term_at(j + 1)), total(j, 1, n - 1, term_at(j + 1))),
         (summed(term), summed(term_at(n + 1 - k)), n * term_at(1)),
-        (summed(term) * summed(other), total(j, 1, n, summed(term_at(j) * other)), summed(term * other)),
+        (
+            summed(term) * summed(other),
+            total(j, 1, n, summed(term_at(j) * other)),
+            summed(term * other),
+        ),
         (total(j, 1, n, total(k, 1, j, term)), summed((n + 1 - k) * term), summed(k * term)),
-        (product(k, 1, n, weight * term), weight**n * product(k, 1, n, term), weight * product(k, 1, n, term)),
+        (
+            product(k, 1, n, weight * term),
+            weight**n * product(k, 1, n, term),
+            weight * product(k, 1, n, term),
+        ),
         (total(k, 1, 3, term), added(map(term_at, (1, 2, 3))), added(map(term_at, (1, 2, 2)))),
     )
     return draft.dressed(lhs, "=", draft.either(right, mistaken))
@@ -199,7 +213,9 @@ def declared_families(draft):
     """The claim holds for one kind of family, and the near miss declares a wider kind."""
     k = symbol("k")
     n = draft.whole("N")
-    narrow, wide = draft.pick(("real", "complex"), ("positive", "real"), ("whole", "real"), ("complex", "complex"))
+    narrow, wide = draft.pick(
+        ("real", "complex"), ("positive", "real"), ("whole", "real"), ("complex", "complex")
+    )
     c = draft.family("c", draft.either(narrow, wide))
     index = draft.pick(k, k, k, 1, 2, n)
     scaled = draft.rng.randint(1, 9) * c(index)

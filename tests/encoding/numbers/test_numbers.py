@@ -22,10 +22,14 @@ def size(encoding):
     return len(qf.redundancy(encoding))
 
 
-@pytest.mark.parametrize("kind", [float, np.float64, np.float32, np.longdouble, sympy.Float, Decimal, mpmath.mpf, str])
+@pytest.mark.parametrize(
+    "kind", [float, np.float64, np.float32, np.longdouble, sympy.Float, Decimal, mpmath.mpf, str]
+)
 def test_short_decimals_are_exact_in_every_type(kind):
     profile = qf.redundancy(qf.pauli([kind("0.1"), kind("0.2"), kind("0.3")]))
-    assert dict(profile) == {Rational(k, 10): r for k, r in qf.redundancy(qf.pauli([1, 2, 3])).items()}
+    assert dict(profile) == {
+        Rational(k, 10): r for k, r in qf.redundancy(qf.pauli([1, 2, 3])).items()
+    }
     assert len(profile) == 13
 
 
@@ -42,7 +46,12 @@ def test_rounding_is_forgiven_but_a_real_difference_is_not():
 
 @pytest.mark.parametrize(
     "values",
-    [np.linspace(-1, 1, 21), np.arange(-5, 5, 0.1), np.linspace(0, np.pi, 200), np.sqrt(2) * np.arange(50) + np.e],
+    [
+        np.linspace(-1, 1, 21),
+        np.arange(-5, 5, 0.1),
+        np.linspace(0, np.pi, 200),
+        np.sqrt(2) * np.arange(50) + np.e,
+    ],
 )
 def test_computed_grids_are_arithmetic(values):
     assert counts(qf.Encoding(values, 2)) == counts(qf.arithmetic(len(values), 2))
@@ -80,7 +89,9 @@ def test_relation_between_floats_is_found_and_shown(dtype):
 
 def test_relations_are_found_across_encodings():
     root = np.sqrt(2)
-    mixed = qf.stack(qf.pauli([sqrt(2)]), qf.pauli([root]), qf.scale(qf.pauli([1]), root), qf.pauli([2 * root]))
+    mixed = qf.stack(
+        qf.pauli([sqrt(2)]), qf.pauli([root]), qf.scale(qf.pauli([1]), root), qf.pauli([2 * root])
+    )
     assert counts(mixed) == counts(qf.pauli([1, 1, 1, 2]))
     assert qf.pauli([1], 9, growth=root).rank == 2
 
@@ -90,7 +101,9 @@ def test_floats_on_a_hidden_lattice(seed):
     rng = np.random.default_rng(seed)
     vectors = rng.integers(-3, 4, (9, 3))
     expected = convolved_vectors([list(map(tuple, vectors.tolist()))] * 2)
-    assert sorted(counts(qf.Encoding(vectors @ rng.uniform(0.5, 2, 3), 2))) == sorted(expected.values())
+    assert sorted(counts(qf.Encoding(vectors @ rng.uniform(0.5, 2, 3), 2))) == sorted(
+        expected.values()
+    )
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -129,7 +142,17 @@ def test_random_floats_show_no_chance_relation(seed):
 
 def test_unrelated_frequencies_stay_apart_where_their_floats_collide():
     weights = np.random.default_rng(1).uniform(1.2, 1.3, 10).astype(np.float32)
-    weights[9] = weights[:9].astype(float) @ [1, -1, 1, -1, 1, -1, 1, -1, 1]  # exact, and as involved as chance
+    weights[9] = weights[:9].astype(float) @ [
+        1,
+        -1,
+        1,
+        -1,
+        1,
+        -1,
+        1,
+        -1,
+        1,
+    ]  # exact, and as involved as chance
     profile = qf.redundancy(qf.pauli(weights))
     values = profile.to_numpy()[0]
     distinct_floats, distinct_keys = len(set(values)), len(set(profile))
@@ -138,7 +161,8 @@ def test_unrelated_frequencies_stay_apart_where_their_floats_collide():
 
 
 @pytest.mark.parametrize(
-    "value", [Rational(-9072, 12245), 4678.0, 10**30 + 1, 123456789012.0, 2.0**70, Fraction(1, 10**20)]
+    "value",
+    [Rational(-9072, 12245), 4678.0, 10**30 + 1, 123456789012.0, 2.0**70, Fraction(1, 10**20)],
 )
 def test_exact_numbers_are_unchanged(value):
     assert qf.Encoding([0, value]).eigenvalues()[1] == Rational(*Fraction(value).as_integer_ratio())
@@ -215,7 +239,9 @@ def test_bad_eigenvalues(eigenvalues, cause):
 
 
 @pytest.mark.parametrize(
-    "layers", [-1, 2.5, Rational(1, 2), float("nan"), sympy.oo, "3", None, True, -(10**5000)], ids=type
+    "layers",
+    [-1, 2.5, Rational(1, 2), float("nan"), sympy.oo, "3", None, True, -(10**5000)],
+    ids=type,
 )
 def test_bad_layers(layers):
     with pytest.raises(qf.QfmsymError, match="layers"):

@@ -14,7 +14,9 @@ from scipy.stats import unitary_group
 import qfmsym as qf
 from qfmsym.encoding.diagonalization import precise_eigenvalues
 
-spec = importlib.util.spec_from_file_location("sweep", Path(__file__).parents[3] / "benchmarks" / "reading_floats.py")
+spec = importlib.util.spec_from_file_location(
+    "sweep", Path(__file__).parents[3] / "benchmarks" / "reading_floats.py"
+)
 sweep = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(sweep)
 
@@ -35,7 +37,9 @@ def counts_by_numpy(values, layers=1):
     for _ in range(layers):
         sums = np.add.outer(sums, values).ravel()
     differences = np.sort(np.subtract.outer(sums, sums).ravel())
-    return np.diff([0, *np.flatnonzero(np.diff(differences) > 1e-10) + 1, len(differences)]).tolist()
+    return np.diff(
+        [0, *np.flatnonzero(np.diff(differences) > 1e-10) + 1, len(differences)]
+    ).tolist()
 
 
 @pytest.mark.parametrize("field", [sympy.pi / 4, 0.8079917387670907])
@@ -49,12 +53,18 @@ def test_heisenberg_chain_in_a_field(field):
 def test_a_symbolic_field_is_split_off():
     h = sympy.Symbol("h")
     symbolic = qf.from_hamiltonian(sweep.chain(HEISENBERG | {"Z": h}, 6))
-    assert sorted(sweep.counts(symbolic)) == sorted(counts_by_numpy(levels(HEISENBERG | {"Z": np.e / 3}, 6)))
+    assert sorted(sweep.counts(symbolic)) == sorted(
+        counts_by_numpy(levels(HEISENBERG | {"Z": np.e / 3}, 6))
+    )
 
 
 @pytest.mark.parametrize(
     "couplings",
-    [{"ZZ": 1, "X": sympy.pi / 4}, {"XX": 1, "YY": 1, "ZZ": sympy.sqrt(2)}, {"ZZ": 1, "X": 1 + sympy.sqrt(2), "Y": 1}],
+    [
+        {"ZZ": 1, "X": sympy.pi / 4},
+        {"XX": 1, "YY": 1, "ZZ": sympy.sqrt(2)},
+        {"ZZ": 1, "X": 1 + sympy.sqrt(2), "Y": 1},
+    ],
 )
 def test_irrational_coefficients_keep_their_relations_over_two_layers(couplings):
     encoding = qf.from_hamiltonian(sweep.chain(couplings, 4), layers=2)
@@ -89,7 +99,10 @@ def test_a_weak_coupling_beside_rounding_is_refused_and_exact_coefficients_work(
 
     with pytest.raises(qf.QfmsymError, match="coefficients exactly"):
         qf.from_hamiltonian(tilted(np.cos(0.7312), np.sin(0.7312), 0.000123456789123))
-    assert size(qf.from_hamiltonian(tilted(sympy.S.Half, sympy.sqrt(3) / 2, Fraction(1, 8100)))) == 3**5
+    assert (
+        size(qf.from_hamiltonian(tilted(sympy.S.Half, sympy.sqrt(3) / 2, Fraction(1, 8100))))
+        == 3**5
+    )
 
 
 @given(st.integers(2, 6), st.booleans(), st.integers(0, 1000))
@@ -139,7 +152,10 @@ def test_rounded_eigenvalues(decimals):
     rounded = levels({"ZZ": 1, "X": 0.7}, 4).round(decimals)
     assert size(qf.Encoding(rounded)) == 81
     assert size(qf.Encoding(rounded - rounded[0])) == 81
-    assert size(qf.Encoding([f"{value:.{decimals}e}" for value in levels({"ZZ": 1, "X": 0.7}, 4)])) == 81
+    assert (
+        size(qf.Encoding([f"{value:.{decimals}e}" for value in levels({"ZZ": 1, "X": 0.7}, 4)]))
+        == 81
+    )
 
 
 @pytest.mark.parametrize("offset", [10 * np.e, 1000.3, 1e6 * np.pi])
@@ -173,7 +189,9 @@ def test_a_few_short_decimals_stay_exact(values):
     assert qf.pauli(values) == qf.pauli([Fraction(str(value)) for value in values])
 
 
-@pytest.mark.parametrize("values", [[1.0, 1 + 2**-20], [1.0, 1 + 2**-23], [1.0, 1 + 2**-40], [1.0, 1.0000000001]])
+@pytest.mark.parametrize(
+    "values", [[1.0, 1 + 2**-20], [1.0, 1 + 2**-23], [1.0, 1 + 2**-40], [1.0, 1.0000000001]]
+)
 def test_a_small_difference_that_was_typed_is_kept(values):
     assert size(qf.pauli(values)) == 9
 
@@ -203,7 +221,9 @@ def test_near_coincidences_that_cannot_be_settled_are_refused_and_the_digits_can
 
 
 def test_a_long_relation_that_splits_deeper_layers_is_refused():
-    values = levels({"ZZ": 1, "X": np.pi / 4, "Z": 0.5}, 3)  # three levels add up as three others do
+    values = levels(
+        {"ZZ": 1, "X": np.pi / 4, "Z": 0.5}, 3
+    )  # three levels add up as three others do
     assert sweep.counts(qf.Encoding(values, 3)) == counts_by_numpy(values, 3)
     with pytest.raises(qf.QfmsymError, match="too few digits"):
         qf.redundancy(qf.Encoding(values.astype(np.float32), 3))

@@ -54,7 +54,11 @@ def test_text_is_never_run(tmp_path):
 
 
 @settings(max_examples=300)
-@given(st.lists(st.sampled_from([*"0129+-*/^().,ae ", "sqrt(", "log(", "pi", "99"]), max_size=10).map("".join))
+@given(
+    st.lists(st.sampled_from([*"0129+-*/^().,ae ", "sqrt(", "log(", "pi", "99"]), max_size=10).map(
+        "".join
+    )
+)
 def test_any_text_gives_a_profile_or_a_clear_error(text):
     try:
         total = sum(qf.redundancy(qf.Encoding([0, text])).values())

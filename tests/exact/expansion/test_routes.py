@@ -12,7 +12,13 @@ from qfmsym.exact.expansion import limbs, routes, tree
 from qfmsym.exact.expansion.blocks import split
 from qfmsym.exact.frequencies.packing import packed
 
-PROFILE_ROUTES = {"shifted adds", "recurrence", "FFT product tree", "FFT product tree in parts", "sparse products"}
+PROFILE_ROUTES = {
+    "shifted adds",
+    "recurrence",
+    "FFT product tree",
+    "FFT product tree in parts",
+    "sparse products",
+}
 
 
 def polys_of(gates):
@@ -30,7 +36,9 @@ def check_all_routes(gates, expected, skip=()):
     for route in routes.profile_routes(polys):
         if route.name not in skip:
             keys, half = route.run(lambda _: None)
-            assert {int(k) * step: r * constant for k, r in zip(keys, half + half[-2::-1])} == expected, route.name
+            assert {
+                int(k) * step: r * constant for k, r in zip(keys, half + half[-2::-1])
+            } == expected, route.name
             names.add(route.name)
     for route in routes.spectrum_routes(polys):
         if route.name not in skip:
@@ -43,7 +51,9 @@ def check_all_routes(gates, expected, skip=()):
     return names
 
 
-eigenvalues = st.lists(st.integers(-12, 12), min_size=2, max_size=4).filter(lambda values: len(set(values)) > 1)
+eigenvalues = st.lists(st.integers(-12, 12), min_size=2, max_size=4).filter(
+    lambda values: len(set(values)) > 1
+)
 
 
 @given(st.lists(st.tuples(eigenvalues, st.integers(1, 2)), min_size=1, max_size=2))
@@ -103,7 +113,9 @@ def test_a_faulty_transform_is_caught_and_redone(monkeypatch, error):
 
     monkeypatch.setattr(limbs.fft, "irfft", faulty)
     half = tree.half_profile(polys_of(gates)[0], lambda _: None)
-    assert [count for count in half if count] == [r for omega, r in by_flint(gates).items() if omega <= 0]
+    assert [count for count in half if count] == [
+        r for omega, r in by_flint(gates).items() if omega <= 0
+    ]
 
 
 def test_wide_gaps_are_closed():

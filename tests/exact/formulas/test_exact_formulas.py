@@ -33,7 +33,9 @@ def test_generating_function_and_kernel(encoding, layers):
     counts, kernel = convolved(layers), qf.kernel(encoding, theta)
     for point in (Rational(7, 5), Rational(1, 3), 3):
         series = sum(r * sympy.S(point) ** w for w, r in counts.items())
-        assert float(qf.generating_function(encoding, z).subs(z, point) / series) == pytest.approx(1, rel=1e-12)
+        assert float(qf.generating_function(encoding, z).subs(z, point) / series) == pytest.approx(
+            1, rel=1e-12
+        )
     for point in (0, 0.7, 2 * math.pi, -11.3):
         expected = pytest.approx(sum(r * math.cos(w * point) for w, r in counts.items()), abs=1e-8)
         assert float(kernel.subs(theta, point)) == expected
@@ -66,7 +68,10 @@ def test_huge_depths_stay_formulas():
 def test_symbolic_growth_is_a_product():
     encoding = qf.Encoding([0, 1, 3], L, growth=7)
     for formula, variable in ((qf.kernel, theta), (qf.generating_function, z)):
-        general, special = formula(encoding, variable).subs(L, 3).doit(), formula(encoding.subs(L, 3), variable)
+        general, special = (
+            formula(encoding, variable).subs(L, 3).doit(),
+            formula(encoding.subs(L, 3), variable),
+        )
         assert float((general / special).subs(variable, 0.9)) == pytest.approx(1)
 
 
@@ -80,7 +85,9 @@ def test_cauchy_integral_evaluates(encoding, layers):
 def test_cauchy_integral_by_quadrature():
     integral = qf.cauchy_integral(qf.arithmetic(d, L), omega)
     assert isinstance(integral, sympy.Integral)
-    integrand = sympy.lambdify(integral.variables, integral.function.subs({d: 4, L: 3, omega: 2}), "mpmath")
+    integrand = sympy.lambdify(
+        integral.variables, integral.function.subs({d: 4, L: 3, omega: 2}), "mpmath"
+    )
     assert mpmath.quad(integrand, mpmath.linspace(-mpmath.pi, mpmath.pi, 9)) == pytest.approx(
         by_flint([(range(4), 3)])[2]
     )
@@ -140,7 +147,9 @@ def test_closed_forms_in_several_directions():
     m, k = sympy.symbols("m k", integer=True)
     formula = qf.redundancy_at(qf.pauli([(1, 1), (0, 2)], L), (m, k)).subs(L, 2)
     counts = convolved_vectors([[(0, 0), (1, 1)], [(0, 0), (0, 2)]] * 2)
-    assert all(formula.subs({m: i, k: j}) == counts[i, j] for i in range(-3, 4) for j in range(-7, 8))
+    assert all(
+        formula.subs({m: i, k: j}) == counts[i, j] for i in range(-3, 4) for j in range(-7, 8)
+    )
     expected = sympy.binomial(2 * L, L - m) * sympy.binomial(2 * L, L - 1)
     assert qf.redundancy_at(qf.pauli([1, sqrt(2)], L), m + sqrt(2)) == expected
     assert qf.redundancy_at(qf.pauli([a, b], 2), a - b) == 16
@@ -165,7 +174,12 @@ def test_recurrence_holds_everywhere(encoding):
     difference, r = (equation.lhs - equation.rhs).subs(values), sympy.Function("r")
     assert difference.has(r(omega))
     for frequency in {w + shift for w in counts for shift in (0, 1, 4)}:
-        assert difference.subs(omega, frequency).replace(r, lambda w: sympy.S(counts[w.expand()])).expand() == 0
+        assert (
+            difference.subs(omega, frequency)
+            .replace(r, lambda w: sympy.S(counts[w.expand()]))
+            .expand()
+            == 0
+        )
 
 
 @pytest.mark.parametrize("encoding", [qf.arithmetic(300, L), qf.arithmetic(d, L), qf.binary(6, 9)])
@@ -184,14 +198,21 @@ def test_a_recurrence_with_a_symbolic_length_twice():
 
 @pytest.mark.parametrize(
     "encoding",
-    [qf.arithmetic(d, 2, growth=d), qf.stack(qf.binary(d), qf.pauli([2**d])), qf.pauli([half, 2 * d + 1], d)],
+    [
+        qf.arithmetic(d, 2, growth=d),
+        qf.stack(qf.binary(d), qf.pauli([2**d])),
+        qf.pauli([half, 2 * d + 1], d),
+    ],
     ids=repr,
 )
 def test_a_size_in_the_eigenvalues_is_a_whole_number(encoding):
     concrete = encoding.subs(d, 3)
     counts = convolved([concrete.eigenvalues(i) for i in range(concrete.depth)])
     for frequency in (0, 1, d + 1):
-        assert qf.redundancy_at(encoding, frequency).subs(d, 3).doit() == counts[sympy.S(frequency).subs(d, 3)]
+        assert (
+            qf.redundancy_at(encoding, frequency).subs(d, 3).doit()
+            == counts[sympy.S(frequency).subs(d, 3)]
+        )
 
 
 def test_a_long_finite_sum_adds_up():
@@ -204,4 +225,7 @@ def test_a_plain_frequency_on_an_irrational_lattice():
     plain = sympy.Symbol("omega")
     formula = qf.redundancy_at(qf.pauli([1, sqrt(2)]), plain)
     assert [formula.subs(plain, w) for w in (0, sqrt(2), 1 - sqrt(2), 2)] == [4, 2, 1, 0]
-    assert qf.cauchy_integral(qf.Encoding([0, 1, 4], 3), plain).subs(plain, 3.0).doit() == by_flint([([0, 1, 4], 3)])[3]
+    assert (
+        qf.cauchy_integral(qf.Encoding([0, 1, 4], 3), plain).subs(plain, 3.0).doit()
+        == by_flint([([0, 1, 4], 3)])[3]
+    )

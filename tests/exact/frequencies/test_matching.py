@@ -40,7 +40,9 @@ def test_every_function_matches_by_the_same_rule(function, k):
 
 def test_a_long_grid_and_several_features():
     deep = qf.spectrum(qf.pauli([0.1], 3000))
-    assert [deep.index(omega) for omega in np.arange(-300, 300.01, 0.1)[::500]] == list(range(0, 6001, 500))
+    assert [deep.index(omega) for omega in np.arange(-300, 300.01, 0.1)[::500]] == list(
+        range(0, 6001, 500)
+    )
     both = qf.per_feature(ENCODING, 2)
     assert qf.redundancy_at(both, (GRID[30], GRID[59])) == qf.redundancy(both)[0, EXACT[59]] > 0
 
@@ -50,7 +52,12 @@ def test_steps_on_several_axes():
     profile = qf.redundancy(encoding)
     for k in (30, 31, 59):
         omega = GRID[k] + np.sqrt(2)
-        assert profile[omega] == qf.redundancy_at(encoding, omega) == profile[EXACT[k] + sympy.sqrt(2)] > 0
+        assert (
+            profile[omega]
+            == qf.redundancy_at(encoding, omega)
+            == profile[EXACT[k] + sympy.sqrt(2)]
+            > 0
+        )
 
 
 def test_a_folded_profile_matches_before_it_folds():
@@ -60,7 +67,9 @@ def test_a_folded_profile_matches_before_it_folds():
 
 def test_single_precision_grids():
     profile = qf.redundancy(ENCODING)
-    assert [profile[omega] for omega in np.arange(-3, 3.01, 0.1, dtype=np.float32)] == list(profile.values())
+    assert [profile[omega] for omega in np.arange(-3, 3.01, 0.1, dtype=np.float32)] == list(
+        profile.values()
+    )
     assert profile[float(np.float32(0.3))] == profile["3/10"]
 
 

@@ -71,9 +71,13 @@ class GateTable:
         name = name_of(call)
         if name not in self._known:
             remedy = 'include "stdgates.inc";' if name in library.STANDARD else f"gate {name} …"
-            raise QfmsymError(f"The gate {name} is not defined. Before its first use, write: {remedy}")
+            raise QfmsymError(
+                f"The gate {name} is not defined. Before its first use, write: {remedy}"
+            )
         if getattr(call, "duration", None) is not None or call.annotations:
-            raise QfmsymError(f"A gate cannot have a duration or an annotation; got one on {name}. Remove it.")
+            raise QfmsymError(
+                f"A gate cannot have a duration or an annotation; got one on {name}. Remove it."
+            )
         return self._known[name]
 
     def _size(self, call: Call) -> int:
@@ -89,10 +93,14 @@ class GateTable:
         qubits = [qubit.name for qubit in node.qubits]
         if len({*arguments, *qubits}) < len(arguments) + len(qubits):
             raise QfmsymError(f"The arguments of the gate {node.name.name} need different names.")
-        body = [statement for statement in node.body if not isinstance(statement, ast.QuantumBarrier)]
+        body = [
+            statement for statement in node.body if not isinstance(statement, ast.QuantumBarrier)
+        ]
         for statement in body:
             if not isinstance(statement, ast.QuantumGate | ast.QuantumPhase):
-                raise QfmsymError(f"A gate's body may only call gates; got {values.source(statement)}.")
+                raise QfmsymError(
+                    f"A gate's body may only call gates; got {values.source(statement)}."
+                )
         self._add(node.name.name, Definition(arguments, qubits, body, sum(map(self._size, body))))
 
     def _unmodified(self, call: Call, scope: Scope, qubits: Sequence[int]) -> Block:
@@ -125,7 +133,9 @@ class GateTable:
         counts = [_control_count(modifier, scope) for modifier in call.modifiers]
         stop = sum(counts)
         if stop > len(qubits):
-            raise QfmsymError(f"{name_of(call)} has {shown(stop)} control(s), but only {len(qubits)} qubit(s).")
+            raise QfmsymError(
+                f"{name_of(call)} has {shown(stop)} control(s), but only {len(qubits)} qubit(s)."
+            )
         block = self._unmodified(call, scope, qubits[stop:])
         for modifier, count in zip(reversed(call.modifiers), reversed(counts)):
             match modifier.modifier.name:

@@ -33,7 +33,9 @@ def _u2(phi: sympy.Expr, lam: sympy.Expr, qubit: int) -> Gate:
     return gates.u3(sympy.pi / 2, phi, lam, qubit)
 
 
-def _phased_u3(theta: sympy.Expr, phi: sympy.Expr, lam: sympy.Expr, gamma: sympy.Expr, qubit: int) -> Gate:
+def _phased_u3(
+    theta: sympy.Expr, phi: sympy.Expr, lam: sympy.Expr, gamma: sympy.Expr, qubit: int
+) -> Gate:
     parts = [gates.u3(theta, phi, lam, qubit), gates.global_phase(gamma)]
     return gates.composed("u", (theta, phi, lam, gamma), parts)
 
@@ -106,7 +108,9 @@ def _require_agreed_phase(block: Block, modifier: str) -> None:
 
 def controlled(block: Block, controls: Sequence[int], value: int) -> Block:
     _require_agreed_phase(block, "A control")
-    return Block([gates.controlled(gate, controls, [value] * len(controls)) for gate in block.gates])
+    return Block(
+        [gates.controlled(gate, controls, [value] * len(controls)) for gate in block.gates]
+    )
 
 
 def inverse(block: Block) -> Block:
@@ -144,7 +148,9 @@ def _fractional_power(block: Block, exponent: float) -> Block:
     _require_agreed_phase(block, "A power that is not whole")
     qubits = sorted({qubit for gate in block.gates for qubit in gate.qubits})
     if len(qubits) > _MAX_ROOT_QUBITS:
-        raise TooLarge(f"A power that is not whole takes a gate on up to {_MAX_ROOT_QUBITS} qubits; got {len(qubits)}.")
+        raise TooLarge(
+            f"A power that is not whole takes a gate on up to {_MAX_ROOT_QUBITS} qubits; got {len(qubits)}."
+        )
     diagonal, vectors = scipy.linalg.schur(_matrix(block, qubits), output="complex")
     phases = np.angle(diagonal.diagonal())
     phases[phases < 1e-12 - math.pi] = math.pi  # rounding may put −1 on either side
@@ -156,7 +162,9 @@ def _fractional_power(block: Block, exponent: float) -> Block:
 
 def power(block: Block, exponent: sympy.Expr) -> Block:
     if exponent.free_symbols:
-        raise QfmsymError("The exponent of pow must be a constant. For a rotation, put it in the angle.")
+        raise QfmsymError(
+            "The exponent of pow must be a constant. For a rotation, put it in the angle."
+        )
     if exponent % 1:
         return _fractional_power(block, float(exponent))
     if exponent < 0:
@@ -176,7 +184,10 @@ def without_turns(gate: Gate) -> Gate:
             continue
         lost = step.angle - step.angle.xreplace(overflows)
         first, *others = step.diagonal.values
-        if not all(sympy.expand(exact(lost) * (other - first) / (2 * sympy.pi)).is_integer for other in others):
+        if not all(
+            sympy.expand(exact(lost) * (other - first) / (2 * sympy.pi)).is_integer
+            for other in others
+        ):
             raise QfmsymError(
                 f"Arithmetic on an input of the type angle wraps around at 2π, which makes {gate.name} jump. "
                 "Declare the input as a float."

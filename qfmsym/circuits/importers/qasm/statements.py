@@ -47,15 +47,21 @@ class Model:
         physical = _PhysicalQubits()
         for statement in statements:
             physical.visit(statement)
-        if physical.found and any(isinstance(statement, ast.QubitDeclaration) for statement in statements):
-            raise QfmsymError("A program cannot mix declared qubits with physical ones such as $0. Use one kind.")
+        if physical.found and any(
+            isinstance(statement, ast.QubitDeclaration) for statement in statements
+        ):
+            raise QfmsymError(
+                "A program cannot mix declared qubits with physical ones such as $0. Use one kind."
+            )
         for name, position in physical.found.items():
             self._scope[name] = Register((position,), "qubit", is_single=True)
             self.qubits = max(self.qubits, position + 1)
 
     def _run(self, statement: ast.Statement) -> None:
         if getattr(statement, "annotations", None):
-            raise QfmsymError("An annotation may change what a statement means, so it is not skipped. Remove it.")
+            raise QfmsymError(
+                "An annotation may change what a statement means, so it is not skipped. Remove it."
+            )
         match statement:
             case ast.QuantumGate() | ast.QuantumPhase():
                 self._call(statement)
@@ -64,14 +70,20 @@ class Model:
             case ast.Include(filename="stdgates.inc"):
                 self._table.include_standard()
             case ast.Include():
-                raise QfmsymError(f"Only stdgates.inc can be included; got {shown(statement.filename)}. Paste it in.")
-            case ast.IODeclaration(io_identifier=ast.IOKeyword.input, type=ast.FloatType() | ast.AngleType()):
+                raise QfmsymError(
+                    f"Only stdgates.inc can be included; got {shown(statement.filename)}. Paste it in."
+                )
+            case ast.IODeclaration(
+                io_identifier=ast.IOKeyword.input, type=ast.FloatType() | ast.AngleType()
+            ):
                 self._declare_input(statement)
             case ast.QubitDeclaration():
                 members = self._new_members(self.qubits, statement.size)
                 self.qubits += len(members)
                 self._declare(statement.qubit, Register(members, "qubit", statement.size is None))
-            case ast.ClassicalDeclaration(type=ast.BitType(), init_expression=None | ast.QuantumMeasurement()):
+            case ast.ClassicalDeclaration(
+                type=ast.BitType(), init_expression=None | ast.QuantumMeasurement()
+            ):
                 self._declare_bits(statement)
             case ast.AliasStatement():
                 self._declare(statement.target, values.register(statement.value, self._scope))
@@ -102,7 +114,9 @@ class Model:
     def _new_members(self, first: int, size: ast.Expression | None) -> tuple[int, ...]:
         count = 1 if size is None else values.integer(size, self._scope)
         if count < 1 or first + count > MAX_QUBITS:
-            raise QfmsymError(f"Registers hold from 1 to {MAX_QUBITS} members in all; got {shown(count)} here.")
+            raise QfmsymError(
+                f"Registers hold from 1 to {MAX_QUBITS} members in all; got {shown(count)} here."
+            )
         return tuple(range(first, first + count))
 
     def _declare_bits(self, statement: ast.ClassicalDeclaration) -> None:
@@ -117,17 +131,23 @@ class Model:
         if target is not None:
             bits = values.register(target, self._scope)
             if bits.kind != "bit" or len(bits.members) != len(measured):
-                raise QfmsymError(f"A measurement of {len(measured)} qubit(s) needs as many bits for its result.")
+                raise QfmsymError(
+                    f"A measurement of {len(measured)} qubit(s) needs as many bits for its result."
+                )
         self._measured.update(measured)
 
     def _reset(self, statement: ast.QuantumReset) -> None:
         if self._used.intersection(values.qubits(statement.qubits, self._scope).members):
-            raise QfmsymError("A reset is not unitary, so it must come before every gate on its qubits.")
+            raise QfmsymError(
+                "A reset is not unitary, so it must come before every gate on its qubits."
+            )
 
     def _call(self, call: Call) -> None:
         for gate in self._table.expanded(call, self._scope).gates:
             if self._measured.intersection(gate.qubits):
-                raise QfmsymError(f"{name_of(call)} follows a measurement of its qubit. Only measure at the end.")
+                raise QfmsymError(
+                    f"{name_of(call)} follows a measurement of its qubit. Only measure at the end."
+                )
             if gate.qubits:  # a global phase has no effect
                 self._used.update(gate.qubits)
                 self.gates.append(replace(library.without_turns(gate), origin=name_of(call)))

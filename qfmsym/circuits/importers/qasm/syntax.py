@@ -12,9 +12,13 @@ from qfmsym.core.errors import QfmsymError
 class _Refusal(ErrorListener):
     """Stops at the first syntax error, where the parser would print it and skip some text."""
 
-    def syntaxError(self, parser: object, token: object, line: int, column: int, text: str, cause: object) -> NoReturn:
+    def syntaxError(
+        self, parser: object, token: object, line: int, column: int, text: str, cause: object
+    ) -> NoReturn:
         reason = text.partition(" expecting {")[0]  # it may list every keyword
-        raise QfmsymError(f"The text cannot be read as OpenQASM 3: line {line}, column {column + 1}: {reason[:200]}.")
+        raise QfmsymError(
+            f"The text cannot be read as OpenQASM 3: line {line}, column {column + 1}: {reason[:200]}."
+        )
 
 
 def _require_version_3(version: str) -> None:

@@ -32,7 +32,14 @@ class Turns(sympy.Dummy):
 Scope: TypeAlias = Mapping[str, Number | Register]
 
 _PROMOTION = ("int", "float", "argument", "angle")  # a result has the later of its operands' types
-_CONSTANTS = {"pi": math.pi, "π": math.pi, "tau": math.tau, "τ": math.tau, "euler": math.e, "ℇ": math.e}
+_CONSTANTS = {
+    "pi": math.pi,
+    "π": math.pi,
+    "tau": math.tau,
+    "τ": math.tau,
+    "euler": math.e,
+    "ℇ": math.e,
+}
 
 
 def source(node: ast.QASMNode) -> str:
@@ -108,8 +115,12 @@ def number(node: ast.Expression, scope: Scope) -> Number:
             left = number(node.lhs, scope)
             right = number(node.rhs, scope)
             result = _combined(left, right, node)
-            return _wrapped(result) if _may_overflow(left.value, node.op.name, right.value) else result
-    raise QfmsymError(f"A number is made of finite literals, inputs, pi and + - * /; got {source(node)}.")
+            return (
+                _wrapped(result) if _may_overflow(left.value, node.op.name, right.value) else result
+            )
+    raise QfmsymError(
+        f"A number is made of finite literals, inputs, pi and + - * /; got {source(node)}."
+    )
 
 
 def integer(node: ast.Expression, scope: Scope) -> int:
@@ -140,7 +151,9 @@ def _range(node: ast.RangeDefinition, size: int, scope: Scope) -> range:
     return range(start, end + 1, step) if step > 0 else range(start, end - 1, step)
 
 
-def _indexed(whole: Register, index: ast.DiscreteSet | list[ast.Expression], scope: Scope) -> Register:
+def _indexed(
+    whole: Register, index: ast.DiscreteSet | list[ast.Expression], scope: Scope
+) -> Register:
     if whole.is_single:
         raise QfmsymError(f"A single {whole.kind} cannot be indexed.")
     size = len(whole.members)
@@ -150,11 +163,15 @@ def _indexed(whole: Register, index: ast.DiscreteSet | list[ast.Expression], sco
         case [ast.RangeDefinition() as bounds]:
             positions = list(_range(bounds, size, scope))
         case [single]:
-            return Register((whole.members[_position(single, size, scope)],), whole.kind, is_single=True)
+            return Register(
+                (whole.members[_position(single, size, scope)],), whole.kind, is_single=True
+            )
         case _:
             raise QfmsymError("A register takes one index. For several members, write q[{0, 2}].")
     if not positions:
-        raise QfmsymError("A range of indices cannot be empty. To count downwards, write q[2:-1:0].")
+        raise QfmsymError(
+            "A range of indices cannot be empty. To count downwards, write q[2:-1:0]."
+        )
     return whole._replace(members=tuple(whole.members[position] for position in positions))
 
 
@@ -175,7 +192,9 @@ def register(node: ast.QASMNode, scope: Scope) -> Register:
             right = register(node.rhs, scope)
             if left.kind == right.kind and set(left.members).isdisjoint(right.members):
                 return Register(left.members + right.members, left.kind, is_single=False)
-            raise QfmsymError(f"Only separate registers of one type can be joined; got {source(node)}.")
+            raise QfmsymError(
+                f"Only separate registers of one type can be joined; got {source(node)}."
+            )
     raise QfmsymError(f"A qubit or a register is needed; got {source(node)}.")
 
 
