@@ -20,7 +20,7 @@ from qfmsym.circuits.model.gate import adjoint as adjoint
 from qfmsym.circuits.model.steps import PAULIS, Dense, Diagonal, Pauli, Step
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.encoding.eigenvalues import require_dense
-from qfmsym.encoding.numbers.reading import Number, Reader, as_list, simplest
+from qfmsym.encoding.numbers.reading import Number, NumberReader, as_list, simplest
 from qfmsym.encoding.pauli_sums import PauliString, read_pauli_sum
 
 _pauli = cache(Pauli)
@@ -201,7 +201,7 @@ def evolution(generator: Any, angle: Any, qubits: Any) -> Gate:
     angle, targets = read_angle(angle), read_qubits(qubits)
     if isinstance(generator, str | Mapping):
         terms = read_pauli_sum(
-            {generator: 1} if isinstance(generator, str) else generator, Reader()
+            {generator: 1} if isinstance(generator, str) else generator, NumberReader()
         )
         _rotation("", 0, next(iter(terms)), targets)
         steps = _pauli_evolution(terms, angle, targets)
@@ -213,7 +213,7 @@ def evolution(generator: Any, angle: Any, qubits: Any) -> Gate:
             steps = [Step(Dense(matrix), targets, angle)]
         else:
             entries = matrix.given.diagonal()
-            values = Reader().numbers(
+            values = NumberReader().numbers(
                 list(entries if entries.dtype == object else entries.real), "eigenvalue"
             )
             steps = [Step(Diagonal(tuple(values)), targets, angle)]

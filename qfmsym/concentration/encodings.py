@@ -12,7 +12,7 @@ from qfmsym.circuits.circuit import Circuit
 from qfmsym.circuits.model.gate import Gate
 from qfmsym.circuits.reuploading import ring
 from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
-from qfmsym.encoding.numbers.reading import Reader, read_count, read_size
+from qfmsym.encoding.numbers.reading import NumberReader, read_count, read_size
 
 ANGLES = {"ry": 1, "u3": 3}
 ENTANGLERS: dict[str, Callable[[int], list[Gate]]] = {
@@ -78,7 +78,7 @@ def concentration_bound(qubits: Any, depth: Any, sigma: Any) -> Any:
     n, layers, sigma = (
         read_size(qubits, "qubits", 1),
         read_size(depth, "depth", 0),
-        sympy.S(Reader().number(sigma, "sigma")),
+        sympy.S(NumberReader().number(sigma, "sigma")),
     )
     if sigma.is_negative:
         raise QfmsymError(f"sigma is a standard deviation, so it cannot be negative; got {sigma}.")

@@ -8,7 +8,7 @@ import sympy
 from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
 from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.encoding.layers import Layer, scaled
-from qfmsym.encoding.numbers.reading import Reader, Reading, read_size, simplest
+from qfmsym.encoding.numbers.reading import NumberReader, Reading, read_size, simplest
 
 
 def _common_features(encodings: Sequence[Encoding]) -> int:
@@ -83,7 +83,7 @@ def scale(encoding: Encoding, factor: Any) -> Encoding:
     >>> scale(Encoding([0, 1, 4]), sympy.pi)
     Encoding({0, pi, 4*pi})
     """
-    reader, features = Reader(), require_encoding(encoding).features
+    reader, features = NumberReader(), require_encoding(encoding).features
     (by,) = reader.points([factor], "factor")
     if len(by) not in (1, features):
         raise QfmsymError(

@@ -8,14 +8,14 @@ import sympy
 
 from qfmsym.encoding.layers import Factor, Layer, Progression
 from qfmsym.encoding.numbers.floats import Inexact
-from qfmsym.encoding.numbers.reading import Point, Reading
+from qfmsym.encoding.numbers.reading import PerFeature, Reading
 from qfmsym.printing.typesetting import as_latex, as_text, excerpt, listed
 
 _DIGITS = 20
 
 
 def _eigenvalues(factor: Factor, show: Callable[[Any], str], dots: str, limit: int) -> str:
-    def point(value: Point) -> str:
+    def point(value: PerFeature) -> str:
         return show(value if len(value) > 1 else value[0])
 
     if isinstance(factor, Progression) and not (

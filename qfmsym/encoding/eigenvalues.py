@@ -15,7 +15,7 @@ from qfmsym.core.rationals import as_fmpq, longest_rational
 from qfmsym.encoding.diagonalization import precise_eigenvalues
 from qfmsym.encoding.numbers.balls import approximate, ball, real_roots
 from qfmsym.encoding.numbers.floats import ROUNDING_UNITS, Float, Inexact, Precise, has_floats, log2
-from qfmsym.encoding.numbers.reading import Number, Reader, simplest
+from qfmsym.encoding.numbers.reading import Number, NumberReader, simplest
 from qfmsym.encoding.weak_couplings import SmallGaps, float_values, has_weak_coupling
 
 Entries = dict[tuple[int, int], tuple[Number, Number]]
@@ -79,7 +79,7 @@ class _Block(NamedTuple):
         return shifted if shifted.is_rational else self
 
 
-def exact_eigenvalues(entries: Entries, size: int, reader: Reader) -> list[Number]:
+def exact_eigenvalues(entries: Entries, size: int, reader: NumberReader) -> list[Number]:
     """Return the eigenvalues, block by block. A diagonal matrix keeps its order."""
     blocks = _blocks(entries, size)
     shifted = [block.without_shift() for block in blocks]
@@ -112,7 +112,7 @@ def _blocks(entries: Entries, size: int) -> list[_Block]:
     return blocks
 
 
-def _needs_floats(block: _Block, reader: Reader) -> bool:
+def _needs_floats(block: _Block, reader: NumberReader) -> bool:
     """Tell whether a block has floats that stay so, or is large and was given in floats."""
     if block.size > _MAX_FACTORED_BLOCK and reader.readings:
         return True
@@ -237,7 +237,7 @@ def _as_constants(ascending: Sequence[Fraction], radius: Fraction) -> list[Numbe
     return values
 
 
-def _rounded_eigenvalues(blocks: Sequence[_Block], reader: Reader) -> list[Number]:
+def _rounded_eigenvalues(blocks: Sequence[_Block], reader: NumberReader) -> list[Number]:
     """Diagonalise blocks in floats, unless those would hide the splittings of a weak coupling."""
     parts = {part for block in blocks for parts in block.entries.values() for part in parts}
     balls = {part: ball(part) for part in parts}
@@ -293,7 +293,9 @@ def require_dense(size: int) -> None:
     )
 
 
-def float_eigenvalues(blocks: Sequence[np.ndarray], epsilon: float, reader: Reader) -> list[Number]:
+def float_eigenvalues(
+    blocks: Sequence[np.ndarray], epsilon: float, reader: NumberReader
+) -> list[Number]:
     """Return the eigenvalues of blocks whose entries have the relative error ``epsilon``."""
     values = []
     for block in blocks:

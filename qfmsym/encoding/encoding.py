@@ -16,8 +16,8 @@ from qfmsym.core.integers import printable
 from qfmsym.encoding import display
 from qfmsym.encoding.layers import Factor, Layer, Points, Progression, given_points, normalized
 from qfmsym.encoding.numbers.reading import (
-    Point,
-    Reader,
+    NumberReader,
+    PerFeature,
     Reading,
     Size,
     as_list,
@@ -47,7 +47,7 @@ class Encoding(Typeset):
     _readings: tuple[Reading, ...]
 
     def __init__(self, eigenvalues: Iterable[Any], layers: Any = 1, growth: Any = 1) -> None:
-        reader = Reader()
+        reader = NumberReader()
         factor: Factor
         if not isinstance(eigenvalues, range) or not eigenvalues:
             eigenvalues = _as_range(as_list(eigenvalues, "eigenvalue"))
@@ -134,7 +134,7 @@ class Encoding(Typeset):
         >>> Encoding([0, 1, a], L).subs({a: 4, L: 2})
         Encoding({0, 1, 4} × 2 layers)
         """
-        reader = Reader()
+        reader = NumberReader()
         given = substitutions[0] if len(substitutions) == 1 else [substitutions]
         pairs = list(
             given.items()
@@ -189,7 +189,7 @@ class Encoding(Typeset):
         Cost(200 * 2 ** min(bits, 200)).require(
             "Listing these eigenvalues", "Read enc.layers, which is factored."
         )
-        points: list[Point] = [(0,) * self.features]
+        points: list[PerFeature] = [(0,) * self.features]
         for factor in factors:
             added = factor.points
             for _ in range(factor.copies):
@@ -247,7 +247,7 @@ def _as_range(values: list[Any]) -> list[Any] | range:
     return spaced if all(map(operator.eq, values, spaced)) else values
 
 
-def repeated(factors: list[Factor], layers: Any, growth: Any, reader: Reader) -> Encoding:
+def repeated(factors: list[Factor], layers: Any, growth: Any, reader: NumberReader) -> Encoding:
     """The encoding that repeats one layer of ``factors``."""
     count, growth = read_size(layers, "layers", 0), reader.number(growth, "growth")
     if growth != 1:

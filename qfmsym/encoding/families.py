@@ -8,7 +8,7 @@ from typing import Any
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.encoding.encoding import Encoding, repeated
 from qfmsym.encoding.layers import Progression, require_powers, rotation
-from qfmsym.encoding.numbers.reading import Reader, as_list, read_size
+from qfmsym.encoding.numbers.reading import NumberReader, as_list, read_size
 
 
 def arithmetic(d: Any, layers: Any = 1, step: Any = 1, growth: Any = 1) -> Encoding:
@@ -17,7 +17,7 @@ def arithmetic(d: Any, layers: Any = 1, step: Any = 1, growth: Any = 1) -> Encod
     >>> arithmetic(16, layers=1000)
     Encoding({1, 2, …, 16} × 1000 layers)
     """
-    reader = Reader()
+    reader = NumberReader()
     (point,) = reader.points([step], "step")
     return repeated([Progression(point, point, read_size(d, "d", 1))], layers, growth, reader)
 
@@ -30,7 +30,7 @@ def pauli(weights: Iterable[Any], layers: Any = 1, growth: Any = 1) -> Encoding:
     >>> pauli([1, 3], layers=2)
     Encoding({1/2, -1/2} ⊗ {3/2, -3/2} × 2 layers)
     """
-    reader = Reader()
+    reader = NumberReader()
     points = reader.points(as_list(weights, "weight"), "weight")
     return repeated(list(map(rotation, points)), layers, growth, reader)
 
@@ -42,7 +42,7 @@ def hamming(qubits: Any, layers: Any = 1, growth: Any = 1) -> Encoding:
     True
     """
     return repeated(
-        [rotation((1,), copies=read_size(qubits, "qubits", 1))], layers, growth, Reader()
+        [rotation((1,), copies=read_size(qubits, "qubits", 1))], layers, growth, NumberReader()
     )
 
 
@@ -55,7 +55,9 @@ def binary(qubits: Any, layers: Any = 1, growth: Any = 1) -> Encoding:
     size = read_size(qubits, "qubits", 1)
     if isinstance(size, int):
         return pauli(_powers(2, size), layers, growth)
-    return repeated([Progression(((1 - 2**size) / 2,), (1,), 2**size)], layers, growth, Reader())
+    return repeated(
+        [Progression(((1 - 2**size) / 2,), (1,), 2**size)], layers, growth, NumberReader()
+    )
 
 
 def ternary(qubits: Any, layers: Any = 1, growth: Any = 1) -> Encoding:

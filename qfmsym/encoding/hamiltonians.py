@@ -17,7 +17,7 @@ from qfmsym.encoding.layers import Factor, Points
 from qfmsym.encoding.numbers.balls import approximate
 from qfmsym.encoding.numbers.floats import Float, Inexact, has_floats
 from qfmsym.encoding.numbers.precision import may_be_rounded, narrowed, require_no_hidden_noise
-from qfmsym.encoding.numbers.reading import Number, Reader
+from qfmsym.encoding.numbers.reading import Number, NumberReader
 from qfmsym.encoding.pauli_sums import pauli_sum_factors
 from qfmsym.encoding.weak_couplings import has_weak_coupling
 
@@ -34,7 +34,7 @@ def from_hamiltonian(hamiltonian: Any, layers: Any = 1, growth: Any = 1) -> Enco
     >>> from_hamiltonian([[1, 1], [1, -1]])
     Encoding({-sqrt(2), sqrt(2)})
     """
-    reader = Reader()
+    reader = NumberReader()
     try:
         factors = _factors(hamiltonian, reader)
     except OverflowError:
@@ -45,7 +45,7 @@ def from_hamiltonian(hamiltonian: Any, layers: Any = 1, growth: Any = 1) -> Enco
     return repeated(factors, layers, growth, reader)
 
 
-def _factors(hamiltonian: Any, reader: Reader) -> list[Factor]:
+def _factors(hamiltonian: Any, reader: NumberReader) -> list[Factor]:
     if isinstance(hamiltonian, Mapping) and not issparse(hamiltonian):
         return pauli_sum_factors(hamiltonian, reader)
     values = matrix_eigenvalues(_square_array(hamiltonian), reader)
@@ -81,7 +81,7 @@ def _not_hermitian(matrix: np.ndarray, row: int, column: int) -> QfmsymError:
     )
 
 
-def matrix_eigenvalues(matrix: np.ndarray, reader: Reader) -> list[Number]:
+def matrix_eigenvalues(matrix: np.ndarray, reader: NumberReader) -> list[Number]:
     """Return the eigenvalues of a Hermitian matrix, which are exact if its entries read as exact."""
     if matrix.dtype.kind in "fc":
         return _float_matrix_eigenvalues(matrix, reader)
@@ -105,7 +105,7 @@ def matrix_eigenvalues(matrix: np.ndarray, reader: Reader) -> list[Number]:
     return exact_eigenvalues(entries, len(matrix), reader)
 
 
-def _float_matrix_eigenvalues(matrix: np.ndarray, reader: Reader) -> list[Number]:
+def _float_matrix_eigenvalues(matrix: np.ndarray, reader: NumberReader) -> list[Number]:
     parts = _sampled_parts(matrix)
     if matrix.real.dtype == np.float64 and np.isfinite(matrix).all():
         is_widened = all(number.bits < 53 for number in narrowed(list(map(Float.of, parts))))
@@ -118,7 +118,7 @@ def _float_matrix_eigenvalues(matrix: np.ndarray, reader: Reader) -> list[Number
 
     matrix = matrix / 2 + matrix.conj().T / 2
     parts = _sampled_parts(matrix)
-    floats = sympy.Tuple(*_read_parts(parts, Reader())).atoms(Inexact)
+    floats = sympy.Tuple(*_read_parts(parts, NumberReader())).atoms(Inexact)
     if floats:
         # The entries of a printout are each off by their last place, and a row's errors add up.
         grain = float(statistics.median(number.grain for number in floats))
@@ -138,7 +138,7 @@ def _sampled_parts(matrix: np.ndarray) -> list[np.floating]:
     return list(parts[:: 1 + len(parts) // _SAMPLED_PARTS])
 
 
-def _read_parts(parts: list[Any], reader: Reader) -> list[Number]:
+def _read_parts(parts: list[Any], reader: NumberReader) -> list[Number]:
     """Read the distinct parts of a matrix's entries together, so that noise around 0 is seen as such."""
     twice = reader.numbers(
         [*parts, *parts], "matrix entry"
@@ -171,7 +171,7 @@ def _real_and_imaginary(entry: Any) -> tuple[Any, Any]:
     return re.xreplace(restore), im.xreplace(restore)
 
 
-def _exact_entries(matrix: np.ndarray, reader: Reader) -> Entries:
+def _exact_entries(matrix: np.ndarray, reader: NumberReader) -> Entries:
     given = {}
     for row, column in np.argwhere(matrix != 0).tolist():
         entry = matrix[row, column]

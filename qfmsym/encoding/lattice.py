@@ -17,7 +17,7 @@ from qfmsym.encoding.numbers.balls import approximate
 from qfmsym.encoding.numbers.coincidences import dependent_floats
 from qfmsym.encoding.numbers.floats import Inexact, has_floats
 from qfmsym.encoding.numbers.precise_relations import dependent_eigenvalues
-from qfmsym.encoding.numbers.reading import Number, Point, public, simplest
+from qfmsym.encoding.numbers.reading import Number, PerFeature, public, simplest
 from qfmsym.encoding.numbers.relations import Combination, dependent_terms
 
 Vector: TypeAlias = tuple[int, ...]
@@ -55,7 +55,7 @@ def _exact_parts(number: dict[Term, Any], floats: set[sympy.Expr]) -> list[Combi
     return list(parts.values())
 
 
-def _repeated_floats(group: Sequence[Point]) -> int:
+def _repeated_floats(group: Sequence[PerFeature]) -> int:
     """Count the floats that come more than once, up to their sign, in a feature of one gate."""
     if len(group) <= 2:
         return 0
@@ -207,7 +207,9 @@ def _by_symbolic_factor(term: Term) -> tuple[Any, ...]:
     return term[1] != 1, *map(sympy.default_sort_key, term[::-1])
 
 
-def span(groups: Sequence[Sequence[Point]], features: int) -> tuple[Lattice, list[list[Vector]]]:
+def span(
+    groups: Sequence[Sequence[PerFeature]], features: int
+) -> tuple[Lattice, list[list[Vector]]]:
     """The lattice of the differences within each group, and each point's vector from its group's first.
 
     >>> lattice, vectors = span([[(1,), (4,)], [(0,), (6 + sympy.sqrt(8),)]], features=1)

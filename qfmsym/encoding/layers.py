@@ -10,7 +10,7 @@ from typing import TypeAlias
 import sympy
 
 from qfmsym.core.errors import TooLarge, shown
-from qfmsym.encoding.numbers.reading import Number, Point, Size, simplest
+from qfmsym.encoding.numbers.reading import Number, PerFeature, Size, simplest
 
 MAX_POWERS = 10_000
 
@@ -22,7 +22,7 @@ class Points:
     In repetition l = 0, 1, … of its layer the gate is scaled by ``growth**l``.
     """
 
-    points: tuple[Point, ...]
+    points: tuple[PerFeature, ...]
     copies: Size = 1
     growth: Number = 1
 
@@ -30,7 +30,7 @@ class Points:
     def length(self) -> Size:
         return len(self.points)
 
-    def map(self, change: Callable[[Point], Point]) -> "Points":
+    def map(self, change: Callable[[PerFeature], PerFeature]) -> "Points":
         return replace(self, points=tuple(map(change, self.points)))
 
 
@@ -38,38 +38,38 @@ class Points:
 class Progression:
     """The same for the eigenvalues ``start + k·step``, with k = 0 … ``length`` − 1."""
 
-    start: Point
-    step: Point
+    start: PerFeature
+    step: PerFeature
     length: Size
     copies: Size = 1
     growth: Number = 1
 
-    def at(self, k: Size) -> Point:
+    def at(self, k: Size) -> PerFeature:
         return tuple(simplest(start + k * step) for start, step in zip(self.start, self.step))
 
     @property
-    def points(self) -> tuple[Point, ...]:
+    def points(self) -> tuple[PerFeature, ...]:
         return tuple(map(self.at, range(self.length)))
 
-    def map(self, change: Callable[[Point], Point]) -> "Progression":
+    def map(self, change: Callable[[PerFeature], PerFeature]) -> "Progression":
         return replace(self, start=change(self.start), step=change(self.step))
 
 
 Factor: TypeAlias = Points | Progression
 
 
-def given_points(factor: Factor) -> tuple[Point, ...]:
+def given_points(factor: Factor) -> tuple[PerFeature, ...]:
     """The points that define ``factor``, without listing a progression."""
     return factor.points if isinstance(factor, Points) else (factor.start, factor.step)
 
 
-def rotation(weight: Point, copies: Size = 1, growth: Number = 1) -> Progression:
+def rotation(weight: PerFeature, copies: Size = 1, growth: Number = 1) -> Progression:
     """The gate exp(−i·weight·x·Z/2)."""
     half = tuple(simplest(w * Fraction(1, 2)) for w in weight)
     return Progression(half, tuple(-w for w in weight), 2, copies, growth)
 
 
-def scaled(factor: Factor, by: Point) -> Factor:
+def scaled(factor: Factor, by: PerFeature) -> Factor:
     return factor.map(lambda point: tuple(simplest(value * b) for value, b in zip(point, by)))
 
 

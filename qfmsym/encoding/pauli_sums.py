@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
 from qfmsym.encoding.eigenvalues import Entries, exact_eigenvalues
 from qfmsym.encoding.layers import Factor, Points, rotation
-from qfmsym.encoding.numbers.reading import Number, Reader, simplest
+from qfmsym.encoding.numbers.reading import Number, NumberReader, simplest
 
 
 class PauliString(NamedTuple):
@@ -27,7 +27,7 @@ class PauliString(NamedTuple):
         return ((self.flips & other.signs) ^ (self.signs & other.flips)).bit_count() % 2 == 0
 
 
-def read_pauli_sum(terms: Mapping[Any, Any], reader: Reader) -> dict[str, Number]:
+def read_pauli_sum(terms: Mapping[Any, Any], reader: NumberReader) -> dict[str, Number]:
     """``terms`` with upper-case strings of one length, and exact coefficients."""
     if not terms:
         raise QfmsymError("A Pauli sum needs at least one term, but it is empty.")
@@ -102,7 +102,7 @@ def _entries(terms: dict[PauliString, Number], qubits: int) -> Entries:
     }
 
 
-def pauli_sum_factors(terms: Mapping[Any, Any], reader: Reader) -> list[Factor]:
+def pauli_sum_factors(terms: Mapping[Any, Any], reader: NumberReader) -> list[Factor]:
     """Gates side by side whose eigenvalues, summed, are those of the Pauli sum."""
     summed = read_pauli_sum(terms, reader)
     qubits = len(next(iter(summed)))

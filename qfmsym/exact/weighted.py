@@ -14,7 +14,7 @@ from qfmsym.core.rationals import as_fmpq, as_rational
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.layers import Layer
 from qfmsym.encoding.numbers.floats import Float, Inexact
-from qfmsym.encoding.numbers.reading import Reader, as_list, classify, is_tuple
+from qfmsym.encoding.numbers.reading import NumberReader, as_list, classify, is_tuple
 from qfmsym.exact.expansion import engine
 from qfmsym.exact.expansion.poly import Keys, Poly, key_array
 from qfmsym.exact.frequencies.packing import Packing, gate_keys, packed
@@ -40,7 +40,7 @@ def _read(given: Any) -> tuple[list[Any], bool]:
         any(isinstance(v, sympy.Expr) for v in values),
     )
     exact = (
-        [Reader().number(item, "probability") for item in items]
+        [NumberReader().number(item, "probability") for item in items]
         if has_terms or len(floats) <= 256
         else None
     )

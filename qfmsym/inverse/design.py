@@ -17,7 +17,7 @@ from qfmsym.core.progress import progress_bar
 from qfmsym.encoding import families
 from qfmsym.encoding.combine import stack
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.encoding.numbers.reading import Reader, public, read_count, read_positive
+from qfmsym.encoding.numbers.reading import NumberReader, public, read_count, read_positive
 from qfmsym.exact.profile import redundancy
 from qfmsym.inverse.annealing import annealing
 from qfmsym.inverse.bounds import bounding, first_ceiling
@@ -182,7 +182,8 @@ def _encoding(space: Space, state: np.ndarray, unit: Any) -> Encoding:
 
 def _read_span(max_span: Any) -> Fraction | None:
     if max_span is not None and not (
-        isinstance(span := Reader().number(max_span, "max_span"), int | Fraction) and span >= 0
+        isinstance(span := NumberReader().number(max_span, "max_span"), int | Fraction)
+        and span >= 0
     ):
         raise QfmsymError(
             f"max_span must be a number of at least 0, or None; got {shown(max_span)}."

@@ -9,7 +9,7 @@ from qfmsym.core.errors import MAX_BYTES, Cost, QfmsymError, TooLarge, magnitude
 from qfmsym.encoding import families
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.lattice import Lattice, span
-from qfmsym.encoding.numbers.reading import Reader, read_count
+from qfmsym.encoding.numbers.reading import NumberReader, read_count
 from qfmsym.exact.expansion import engine
 from qfmsym.exact.expansion.poly import Poly, key_array
 from qfmsym.exact.frequencies.packing import Packing, packing_for
@@ -103,7 +103,7 @@ def solutions(
 
 def _count(value: Any, omega: Any) -> int:
     with suppress(QfmsymError):
-        if isinstance(count := Reader().number(value, "count"), int) and count >= 0:
+        if isinstance(count := NumberReader().number(value, "count"), int) and count >= 0:
             return count
     raise QfmsymError(
         f"A count must be a whole number, and not negative; got {shown(value)} at {shown(omega)}. "
@@ -113,7 +113,7 @@ def _count(value: Any, omega: Any) -> int:
 
 def _read(profile: Any) -> tuple[Lattice, Packing, dict[int, int]]:
     frequencies, values = columns(profile, "profile")
-    points = Reader().points(frequencies, "frequency")
+    points = NumberReader().points(frequencies, "frequency")
     lattice, ((_, *vectors),) = span([[(0,) * len(points[0]), *points]], len(points[0]))
     # Twice the reach, so that no difference of two frequencies is taken for a third.
     packing = packing_for([2 * max(map(abs, column)) for column in zip(*vectors)])

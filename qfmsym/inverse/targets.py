@@ -13,7 +13,7 @@ import sympy
 from qfmsym.core.errors import QfmsymError, TooLarge, shown
 from qfmsym.core.rationals import as_fraction
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.encoding.numbers.reading import Reader, classify, public, read_count
+from qfmsym.encoding.numbers.reading import NumberReader, classify, public, read_count
 from qfmsym.exact.frequencies.packing import packing_for
 from qfmsym.exact.frequencies.series import Series
 from qfmsym.exact.frequencies.spectrum import Spectrum
@@ -129,7 +129,7 @@ def _whole(table: Mapping[int, Any]) -> tuple[dict[int, int], bool]:
 
 
 def _from_columns(frequencies: list[Any], values: list[Any]) -> Target:
-    points = Reader().points(frequencies, "frequency")
+    points = NumberReader().points(frequencies, "frequency")
     if odd := [
         omega
         for omega, point in zip(frequencies, points)

@@ -11,7 +11,7 @@ from scipy.sparse import issparse
 
 from qfmsym.core.errors import Cost, QfmsymError, shown
 from qfmsym.encoding.numbers.floats import Float, read_float
-from qfmsym.encoding.numbers.reading import Reader, classify
+from qfmsym.encoding.numbers.reading import NumberReader, classify
 
 _ROUNDING = 2e-15
 _MAX_RECOGNISED = 300  # different values in a matrix
@@ -73,7 +73,7 @@ def _recognised(value: float, scale: float) -> sympy.Expr | None:
     """A short rational, the root of one, or the cosine of a simple angle. Rounding is that of the largest entry."""
     if abs(value) <= _ROUNDING * scale:
         return sympy.S.Zero
-    if (plain := sympy.S(Reader().number(value, "matrix entry"))).is_Rational:
+    if (plain := sympy.S(NumberReader().number(value, "matrix entry"))).is_Rational:
         return plain
     if fraction := _simple(value, 1000, _ROUNDING * min(scale, 1000)):
         return sympy.S(fraction)

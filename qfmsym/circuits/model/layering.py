@@ -23,7 +23,7 @@ from qfmsym.core.errors import TooLarge
 from qfmsym.encoding.eigenvalues import require_dense
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.layers import Factor, Layer, Points, rotation
-from qfmsym.encoding.numbers.reading import Point, simplest
+from qfmsym.encoding.numbers.reading import PerFeature, simplest
 
 MAX_COUPLED_QUBITS = 20
 _MAX_LISTED_QUBITS = 8  # up to here even independent rotations are listed as one gate
@@ -100,16 +100,16 @@ class Cluster:
         return self._diagonalized[0]
 
     @cached_property
-    def eigenvalues(self) -> tuple[list[Point], np.ndarray]:
+    def eigenvalues(self) -> tuple[list[PerFeature], np.ndarray]:
         """Some points and, for each joint eigenvector, the position of its own among them."""
-        points: list[Point] = [(0,) * len(self.uploads[0].slopes)]
+        points: list[PerFeature] = [(0,) * len(self.uploads[0].slopes)]
         labels = np.zeros(1, int)
         for upload, own_labels in zip(self.uploads, self._diagonalized[1]):
             points, labels = _with_upload(points, labels, upload, own_labels)
         return points, labels
 
     @cached_property
-    def _independent_slopes(self) -> list[Point] | None:
+    def _independent_slopes(self) -> list[PerFeature] | None:
         """The slopes of each Pauli string, if this is a wide cluster of independent ones.
 
         Strings are independent if none is a product of others, as in a chain or a tree of ZZ
@@ -117,7 +117,7 @@ class Cluster:
         """
         if len(self.qubits) <= _MAX_LISTED_QUBITS:
             return None
-        totals: dict[int, Point] = {}
+        totals: dict[int, PerFeature] = {}
         for step, slopes in self.uploads:
             if not step.is_pauli_rotation:
                 return None
@@ -150,18 +150,18 @@ class Cluster:
         return [Points(tuple(points[label] for label in labels.tolist()))]
 
 
-def _sum(first: Point, second: Point) -> Point:
+def _sum(first: PerFeature, second: PerFeature) -> PerFeature:
     return tuple(simplest(a + b) if b != 0 else a for a, b in zip(first, second))
 
 
 def _with_upload(
-    points: Sequence[Point], labels: np.ndarray, upload: Upload, own_labels: np.ndarray
-) -> tuple[list[Point], np.ndarray]:
+    points: Sequence[PerFeature], labels: np.ndarray, upload: Upload, own_labels: np.ndarray
+) -> tuple[list[PerFeature], np.ndarray]:
     """Add an upload's eigenvalues to ``points``. The labels give each eigenvector's place in both."""
     values = upload.step.diagonal.values
     shares = [tuple(simplest(slope * value) for slope in upload.slopes) for value in values]
     pairs, pair_of_vector = np.unique(labels * len(shares) + own_labels, return_inverse=True)
-    places: dict[Point, int] = {}
+    places: dict[PerFeature, int] = {}
     place_of_pair = []
     for pair in pairs.tolist():
         earlier, own = divmod(pair, len(shares))

@@ -12,7 +12,7 @@ from scipy.sparse import issparse
 from qfmsym.circuits.model.constants import Constant
 from qfmsym.circuits.model.steps import applied
 from qfmsym.core.errors import QfmsymError, shown
-from qfmsym.encoding.numbers.reading import Number, Reader
+from qfmsym.encoding.numbers.reading import Number, NumberReader
 from qfmsym.encoding.pauli_sums import PauliString, read_pauli_sum
 from qfmsym.printing.typesetting import as_text, listed
 
@@ -101,7 +101,7 @@ def read_observable(given: Any, qubits: int | None = None) -> Observable:
     if isinstance(given, PauliSum | MatrixObservable):
         return given
     if isinstance(given, str | Mapping) and not issparse(given):
-        terms = read_pauli_sum({given: 1} if isinstance(given, str) else given, Reader())
+        terms = read_pauli_sum({given: 1} if isinstance(given, str) else given, NumberReader())
         if symbols := sympy.Tuple(*terms.values()).free_symbols:
             raise QfmsymError(
                 f"The coefficients of an observable must be numbers; got the symbols {shown(symbols)}."

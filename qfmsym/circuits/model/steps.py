@@ -14,7 +14,7 @@ import sympy
 from qfmsym.circuits.model.constants import Constant
 from qfmsym.core.errors import Cost, magnitude
 from qfmsym.encoding.hamiltonians import matrix_eigenvalues
-from qfmsym.encoding.numbers.reading import Number, Point, Reader, simplest
+from qfmsym.encoding.numbers.reading import Number, NumberReader, PerFeature, simplest
 
 PAULIS = {
     "I": np.eye(2),
@@ -70,7 +70,9 @@ class Dense:
 
     @cached_property
     def _ascending(self) -> Diagonal:
-        return Diagonal(tuple(sorted(matrix_eigenvalues(self.matrix.given, Reader()), key=float)))
+        return Diagonal(
+            tuple(sorted(matrix_eigenvalues(self.matrix.given, NumberReader()), key=float))
+        )
 
     @property
     def values(self) -> tuple[Number, ...]:
@@ -170,7 +172,7 @@ class Upload(NamedTuple):
     """The part of a step that moves with the inputs. Its angle is ``slopes`` times those."""
 
     step: Step
-    slopes: Point
+    slopes: PerFeature
 
     @property
     def qubits(self) -> tuple[int, ...]:

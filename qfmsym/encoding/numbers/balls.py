@@ -17,7 +17,7 @@ from qfmsym.encoding.numbers.reading import Number
 BITS = 320
 
 
-class Ball(NamedTuple):
+class Estimate(NamedTuple):
     """A number within ``radius`` of ``value``; ``grain`` is as for `Inexact`."""
 
     value: Fraction
@@ -59,13 +59,13 @@ def approximate(constant: Number, bits: int = BITS) -> Fraction:
     return as_fraction(sympy.Rational(value))
 
 
-def ball(constant: Number, bits: int = BITS) -> Ball:
+def ball(constant: Number, bits: int = BITS) -> Estimate:
     """Evaluate ``constant``, and carry the uncertainty of the floats in it through to first order."""
     if isinstance(constant, Inexact):
-        return Ball(constant.value, constant.radius, constant.grain)
+        return Estimate(constant.value, constant.radius, constant.grain)
     value = approximate(constant, bits)
     if not isinstance(constant, sympy.Expr):
-        return Ball(value)
+        return Estimate(value)
     radius = abs(value) / 2**bits
     grain = Fraction(0)
     for atom in constant.atoms(Inexact):
@@ -73,4 +73,4 @@ def ball(constant: Number, bits: int = BITS) -> Ball:
         error = abs(approximate(constant.xreplace({atom: moved}), bits) - value)
         radius += error
         grain = max(grain, error * atom.grain / atom.radius)
-    return Ball(value, radius, grain)
+    return Estimate(value, radius, grain)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
-from qfmsym.encoding.numbers.balls import Ball
+from qfmsym.encoding.numbers.balls import Estimate
 from qfmsym.encoding.numbers.floats import log2
 from qfmsym.encoding.numbers.relations import reduced_rows
 
@@ -12,18 +12,18 @@ Relation = Mapping[int, int]
 """Non-zero coefficients by position in a list of numbers, whose sum is about 0."""
 
 
-def _residual(relation: Relation, numbers: Sequence[Ball]) -> Fraction:
+def _residual(relation: Relation, numbers: Sequence[Estimate]) -> Fraction:
     return abs(sum((c * numbers[i].value for i, c in relation.items()), Fraction(0)))
 
 
-def holds(relation: Relation, numbers: Sequence[Ball]) -> bool:
+def holds(relation: Relation, numbers: Sequence[Estimate]) -> bool:
     """Whether the relation is true within rounding, with no term so small that it is lost in it."""
     error = sum(abs(c) * numbers[i].radius for i, c in relation.items())
     return _residual(relation, numbers) <= error and all(numbers[i].value > error for i in relation)
 
 
 def is_significant(
-    relation: Relation, numbers: Sequence[Ball], pool: int, tests: int, floor: Fraction
+    relation: Relation, numbers: Sequence[Estimate], pool: int, tests: int, floor: Fraction
 ) -> bool:
     """Whether the relation holds, and random numbers would hardly ever show one as simple and as close.
 
@@ -46,7 +46,7 @@ def is_significant(
     return math.log2(as_simple * tests) + log2(window / max(x.value - floor, x.radius)) < threshold
 
 
-def short_relations(positions: Sequence[int], numbers: Sequence[Ball]) -> Iterator[Relation]:
+def short_relations(positions: Sequence[int], numbers: Sequence[Estimate]) -> Iterator[Relation]:
     """Candidates among the numbers at ``positions``, by lattice reduction."""
     tolerance = max(numbers[i].radius for i in positions) / 4
     for row in reduced_rows([numbers[i].value for i in positions], tolerance):

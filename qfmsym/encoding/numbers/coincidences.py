@@ -13,7 +13,7 @@ import numpy as np
 import sympy
 
 from qfmsym.core.errors import TooLarge
-from qfmsym.encoding.numbers.balls import Ball, ball
+from qfmsym.encoding.numbers.balls import Estimate, ball
 from qfmsym.encoding.numbers.chance import Relation, holds, is_significant, short_relations
 from qfmsym.encoding.numbers.elimination import Elimination, combined
 from qfmsym.encoding.numbers.equal_sums import as_arrays, equal_sums
@@ -33,7 +33,7 @@ _CLUSTER = 4
 class _Entry(NamedTuple):
     """A positive number, which is ``share`` times ``term``."""
 
-    number: Ball
+    number: Estimate
     term: sympy.Expr
     share: Fraction
 
@@ -127,20 +127,20 @@ def _entries(terms: Iterable[sympy.Expr], rationals: Iterable[Fraction]) -> list
     """List the sizes of the terms and of some of the rationals, in ascending order."""
     others = sorted({abs(rational) for rational in rationals} - {0, 1})
     others = others[:: 1 + len(others) // _MAX_RATIONALS]
-    entries = [_Entry(Ball(rational), sympy.S.One, rational) for rational in others]
+    entries = [_Entry(Estimate(rational), sympy.S.One, rational) for rational in others]
     for term in terms:
         number = ball(term)
         sign = Fraction(1 if number.value > 0 else -1)
         entries.append(_Entry(number._replace(value=abs(number.value)), term, sign))
 
-    def order(entry: _Entry) -> tuple[float, Ball, int]:
+    def order(entry: _Entry) -> tuple[float, Estimate, int]:
         operations = sympy.count_ops(entry.term) if entry.term.args else 0
         return log2(entry.number.value), entry.number, operations
 
     return sorted(entries, key=order)
 
 
-def _are_equal_floats(a: Ball, b: Ball) -> bool:
+def _are_equal_floats(a: Estimate, b: Estimate) -> bool:
     return bool(a.grain or b.grain) and abs(a.value - b.value) <= a.radius + b.radius
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qfmsym.encoding.numbers.balls import Ball
+from qfmsym.encoding.numbers.balls import Estimate
 from qfmsym.encoding.numbers.floats import log2
 from qfmsym.encoding.numbers.gaps import (
     BEYOND_CHANCE,
@@ -39,7 +39,7 @@ class EqualSums(NamedTuple):
     are_suspicious: bool
 
 
-def as_arrays(numbers: Sequence[Ball]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def as_arrays(numbers: Sequence[Estimate]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the values, radii and grains of ascending numbers as floats, scaled to about 1."""
     scale = Fraction(2) ** int(log2(numbers[-1].value))
     values, radii, grains = np.array(
@@ -50,7 +50,7 @@ def as_arrays(numbers: Sequence[Ball]) -> tuple[np.ndarray, np.ndarray, np.ndarr
     return values, radii, grains
 
 
-def equal_sums(numbers: Sequence[Ball], has_symmetry: bool) -> EqualSums:
+def equal_sums(numbers: Sequence[Estimate], has_symmetry: bool) -> EqualSums:
     """Find the equal sums of ascending numbers, and judge them against chance.
 
     ``has_symmetry`` says that the numbers repeat, as a spectrum's do and random ones never would.
@@ -113,7 +113,7 @@ def _count_trusted(distances: np.ndarray, rate: float) -> int:
     return int(cuts[-1]) + 1 if len(cuts) else 0
 
 
-def precisely_equal_sums(numbers: Sequence[Ball]) -> Equalities:
+def precisely_equal_sums(numbers: Sequence[Estimate]) -> Equalities:
     """Find the equal sums of ascending numbers whose many digits leave no room for chance."""
     radius = max(number.radius for number in numbers)
     values = np.array([number.value // radius for number in numbers], dtype=object)

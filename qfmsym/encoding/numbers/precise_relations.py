@@ -6,7 +6,7 @@ from fractions import Fraction
 import sympy
 
 from qfmsym.core.errors import TooLarge
-from qfmsym.encoding.numbers.balls import Ball, approximate, ball
+from qfmsym.encoding.numbers.balls import Estimate, approximate, ball
 from qfmsym.encoding.numbers.chance import holds, short_relations
 from qfmsym.encoding.numbers.elimination import Elimination
 from qfmsym.encoding.numbers.equal_sums import precisely_equal_sums
@@ -31,7 +31,7 @@ def dependent_eigenvalues(
     atoms = sympy.Tuple(*terms).atoms(Precise)
     bits = max(int(log2(atom.value / atom.radius)) for atom in atoms) + _CONFIRMING_BITS
     balls = {
-        term: Ball(approximate(term, bits), abs(approximate(term)) / 2**bits) for term in exact
+        term: Estimate(approximate(term, bits), abs(approximate(term)) / 2**bits) for term in exact
     }
     balls |= {term: ball(term, bits) for term in terms}
 
@@ -78,12 +78,14 @@ def _is_one_term(combination: Combination) -> bool:
     return [abs(share) for share in combination.values()] == [1]
 
 
-def _positive(combination: Combination, balls: dict[sympy.Expr, Ball]) -> tuple[Ball, Combination]:
+def _positive(
+    combination: Combination, balls: dict[sympy.Expr, Estimate]
+) -> tuple[Estimate, Combination]:
     """Evaluate a combination, and change its sign if it is negative."""
     value = sum((share * balls[term].value for term, share in combination.items()), Fraction(0))
     radius = sum(
         (abs(share) * balls[term].radius for term, share in combination.items()), Fraction(0)
     )
     if value < 0:
-        return Ball(-value, radius), {term: -share for term, share in combination.items()}
-    return Ball(value, radius), combination
+        return Estimate(-value, radius), {term: -share for term, share in combination.items()}
+    return Estimate(value, radius), combination

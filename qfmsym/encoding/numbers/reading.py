@@ -24,7 +24,7 @@ Number: TypeAlias = "int | Fraction | sympy.Expr"
 Size: TypeAlias = "int | sympy.Expr"
 """A whole number, or a symbolic expression that stands for one."""
 
-Point: TypeAlias = "tuple[Number, ...]"
+PerFeature: TypeAlias = "tuple[Number, ...]"
 """One number for each feature."""
 
 
@@ -130,7 +130,7 @@ def _not_finite(value: Any, role: str) -> QfmsymError:
     return QfmsymError(f"Each {role} must be finite, not NaN or infinity; got {shown(value)}.")
 
 
-class Reader:
+class NumberReader:
     """Reads numbers exactly, and records how each float among them was read."""
 
     def __init__(self) -> None:
@@ -155,7 +155,7 @@ class Reader:
             for value in classified
         ]
 
-    def points(self, values: list[Any], role: str) -> list[Point]:
+    def points(self, values: list[Any], role: str) -> list[PerFeature]:
         """Numbers, or tuples with one number for each feature."""
         if not any(map(is_tuple, dict(zip(map(type, values), values)).values())):
             return list(zip(self.numbers(values, role)))
@@ -190,13 +190,13 @@ def read_size(value: Any, name: str, least: int) -> Size:
     """A whole number of at least ``least``, or a symbol that may stand for one."""
     if isinstance(value, sympy.Expr) and value.free_symbols:
         if value.is_integer is not False and not (value - least).is_negative:
-            return Reader().number(value, name)
+            return NumberReader().number(value, name)
     elif isinstance(value, bool):
         pass
     elif isinstance(value, numbers.Rational) or (
         isinstance(value, numbers.Real) and math.isfinite(value)
     ):
-        size = Reader().number(value, name)
+        size = NumberReader().number(value, name)
         if isinstance(size, int) and size >= least:
             return size
     raise QfmsymError(

@@ -17,10 +17,10 @@ import sympy
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.lattice import Lattice, Vector, span
-from qfmsym.encoding.numbers.balls import Ball, ball
+from qfmsym.encoding.numbers.balls import Estimate, ball
 from qfmsym.encoding.numbers.floats import Float, Inexact, read_float
 from qfmsym.encoding.numbers.precision import narrowed
-from qfmsym.encoding.numbers.reading import Number, Reader, classify, is_tuple, simplest
+from qfmsym.encoding.numbers.reading import Number, NumberReader, classify, is_tuple, simplest
 from qfmsym.exact.frequencies.packing import Packing
 
 _LEAST_WIDENED = 1e-6  # a smaller float with few bits is the noise around 0, and no float32
@@ -34,8 +34,8 @@ class Query(NamedTuple):
     given: Float | None
 
     @property
-    def ball(self) -> Ball:
-        return Ball(self.given.value, self.given.rounding) if self.given else ball(self.number)
+    def ball(self) -> Estimate:
+        return Estimate(self.given.value, self.given.rounding) if self.given else ball(self.number)
 
     @property
     def symbols(self) -> set[sympy.Symbol]:
@@ -57,7 +57,7 @@ def read_frequency(omega: Any, features: int) -> list[Query]:
 def _query(given: Any) -> Query:
     value = classify(given, "frequency")
     if not isinstance(value, Float):
-        return Query(Reader().number(value, "frequency"), None)
+        return Query(NumberReader().number(value, "frequency"), None)
     if abs(value.value) > _LEAST_WIDENED:
         (value,) = narrowed([value])
     return Query(simplest(read_float(value)), value)

@@ -15,7 +15,7 @@ from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.encoding.lattice import Lattice, Vector
 from qfmsym.encoding.layers import Factor, Points
 from qfmsym.encoding.numbers.precise_relations import MAX_SEARCHED
-from qfmsym.encoding.numbers.reading import Point
+from qfmsym.encoding.numbers.reading import PerFeature
 from qfmsym.encoding.product import Multiset, Power, Product, Run, free_sizes
 from qfmsym.exact.expansion import engine
 from qfmsym.exact.expansion.blocks import nearest_divmod
@@ -70,10 +70,10 @@ def packing_for(reach: Sequence[int]) -> Packing:
     return Packing(tuple(reach), tuple(reversed(strides)))
 
 
-def keys_of(points: Sequence[Point], lattice: Lattice, packing: Packing) -> list[int]:
+def keys_of(points: Sequence[PerFeature], lattice: Lattice, packing: Packing) -> list[int]:
     """The key of each point's difference from the first. They are eigenvalues of one gate of the lattice's encoding."""
 
-    def key(point: Point) -> int:
+    def key(point: PerFeature) -> int:
         parts = (
             lattice.coordinates(i, value - first)
             for i, (value, first) in enumerate(zip(point, points[0]))
