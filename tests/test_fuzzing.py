@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import qfmsym as qf
+from qfmsym.claims.counting.notation import kernels
 from qfmsym.claims.files import parse_claims
-from qfmsym.claims.notation import kernels
 from qfmsym.cli.circuit import _pauli_sum
 from qfmsym.cli.options import read_numbers
 from qfmsym.encoding.numbers.text import parse

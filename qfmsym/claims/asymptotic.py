@@ -15,13 +15,13 @@ from qfmsym.asymptotics.enclosure import enclose
 from qfmsym.asymptotics.gaussian import laplace
 from qfmsym.asymptotics.saddle import saddle_point
 from qfmsym.asymptotics.unknown_lattice import AssumedGcd
-from qfmsym.claims.counts import Instance, is_generic
+from qfmsym.claims.counting.counts import SizedEncoding, is_generic
+from qfmsym.claims.counting.instances import frequencies, in_turn
+from qfmsym.claims.counting.notation import COUNTS, FREQUENCIES, SIZE
 from qfmsym.claims.growing.depths import ladders
 from qfmsym.claims.growing.errors import RatioError
 from qfmsym.claims.growing.hypotheses import AsymptoticClaim, counts_in, frequency_of
 from qfmsym.claims.growing.verdicts import confirming_depth, decide_on_paths
-from qfmsym.claims.instances import frequencies, in_turn
-from qfmsym.claims.notation import COUNTS, FREQUENCIES, SIZE
 from qfmsym.core.errors import QfmsymError
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.product import Run
@@ -29,16 +29,11 @@ from qfmsym.exact.coefficient import redundancy_at
 from qfmsym.numeric.evaluation import accurate
 from qfmsym.proof.decision import default_limit
 from qfmsym.proof.instances import Point, holding, points, specialized
-from qfmsym.proof.limits import (
-    INSTANCES,
-    Limit,
-    by_general_limit,
-    by_limits_at,
-    exact_limit,
-    settled,
-)
+from qfmsym.proof.limits import by_general_limit, by_limits_at, exact_limit
 from qfmsym.proof.model.domains import without
+from qfmsym.proof.model.limit import Limit
 from qfmsym.proof.model.verdict import Verdict, weakest
+from qfmsym.proof.parameters import LIMIT_INSTANCES, confirmed_pass
 from qfmsym.symbolic.indexed import Entry, fits
 from qfmsym.symbolic.named import Mod
 from qfmsym.symbolic.normal_form import OutOfReach
@@ -230,7 +225,7 @@ class _Equivalence:
         claim = self.claim
         if not claim.omega:
             return [point]
-        small = frequencies(Instance(encoding.subs(claim.depth, 2)), False, seed)
+        small = frequencies(SizedEncoding(encoding.subs(claim.depth, 2)), False, seed)
         fitting = [frequency for frequency in small if all(map(fits, frequency, claim.omega))]
         return in_turn(
             [point | dict(zip(claim.omega, frequency)) for frequency in fitting], seed * share
@@ -273,7 +268,9 @@ class _Equivalence:
     def has_instances(self) -> bool:
         """Whether the conditions on ω leave any instance."""
         with suppress(OutOfReach):
-            return not self.claim.domain.has(*self.claim.omega) or any(self._instances(INSTANCES))
+            return not self.claim.domain.has(*self.claim.omega) or any(
+                self._instances(LIMIT_INSTANCES)
+            )
         return True
 
     def _confirmed(self, refutation: Verdict) -> Verdict:
@@ -296,12 +293,14 @@ class _Equivalence:
 
     def decided(self) -> Verdict:
         general = self._general()
-        most = INSTANCES // 4 if self.drift else INSTANCES
+        most = LIMIT_INSTANCES // 4 if self.drift else LIMIT_INSTANCES
         try:
             instances = self._instances(4 if general else most)
             tested = by_limits_at(instances, self.claim.limit, self.domain, general)
             return (
-                self._confirmed(tested) if tested.status == "refuted" else settled(general, tested)
+                self._confirmed(tested)
+                if tested.status == "refuted"
+                else confirmed_pass(general, tested)
             )
         except OutOfReach as failure:
             return Verdict("undecided", f"the limit of the ratio, but {failure}")

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import sympy
 
 from qfmsym.asymptotics.unknown_lattice import AssumedGcd
-from qfmsym.claims.notation import (
+from qfmsym.claims.counting.notation import (
     CONTINUOUS,
     COUNTS,
     FREQUENCIES,
@@ -22,28 +22,28 @@ from qfmsym.claims.redundancies import decide_for, symbols_in_their_roles
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.exact.frequencies.matching import matched_frequency
+from qfmsym.proof.closed_forms import decide_or_search
 from qfmsym.proof.identities import INSTANCES
-from qfmsym.proof.limits import Limit
 from qfmsym.proof.model.assumptions import assumed_symbols, taken_as_complex
 from qfmsym.proof.model.hypotheses import Reading
+from qfmsym.proof.model.limit import Limit
 from qfmsym.proof.model.statement import Statement
 from qfmsym.proof.model.verdict import Verdict, weakest
-from qfmsym.proof.search import decide_or_search
 from qfmsym.symbolic.indexed import Entry, labels
 from qfmsym.tex.formulas.notation import Notation, Shape, symbol_name
 from qfmsym.tex.statements import Context
 
-Part: TypeAlias = str | sympy.Basic
+TextOrSympy: TypeAlias = str | sympy.Basic
 """A side of a claim or a clause, in LaTeX or in SymPy."""
 
 _OF_THE_ENCODING = frozenset([COUNTS, FREQUENCIES, SIZE])
 
 
-def _texts(parts: Sequence[Part]) -> list[str]:
+def _texts(parts: Sequence[TextOrSympy]) -> list[str]:
     return [part for part in parts if isinstance(part, str)]
 
 
-def _formulas(parts: Sequence[Part]) -> sympy.Tuple:
+def _formulas(parts: Sequence[TextOrSympy]) -> sympy.Tuple:
     return sympy.Tuple(*(part for part in parts if not isinstance(part, str)))
 
 
@@ -158,7 +158,7 @@ def _require_an_identity(statement: Statement, given: Set[sympy.Symbol]) -> None
         )
 
 
-def _what_the_text_was(parts: Sequence[Part], statement: Statement) -> Any:
+def _what_the_text_was(parts: Sequence[TextOrSympy], statement: Statement) -> Any:
     """Return the side that the only text was read as, or the whole statement if it is more."""
     texts = _texts(parts)
     if not texts:
@@ -169,8 +169,8 @@ def _what_the_text_was(parts: Sequence[Part], statement: Statement) -> Any:
 
 
 def identity_verdict(
-    parts: Sequence[Part],
-    where: Sequence[Part],
+    parts: Sequence[TextOrSympy],
+    where: Sequence[TextOrSympy],
     asymptotic: Any = False,
     instances: int = INSTANCES,
     decide: Callable[[Statement, int], Verdict] = decide_or_search,
@@ -304,7 +304,11 @@ def _about_the_encoding(
 
 
 def formula_verdict(
-    formula: Part, encoding: Encoding, omega: Any, where: Sequence[Part], asymptotic: Any = False
+    formula: TextOrSympy,
+    encoding: Encoding,
+    omega: Any,
+    where: Sequence[TextOrSympy],
+    asymptotic: Any = False,
 ) -> Verdict:
     """Return the verdict on a formula for r_ω or Ω, or on the claims about them in a text."""
     frequency = _frequency(omega, encoding)

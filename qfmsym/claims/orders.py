@@ -14,14 +14,14 @@ from qfmsym.claims.asymptotic import (
     obstacle,
     stronger,
 )
+from qfmsym.claims.counting.notation import COUNTS
 from qfmsym.claims.growing.errors import RemainderError, orders_in
 from qfmsym.claims.growing.hypotheses import AsymptoticClaim, counts_in, frequency_of
 from qfmsym.claims.growing.verdicts import decide_on_paths, outgrows_when_counted
-from qfmsym.claims.notation import COUNTS
 from qfmsym.core.errors import QfmsymError
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.proof.identities import decide_identity
-from qfmsym.proof.limits import Limit
+from qfmsym.proof.model.limit import Limit
 from qfmsym.proof.model.verdict import Verdict
 from qfmsym.symbolic.indexed import BigO
 

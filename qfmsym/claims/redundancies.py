@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import sympy
 
 from qfmsym.claims.asymptotic import decide_equivalence, limit_of
-from qfmsym.claims.counts import generic_symbols
+from qfmsym.claims.counting.counts import generic_symbols
+from qfmsym.claims.counting.instances import tested_for
+from qfmsym.claims.counting.notation import CONTINUOUS, COUNTS, FREQUENCIES, SIZE
 from qfmsym.claims.growing.stated_orders import states_an_order, with_orders_as_bounds
-from qfmsym.claims.instances import tested_for
-from qfmsym.claims.notation import CONTINUOUS, COUNTS, FREQUENCIES, SIZE
 from qfmsym.claims.orders import decide_expansion
 from qfmsym.core.errors import QfmsymError
 from qfmsym.encoding.encoding import Encoding
@@ -17,7 +17,7 @@ from qfmsym.exact.coefficient import redundancy_at
 from qfmsym.exact.formulas.integral import cauchy_integral
 from qfmsym.proof.decision import as_equivalence, decide_link
 from qfmsym.proof.identities import proof_of_zero
-from qfmsym.proof.instances.comparison import Comparison
+from qfmsym.proof.instances.comparison import NumberRelation
 from qfmsym.proof.model.domains import relevant
 from qfmsym.proof.model.statement import Link, Statement
 from qfmsym.proof.model.verdict import Verdict, weakest
@@ -143,7 +143,7 @@ def _decide_link(link: Link, statement: Statement, encoding: Encoding) -> Verdic
     method = _proof(lhs - rhs, encoding, domain) if relation == "=" else None
     # A proof is tested too, on fewer instances, so that a fault in it cannot pass unseen.
     few, most = (8, 120) if sides.has(sympy.Integral) else (38, _INSTANCES if omega else 300)
-    claim = Comparison(lhs, relation, rhs)
+    claim = NumberRelation(lhs, relation, rhs)
     verdict = tested_for(
         claim,
         sympy.Tuple(lhs, rhs),

@@ -26,7 +26,7 @@ def _target(file: Path | None, flat: int | None, values: str | None, formula: st
 
         return read_target_file(file)
     if formula is not None:
-        from qfmsym.claims.notation import kernels
+        from qfmsym.claims.counting.notation import kernels
         from qfmsym.core import worker
         from qfmsym.tex.statements import Context
 

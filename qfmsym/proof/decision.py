@@ -7,12 +7,13 @@ from itertools import count
 import sympy
 
 from qfmsym.core.errors import QfmsymError
-from qfmsym.proof.existence import UNSATISFIED, is_satisfiable
 from qfmsym.proof.identities import INSTANCES, decide_identity
 from qfmsym.proof.instances import on_instances
+from qfmsym.proof.instances.existence import UNSATISFIED, is_satisfiable
 from qfmsym.proof.limit_values import decide_values
-from qfmsym.proof.limits import Limit, decide_limit
+from qfmsym.proof.limits import decide_limit
 from qfmsym.proof.model.domains import relevant
+from qfmsym.proof.model.limit import Limit
 from qfmsym.proof.model.statement import Link, Statement
 from qfmsym.proof.model.verdict import Verdict, weakest
 from qfmsym.proof.ranges import across_ranges

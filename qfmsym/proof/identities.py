@@ -6,9 +6,9 @@ import sympy
 
 from qfmsym.proof.cases import by_cases
 from qfmsym.proof.continuity import may_divide
-from qfmsym.proof.existence import may_diverge, why_empty
 from qfmsym.proof.induction import by_common_ratio, by_induction
 from qfmsym.proof.instances import on_instances
+from qfmsym.proof.instances.existence import may_diverge, why_empty
 from qfmsym.proof.model.domains import equations_of, residue_classes, shift_of, solutions
 from qfmsym.proof.model.verdict import Verdict
 from qfmsym.proof.series_claims import check_series

@@ -8,14 +8,15 @@ import sympy
 
 from qfmsym.numeric.values import Undefined
 from qfmsym.proof.growth.expansion import Expander
-from qfmsym.proof.growth.paths import Limit, Path, is_complex, paths_to
+from qfmsym.proof.growth.paths import LimitPath, paths_to
 from qfmsym.proof.growth.values import VISIBLE, limits_of
 from qfmsym.proof.identities import decide_identity, proof_of_zero
 from qfmsym.proof.instances import on_instances
 from qfmsym.proof.model.domains import without
+from qfmsym.proof.model.limit import Limit
 from qfmsym.proof.model.verdict import Verdict, Witness
 from qfmsym.proof.parameters import for_all_values
-from qfmsym.symbolic.indexed import BigO
+from qfmsym.symbolic.indexed import BigO, is_complex
 from qfmsym.symbolic.normal_form import OutOfReach
 from qfmsym.symbolic.sums import inner_of, whole_counts, with_own_variables
 
@@ -23,11 +24,11 @@ _INSTANCES = 400
 _INFINITIES = (sympy.oo, -sympy.oo, sympy.zoo)
 
 
-class _Approach(NamedTuple):
+class _Approached(NamedTuple):
     """A value that an expression approaches along a path."""
 
     expr: sympy.Expr
-    path: Path
+    path: LimitPath
     value: sympy.Expr
 
     def is_borne_out(self, claimed: sympy.Expr | None = None) -> bool:
@@ -41,7 +42,7 @@ class _Approach(NamedTuple):
 
 
 class _NoLimit(OutOfReach):
-    def __init__(self, node: sympy.Limit, approaches: list[_Approach]) -> None:
+    def __init__(self, node: sympy.Limit, approaches: list[_Approached]) -> None:
         super().__init__("a limit in it does not exist")
         self.node = node
         self.approaches = approaches
@@ -110,7 +111,7 @@ class _Limits:
     def __init__(self, claim: sympy.Tuple, domain: sympy.Basic) -> None:
         self._claim = claim
         self._domain = domain
-        self.approaches: dict[sympy.Limit, _Approach] = {}
+        self.approaches: dict[sympy.Limit, _Approached] = {}
 
     def __call__(self, side: sympy.Expr) -> sympy.Expr:
         return side.replace(lambda node: isinstance(node, sympy.Limit), self._value)
@@ -125,7 +126,9 @@ class _Limits:
             raise Undefined
         try:
             found = [
-                _Approach(expr, path, value) for path in paths for value in self._along(expr, path)
+                _Approached(expr, path, value)
+                for path in paths
+                for value in self._along(expr, path)
             ]
         except OutOfReach:
             series = _as_infinite_series(expr, limit)
@@ -148,7 +151,7 @@ class _Limits:
         self.approaches[node] = next(each for each in found if each.path.may_be_taken)
         return first
 
-    def _along(self, expr: sympy.Expr, path: Path) -> list[sympy.Expr]:
+    def _along(self, expr: sympy.Expr, path: LimitPath) -> list[sympy.Expr]:
         def work(expand: Expander) -> list[sympy.Expr]:
             return limits_of(expand(path.along(expr)), path, expand)
 

@@ -10,27 +10,19 @@ import sympy
 from qfmsym.numeric.values import Undefined
 from qfmsym.printing.typesetting import as_text
 from qfmsym.proof.growth.expansion import Expander
-from qfmsym.proof.growth.paths import Limit, Path, is_complex, paths_to
+from qfmsym.proof.growth.paths import LimitPath, paths_to
 from qfmsym.proof.growth.sampling import can_be_sampled, sampled_limit
-from qfmsym.proof.growth.series import Series, moves
+from qfmsym.proof.growth.series import Expansion, moves
 from qfmsym.proof.growth.values import limits_of
 from qfmsym.proof.identities import proof_of_zero
 from qfmsym.proof.instances import Point, specialized
 from qfmsym.proof.limit_values import compare_values
 from qfmsym.proof.model.domains import without
+from qfmsym.proof.model.limit import Limit
 from qfmsym.proof.model.verdict import Verdict, Witness, weakest
-from qfmsym.proof.parameters import INSTANCES, at_instances, for_all_values, settled
+from qfmsym.proof.parameters import at_instances, for_all_values
+from qfmsym.symbolic.indexed import is_complex
 from qfmsym.symbolic.normal_form import OutOfReach
-
-__all__ = [
-    "INSTANCES",
-    "Limit",
-    "by_general_limit",
-    "by_limits_at",
-    "decide_limit",
-    "exact_limit",
-    "settled",
-]
 
 _SAMPLED = "in ball arithmetic out to 1e223"
 
@@ -54,7 +46,7 @@ def _folded(side: sympy.Expr, expand: Expander) -> tuple[sympy.Expr, sympy.Basic
     return cases, sympy.true
 
 
-def _ratios(sides: sympy.Tuple, path: Path, expand: Expander) -> list[sympy.Expr]:
+def _ratios(sides: sympy.Tuple, path: LimitPath, expand: Expander) -> list[sympy.Expr]:
     """Return the values that the ratio approaches. Two zeros have the ratio 1."""
     top, here = _folded(path.along(sides[0]), expand)
     bottom, there = _folded(path.along(sides[1]), expand)
@@ -75,7 +67,7 @@ def _ratios(sides: sympy.Tuple, path: Path, expand: Expander) -> list[sympy.Expr
     if first.terms and not moves(first.leading.coefficient):
         expand.leading(numerator)
     return limits_of(
-        expand(constant) * first * Series.single(1 / coefficient, scale**-1), path, expand
+        expand(constant) * first * Expansion.single(1 / coefficient, scale**-1), path, expand
     )
 
 
@@ -100,7 +92,7 @@ def _tidy(value: sympy.Expr) -> sympy.Expr:
     return sympy.factor(value, deep=True) if value.free_symbols else value
 
 
-def _by_sampling(sides: sympy.Tuple, path: Path, limit: Limit) -> Verdict:
+def _by_sampling(sides: sympy.Tuple, path: LimitPath, limit: Limit) -> Verdict:
     value = sampled_limit(sides, path) if path.is_admissible else sympy.S.One
     method = f"the ratio tends to {as_text(value, 40)} {limit}, {_SAMPLED}"
     if value is sympy.S.One:
@@ -108,7 +100,7 @@ def _by_sampling(sides: sympy.Tuple, path: Path, limit: Limit) -> Verdict:
     return Verdict("refuted", method, Witness({}, value, sympy.S.One), limit=value)
 
 
-def _on_path(sides: sympy.Tuple, path: Path, limit: Limit, fixed: sympy.Basic) -> Verdict:
+def _on_path(sides: sympy.Tuple, path: LimitPath, limit: Limit, fixed: sympy.Basic) -> Verdict:
     verdicts = []
     if can_be_sampled(sides, path):
         return _by_sampling(sides, path, limit)
@@ -126,7 +118,7 @@ def _on_path(sides: sympy.Tuple, path: Path, limit: Limit, fixed: sympy.Basic) -
     return weakest(verdicts)
 
 
-def _is_borne_out(sides: sympy.Tuple, path: Path) -> bool:
+def _is_borne_out(sides: sympy.Tuple, path: LimitPath) -> bool:
     """Tell whether direct evaluation confirms that the ratio, or its inverse, misses 1."""
     for top, bottom in (sides, reversed(sides)):
         with suppress(OutOfReach):

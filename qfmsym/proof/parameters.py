@@ -27,7 +27,7 @@ from qfmsym.proof.model.verdict import Verdict, Witness
 from qfmsym.symbolic.indexed import labels
 from qfmsym.symbolic.normal_form import OutOfReach
 
-INSTANCES = 40
+LIMIT_INSTANCES = 40
 _SPOT_CHECKS = 4
 _STARTS = 6
 _MAX_SPECIAL = 80
@@ -74,7 +74,7 @@ def at_instances(
     return Verdict("checked", f"{methods[0].method},{described(held)}", limit=methods[0].limit)
 
 
-def settled(general: Verdict | None, tested: Verdict) -> Verdict:
+def confirmed_pass(general: Verdict | None, tested: Verdict) -> Verdict:
     """Return a general pass, unless the instances refute it or show it to be empty."""
     if general and tested.status != "refuted" and tested.method != NO_INSTANCE:
         return general
@@ -93,7 +93,7 @@ def _is_exact(point: Point) -> bool:
     )
 
 
-class _Instances:
+class _FixedValues:
     """The values of the fixed symbols at which a claim is judged."""
 
     def __init__(
@@ -115,11 +115,11 @@ class _Instances:
             self._searched += (abs(value),)
 
     def ordinary(self) -> Iterator[Point]:
-        return admissible(self._searched, self._fixed, INSTANCES, self._variables)
+        return admissible(self._searched, self._fixed, LIMIT_INSTANCES, self._variables)
 
     def _starts(self, ordinary: list[Point]) -> list[Point]:
         return ordinary[:_STARTS] + list(
-            islice(points(self._searched, INSTANCES, self._variables), _STARTS)
+            islice(points(self._searched, LIMIT_INSTANCES, self._variables), _STARTS)
         )
 
     def thorough(self, witness: Witness | None) -> list[Point]:
@@ -178,7 +178,7 @@ def for_all_values(
     judge: Judge, claim: sympy.Tuple, variables: Set[sympy.Symbol], domain: sympy.Basic
 ) -> Verdict:
     """Judge a claim in which ``variables`` tend to limits, and the other symbols are fixed."""
-    instances = _Instances(claim, variables, domain)
+    instances = _FixedValues(claim, variables, domain)
     general = None
     if instances.symbols or labels(claim):
         try:
@@ -191,7 +191,7 @@ def for_all_values(
     chosen = islice(instances.ordinary(), _SPOT_CHECKS) if general else instances.thorough(witness)
     tested = at_instances(judge, ((point, specialized(claim, point)) for point in chosen), domain)
     if general or not tested:
-        return settled(general, tested)
+        return confirmed_pass(general, tested)
     if witness:
         return Verdict("undecided", f"asymptotic series, which seem to differ at {witness!r}")
     if instances.miss_a_zero():

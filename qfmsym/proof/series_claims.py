@@ -14,14 +14,15 @@ import sympy
 
 from qfmsym.numeric.values import Undefined, as_sympy
 from qfmsym.proof.growth.expansion import Expander
-from qfmsym.proof.growth.paths import Limit, Path, is_complex, paths_to
+from qfmsym.proof.growth.paths import LimitPath, paths_to
 from qfmsym.proof.growth.scales import Scale, by_growth, compare
-from qfmsym.proof.growth.series import Series, TooShort, moves
+from qfmsym.proof.growth.series import Expansion, TooShort, moves
 from qfmsym.proof.growth.values import VISIBLE
 from qfmsym.proof.model.domains import without
+from qfmsym.proof.model.limit import Limit
 from qfmsym.proof.model.verdict import Verdict, Witness, weakest
 from qfmsym.proof.parameters import for_all_values
-from qfmsym.symbolic.indexed import BigO
+from qfmsym.symbolic.indexed import BigO, is_complex
 from qfmsym.symbolic.normal_form import OutOfReach, is_zero
 from qfmsym.symbolic.sums import with_own_variables
 
@@ -81,11 +82,11 @@ def _reach(side: sympy.Expr, expand: Expander) -> tuple[Scale | None, Scale | No
     return max(surely, key=by_growth, default=None), max(at_most, key=by_growth, default=None)
 
 
-def _coefficient(series: Series, scale: Scale) -> sympy.Expr:
+def _coefficient(series: Expansion, scale: Scale) -> sympy.Expr:
     return dict(series.terms).get(scale, sympy.S.Zero)
 
 
-def _compare_oscillations(left: sympy.Expr, right: sympy.Expr, path: Path) -> Verdict:
+def _compare_oscillations(left: sympy.Expr, right: sympy.Expr, path: LimitPath) -> Verdict:
     for a, b in zip(path.far_values(left), path.far_values(right)):
         if abs(a - b) > VISIBLE:
             return Verdict(
@@ -94,10 +95,10 @@ def _compare_oscillations(left: sympy.Expr, right: sympy.Expr, path: Path) -> Ve
     raise OutOfReach("an oscillation may die out")
 
 
-class _Comparison:
+class _SeriesComparison:
     """Compares the series of two sides along a path, down to the O-terms on the right."""
 
-    def __init__(self, claim: sympy.Tuple, path: Path, check: Check) -> None:
+    def __init__(self, claim: sympy.Tuple, path: LimitPath, check: Check) -> None:
         self._claim = claim
         self._path = path
         self._check = check
@@ -159,10 +160,10 @@ def _choices(lhs: sympy.Expr) -> Iterator[tuple[str, sympy.Expr]]:
         yield "with its size for each O-term on the left", lhs.replace(BigO, lambda size, *_: size)
 
 
-def _on_path(claim: sympy.Tuple, path: Path, check: Check) -> Verdict:
+def _on_path(claim: sympy.Tuple, path: LimitPath, check: Check) -> Verdict:
     lhs, rhs = claim
     try:
-        verdict = path.with_series(_Comparison(claim, path, check), claim)
+        verdict = path.with_series(_SeriesComparison(claim, path, check), claim)
     except (_TooCoarse, TooShort):
         for description, choice in _choices(lhs) if lhs.has(BigO) else ():
             verdict = _on_path(sympy.Tuple(choice, rhs), path, check)

@@ -15,7 +15,7 @@ from sympy.printing.latex import LatexPrinter
 from qfmsym.core.rationals import as_fraction
 from qfmsym.numeric.evaluation import MAX_TERMS, Evaluator
 from qfmsym.numeric.values import Imprecise, Undefined, Value, as_sympy, midpoint
-from qfmsym.proof.instances.axes import Axis
+from qfmsym.proof.instances.axes import PointAxis
 from qfmsym.proof.instances.comparison import Outcome
 from qfmsym.proof.instances.meter import Meter, TooCostly
 from qfmsym.proof.instances.numbers import closed_forms, ladder
@@ -263,7 +263,7 @@ def _landmarks(sides: sympy.Tuple, at: Evaluator, most: int) -> list[Value]:
 def _roots_of(values: sympy.ConditionSet, at: Evaluator) -> list[sympy.Expr]:
     point = {symbol: as_sympy(at(symbol)) for symbol in values.free_symbols}
     point[values.sym] = sympy.S.One
-    found = roots(case_switches(values.condition), point, Axis(values.sym), Meter())
+    found = roots(case_switches(values.condition), point, PointAxis(values.sym), Meter())
     return [form for root in found for form in [*closed_forms(root, 200), root][:1]]
 
 

@@ -10,9 +10,9 @@ import sympy
 from lark import Tree
 
 from qfmsym.core.errors import QfmsymError
-from qfmsym.proof.limits import Limit
 from qfmsym.proof.model.assumptions import assumed_symbols
 from qfmsym.proof.model.hypotheses import Reading
+from qfmsym.proof.model.limit import Limit
 from qfmsym.proof.model.statement import RELATIONS, Statement
 from qfmsym.symbolic.indexed import BigO, Entry, family, labels
 from qfmsym.tex import clauses, domain, reach, tendencies

@@ -3,7 +3,7 @@
 import sympy
 
 from qfmsym.core.errors import QfmsymError
-from qfmsym.proof.limits import Limit
+from qfmsym.proof.model.limit import Limit
 from qfmsym.symbolic.indexed import BigO
 from qfmsym.tex.formulas.calculus import Approach
 from qfmsym.tex.formulas.notation import COUNT_LETTERS

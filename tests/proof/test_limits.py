@@ -5,7 +5,7 @@ import sympy
 from sympy import E, I, Product, Rational, Sum, cos, exp, floor, log, oo, pi, sin, sqrt
 
 from qfmsym.proof.decision import decide
-from qfmsym.proof.limits import Limit
+from qfmsym.proof.model.limit import Limit
 from qfmsym.proof.model.statement import Statement
 from qfmsym.symbolic.indexed import BigO
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import qfmsym as qf
-from qfmsym.claims.notation import kernels
+from qfmsym.claims.counting.notation import kernels
 from qfmsym.tex.statements import Context
 
 d, L, n, omega, x, y, z, theta, a, b, c = SYMBOLS = sympy.symbols("d L n omega x y z theta a b c")

@@ -8,14 +8,14 @@ import sympy
 from sympy.core.relational import Relational
 
 from qfmsym.asymptotics.unknown_lattice import AssumedGcd
-from qfmsym.claims.notation import COUNTS
+from qfmsym.claims.counting.notation import COUNTS
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.proof.instances import Point, specialized
-from qfmsym.proof.limits import Limit
+from qfmsym.proof.model.limit import Limit
 from qfmsym.symbolic.indexed import Entry
 from qfmsym.symbolic.named import Mod
 
-Frequency: TypeAlias = sympy.Expr | tuple[sympy.Expr, ...]
+SymbolicFrequency: TypeAlias = sympy.Expr | tuple[sympy.Expr, ...]
 
 
 def counts_in(expr: sympy.Basic) -> list[Entry]:
@@ -24,7 +24,7 @@ def counts_in(expr: sympy.Basic) -> list[Entry]:
     return sorted(counts, key=sympy.default_sort_key)
 
 
-def frequency_of(count: Entry) -> Frequency:
+def frequency_of(count: Entry) -> SymbolicFrequency:
     """Return the ω of an r_ω: a number, or a tuple for several features."""
     parts = count.args[1:]
     return parts[0] if len(parts) == 1 else parts

@@ -13,10 +13,10 @@ from typing import NamedTuple
 import sympy
 from sympy.core.relational import Relational
 
+from qfmsym.claims.counting.notation import CONTINUOUS, COUNTS
 from qfmsym.claims.growing.counts import evaluator_at, highest_frequency
 from qfmsym.claims.growing.depths import Ladder, period_in
 from qfmsym.claims.growing.hypotheses import AsymptoticClaim, counts_in, remainders_in
-from qfmsym.claims.notation import CONTINUOUS, COUNTS
 from qfmsym.core.precision import working_precision
 from qfmsym.numeric.evaluation import Evaluator
 from qfmsym.numeric.values import Imprecise, Undefined, midpoint_floor, real_ball
@@ -31,7 +31,7 @@ _MAX_SHIFTS = 6
 _MAX_BRANCHES = 64
 
 
-class Path(NamedTuple):
+class FrequencyPath(NamedTuple):
     """A ``formula`` for ω, and on a ladder the ``points`` near it that meet the conditions.
 
     ``on`` gives such points at other depths, or none if a depth has none.
@@ -109,7 +109,7 @@ def _zeros(function: sympy.Expr) -> list[sympy.Expr]:
     return [zero.xreplace({name: power for power, name in names.items()}) for zero in zeros]
 
 
-class _Line:
+class _FrequencyLine:
     """The frequencies in one ``direction``, whose places are counted in steps of a unit."""
 
     def __init__(
@@ -218,7 +218,7 @@ class _Line:
             points.append(self._point(found, size))
         return tuple(points)
 
-    def paths(self, further: list[sympy.Expr]) -> Iterator[Path]:
+    def paths(self, further: list[sympy.Expr]) -> Iterator[FrequencyPath]:
         """Yield the paths on the edges, then beside them, then those inside and ``further`` ones."""
         edges = self._edges()
         shifts = range(1, min(self._period, _MAX_SHIFTS) + 1)
@@ -236,7 +236,7 @@ class _Line:
             in_turn = self._ladders[first:] + self._ladders[:first]
             for ladder in in_turn[:attempts]:
                 if points := on(ladder):
-                    yield Path(tuple(sign * place for sign in self._direction), points, on)
+                    yield FrequencyPath(tuple(sign * place for sign in self._direction), points, on)
                     break
 
 
@@ -271,7 +271,7 @@ def _depths_only(claim: AsymptoticClaim, ladder: Ladder) -> tuple[Point, ...]:
 
 def paths(
     claim: AsymptoticClaim, further: list[sympy.Expr], ladders: list[Ladder]
-) -> Iterator[Path]:
+) -> Iterator[FrequencyPath]:
     """Yield distinct paths through the range of ω, among them those near the ``further`` places.
 
     The claim has no other symbols than ω and the depth. If no bound on ω has the depth in it, ω stays
@@ -279,11 +279,11 @@ def paths(
     """
     if not claim.omega:
         on = partial(_depths_only, claim)
-        yield from (Path((), points, on) for points in map(on, ladders) if points)
+        yield from (FrequencyPath((), points, on) for points in map(on, ladders) if points)
         return
     seen = set()
     for direction in _directions(len(claim.omega)):
-        for path in _Line(claim, direction, ladders).paths(further):
+        for path in _FrequencyLine(claim, direction, ladders).paths(further):
             numbers = tuple(tuple(point.values()) for point in path.points)
             if numbers not in seen:
                 seen.add(numbers)

@@ -5,8 +5,8 @@ from dataclasses import replace
 import sympy
 from sympy.core.relational import Relational
 
+from qfmsym.claims.counting.notation import LittleO
 from qfmsym.claims.growing.hypotheses import counts_in
-from qfmsym.claims.notation import LittleO
 from qfmsym.core.errors import QfmsymError
 from qfmsym.proof.model.statement import Statement
 from qfmsym.symbolic.indexed import BigO

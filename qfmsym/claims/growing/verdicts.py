@@ -10,12 +10,12 @@ import sympy
 from flint import acb
 from sympy.core.relational import Relational
 
-from qfmsym.claims.counts import is_generic
+from qfmsym.claims.counting.counts import is_generic
+from qfmsym.claims.counting.notation import COUNTS
 from qfmsym.claims.growing.depths import FIRST_DIGITS, ladders
 from qfmsym.claims.growing.errors import RatioError, RemainderError, Trend
 from qfmsym.claims.growing.hypotheses import AsymptoticClaim
-from qfmsym.claims.growing.paths import Path, is_allowed, paths
-from qfmsym.claims.notation import COUNTS
+from qfmsym.claims.growing.paths import FrequencyPath, is_allowed, paths
 from qfmsym.core.errors import QfmsymError
 from qfmsym.numeric.values import Imprecise, Undefined, as_sympy
 from qfmsym.printing.typesetting import as_text
@@ -87,7 +87,7 @@ def _special_claims(claim: AsymptoticClaim) -> Iterator[tuple[Point, AsymptoticC
                 yield instance, special
 
 
-def _witness(error: RatioError, path: Path) -> Witness:
+def _witness(error: RatioError, path: FrequencyPath) -> Witness:
     """Return the first point of the path if its counts are certified, or else a shallower one."""
     first = path.points[0][error.claim.depth]
     candidates = [path.points[0]]
@@ -100,7 +100,7 @@ def _witness(error: RatioError, path: Path) -> Witness:
     raise OutOfReach("it seems to fail, and no certified count is within reach to confirm that")
 
 
-def _along(claim: AsymptoticClaim, path: Path) -> str:
+def _along(claim: AsymptoticClaim, path: FrequencyPath) -> str:
     """Describe a path and its limit."""
     if not claim.omega:
         return str(claim.limit)
@@ -114,7 +114,9 @@ def _along(claim: AsymptoticClaim, path: Path) -> str:
     return f"{claim.limit}, with {' and '.join(places)}"
 
 
-def _limit_of_ratio(error: RatioError, path: Path, trend: Trend, log_error: float) -> sympy.Expr:
+def _limit_of_ratio(
+    error: RatioError, path: FrequencyPath, trend: Trend, log_error: float
+) -> sympy.Expr:
     ratio = error.ratio_at(path.points[-1])
     earlier = error.ratio_at(path.points[-2])
     if trend == "settles" or abs(ratio / earlier - 1) < 1e-6:
@@ -123,7 +125,9 @@ def _limit_of_ratio(error: RatioError, path: Path, trend: Trend, log_error: floa
     return sympy.S.Zero if abs(ratio) < abs(earlier) or ratio == 0 else sympy.oo
 
 
-def _refutation(error: RatioError, path: Path, errors: Sequence[float], instance: Point) -> Verdict:
+def _refutation(
+    error: RatioError, path: FrequencyPath, errors: Sequence[float], instance: Point
+) -> Verdict:
     witness = _witness(error, path)
     witness = replace(witness, values={**shown_values(instance), **witness.values})
     along = _along(error.claim, path)
@@ -138,7 +142,7 @@ def _refutation(error: RatioError, path: Path, errors: Sequence[float], instance
     )
 
 
-def _outcome(error: RatioError, path: Path, instance: Point) -> Verdict | None:
+def _outcome(error: RatioError, path: FrequencyPath, instance: Point) -> Verdict | None:
     """Return the verdict along one path, or ``None`` if a side is undefined on it."""
     try:
         errors = [error.at(point) for point in path.points]
@@ -169,7 +173,7 @@ def _places(claim: AsymptoticClaim, across_the_bell: bool) -> str:
 
 def _outcomes(
     error: RatioError, further: list[sympy.Expr], instance: Point, least_digits: int
-) -> Iterator[tuple[Path, Verdict]]:
+) -> Iterator[tuple[FrequencyPath, Verdict]]:
     """Yield the verdict along each path of one instance, up to the first refutation."""
     for path in paths(error.claim, further, ladders(error.claim, least_digits)):
         verdict = _outcome(error, path, instance)
@@ -181,7 +185,7 @@ def _outcomes(
 
 def _on_instance(
     error: RatioError, further: list[sympy.Expr], instance: Point
-) -> list[tuple[Path, Verdict]]:
+) -> list[tuple[FrequencyPath, Verdict]]:
     """Return the verdicts along all paths. A trend that is unclear may show at greater depths."""
     for least_digits in FIRST_DIGITS:
         outcomes = list(_outcomes(error, further, instance, least_digits))

@@ -7,9 +7,9 @@ from flint import acb, arb
 
 from qfmsym.numeric.evaluation import Evaluator, accurate
 from qfmsym.numeric.values import Imprecise, Undefined
-from qfmsym.proof.existence import may_diverge
 from qfmsym.proof.growth.scales import UnknownSign, sign_of
 from qfmsym.proof.growth.series import moves
+from qfmsym.proof.instances.existence import may_diverge
 from qfmsym.symbolic.indexed import labels
 from qfmsym.symbolic.normal_form import OutOfReach, is_never_zero
 

@@ -21,7 +21,7 @@ from qfmsym.proof.growth.scales import (
     exponential_of,
     logarithm_of,
 )
-from qfmsym.proof.growth.series import FAR_REAL, FAR_WHOLE, Series, Term, TooShort, moves
+from qfmsym.proof.growth.series import FAR_REAL, FAR_WHOLE, Expansion, ScaledTerm, TooShort, moves
 from qfmsym.proof.growth.summation import series_of_sum
 from qfmsym.symbolic.indexed import BigO
 from qfmsym.symbolic.integrals import closed_form
@@ -82,9 +82,9 @@ class Expander:
     def __init__(self, length: int, nonzero: Set[sympy.Expr]) -> None:
         self.length = length
         self.nonzero = nonzero
-        self._known: dict[sympy.Expr, Series] = {}
+        self._known: dict[sympy.Expr, Expansion] = {}
 
-    def __call__(self, expr: sympy.Expr) -> Series:
+    def __call__(self, expr: sympy.Expr) -> Expansion:
         if expr not in self._known:
             self._known[expr] = self._expanded(expr).shortened(self.length)
         return self._known[expr]
@@ -93,7 +93,7 @@ class Expander:
         """Return a like expander, for expressions in another variable."""
         return Expander(self.length, self.nonzero)
 
-    def leading(self, expr: sympy.Expr) -> Term:
+    def leading(self, expr: sympy.Expr) -> ScaledTerm:
         """Return the first term, whose coefficient is known to stay away from 0."""
         term = self(expr).leading
         require_nonzero(term.coefficient, self.nonzero)
@@ -154,19 +154,19 @@ class Expander:
             raise failures[0]
         return not decisive
 
-    def _expanded(self, expr: sympy.Expr) -> Series:
+    def _expanded(self, expr: sympy.Expr) -> Expansion:
         if isinstance(expr, BigO):
-            return Series(error=self(expr.args[0]).bound)
+            return Expansion(error=self(expr.args[0]).bound)
         if not moves(expr) and not expr.has(BigO):
             if expr.has(sympy.nan, sympy.zoo) or expr.is_infinite or expr in NOT_FINITE:
                 raise OutOfReach("a part of it is not finite")
             require_a_value(expr)
-            return Series.single(expr)
+            return Expansion.single(expr)
         if expr.is_Symbol:
-            return Series.single(1, LINEAR)
+            return Expansion.single(1, LINEAR)
         if expr.is_Add:
             parts = list(map(self, expr.args))
-            return Series.of(
+            return Expansion.of(
                 (term for part in parts for term in part.terms), (part.error for part in parts)
             )
         if expr.is_Mul:
@@ -184,7 +184,7 @@ class Expander:
             return self(dividend - divisor * sympy.floor(dividend / divisor))
         return self._function(expr, standard_name(expr))
 
-    def _function(self, expr: sympy.Expr, name: str) -> Series:
+    def _function(self, expr: sympy.Expr, name: str) -> Expansion:
         if name in formulas.DEFINITIONS:
             return self(formulas.DEFINITIONS[name](*expr.args))
         if name in ("re", "im", "conjugate"):
@@ -193,11 +193,11 @@ class Expander:
             return self._entire(expr, name)
         if name in _INVERSES:
             return self._inverse_function(expr, name)
-        rules: dict[str, Callable[..., Series]] = {
+        rules: dict[str, Callable[..., Expansion]] = {
             "exp": lambda exponent: self._exponential(self(exponent)),
             "log": self._logarithm,
             "Abs": self._absolute,
-            "sign": lambda value: Series.single(self.sign(value)),
+            "sign": lambda value: Expansion.single(self.sign(value)),
             "floor": self._floor,
             "gamma": self._gamma,
             "binomial": self._binomial,
@@ -208,17 +208,17 @@ class Expander:
             raise OutOfReach(f"{type(expr).__name__} has no series here")
         return rules[name](*expr.args)
 
-    def _product(self, factors: list[Series]) -> Series:
-        product = Series.single(1)
+    def _product(self, factors: list[Expansion]) -> Expansion:
+        product = Expansion.single(1)
         for factor in factors:
             product = (product * factor).shortened(self.length)
         return product
 
-    def _factored(self, expr: sympy.Expr) -> tuple[Term, Series]:
+    def _factored(self, expr: sympy.Expr) -> tuple[ScaledTerm, Expansion]:
         """Write ``expr`` as its first term times 1 + u, and return that term and u."""
         scale, coefficient = self.leading(expr)
-        rest = Series(self(expr).terms[1:], self(expr).error)
-        return Term(scale, coefficient), rest * Series.single(1 / coefficient, scale**-1)
+        rest = Expansion(self(expr).terms[1:], self(expr).error)
+        return ScaledTerm(scale, coefficient), rest * Expansion.single(1 / coefficient, scale**-1)
 
     def _jump(self, expr: sympy.Expr) -> sympy.Expr:
         """Return the jump −2πi of log(expr) if it nears its cut from below, and else 0."""
@@ -234,14 +234,14 @@ class Expander:
             return sympy.S.Zero
         return -2 * sympy.pi * sympy.I
 
-    def _power(self, base: sympy.Expr, exponent: sympy.Expr) -> Series:
+    def _power(self, base: sympy.Expr, exponent: sympy.Expr) -> Expansion:
         if isinstance(base, sympy.Abs) and exponent.is_even:
             inner = base.args[0]
             return self._power(inner * sympy.conjugate(inner, evaluate=False), exponent / 2)
         if exponent.is_Integer and 0 < exponent <= _MAX_MULTIPLIED:
             return self._product([self(base)] * int(exponent))
         if self(base).bound is None and self.sign(exponent) > 0:
-            return Series()
+            return Expansion()
         if moves(exponent) or exponent.has(BigO) or not exponent.is_real:
             return self._exponential(self(exponent) * self._logarithm(base))
         (scale, coefficient), rest = self._factored(base)
@@ -251,17 +251,19 @@ class Expander:
         binomials = [
             sympy.ff(exponent, k).expand(func=True) / sympy.factorial(k) for k in range(self.length)
         ]
-        return Series.single(constant, scale**exponent) * rest.put_into(binomials)
+        return Expansion.single(constant, scale**exponent) * rest.put_into(binomials)
 
-    def _logarithm(self, argument: sympy.Expr) -> Series:
+    def _logarithm(self, argument: sympy.Expr) -> Expansion:
         (scale, coefficient), rest = self._factored(argument)
-        of_scale = Series.of(Term(logarithm_of(factor), power) for factor, power in scale.powers)
+        of_scale = Expansion.of(
+            ScaledTerm(logarithm_of(factor), power) for factor, power in scale.powers
+        )
         coefficients = [sympy.Rational((-1) ** (k + 1), k) for k in range(1, self.length + 1)]
         return of_scale + rest.put_into(
             [sympy.log(coefficient) + self._jump(argument), *coefficients]
         )
 
-    def _exponential(self, exponent: Series) -> Series:
+    def _exponential(self, exponent: Expansion) -> Expansion:
         large, constant, small = exponent.parts()
         scale = ONE
         coefficient = sympy.exp(constant)
@@ -272,13 +274,15 @@ class Expander:
             scale *= exponential_of(unbounded, growth)
             coefficient *= sympy.exp(sympy.I * frequency * unbounded.at(self._far))
         coefficients = [1 / sympy.factorial(k) for k in range(self.length)]
-        return Series.single(coefficient, scale) * small.put_into(coefficients)
+        return Expansion.single(coefficient, scale) * small.put_into(coefficients)
 
     @property
     def _far(self) -> sympy.Symbol:
         return FAR_WHOLE if FAR_WHOLE in self._known else FAR_REAL
 
-    def _taylor(self, function: Callable[[sympy.Expr], sympy.Expr], argument: sympy.Expr) -> Series:
+    def _taylor(
+        self, function: Callable[[sympy.Expr], sympy.Expr], argument: sympy.Expr
+    ) -> Expansion:
         """Expand a function that is analytic at the limit of its argument."""
         _, centre, small = self(argument).parts()
         y = sympy.Dummy()
@@ -294,23 +298,23 @@ class Expander:
         bound = self(argument).bound
         return bound is not None and compare(bound) > 0
 
-    def _entire(self, expr: sympy.Expr, name: str) -> Series:
+    def _entire(self, expr: sympy.Expr, name: str) -> Expansion:
         (argument,) = expr.args
         is_wave = name in ("sin", "cos") and self.is_real(argument)
         if is_wave and not self(argument).is_known_to(ONE):
-            return Series(error=ONE)
+            return Expansion(error=ONE)
         if not self.is_unbounded(argument):
             return self._taylor(expr.func, argument)
         if name in formulas.EXPONENTIALS:
             rising, falling, rate = formulas.EXPONENTIALS[name]
-            up = self._exponential(self(argument) * Series.single(rate))
-            down = self._exponential(self(argument) * Series.single(-rate))
-            return up * Series.single(rising) + down * Series.single(falling)
+            up = self._exponential(self(argument) * Expansion.single(rate))
+            down = self._exponential(self(argument) * Expansion.single(-rate))
+            return up * Expansion.single(rising) + down * Expansion.single(falling)
         sign = self.sign(argument)
         odd_part = sign * formulas.at_infinity(name, sign * argument, self.length)
         return self(1 - odd_part if name == "erfc" else odd_part)
 
-    def _inverse_function(self, expr: sympy.Expr, name: str) -> Series:
+    def _inverse_function(self, expr: sympy.Expr, name: str) -> Expansion:
         (argument,) = expr.args
         if not self.is_unbounded(argument):
             _, centre, _ = self(argument).parts()
@@ -319,36 +323,36 @@ class Expander:
         y = sympy.Dummy()
         return self(expr.func(y).rewrite(sympy.log).xreplace({y: argument}))
 
-    def _absolute(self, argument: sympy.Expr) -> Series:
+    def _absolute(self, argument: sympy.Expr) -> Expansion:
         series = self(argument)
         if not series.terms:
             return series
         if moves(series.leading.coefficient):
-            size = Term(series.leading.scale, abs(series.leading.coefficient))
-            return Series((size,), series.shortened(1).error)
+            size = ScaledTerm(series.leading.scale, abs(series.leading.coefficient))
+            return Expansion((size,), series.shortened(1).error)
         if self.is_real(argument):
-            return series * Series.single(self.sign(argument))
+            return series * Expansion.single(self.sign(argument))
         return self._power(argument * sympy.conjugate(argument, evaluate=False), sympy.S.Half)
 
-    def _floor(self, argument: sympy.Expr) -> Series:
+    def _floor(self, argument: sympy.Expr) -> Expansion:
         series = self(argument)
         if not self.is_real(argument):
             raise OutOfReach("a part of it may not be real")
         if not series.is_known_to(ONE):
-            return series + Series(error=ONE)
+            return series + Expansion(error=ONE)
         large, constant, small = series.parts()
         if not large.at(self._far).is_integer or moves(constant):
             if small.bound is None:
-                return series - Series.single(sympy.frac(argument, evaluate=False))
-            return series + Series(error=ONE)
+                return series - Expansion.single(sympy.frac(argument, evaluate=False))
+            return series + Expansion(error=ONE)
         below = sympy.floor(constant)
         if not is_zero(constant - below):
             require_nonzero(constant - below)
         elif small.bound is not None and steady_sign(small.leading.coefficient) < 0:
             below -= 1
-        return large + Series.single(below)
+        return large + Expansion.single(below)
 
-    def _gamma(self, argument: sympy.Expr) -> Series:
+    def _gamma(self, argument: sympy.Expr) -> Expansion:
         if self.is_unbounded(argument):
             if self.sign(argument) < 0:
                 raise OutOfReach("a factorial has a negative argument")
@@ -360,23 +364,23 @@ class Expander:
             return self(sympy.gamma(argument + 1) / argument)
         raise UnknownSign(centre)
 
-    def _binomial(self, n: sympy.Expr, k: sympy.Expr) -> Series:
+    def _binomial(self, n: sympy.Expr, k: sympy.Expr) -> Expansion:
         if k.is_Integer and 0 <= k <= _MAX_MULTIPLIED:
             return self(sympy.Mul(*(n - i for i in range(k))) / sympy.factorial(k))
         if n.is_integer and k.is_integer and self.sign(n) > 0:
             for part in (k, n - k):
                 if not part.is_nonnegative and self.sign(part) < 0:
-                    return Series()
+                    return Expansion()
         return self(sympy.gamma(n + 1) / sympy.gamma(k + 1) / sympy.gamma(n - k + 1))
 
-    def _harmonic(self, n: sympy.Expr, order: sympy.Expr = sympy.S.One) -> Series:
+    def _harmonic(self, n: sympy.Expr, order: sympy.Expr = sympy.S.One) -> Expansion:
         if moves(order) or not order.is_real or not self.is_unbounded(n) or self.sign(n) < 0:
             raise OutOfReach("a harmonic number has no series here")
         if order != 1:
             require_nonzero(order - 1)
         return self(formulas.euler_maclaurin(n, order, self.length))
 
-    def _branch(self, *cases: sympy.Tuple) -> Series:
+    def _branch(self, *cases: sympy.Tuple) -> Expansion:
         for value, condition in cases:
             if self.holds(condition):
                 return self(value)

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import sympy
 from flint import acb
@@ -19,10 +18,11 @@ from qfmsym.numeric.evaluation import accurate
 from qfmsym.numeric.values import Undefined
 from qfmsym.proof.growth.coefficients import divisors
 from qfmsym.proof.growth.expansion import Expander, Result, with_enough_terms
-from qfmsym.proof.growth.series import FAR_REAL, FAR_WHOLE, Series, TooShort
+from qfmsym.proof.growth.series import FAR_REAL, FAR_WHOLE, Expansion, TooShort
 from qfmsym.proof.instances import holding, values_at
-from qfmsym.proof.model.domains import Shift, residue_classes, shift_of, without
-from qfmsym.symbolic.indexed import BigO, labels
+from qfmsym.proof.model.domains import SymbolShift, residue_classes, shift_of, without
+from qfmsym.proof.model.limit import Limit
+from qfmsym.symbolic.indexed import BigO, is_complex, labels
 from qfmsym.symbolic.normal_form import OutOfReach
 from qfmsym.symbolic.sums import whole_counts, with_own_variables
 
@@ -34,18 +34,8 @@ _RAYS = (1, -1, sympy.I, -sympy.I, 1 + sympy.I, 2 * sympy.I - 1, -3 - sympy.I)
 _FRACTIONS = (sympy.Rational(1, 2), sympy.Rational(3, 7))
 
 
-class Limit(NamedTuple):
-    """A variable, and the point that it tends to."""
-
-    variable: sympy.Symbol
-    point: sympy.Expr = sympy.oo
-
-    def __str__(self) -> str:
-        return f"as {self.variable.name} tends to {'infinity' if self.point is sympy.oo else self.point}"
-
-
 @dataclass(frozen=True)
-class Path:
+class LimitPath:
     """The variable of ``limit`` takes ``value`` as ``far`` tends to infinity.
 
     ``domain`` holds the conditions on that variable, which may leave gaps in the path.
@@ -76,7 +66,7 @@ class Path:
         return ((self.variable ** (1 / degree) - start) / slope) ** power
 
     @cached_property
-    def _shift(self) -> Shift:
+    def _shift(self) -> SymbolShift:
         return shift_of(self.fixed)
 
     def along(self, expr: sympy.Basic) -> sympy.Basic:
@@ -182,7 +172,7 @@ class Path:
         return False
 
     @property
-    def _opposite(self) -> "Path":
+    def _opposite(self) -> "LimitPath":
         return replace(self, value=2 * self.limit.point - self.value)
 
     def _is_negative(self, expr: sympy.Expr) -> bool:
@@ -198,7 +188,7 @@ class Path:
     def bears_out(self, expr: sympy.Expr) -> bool:
         """Tell whether direct evaluation at admissible points confirms the series."""
 
-        def first_terms(expand: Expander) -> Series:
+        def first_terms(expand: Expander) -> Expansion:
             series = expand(self.along(expr))
             if not series.terms:
                 raise TooShort
@@ -259,11 +249,6 @@ def _period(expr: sympy.Basic, n: sympy.Symbol) -> int:
             if rest.has(n) and rest.is_integer and math.lcm(period, share.q) <= _MAX_PERIOD:
                 period = math.lcm(period, share.q)
     return period
-
-
-def is_complex(variable: sympy.Symbol) -> bool:
-    """Tell whether a variable is declared complex. No list of paths covers all its approaches."""
-    return bool(variable.is_complex and not variable.is_real)
 
 
 def _root_that_is_whole(n: sympy.Symbol, domain: sympy.Basic) -> int:
@@ -331,7 +316,9 @@ def _straight_paths(limit: Limit, sides: str) -> dict[sympy.Expr, str]:
     return paths
 
 
-def paths_to(limit: Limit, expr: sympy.Basic, domain: sympy.Basic, sides: str = "+-") -> list[Path]:
+def paths_to(
+    limit: Limit, expr: sympy.Basic, domain: sympy.Basic, sides: str = "+-"
+) -> list[LimitPath]:
     """Return paths that cover all approaches to the limit within ``domain``.
 
     ``sides`` is "+" or "-" for an approach to a finite point from one side only.
@@ -348,7 +335,8 @@ def paths_to(limit: Limit, expr: sympy.Basic, domain: sympy.Basic, sides: str = 
         far, values = FAR_REAL, _straight_paths(limit, sides)
     fixed = without(domain, variable)
     paths = [
-        Path(limit, value, far, own, fixed, description) for value, description in values.items()
+        LimitPath(limit, value, far, own, fixed, description)
+        for value, description in values.items()
     ]
     paths = [path for path in paths if path.stays_in_domain is not False]
     if far is FAR_REAL and len(paths) == 2 and not is_complex(variable):

@@ -11,7 +11,7 @@ from flint import acb, arb
 from qfmsym.core.precision import working_precision
 from qfmsym.numeric.evaluation import accurate, standard_name
 from qfmsym.numeric.values import as_sympy
-from qfmsym.proof.growth.paths import FAR, Path
+from qfmsym.proof.growth.paths import FAR, LimitPath
 from qfmsym.proof.instances import values_at
 from qfmsym.symbolic.indexed import Entry
 from qfmsym.symbolic.normal_form import OutOfReach
@@ -53,7 +53,7 @@ def _is_steady(expr: sympy.Basic, variable: sympy.Symbol) -> bool:
     return is_known and all(_is_steady(part, variable) for part in expr.args)
 
 
-def can_be_sampled(sides: sympy.Tuple, path: Path) -> bool:
+def can_be_sampled(sides: sympy.Tuple, path: LimitPath) -> bool:
     """Tell whether the sides hold a named function, and nothing that could mislead."""
     named = [node for node in sides.find(_is_named) if node.has(path.variable)]
     if not named or path.has_parameters(sides):
@@ -61,7 +61,7 @@ def can_be_sampled(sides: sympy.Tuple, path: Path) -> bool:
     return all(_is_steady(side, path.variable) for side in sides)
 
 
-def _ratio(sides: sympy.Tuple, path: Path, distance: int) -> acb:
+def _ratio(sides: sympy.Tuple, path: LimitPath, distance: int) -> acb:
     _, degree = path.value.as_base_exp()
     root, _ = sympy.integer_nthroot(distance, abs(degree))
     place = next(path.samples(root), None)
@@ -74,7 +74,7 @@ def _ratio(sides: sympy.Tuple, path: Path, distance: int) -> acb:
     return top / bottom
 
 
-def sampled_limit(sides: sympy.Tuple, path: Path) -> sympy.Expr:
+def sampled_limit(sides: sympy.Tuple, path: LimitPath) -> sympy.Expr:
     """Return the limit of the ratio. Squaring the distance squares an error that is a power."""
     with working_precision(_BITS):
         _, near, far = ratios = [_ratio(sides, path, distance) for distance in FAR]

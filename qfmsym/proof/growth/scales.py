@@ -13,7 +13,7 @@ import sympy
 
 from qfmsym.symbolic.normal_form import OutOfReach, is_zero
 
-Factor: TypeAlias = "int | Scale"
+ScaleFactor: TypeAlias = "int | Scale"
 """A number k stands for the k-fold logarithm of X, and a scale M stands for exp(M)."""
 
 
@@ -40,7 +40,7 @@ def sign_of(value: sympy.Expr) -> int:
 class Scale:
     """A product of factors, each with a real exponent."""
 
-    powers: frozenset[tuple[Factor, sympy.Expr]] = frozenset()
+    powers: frozenset[tuple[ScaleFactor, sympy.Expr]] = frozenset()
 
     def __mul__(self, other: "Scale") -> "Scale":
         return _product(self, other)
@@ -68,7 +68,7 @@ class Scale:
         return sympy.Mul(*values)
 
 
-def _scale(exponents: dict[Factor, sympy.Expr]) -> Scale:
+def _scale(exponents: dict[ScaleFactor, sympy.Expr]) -> Scale:
     powers = []
     for factor, exponent in exponents.items():
         if not exponent.is_Rational:
@@ -90,7 +90,7 @@ ONE = Scale()
 LINEAR = _scale({0: sympy.S.One})
 
 
-def logarithm_of(factor: Factor) -> Scale:
+def logarithm_of(factor: ScaleFactor) -> Scale:
     """Return the logarithm of a factor, which is an unbounded scale."""
     return factor if isinstance(factor, Scale) else _scale({factor + 1: sympy.S.One})
 
@@ -103,7 +103,7 @@ def exponential_of(unbounded: Scale, rate: sympy.Expr) -> Scale:
     return _scale({unbounded: rate})
 
 
-def _compare_factors(left: Factor, right: Factor) -> int:
+def _compare_factors(left: ScaleFactor, right: ScaleFactor) -> int:
     if isinstance(left, int) and isinstance(right, int):
         return right - left
     order = compare(logarithm_of(left), logarithm_of(right))

@@ -7,7 +7,7 @@ import sympy
 
 from qfmsym.proof.growth.coefficients import require_a_value
 from qfmsym.proof.growth.scales import LINEAR, ONE, UnknownSign, compare
-from qfmsym.proof.growth.series import FAR_REAL, FAR_WHOLE, Series, TooShort, moves
+from qfmsym.proof.growth.series import FAR_REAL, FAR_WHOLE, Expansion, TooShort, moves
 from qfmsym.symbolic.indexed import BigO
 from qfmsym.symbolic.named import FiniteSum
 from qfmsym.symbolic.normal_form import OutOfReach, is_never_zero
@@ -64,7 +64,7 @@ def _stays_nonzero(expand: "Expander", divisor: sympy.Expr) -> bool:
     return True
 
 
-def _term_by_term(node: sympy.Sum, expand: "Expander") -> Series:
+def _term_by_term(node: sympy.Sum, expand: "Expander") -> Expansion:
     """Expand a sum whose length does not depend on X."""
     limit = node.limits[-1]
     series = expand(inner_of(node))
@@ -76,7 +76,7 @@ def _term_by_term(node: sympy.Sum, expand: "Expander") -> Series:
 
 def _partial_sum(
     term: sympy.Expr, k: sympy.Symbol, low: sympy.Expr, high: sympy.Expr, expand: "Expander"
-) -> Series:
+) -> Expansion:
     """Expand a long sum, by taking powers of k out of its terms until the rest converges."""
     of_term = expand.afresh()(term.subs(k, FAR_WHOLE))
     if of_term.bound is None:
@@ -86,8 +86,8 @@ def _partial_sum(
             require_a_value(
                 sympy.Sum(term, (k, low, low + _FIRST_TERMS))
             )  # one of them may have a pole
-            tail = Series(error=expand.leading(high).scale ** (1 - power))
-            return Series.single(sympy.Sum(term, (k, low, sympy.oo))) + tail
+            tail = Expansion(error=expand.leading(high).scale ** (1 - power))
+            return Expansion.single(sympy.Sum(term, (k, low, sympy.oo))) + tail
     if low == 0:
         return expand(term.subs(k, 0)) + _partial_sum(term, k, low + 1, high, expand)
     scale, coefficient = of_term.leading
@@ -106,7 +106,7 @@ def _partial_sum(
     return of_main + _partial_sum(term - main, k, low, high, expand)
 
 
-def series_of_sum(node: sympy.Sum | sympy.Product, expand: "Expander") -> Series:
+def series_of_sum(node: sympy.Sum | sympy.Product, expand: "Expander") -> Expansion:
     """Expand a finite sum or product."""
     if (short := written_out(node)) != node:
         return expand(short)
@@ -118,7 +118,7 @@ def series_of_sum(node: sympy.Sum | sympy.Product, expand: "Expander") -> Series
         return _term_by_term(node, expand)
     if isinstance(node, FiniteSum):
         is_empty = expand.sign(high - low + 1) <= 0
-        return Series() if is_empty else expand(sympy.Sum(term, (k, low, high)))
+        return Expansion() if is_empty else expand(sympy.Sum(term, (k, low, high)))
     reduced = reduced_sums(node, partial(_stays_nonzero, expand))
     known = {
         part: _closed_form(part) for part in reduced.atoms(sympy.Sum, sympy.Product) if moves(part)

@@ -6,15 +6,16 @@ from flint import acb
 from qfmsym.numeric.values import as_sympy
 from qfmsym.proof.growth.coefficients import require_nonzero, steady_sign
 from qfmsym.proof.growth.expansion import Expander
-from qfmsym.proof.growth.paths import Path, is_complex
+from qfmsym.proof.growth.paths import LimitPath
 from qfmsym.proof.growth.scales import ONE, compare
-from qfmsym.proof.growth.series import Series, TooShort, moves
+from qfmsym.proof.growth.series import Expansion, TooShort, moves
+from qfmsym.symbolic.indexed import is_complex
 from qfmsym.symbolic.normal_form import OutOfReach
 
 VISIBLE = 1e-6  # an oscillation of less is not told from none
 
 
-def limits_of(series: Series, path: Path, expand: Expander) -> list[sympy.Expr]:
+def limits_of(series: Expansion, path: LimitPath, expand: Expander) -> list[sympy.Expr]:
     """Return the limit of a series or, if it has none, two values that it keeps coming back to.
 
     An unbounded series whose direction is not real has the limit ``zoo``.
@@ -49,7 +50,7 @@ def _turns(coefficient: sympy.Expr) -> bool:
     return coefficient.is_real is False or (has_phase and not coefficient.is_real)
 
 
-def _extremes(oscillation: sympy.Expr, path: Path) -> list[sympy.Expr]:
+def _extremes(oscillation: sympy.Expr, path: LimitPath) -> list[sympy.Expr]:
     """Return two values of an oscillation that lie far apart."""
     values = path.far_values(oscillation)
     values.sort(key=lambda value: float(acb(value).real.mid() + acb(value).imag.mid() / 3))

@@ -19,7 +19,7 @@ def _parts(number: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
 
 
 @dataclass(frozen=True)
-class Axis:
+class PointAxis:
     """A symbol, or with ``indices`` an entry of a family. For a complex one it is either part."""
 
     symbol: sympy.Symbol
@@ -78,7 +78,7 @@ class Axis:
 
 
 def moved_along(
-    point: Point, axes: Sequence[Axis], positions: Sequence[sympy.Expr]
+    point: Point, axes: Sequence[PointAxis], positions: Sequence[sympy.Expr]
 ) -> Point | None:
     """Return the point at a new position on each axis, unless an assumption forbids one."""
     for axis, position in zip(axes, positions):
@@ -89,7 +89,7 @@ def moved_along(
     return point
 
 
-def axes_of(point: Point, counting: Set[sympy.Symbol]) -> list[Axis]:
+def axes_of(point: Point, counting: Set[sympy.Symbol]) -> list[PointAxis]:
     """Return the axes of a point's symbols, and then those of the entries that it has used."""
     names: list[tuple[sympy.Symbol, Indices | None]] = []
     for symbol, value in point.items():
@@ -100,7 +100,7 @@ def axes_of(point: Point, counting: Set[sympy.Symbol]) -> list[Axis]:
             names += [(label, indices) for indices in entries.used]
     axes = []
     for symbol, indices in names:
-        axes.append(Axis(symbol, indices, counts=symbol in counting))
+        axes.append(PointAxis(symbol, indices, counts=symbol in counting))
         if is_complex(symbol) and symbol not in counting:
-            axes.append(Axis(symbol, indices, is_imaginary=True))
+            axes.append(PointAxis(symbol, indices, is_imaginary=True))
     return axes

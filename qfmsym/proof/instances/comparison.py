@@ -47,7 +47,7 @@ class Outcome:
     gaps: tuple[float, float] | None = None
 
 
-class Claim(Protocol):
+class Relation(Protocol):
     """A relation that can be judged at one instance."""
 
     def outcome(self, at: Watchful) -> Outcome: ...
@@ -77,7 +77,7 @@ def _logarithm(size: arb) -> float:
     return max(-1e300, min(float(size.mid().log()), 1e300))
 
 
-class Comparison:
+class NumberRelation:
     """An equation or an inequality between two expressions."""
 
     def __init__(self, lhs: sympy.Expr, relation: str, rhs: sympy.Expr) -> None:

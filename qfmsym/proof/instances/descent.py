@@ -11,14 +11,14 @@ import numpy as np
 import sympy
 
 from qfmsym.core.rationals import as_rational
-from qfmsym.proof.instances.axes import Axis, moved_along
+from qfmsym.proof.instances.axes import PointAxis, moved_along
 from qfmsym.proof.instances.comparison import Outcome
 from qfmsym.proof.instances.meter import TooCostly
 from qfmsym.proof.instances.numbers import closed_forms, nearby, rounded
 from qfmsym.proof.instances.point import Point, approximate
 from qfmsym.proof.instances.trial import Trial
 
-Line = tuple[Axis, list[Point]]
+Line = tuple[PointAxis, list[Point]]
 """Points that differ in their position on one axis."""
 
 # The places in `Outcome.gaps`.
@@ -33,12 +33,12 @@ _WORST = 1e301
 _RESOLUTION = 2**48
 
 
-class _Start(NamedTuple):
+class _DescentStart(NamedTuple):
     """Where a descent starts, which gap it lowers, and the length of a step on some axes."""
 
     point: Point
     kind: int
-    units: dict[Axis, Fraction]
+    units: dict[PointAxis, Fraction]
 
 
 def _gap(outcome: Outcome | None, kind: int) -> float:
@@ -50,7 +50,7 @@ def _gap(outcome: Outcome | None, kind: int) -> float:
 class _Descent:
     """One run of Nelder and Mead's method. A step of 1 changes a number by about its size."""
 
-    def __init__(self, trial: Trial, start: _Start) -> None:
+    def __init__(self, trial: Trial, start: _DescentStart) -> None:
         self._trial = trial
         self._kind = start.kind
         axes = trial.space.axes(start.point)
@@ -67,7 +67,7 @@ class _Descent:
         self._lowest = _gap(trial.test(start.point), start.kind)
 
     @staticmethod
-    def _unit(axis: Axis, length: Fraction) -> Fraction:
+    def _unit(axis: PointAxis, length: Fraction) -> Fraction:
         size = abs(rounded(length, 1)[0]) or Fraction(1)
         return max(size, Fraction(4)) if axis.is_whole else size
 
@@ -189,7 +189,7 @@ class _Descent:
             self._trial.suspect("the sides seem to touch", shown or minimum)
 
 
-def _dips(trial: Trial, line: Line) -> list[_Start]:
+def _dips(trial: Trial, line: Line) -> list[_DescentStart]:
     """Return the points of a line at which the gap is smaller than at both neighbours."""
     axis, points = line
     by_position = {approximate(axis.position(point)): point for point in points}
@@ -199,7 +199,7 @@ def _dips(trial: Trial, line: Line) -> list[_Start]:
     for i in range(1, len(positions) - 1):
         if gaps[i] < min(gaps[i - 1], gaps[i + 1]):
             spacing = (positions[i + 1] - positions[i - 1]) / 2
-            found.append(_Start(by_position[positions[i]], _ABSOLUTE, {axis: spacing}))
+            found.append(_DescentStart(by_position[positions[i]], _ABSOLUTE, {axis: spacing}))
     return found
 
 
@@ -207,18 +207,18 @@ def descend(trial: Trial, small: list[Point], lines: list[Line], is_strict: bool
     """Minimise the gap from the best small points, the dips along lines and the best of all."""
     meter = trial.space.meter
 
-    def ranked(starts: Iterable[_Start], kind: int) -> list[_Start]:
+    def ranked(starts: Iterable[_DescentStart], kind: int) -> list[_DescentStart]:
         usable = [start for start in starts if _gap(trial.test(start.point), kind) < _WORST]
         return sorted(usable, key=lambda start: _gap(trial.test(start.point), kind))
 
     dips = [dip for line in lines for dip in _dips(trial, line)]
-    relative = [_Start(point, _RELATIVE, {}) for point in small]
+    relative = [_DescentStart(point, _RELATIVE, {}) for point in small]
     sources = [
         ranked(relative, _RELATIVE),
-        ranked((_Start(point, _ABSOLUTE, {}) for point in small), _ABSOLUTE),
+        ranked((_DescentStart(point, _ABSOLUTE, {}) for point in small), _ABSOLUTE),
         ranked(dips, _RELATIVE),
         trial.space.generator.sample(relative, len(relative)),
-        ranked([_Start(point, _RELATIVE, {}) for point, _ in trial.held], _RELATIVE)[:1],
+        ranked([_DescentStart(point, _RELATIVE, {}) for point, _ in trial.held], _RELATIVE)[:1],
         ranked(dips, _RELATIVE)[_ROUNDS:],
     ]
     with meter.budget(_WORK):

@@ -8,11 +8,11 @@ from flint import acb, arb, arb_mat
 
 from qfmsym.core.precision import working_precision
 from qfmsym.numeric.values import Imprecise, Undefined, midpoint_floor, real_ball
-from qfmsym.proof.instances.axes import Axis, moved_along
+from qfmsym.proof.instances.axes import PointAxis, moved_along
 from qfmsym.proof.instances.meter import Meter
 from qfmsym.proof.instances.numbers import as_root
 from qfmsym.proof.instances.point import ROOT_BITS, Point, value_of, values_at
-from qfmsym.proof.instances.watching import Record, Watchful
+from qfmsym.proof.instances.watching import Tally, Watchful
 from qfmsym.symbolic.normal_form import OutOfReach
 
 _MAX_STEPS = 40
@@ -34,7 +34,7 @@ class _System:
     """Equations as a function of the positions on some axes."""
 
     def __init__(
-        self, equations: Sequence[sympy.Eq], point: Point, axes: Sequence[Axis], meter: Meter
+        self, equations: Sequence[sympy.Eq], point: Point, axes: Sequence[PointAxis], meter: Meter
     ) -> None:
         self._equations = equations
         self._values: dict[sympy.Basic, Any] = values_at(point)
@@ -46,7 +46,7 @@ class _System:
         values = self._values
         for axis, position in zip(self._axes, positions):
             values = axis.placed(values, acb(position))
-        at = Watchful(values, Record(self._meter))
+        at = Watchful(values, Tally(self._meter))
         parts = []
         for equation in self._equations:
             residual = _residual(equation, at)
@@ -96,8 +96,8 @@ def _scale(position: arb) -> arb:
     return abs(position) + arb(2) ** -100
 
 
-def solved(
-    equations: Sequence[sympy.Eq], point: Point, axes: Sequence[Axis], meter: Meter
+def solved_along(
+    equations: Sequence[sympy.Eq], point: Point, axes: Sequence[PointAxis], meter: Meter
 ) -> Point | None:
     """Return a point that differs only on ``axes`` and should satisfy the equations."""
     with working_precision(ROOT_BITS + 200):

@@ -6,7 +6,7 @@ import math
 import sympy
 from sympy.core.relational import Relational
 
-from qfmsym.proof.instances.axes import Axis
+from qfmsym.proof.instances.axes import PointAxis
 from qfmsym.proof.instances.point import Point, approximate
 from qfmsym.proof.instances.space import Space
 from qfmsym.proof.instances.switches import between, case_switches, rational_roots
@@ -72,7 +72,7 @@ def _is_comparison(condition: sympy.Basic) -> bool:
 
 
 def _options(
-    space: Space, conditions: list[sympy.Basic], point: Point, axis: Axis
+    space: Space, conditions: list[sympy.Basic], point: Point, axis: PointAxis
 ) -> list[Point] | None:
     """Return the points along an axis that the conditions allow, if they are few."""
     edges = {sympy.S.Zero}  # where the assumptions may change
@@ -112,7 +112,7 @@ def _options(
 
 
 def _listed(
-    space: Space, conditions: list[sympy.Basic], point: Point, free: list[Axis]
+    space: Space, conditions: list[sympy.Basic], point: Point, free: list[PointAxis]
 ) -> list[Point] | None:
     if not free:
         return [point]

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 import sympy
 
-from qfmsym.proof.instances.axes import Axis
-from qfmsym.proof.instances.comparison import Claim, Comparison
+from qfmsym.proof.instances.axes import PointAxis
+from qfmsym.proof.instances.comparison import NumberRelation, Relation
 from qfmsym.proof.instances.descent import Line, descend
 from qfmsym.proof.instances.finite import all_points
 from qfmsym.proof.instances.grid import THOROUGH, points
@@ -45,7 +45,7 @@ _UNSEEN_WORK = 20_000  # for each threshold
 
 
 class _Search:
-    def __init__(self, claim: Claim, space: Space, most: int, gap: sympy.Expr | None) -> None:
+    def __init__(self, claim: Relation, space: Space, most: int, gap: sympy.Expr | None) -> None:
         self.trial = Trial(claim, space, is_inequality=gap is not None)
         self._space = space
         self._meter = space.meter
@@ -103,13 +103,13 @@ class _Search:
         plain = sorted(held, key=plainness)
         return [plain[0], plain[len(plain) // 3], self._space.generator.choice(held)]
 
-    def _axes(self, point: Point) -> list[Axis]:
+    def _axes(self, point: Point) -> list[PointAxis]:
         axes = self._space.axes(point)
         entries = [axis for axis in axes if axis.indices is not None]
         symbols = [axis for axis in axes if axis.indices is None]
         return symbols + self._space.generator.sample(entries, min(len(entries), _MAX_ENTRIES))
 
-    def _try_cases(self, base: Point, axis: Axis) -> None:
+    def _try_cases(self, base: Point, axis: PointAxis) -> None:
         """Try both sides of the claim's own thresholds, which it may not pass without."""
         for switch in self._cases:
             if not switch.has(axis.symbol) or switch.has(*self._space.supplied):
@@ -120,7 +120,9 @@ class _Search:
                     moved = axis.moved(base, sympy.Integer(approximate(root) // 1 + step))
                     self.trial.test(self._space.admitted(moved, axis), matters=True)
 
-    def _try_line(self, base: Point, axis: Axis, positions: Iterable[sympy.Expr]) -> list[Point]:
+    def _try_line(
+        self, base: Point, axis: PointAxis, positions: Iterable[sympy.Expr]
+    ) -> list[Point]:
         line = []
         for position in positions:
             if self._meter.is_spent:
@@ -146,7 +148,7 @@ class _Search:
             if len(axes) == 1:  # every base lies on this one line
                 return
 
-    def _cross(self, base: Point, axis: Axis, switches: list[sympy.Expr], work: float) -> None:
+    def _cross(self, base: Point, axis: PointAxis, switches: list[sympy.Expr], work: float) -> None:
         space = self._space
         with self._meter.budget(work / 2):
             periodic = periodic_switches(space.whole, space.completed(base), self._meter)
@@ -165,7 +167,7 @@ class _Search:
                 line += self._try_line(base, axis, map(sympy.S, shifted))
         self.lines.append((axis, line))
 
-    def _next_stop(self, point: Point, axis: Axis, switches: list[sympy.Expr]) -> sympy.Expr:
+    def _next_stop(self, point: Point, axis: PointAxis, switches: list[sympy.Expr]) -> sympy.Expr:
         """Return a seeded position: at a threshold, near one, or of the size of another number."""
         generator = self._space.generator
         found = self._space.roots(switches, point, axis)
@@ -212,7 +214,7 @@ class _Search:
         real = [switch for switch in joint if not any(map(is_complex, switch.free_symbols))]
         for switch, relation in itertools.product(real[:_MAX_UNSEEN], ("<=", ">=")):
             side = Trial(
-                Comparison(switch, relation, sympy.S.Zero), self._space, is_inequality=True
+                NumberRelation(switch, relation, sympy.S.Zero), self._space, is_inequality=True
             )
             try:
                 with self._meter.budget(_UNSEEN_WORK):
@@ -265,7 +267,7 @@ class _Search:
 
 
 def searched(
-    claim: Claim,
+    claim: Relation,
     space: Space,
     most: int,
     small: Iterable[Point] | None = None,
@@ -277,7 +279,7 @@ def searched(
     With fewer than `THOROUGH`, the search stops after the small points.
     """
     is_thorough = most >= THOROUGH
-    is_inequality = isinstance(claim, Comparison) and claim.relation != "="
+    is_inequality = isinstance(claim, NumberRelation) and claim.relation != "="
     gap = space.sides[0] - space.sides[1] if is_inequality else None
     search = _Search(claim, space, most, gap)
     trial = search.trial
@@ -302,7 +304,7 @@ def searched(
             search.try_corners()
             search.try_scattered()
             search.try_unseen_cases(modest)
-            if isinstance(claim, Comparison) and is_inequality:
+            if isinstance(claim, NumberRelation) and is_inequality:
                 descend(trial, modest, search.lines, claim.relation in ("<", ">", "!="))
     except Counterexample as found:
         return trial.refutation(trial.simplified(found.point))
@@ -320,4 +322,4 @@ def on_instances(
     sides = sympy.Tuple(lhs, rhs)
     if any(node.has(sympy.oo, -sympy.oo) for node in sides.atoms(sympy.Sum, sympy.Product)):
         most = min(most, _MAX_INFINITE)
-    return searched(Comparison(lhs, relation, rhs), Space(sides, domain), most)
+    return searched(NumberRelation(lhs, relation, rhs), Space(sides, domain), most)

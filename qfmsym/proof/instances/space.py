@@ -9,8 +9,8 @@ from contextlib import suppress
 import sympy
 
 from qfmsym.numeric.values import Undefined
-from qfmsym.proof.instances.axes import Axis, axes_of
-from qfmsym.proof.instances.equations import solved
+from qfmsym.proof.instances.axes import PointAxis, axes_of
+from qfmsym.proof.instances.equations import solved_along
 from qfmsym.proof.instances.grid import counters, points
 from qfmsym.proof.instances.meter import Meter
 from qfmsym.proof.instances.numbers import ladder
@@ -82,10 +82,12 @@ class Space:
             return point
         return point | self._supply(point, self.meter)
 
-    def axes(self, point: Point) -> list[Axis]:
+    def axes(self, point: Point) -> list[PointAxis]:
         return [axis for axis in axes_of(point, self._counting) if axis.symbol not in self._frozen]
 
-    def roots(self, switches: Iterable[sympy.Expr], point: Point, axis: Axis) -> list[sympy.Expr]:
+    def roots(
+        self, switches: Iterable[sympy.Expr], point: Point, axis: PointAxis
+    ) -> list[sympy.Expr]:
         own = [switch for switch in switches if not switch.has(*self.supplied)]
         return roots(own, point, axis, self.meter)
 
@@ -102,7 +104,7 @@ class Space:
     def holds(self, point: Point) -> bool:
         return self.satisfies(point, self.domain)
 
-    def admitted(self, point: Point | None, keep: Axis | None = None) -> Point | None:
+    def admitted(self, point: Point | None, keep: PointAxis | None = None) -> Point | None:
         """Return the point, or else an admissible one near it. It moves along ``keep`` last."""
         if point is None or self.holds(point):
             return point
@@ -126,7 +128,7 @@ class Space:
             if (admitted := self.admitted(point)) is not None:
                 yield admitted
 
-    def projected(self, point: Point, keep: Axis | None = None) -> Point | None:
+    def projected(self, point: Point, keep: PointAxis | None = None) -> Point | None:
         """Return the point if it is admissible, or becomes so when only equations are solved."""
         if self.holds(point):
             return point
@@ -136,7 +138,7 @@ class Space:
                 return found
         return None
 
-    def _within(self, bounds: list[sympy.Basic], point: Point, keep: Axis | None) -> Point:
+    def _within(self, bounds: list[sympy.Basic], point: Point, keep: PointAxis | None) -> Point:
         """Move the point along one axis after another, so that it breaks fewer of the bounds."""
         axes = [axis for axis in self.axes(point) if axis != keep]
         for axis in axes * 3:
@@ -148,7 +150,7 @@ class Space:
                 point = self._best_along(axis, own, point)
         return point
 
-    def _best_along(self, axis: Axis, bounds: list[sympy.Basic], point: Point) -> Point:
+    def _best_along(self, axis: PointAxis, bounds: list[sympy.Basic], point: Point) -> Point:
         for bound in bounds:
             if bound not in self._switches:
                 self._switches[bound] = case_switches(bound)
@@ -185,7 +187,7 @@ class Space:
         return best
 
     def on_equations(
-        self, point: Point, equations: list[sympy.Eq], keep: Axis | None
+        self, point: Point, equations: list[sympy.Eq], keep: PointAxis | None
     ) -> Point | None:
         """Return an admissible point by solving the equations, for as few axes as will do."""
         involved = sympy.Tuple(*equations)
@@ -197,14 +199,14 @@ class Space:
         fewest = itertools.combinations(axes, min(len(equations), len(axes)))
         choices = [*itertools.islice(fewest, _MAX_CHOICES), continuous]
         for choice in filter(None, dict.fromkeys(choices)):
-            found = solved(equations, point, choice, self.meter)
+            found = solved_along(equations, point, choice, self.meter)
             if found is not None and self.holds(found):
                 return found
         if involved.has(sympy.Mod):
             return self._walked(point, [axis for axis in axes if axis.is_whole])
         return None
 
-    def _walked(self, point: Point, axes: list[Axis]) -> Point | None:
+    def _walked(self, point: Point, axes: list[PointAxis]) -> Point | None:
         """Return the next admissible point along a whole axis, as several congruences need."""
         for step, axis in itertools.product(range(1, _MAX_WALK), axes):
             moved = axis.moved(point, axis.position(point) + step)

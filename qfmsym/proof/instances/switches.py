@@ -17,12 +17,12 @@ from sympy.core.relational import Relational
 from qfmsym.core.precision import working_precision
 from qfmsym.core.rationals import as_fmpq, as_fraction, as_rational
 from qfmsym.numeric.values import Imprecise, Undefined, midpoint, midpoint_floor
-from qfmsym.proof.instances.axes import Axis
-from qfmsym.proof.instances.equations import solved
+from qfmsym.proof.instances.axes import PointAxis
+from qfmsym.proof.instances.equations import solved_along
 from qfmsym.proof.instances.meter import Meter
 from qfmsym.proof.instances.numbers import as_root, rounded, rungs
 from qfmsym.proof.instances.point import ROOT_BITS, Point, approximate, values_at
-from qfmsym.proof.instances.watching import Record, Watchful
+from qfmsym.proof.instances.watching import Tally, Watchful
 from qfmsym.symbolic.indexed import Collection, Entry, is_complex
 from qfmsym.symbolic.normal_form import OutOfReach
 
@@ -112,7 +112,7 @@ def periodic_switches(expr: sympy.Basic, point: Point, meter: Meter) -> list[sym
     found = []
     for phase in _at_the_ends(phases, expr)[:_MAX_PHASES]:
         with working_precision(256), suppress(*_FAILURES):
-            turns = midpoint_floor(acb(Watchful(values_at(point), Record(meter))(phase)))
+            turns = midpoint_floor(acb(Watchful(values_at(point), Tally(meter))(phase)))
             found += [
                 phase - whole
                 for whole in dict.fromkeys((turns, turns + 1, turns + 2, turns - 1, 0))
@@ -120,7 +120,7 @@ def periodic_switches(expr: sympy.Basic, point: Point, meter: Meter) -> list[sym
     return found
 
 
-def _quotient(expr: sympy.Basic, axis: Axis, at: Watchful) -> tuple[fmpq_poly, fmpq_poly]:
+def _quotient(expr: sympy.Basic, axis: PointAxis, at: Watchful) -> tuple[fmpq_poly, fmpq_poly]:
     """Return the numerator and the denominator of ``expr`` along the axis."""
     one = fmpq_poly([1])
     is_entry = isinstance(expr, Entry) and expr.label == axis.symbol
@@ -166,7 +166,7 @@ def _real_roots(polynomial: fmpq_poly, meter: Meter) -> Iterator[sympy.Expr]:
 
 
 def rational_roots(
-    switch: sympy.Expr, point: Point, axis: Axis, meter: Meter
+    switch: sympy.Expr, point: Point, axis: PointAxis, meter: Meter
 ) -> list[sympy.Expr] | None:
     """Return all roots and poles of a switch along an axis, or ``None`` if it is not rational."""
     if is_complex(axis.symbol):
@@ -174,17 +174,19 @@ def rational_roots(
     with working_precision(ROOT_BITS + 200):
         try:
             meter.charge(_SIGN_WORK / 100)
-            top, bottom = _quotient(switch, axis, Watchful(values_at(point), Record(meter)))
+            top, bottom = _quotient(switch, axis, Watchful(values_at(point), Tally(meter)))
             return [*_real_roots(top, meter), *_real_roots(bottom, meter)]
         except (_NotRational, *_FAILURES):
             return None
 
 
-def _sign(switch: sympy.Expr, values: Point, axis: Axis, position: Fraction, meter: Meter) -> int:
+def _sign(
+    switch: sympy.Expr, values: Point, axis: PointAxis, position: Fraction, meter: Meter
+) -> int:
     """Return the sign of a switch at a position, or 0 if it is not known."""
     with working_precision(256), meter.budget(_SIGN_WORK), suppress(*_FAILURES):
         meter.charge(4)
-        value = acb(Watchful(axis.placed(values, as_fmpq(position)), Record(meter))(switch))
+        value = acb(Watchful(axis.placed(values, as_fmpq(position)), Tally(meter))(switch))
         if value.imag.contains(0) and not value.real.contains(0):
             return 1 if value.real > 0 else -1
     return 0
@@ -202,7 +204,7 @@ def _middle(low: Fraction, high: Fraction, is_whole: bool) -> Fraction:
 
 
 def _bracketed_roots(
-    switch: sympy.Expr, point: Point, axis: Axis, meter: Meter
+    switch: sympy.Expr, point: Point, axis: PointAxis, meter: Meter
 ) -> Iterator[sympy.Expr]:
     with working_precision(256):
         values = values_at(point)
@@ -230,12 +232,12 @@ def _bracketed_roots(
                 high = middle
         near = axis.moved(point, as_rational(middle))
         if near is not None and sign != 0 and not axis.is_whole:
-            near = solved([sympy.Eq(switch, 0, evaluate=False)], near, [axis], meter)
+            near = solved_along([sympy.Eq(switch, 0, evaluate=False)], near, [axis], meter)
         yield as_rational(middle) if near is None else axis.position(near)
 
 
 def roots(
-    switches: Iterable[sympy.Expr], point: Point, axis: Axis, meter: Meter
+    switches: Iterable[sympy.Expr], point: Point, axis: PointAxis, meter: Meter
 ) -> list[sympy.Expr]:
     """Return the positions on an axis at which some switch changes sign, in rising order."""
     found = set()

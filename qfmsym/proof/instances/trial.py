@@ -7,8 +7,8 @@ import sympy
 
 from qfmsym.core.rationals import height_bits
 from qfmsym.numeric.values import Undefined
-from qfmsym.proof.instances.axes import Axis
-from qfmsym.proof.instances.comparison import Claim, Doubtful, Indistinct, Outcome
+from qfmsym.proof.instances.axes import PointAxis
+from qfmsym.proof.instances.comparison import Doubtful, Indistinct, Outcome, Relation
 from qfmsym.proof.instances.infinite import Divergent
 from qfmsym.proof.instances.meter import TooCostly
 from qfmsym.proof.instances.numbers import closed_forms, nearby
@@ -81,7 +81,7 @@ def _length(number: sympy.Expr) -> float:
 class Trial:
     """A claim, with what its instances have said so far."""
 
-    def __init__(self, claim: Claim, space: Space, is_inequality: bool) -> None:
+    def __init__(self, claim: Relation, space: Space, is_inequality: bool) -> None:
         self.claim = claim
         self.space = space
         self.held: list[tuple[Point, Outcome]] = []
@@ -186,7 +186,7 @@ class Trial:
         return outcome is not None and not outcome.holds
 
     def _first_failing(
-        self, point: Point, axis: Axis, positions: Iterable[sympy.Expr]
+        self, point: Point, axis: PointAxis, positions: Iterable[sympy.Expr]
     ) -> Point | None:
         for position in positions:
             moved = axis.moved(point, position)
@@ -204,7 +204,7 @@ class Trial:
             if _length(number) < _length(position):
                 yield number
 
-    def _nearest_zero(self, point: Point, axis: Axis) -> Point:
+    def _nearest_zero(self, point: Point, axis: PointAxis) -> Point:
         """Return a counterexample along a whole axis whose neighbour towards 0 is none."""
         passing = 0
         for _ in range(_MAX_HALVINGS):

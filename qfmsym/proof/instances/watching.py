@@ -59,7 +59,7 @@ USUAL = Caution()
 
 
 @dataclass
-class Record:
+class Tally:
     """What one evaluation has met so far."""
 
     meter: Meter
@@ -83,10 +83,10 @@ def depth_of(value: Any) -> int:
 
 
 class Watchful(Evaluator):
-    """An evaluator that keeps a `Record`. It also estimates infinite sums and products."""
+    """An evaluator that keeps a `Tally`. It also estimates infinite sums and products."""
 
     def __init__(
-        self, values: Mapping[sympy.Basic, Value], record: Record, analytic: bool = False
+        self, values: Mapping[sympy.Basic, Value], record: Tally, analytic: bool = False
     ) -> None:
         super().__init__(values, analytic=analytic)
         self.record = record
@@ -212,7 +212,7 @@ def settled(
     for _ in range(_ATTEMPTS):
         with working_precision(precision):
             values = values_at(point)
-            record = Record(meter, caution, depth=max(map(depth_of, values.values()), default=0))
+            record = Tally(meter, caution, depth=max(map(depth_of, values.values()), default=0))
             try:
                 return compute(Watchful(values, record))
             except Imprecise as failure:

@@ -28,7 +28,7 @@ def without(domain: sympy.Basic, *symbols: sympy.Symbol) -> sympy.Basic:
     return sympy.And(*(part for part in sympy.And.make_args(domain) if not part.has(*symbols)))
 
 
-class Shift(NamedTuple):
+class SymbolShift(NamedTuple):
     """A change of symbols that turns bounds into assumptions, and its inverse."""
 
     forth: dict[sympy.Symbol, sympy.Expr]
@@ -49,7 +49,7 @@ def _bounds(domain: sympy.Basic) -> list[tuple[sympy.Symbol, int, sympy.Rational
     return sorted(found, key=lambda bound: (bound[1] * bound[2], bound[3]))
 
 
-def shift_of(domain: sympy.Basic) -> Shift:
+def shift_of(domain: sympy.Basic) -> SymbolShift:
     """Write each symbol with a bound such as d ≥ 2 as that bound plus a new symbol.
 
     SymPy then knows signs such as that of d² − 1. The new symbols cover at least the domain.
@@ -66,7 +66,7 @@ def shift_of(domain: sympy.Basic) -> Shift:
         excess = sympy.Symbol(symbol.name, index=True, **facts)
         forth[symbol] = bound + side * excess
         back[excess] = side * (symbol - bound)
-    return Shift(forth, back)
+    return SymbolShift(forth, back)
 
 
 def residue_classes(domain: sympy.Basic) -> dict[sympy.Symbol, sympy.Expr]:

@@ -8,7 +8,7 @@ import sympy
 
 from qfmsym.core.errors import QfmsymError
 from qfmsym.printing.typesetting import Typeset, as_latex, as_text
-from qfmsym.proof.limits import Limit
+from qfmsym.proof.model.limit import Limit
 
 RELATIONS = {
     "=": "=",

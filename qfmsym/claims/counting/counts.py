@@ -8,7 +8,7 @@ import sympy
 from flint import acb, arb, fmpq
 
 from qfmsym.asymptotics.enclosure import enclosed, keyed
-from qfmsym.claims.notation import COUNTS, FREQUENCIES, SIZE
+from qfmsym.claims.counting.notation import COUNTS, FREQUENCIES, SIZE
 from qfmsym.core.errors import MAX_BYTES, QfmsymError, TooLarge
 from qfmsym.core.precision import working_precision
 from qfmsym.encoding.encoding import Encoding
@@ -42,7 +42,7 @@ _COUNT_WORK = 100
 _ENCLOSURE_WORK = 1500
 
 
-class Instance:
+class SizedEncoding:
     """An encoding with numeric sizes, and what its counts cost."""
 
     def __init__(self, encoding: Encoding) -> None:
@@ -184,15 +184,15 @@ class Supplier:
         self._built = lru_cache(maxsize=16)(self._build)
         self._meter = Meter()
 
-    def _build(self, numbers: tuple[sympy.Expr, ...]) -> Instance:
+    def _build(self, numbers: tuple[sympy.Expr, ...]) -> SizedEncoding:
         if not numbers:
-            return Instance(self.encoding)
+            return SizedEncoding(self.encoding)
         values = dict(zip(self._symbols, numbers))
         if any(abs(value) > self._largest[symbol] for symbol, value in values.items()):
             raise TooCostly("the encoding is too large")
         self._meter.charge(_BUILDING_WORK)
         try:
-            instance = Instance(self.encoding.subs(values))
+            instance = SizedEncoding(self.encoding.subs(values))
             if generic_symbols(self.encoding) and self.encoding.rank > 1:
                 if not instance.is_listed:
                     raise TooCostly("the encoding is too large")
@@ -205,7 +205,7 @@ class Supplier:
             raise Undefined from None
         return instance
 
-    def instance(self, point: Point) -> Instance:
+    def instance(self, point: Point) -> SizedEncoding:
         return self._built(tuple(point[symbol] for symbol in self._symbols))
 
     def _count(self, point: Point, *parts: Value) -> Value:

@@ -7,12 +7,12 @@ from itertools import chain, islice, product
 
 import sympy
 
-from qfmsym.claims.counts import Instance, Supplier, largest_values
-from qfmsym.claims.notation import CONTINUOUS, COUNTS, FREQUENCIES, SIZE
+from qfmsym.claims.counting.counts import SizedEncoding, Supplier, largest_values
+from qfmsym.claims.counting.notation import CONTINUOUS, COUNTS, FREQUENCIES, SIZE
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.numeric.values import Undefined
 from qfmsym.proof.instances import Point, holding, points, thresholds
-from qfmsym.proof.instances.comparison import Claim
+from qfmsym.proof.instances.comparison import Relation
 from qfmsym.proof.instances.meter import TooCostly
 from qfmsym.proof.instances.search import searched
 from qfmsym.proof.instances.space import Space
@@ -20,7 +20,7 @@ from qfmsym.proof.model.domains import without
 from qfmsym.proof.model.verdict import Verdict
 from qfmsym.symbolic.indexed import Entry, fits
 
-Frequency = tuple[sympy.Expr, ...]
+FrequencyParts = tuple[sympy.Expr, ...]
 
 _SUPPLIED = frozenset({COUNTS, FREQUENCIES, SIZE})
 _MAX_INTEGRATED = 130  # frequencies, each a term to integrate
@@ -28,7 +28,7 @@ _SMALL = [0, *(sign * k for k in range(1, 13) for sign in (1, -1))]
 _DEPTHS = (1000, 10**18, 10**6)
 
 
-def _step_and_top(instance: Instance) -> tuple[sympy.Expr, sympy.Expr]:
+def _step_and_top(instance: SizedEncoding) -> tuple[sympy.Expr, sympy.Expr]:
     """Return the step of a lattice of rank 1 or 0, and the highest frequency."""
     encoding = instance.encoding
     if not encoding.rank:
@@ -38,8 +38,8 @@ def _step_and_top(instance: Instance) -> tuple[sympy.Expr, sympy.Expr]:
 
 
 def _in_a_lattice(
-    instance: Instance, everywhere: bool, generator: random.Random
-) -> list[Frequency]:
+    instance: SizedEncoding, everywhere: bool, generator: random.Random
+) -> list[FrequencyParts]:
     encoding = instance.encoding
     size = len(instance.spectrum)
     seeded = generator.sample(range(size), min(size, 2000 if everywhere else 30))
@@ -50,7 +50,9 @@ def _in_a_lattice(
     return list(map(tuple, chain(inside[:3], *zip(moved, whole), inside[3:])))
 
 
-def _on_a_line(instance: Instance, everywhere: bool, generator: random.Random) -> list[Frequency]:
+def _on_a_line(
+    instance: SizedEncoding, everywhere: bool, generator: random.Random
+) -> list[FrequencyParts]:
     step, top = _step_and_top(instance)
     # Whole frequencies off the lattice count too, and those between multiples of a fraction.
     unit = sympy.Rational(1, step.q) if step.is_Rational else step
@@ -68,7 +70,7 @@ def _on_a_line(instance: Instance, everywhere: bool, generator: random.Random) -
     return [(sympy.S(omega),) for omega in found]
 
 
-def frequencies(instance: Instance, everywhere: bool, seed: int) -> list[Frequency]:
+def frequencies(instance: SizedEncoding, everywhere: bool, seed: int) -> list[FrequencyParts]:
     """Return the most telling first: 0 and ±1, the edges and beyond, then small and seeded ones."""
     is_line = instance.encoding.rank <= 1 and instance.encoding.features == 1
     choose = _on_a_line if is_line else _in_a_lattice
@@ -81,7 +83,7 @@ def in_turn(found: list[Point], start: int) -> list[Point]:
     return found[start:] + found[:start]
 
 
-class _Instances:
+class _EncodingPoints:
     """The points of a claim about an encoding, in frequency symbols ``omega`` that may be none."""
 
     def __init__(
@@ -112,13 +114,13 @@ class _Instances:
             holding(points(self.space.whole, most, others), without(self.space.domain, *others))
         )
 
-    def _instance(self, point: Point) -> Instance | None:
+    def _instance(self, point: Point) -> SizedEncoding | None:
         try:
             return self._supplier.instance(point)
         except (Undefined, TooCostly):
             return None
 
-    def _special(self) -> list[Frequency]:
+    def _special(self) -> list[FrequencyParts]:
         if len(self._omega) != 1:
             return []
         found = [
@@ -128,7 +130,7 @@ class _Instances:
             found += [sympy.Rational(k, 6) for k in (3, -2, 7)]
         return [(value,) for value in found]
 
-    def _at(self, point: Point, found: list[Frequency]) -> list[Point]:
+    def _at(self, point: Point, found: list[FrequencyParts]) -> list[Point]:
         fitting = [parts for parts in found if all(map(fits, parts, self._omega))]
         return [point | dict(zip(self._omega, parts)) for parts in fitting]
 
@@ -192,7 +194,7 @@ class _Instances:
 
 
 def tested_for(
-    claim: Claim,
+    claim: Relation,
     sides: sympy.Tuple,
     encoding: Encoding,
     omega: Sequence[sympy.Symbol],
@@ -201,7 +203,7 @@ def tested_for(
     is_thorough: bool = True,
 ) -> Verdict:
     """Return the verdict of a search for a counterexample to a claim about an encoding."""
-    instances = _Instances(encoding, sides, omega, domain)
+    instances = _EncodingPoints(encoding, sides, omega, domain)
     return searched(
         claim, instances.space, most if is_thorough else 1, instances.small(most), instances.deep()
     )

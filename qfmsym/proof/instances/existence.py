@@ -8,7 +8,8 @@ from flint import acb
 from qfmsym.core.precision import working_precision
 from qfmsym.numeric.evaluation import Evaluator
 from qfmsym.numeric.values import Imprecise, Undefined
-from qfmsym.proof.instances import admissible, values_at
+from qfmsym.proof.instances.point import values_at
+from qfmsym.proof.instances.space import admissible
 from qfmsym.symbolic.integrals import is_proper
 from qfmsym.symbolic.normal_form import OutOfReach
 
