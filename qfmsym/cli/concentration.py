@@ -90,7 +90,7 @@ def concentration(
             "--label, --ignore and --scale go with a file, and --averaged with the example."
         )
     if file:
-        from qfmsym.concentration.tables import SCALINGS, read_labelled, scaled
+        from qfmsym.concentration.data_files import SCALINGS, read_labelled, scaled
         from qfmsym.printing.typesetting import listed
 
         table, how = read_labelled(file, label, ignore or []), (scale or "range").lower()

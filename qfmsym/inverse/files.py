@@ -7,7 +7,14 @@ from typing import Any
 
 import gmpy2
 
-from qfmsym.core.csv_files import naming, plain, read_cells
+from qfmsym.core.csv_files import (
+    cell_place,
+    naming,
+    number_texts,
+    plain,
+    read_cells,
+    table_number_texts,
+)
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.core.files import read_text
 from qfmsym.encoding.numbers.text import parse
@@ -18,23 +25,27 @@ _VALUES = ("redundancy", "count", "value", "values", "target", "weight", "share"
 
 
 def _number(cell: Any, place: str) -> Any:
-    """Of any length. A comma can only be a decimal one, unless three digits follow it."""
-    if not isinstance(cell, str) or not (text := cell.strip().replace("−", "-")):
+    """Return the number in an item of a JSON file."""
+    if not isinstance(cell, str):
         raise QfmsymError(f"{place} must be a number; got {shown(cell)}.")
+    [text] = number_texts([cell], lambda _: place.lower())
+    return _exact_number(text, place)
+
+
+def _exact_number(text: str, place: str) -> Any:
+    """Return the exact value of one of the `number_texts`, which may have any length."""
+    if not text:
+        raise QfmsymError(f"{place} must be a number; got {shown(text)}.")
     if re.fullmatch(r"-?[0-9]+", text):
         return int(gmpy2.mpz(text))
-    if re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", text):
-        raise QfmsymError(
-            f"{place} is ambiguous: in {shown(cell)} a comma may mark decimals or thousands."
-        )
     if re.fullmatch(r"-?\d\.\d{18}e[-+]\d+", text) and f"{float(text):.18e}" == text:
         text = repr(float(text))  # NumPy writes more digits than its floats have
     try:
-        value = parse(re.sub(r"^([-+]?\d*),(?=\d)", r"\1.", text))
+        value = parse(text)
     except QfmsymError as error:
         raise QfmsymError(f"{place} must be a number. {error}") from None
     if isinstance(value, tuple) or getattr(value, "free_symbols", None):
-        raise QfmsymError(f"{place} must be a number; got {shown(cell)}.")
+        raise QfmsymError(f"{place} must be a number; got {shown(text)}.")
     return value
 
 
@@ -105,13 +116,12 @@ def _from_csv(text: str) -> Any:
         raise QfmsymError(
             f"It is ambiguous which column has the values: {shown(names)}. Call that one redundancy."
         )
-    return tuple(
-        [
-            _number(cell, f"The cell in row {row}, column {names[i]!r}")
-            for row, cell in table[i].items()
-        ]
-        for i in (first, others[0])
-    )
+    columns = table[[first, others[0]]]
+    numbers = []
+    for position, cell in enumerate(table_number_texts(columns, names)):
+        place = cell_place(columns, names, position)
+        numbers.append(_exact_number(cell, f"The cell in {place}"))
+    return numbers[0::2], numbers[1::2]
 
 
 def read_target_file(path: Path) -> Any:

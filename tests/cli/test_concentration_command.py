@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import qfmsym as qf
-from qfmsym.concentration.tables import read_labelled
+from qfmsym.concentration.data_files import read_labelled
 
 DATA = np.random.default_rng(0).uniform(-5, 20, (12, 3)).round(2)
 LABELS = ["cat", "dog", "eel"] * 4
