@@ -13,7 +13,7 @@ from qfmsym.asymptotics.walk import walk_of
 from qfmsym.core.errors import QfmsymError, TooLarge, require_reporter
 from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.exact.frequencies.variables import fresh_symbols
-from qfmsym.printing.typesetting import as_latex, scientific
+from qfmsym.printing.formulas import as_latex, scientific
 from qfmsym.proof.model.derivation import Derivation
 
 MAX_RANK = 12

@@ -25,7 +25,7 @@ from qfmsym.exact.frequencies.lookup import Query, vector_of
 from qfmsym.exact.frequencies.packing import packed
 from qfmsym.exact.frequencies.spectrum import spectrum
 from qfmsym.exact.frequencies.variables import fresh_symbol, fresh_symbols, monomial
-from qfmsym.printing.typesetting import as_latex
+from qfmsym.printing.formulas import as_latex
 from qfmsym.proof.identities import decide_identity
 from qfmsym.proof.instances import on_instances
 from qfmsym.proof.model.derivation import Step

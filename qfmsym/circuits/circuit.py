@@ -20,7 +20,9 @@ from qfmsym.circuits.statevector.program import Program, compiled
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.numbers.reading import read_count, simplest
-from qfmsym.printing.typesetting import Typeset, as_text, listed
+from qfmsym.printing.excerpts import listed
+from qfmsym.printing.formulas import as_text
+from qfmsym.printing.results import Typeset
 
 MAX_QUBITS = 10_000
 

@@ -6,7 +6,9 @@ from typing import NamedTuple, overload
 
 from qfmsym.claims.deciding import formula_verdict, identity_verdict
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.printing.typesetting import Typeset, escaped, markdown_escaped
+from qfmsym.printing.escaping import escaped, markdown_escaped
+from qfmsym.printing.results import Typeset
+from qfmsym.printing.tables import Table
 from qfmsym.proof.decision import decide
 from qfmsym.proof.model.derivation import plain
 from qfmsym.proof.model.verdict import Verdict
@@ -122,11 +124,11 @@ class Report(Sequence[Row], Typeset):
         return f"Report({self.summary})"
 
     def latex(self, short: bool) -> str:
-        rows = (f"{escaped(claim.id)} & {escaped(verdict.status)}" for claim, verdict in self)
-        return r"\begin{array}{ll} " + r" \\ ".join(rows) + r" \end{array}"
+        rows = [(escaped(claim.id), escaped(verdict.status)) for claim, verdict in self]
+        return Table(rows, columns="ll").array()
 
     def _repr_markdown_(self) -> str:
-        lines = ["| claim | status | method |", "|---|---|---|"]
+        rows = []
         for claim, verdict in self:
             note = (
                 claim.note.replace("|", r"\vert ")
@@ -138,5 +140,6 @@ class Report(Sequence[Row], Typeset):
                 verdict.status,
                 markdown_escaped(verdict.summary) + f". {note}" * bool(note),
             )
-            lines.append(f"| {' | '.join(cells)} |")
-        return "\n".join([*lines, "", markdown_escaped(self.summary)])
+            rows.append(cells)
+        table = Table(rows, header=("claim", "status", "method"), columns="lll")
+        return f"{table.markdown()}\n\n{markdown_escaped(self.summary)}"

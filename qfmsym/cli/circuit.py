@@ -63,7 +63,8 @@ def circuit(
       qfmsym circuit model.qasm --inputs x --observable ZI
     """
     from qfmsym.core.integers import digits
-    from qfmsym.printing.typesetting import as_text, listed
+    from qfmsym.printing.excerpts import listed
+    from qfmsym.printing.formulas import as_text
     from qfmsym.render.tables import text_lines
 
     output.require_writable(latex, plot, reading=file)

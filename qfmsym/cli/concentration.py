@@ -91,7 +91,7 @@ def concentration(
         )
     if file:
         from qfmsym.concentration.data_files import SCALINGS, read_labelled, scaled
-        from qfmsym.printing.typesetting import listed
+        from qfmsym.printing.excerpts import listed
 
         table, how = read_labelled(file, label, ignore or []), (scale or "range").lower()
         data, labels = scaled(table.data, how), table.labels

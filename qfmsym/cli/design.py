@@ -41,7 +41,7 @@ def _target(file: Path | None, flat: int | None, values: str | None, formula: st
 
 def _numbers(found: "Design", pauli: bool) -> list[list[str]]:
     """The eigenvalues or the weights of each layer."""
-    from qfmsym.printing.typesetting import as_text
+    from qfmsym.printing.formulas import as_text
 
     layers = (
         found.weights if pauli else map(found.encoding.eigenvalues, range(found.encoding.depth))
@@ -94,7 +94,7 @@ def design(
 
     qfmsym design --formula 'e^{-\omega^2/50}' --dimension 8 --layers 2 --pauli --different
     """
-    from qfmsym.printing.typesetting import as_text
+    from qfmsym.printing.formulas import as_text
 
     output.require_writable(latex, plot, file)
     target = _target(file, flat, values, formula)

@@ -15,7 +15,7 @@ from qfmsym.concentration.encodings import angle_encoding, concentration_bound, 
 from qfmsym.concentration.samples import excess_of, mean_state, without_bias
 from qfmsym.core.errors import MAX_BYTES, Cost, QfmsymError, magnitude, require_reporter, shown
 from qfmsym.encoding.numbers.reading import as_list, read_count
-from qfmsym.printing.typesetting import Table
+from qfmsym.printing.results import Tabular
 
 WIDTHS = (8, 6, 4, 3, 2)
 MAX_CLASSES = 30
@@ -40,7 +40,7 @@ class Width(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class ConcentrationStudy(Table):
+class ConcentrationStudy(Tabular):
     """``rows`` has a `Width` for each number of qubits, and ``sigma`` is the standard deviation in the bound."""
 
     rows: tuple[Width, ...]
@@ -163,7 +163,7 @@ def concentration_study(
 
 
 @dataclass(frozen=True, repr=False)
-class AccuracyStudy(Table):
+class AccuracyStudy(Tabular):
     """``accuracies`` has the test accuracy for each width and seed; ``concentration`` is the training data's."""
 
     concentration: ConcentrationStudy

@@ -9,7 +9,8 @@ import sympy
 from qfmsym.encoding.layers import Factor, Layer, Progression
 from qfmsym.encoding.numbers.floats import Inexact
 from qfmsym.encoding.numbers.reading import PerFeature, Reading
-from qfmsym.printing.typesetting import as_latex, as_text, excerpt, listed
+from qfmsym.printing.excerpts import excerpt, listed
+from qfmsym.printing.formulas import as_latex, as_text
 
 _DIGITS = 20
 

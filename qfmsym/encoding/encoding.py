@@ -26,7 +26,8 @@ from qfmsym.encoding.numbers.reading import (
     read_size,
 )
 from qfmsym.encoding.product import Product, product_of
-from qfmsym.printing.typesetting import Typeset
+from qfmsym.printing.results import Typeset
+from qfmsym.printing.tables import Table
 
 
 class Encoding(Typeset):
@@ -234,8 +235,7 @@ class Encoding(Typeset):
         return display.latex_rows(self.layers, self.readings, short)
 
     def latex(self, short: bool) -> str:
-        rows = r" \\ ".join(" & ".join(row) for row in self.latex_rows(short))
-        return rf"\begin{{array}}{{rl}} {rows} \end{{array}}"
+        return Table(self.latex_rows(short), columns="rl").array()
 
 
 def _as_range(values: list[Any]) -> list[Any] | range:

@@ -17,7 +17,10 @@ from qfmsym.exact.frequencies.packing import packed
 from qfmsym.exact.frequencies.spectrum import Spectrum
 from qfmsym.exact.frequencies.split_frequencies import require_unsplit
 from qfmsym.exact.frequencies.variables import in_stored_order, monomial, per_feature_symbols
-from qfmsym.printing.typesetting import Typeset, as_latex, as_text, excerpt
+from qfmsym.printing.excerpts import excerpt
+from qfmsym.printing.formulas import as_latex, as_text
+from qfmsym.printing.results import Typeset
+from qfmsym.printing.tables import Table
 
 
 class _Counts(ValuesView[int]):
@@ -185,13 +188,14 @@ class Profile(Typeset, Mapping[Any, int]):
     def latex(self, short: bool) -> str:
         limit = 30 if short else None
         rows = self.rows(15) if short else self.items()
-        lines = [
-            r"\vdots & \vdots" if row is None else " & ".join(as_latex(v, limit) for v in row)
-            for row in rows
-        ]
-        footer = rf"\hline \text{{total}} & {as_latex(self.total, limit)}"
-        body = " \\\\\n".join([*lines, footer])
-        return f"\\begin{{array}}{{r|r}}\n\\omega & r_\\omega \\\\ \\hline\n{body}\n\\end{{array}}"
+        cells = []
+        for row in rows:
+            if row is None:
+                cells.append([r"\vdots", r"\vdots"])
+            else:
+                cells.append([as_latex(value, limit) for value in row])
+        table = Table(cells, header=(r"\omega", r"r_\omega"), columns="r|r")
+        return table.array(footer=(r"\text{total}", as_latex(self.total, limit)))
 
 
 def redundancy(

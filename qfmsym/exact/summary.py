@@ -15,7 +15,9 @@ from qfmsym.encoding.numbers.reading import public, read_count
 from qfmsym.encoding.product import Power, Product, Run
 from qfmsym.exact.expansion.outline import Part, holds, parts_of, run_of, size_of
 from qfmsym.exact.frequencies.packing import levels, pack
-from qfmsym.printing.typesetting import Typeset, as_latex, as_text
+from qfmsym.printing.formulas import as_latex, as_text
+from qfmsym.printing.results import Typeset
+from qfmsym.printing.tables import Table
 
 MAX_MOMENT = 100
 
@@ -117,11 +119,9 @@ class Summary(Typeset):
         return f"Summary({', '.join(f'{name}={as_text(value, 24)}' for name, value in self._fields())})"
 
     def latex(self, short: bool) -> str:
-        rows = (
-            rf"\text{{{name}}} & {as_latex(value, 40 if short else None)}"
-            for name, value in self._fields()
-        )
-        return r"\begin{array}{rl} " + r" \\ ".join(rows) + r" \end{array}"
+        limit = 40 if short else None
+        rows = [(rf"\text{{{name}}}", as_latex(value, limit)) for name, value in self._fields()]
+        return Table(rows, columns="rl").array()
 
 
 def _by_feature(values: Sequence[Any]) -> Any:

@@ -16,7 +16,8 @@ from qfmsym.exact.profile import Profile, redundancy
 from qfmsym.exact.variance import Variance, scale_of, variances
 from qfmsym.inverse.design import Design
 from qfmsym.inverse.rulers import golomb
-from qfmsym.printing.typesetting import Table, as_text
+from qfmsym.printing.formulas import as_text
+from qfmsym.printing.results import Tabular
 
 
 class Entry(NamedTuple):
@@ -32,7 +33,7 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison(Table):
+class Comparison(Tabular):
     """``entries`` has an `Entry` for each name."""
 
     entries: Mapping[str, Entry]

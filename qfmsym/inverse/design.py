@@ -26,7 +26,10 @@ from qfmsym.inverse.realize import solutions
 from qfmsym.inverse.solver import solving, suits_solver
 from qfmsym.inverse.spaces import Best, Space
 from qfmsym.inverse.targets import MAX_TOP, Target, read_target
-from qfmsym.printing.typesetting import Typeset, as_latex, as_text, escaped
+from qfmsym.printing.escaping import escaped
+from qfmsym.printing.formulas import as_latex, as_text
+from qfmsym.printing.results import Typeset
+from qfmsym.printing.tables import Table
 
 MAX_DIMENSION = 4096
 _MAX_QUBITS = 64
@@ -94,8 +97,7 @@ class Design(Typeset):
         ]
 
     def latex(self, short: bool) -> str:
-        rows = r" \\ ".join(" & ".join(row) for row in self.latex_rows(short))
-        return rf"\begin{{array}}{{rl}} {rows} \end{{array}}"
+        return Table(self.latex_rows(short), columns="rl").array()
 
 
 def _slots(dimension: int, pauli: bool) -> int:

@@ -13,7 +13,7 @@ from flint import fq_default_ctx
 from qfmsym.core.errors import TooLarge, shown
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.numbers.reading import read_count
-from qfmsym.printing.typesetting import escaped
+from qfmsym.printing.escaping import escaped
 
 MAX_MARKS = 10_000
 _MAX_SINGER = 128

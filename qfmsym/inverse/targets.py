@@ -19,7 +19,7 @@ from qfmsym.exact.frequencies.series import Series
 from qfmsym.exact.frequencies.spectrum import Spectrum
 from qfmsym.exact.profile import redundancy
 from qfmsym.inverse.tables import by_key, columns, require_symmetric
-from qfmsym.printing.typesetting import printable_fraction
+from qfmsym.printing.fractions import printable_fraction
 
 MAX_TOP = 10**6
 _MAX_EXACT = 1000  # the highest frequency at which an expression is evaluated exactly

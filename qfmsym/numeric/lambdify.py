@@ -18,7 +18,7 @@ from qfmsym.core.rationals import as_fmpq
 from qfmsym.numeric.evaluation import accurate
 from qfmsym.numeric.floating import SLACK, FloatEvaluator
 from qfmsym.numeric.values import Undefined, Value
-from qfmsym.printing.typesetting import as_text
+from qfmsym.printing.formulas import as_text
 from qfmsym.symbolic.expressions import read_expression
 from qfmsym.symbolic.normal_form import OutOfReach
 

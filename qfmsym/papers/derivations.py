@@ -19,7 +19,7 @@ from qfmsym.exact.coefficient import redundancy_at
 from qfmsym.numeric.evaluation import accurate
 from qfmsym.numeric.values import as_sympy
 from qfmsym.papers.ledger import data, verify
-from qfmsym.printing.typesetting import scientific
+from qfmsym.printing.formulas import scientific
 from qfmsym.render.latex import latex, table, whole_document
 from qfmsym.render.reports import labelled
 

@@ -4,7 +4,8 @@ import re
 
 import sympy
 
-from qfmsym.printing.typesetting import as_latex, ordered_terms
+from qfmsym.printing.formulas import as_latex
+from qfmsym.printing.latex_printer import ordered_terms
 
 _WIDTH = 72  # printed characters on a line of a displayed formula
 _LONG_NUMBER = re.compile(r"\d{31,}")

@@ -8,7 +8,7 @@ from functools import partial
 import sympy
 
 from qfmsym.numeric.values import Undefined
-from qfmsym.printing.typesetting import as_text
+from qfmsym.printing.formulas import as_text
 from qfmsym.proof.growth.expansion import Expander
 from qfmsym.proof.growth.paths import LimitPath, paths_to
 from qfmsym.proof.growth.sampling import can_be_sampled, sampled_limit

@@ -14,7 +14,7 @@ from qfmsym.encoding.encoding import Encoding
 from qfmsym.exact.frequencies.spectrum import Spectrum
 from qfmsym.exact.profile import redundancy
 from qfmsym.exact.variance import Variance
-from qfmsym.printing.typesetting import as_text
+from qfmsym.printing.formulas import as_text
 from qfmsym.render.plots import draw, heat_map, legend, positions_of
 
 if TYPE_CHECKING:

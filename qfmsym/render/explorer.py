@@ -17,7 +17,7 @@ from qfmsym.exact.formulas.generating import generating_function
 from qfmsym.exact.frequencies.variables import fresh_symbol
 from qfmsym.exact.profile import Profile, redundancy
 from qfmsym.inverse.rulers import gapless, golomb
-from qfmsym.printing.typesetting import as_latex, as_text
+from qfmsym.printing.formulas import as_latex, as_text
 from qfmsym.render.plots import gaussian_width, plot
 
 _MAX_BYTES = 3e7  # so that the panel keeps up with its sliders

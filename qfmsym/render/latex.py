@@ -13,8 +13,11 @@ from qfmsym.exact.formulas.generating import generating_function
 from qfmsym.exact.frequencies.series import Series
 from qfmsym.exact.profile import Profile
 from qfmsym.inverse.design import Design
+from qfmsym.printing.escaping import text_latex
+from qfmsym.printing.formulas import as_latex
 from qfmsym.printing.line_breaking import display, flowing
-from qfmsym.printing.typesetting import Table, Typeset, as_latex, text_latex
+from qfmsym.printing.results import Tabular, Typeset
+from qfmsym.printing.tables import Table
 from qfmsym.proof.model.derivation import Derivation
 from qfmsym.proof.model.verdict import Verdict
 
@@ -73,12 +76,9 @@ def _(result: Profile) -> Iterator[str]:
     )
     long = result.total > 10**40 or not all(isinstance(omega, int) for omega in result)
     columns = r"*{2}{>{\raggedleft\arraybackslash}p{0.46\linewidth}}" if long else "rr"
-    rows = (
-        " & ".join(flowing(as_latex(value), paragraph=False) for value in row) + r" \\"
-        for row in result.items()
-    )
-    head = [rf"\begin{{longtable}}{{{columns}}}", r"$\omega$ & $r_\omega$ \\ \hline\endhead"]
-    yield "\n".join([*head, *rows, r"\end{longtable}"])
+    rows = [[flowing(as_latex(value), paragraph=False) for value in row] for row in result.items()]
+    counts = Table(rows, header=(r"$\omega$", r"$r_\omega$"), columns=columns)
+    yield counts.longtable(repeat_header=True)
 
 
 @body.register
@@ -115,7 +115,7 @@ def _(result: Series) -> Iterator[str]:
 
 
 @body.register
-def _(result: Table) -> Iterator[str]:
+def _(result: Tabular) -> Iterator[str]:
     cells = [list(map(text_latex, row)) for row in result.cells()]
     for start in range(1, len(cells[0]), _MAX_COLUMNS):
         yield table([[row[0], *row[start : start + _MAX_COLUMNS]] for row in cells])
@@ -125,24 +125,11 @@ def verdict_line(verdict: Verdict) -> str:
     return rf"{{\raggedright\small\textsc{{{verdict.status}:}} {text_latex(verdict.summary)}.\par}}"
 
 
-def _table_row(cells: Sequence[str]) -> str:
-    row = " & ".join(cells) + r" \\"
-    # The line break before the row would take a bracket or a star as its own option.
-    return "{}" + row if row.startswith(("[", "*")) else row
-
-
 def table(cells: Sequence[Sequence[str]]) -> str:
-    header, *rows = map(_table_row, cells)
-    columns = "r" * len(cells[0])
-    lines = [
-        rf"\begin{{longtable}}{{{columns}}}",
-        header + r" \hline\noalign{\smallskip}",
-        *rows,
-        r"\end{longtable}",
-    ]
-    return "\n".join(
-        [r"{\scriptsize\setlength{\tabcolsep}{3pt}", *lines, "}"] if len(columns) > 5 else lines
-    )
+    text = Table.with_header(cells).longtable()
+    if len(cells[0]) <= 5:
+        return text
+    return "\n".join([r"{\scriptsize\setlength{\tabcolsep}{3pt}", text, "}"])
 
 
 def whole_document(paragraphs: Iterable[str]) -> str:

@@ -22,7 +22,7 @@ from qfmsym.exact.frequencies.series import Series
 from qfmsym.exact.frequencies.spectrum import Spectrum
 from qfmsym.exact.profile import Profile, redundancy
 from qfmsym.numeric.lambdify import lambdify
-from qfmsym.printing.typesetting import as_text
+from qfmsym.printing.formulas import as_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from qfmsym.claims.claim import Claim, Report, Row
+from qfmsym.printing.escaping import text_latex
+from qfmsym.printing.formulas import as_text
 from qfmsym.printing.line_breaking import flowing
-from qfmsym.printing.typesetting import as_text, text_latex
 from qfmsym.proof.model.verdict import Verdict
 from qfmsym.render.latex import body, verdict_line
 

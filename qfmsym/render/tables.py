@@ -11,7 +11,8 @@ import mpmath
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.core.integers import digits
 from qfmsym.exact.profile import Profile
-from qfmsym.printing.typesetting import aligned, as_latex, as_text
+from qfmsym.printing.formulas import as_latex, as_text
+from qfmsym.printing.tables import Table
 
 if TYPE_CHECKING:
     from qfmsym.asymptotics.derive import AsymptoticDerivation
@@ -82,7 +83,7 @@ def text_lines(profile: Profile) -> Iterator[str]:
                 )
             )
     yield f"{profile.encoding!r}\n\n"
-    yield aligned(rows) + "\n"
+    yield Table(rows).text() + "\n"
     size = f"{len(profile)} frequenc{'ies' if len(profile) > 1 else 'y'}"
     yield f"\n{size}, total {as_text(total, _TABLE_DIGITS)}; route: {profile.route}\n"
     if not whole or total >= 10**_TABLE_DIGITS:

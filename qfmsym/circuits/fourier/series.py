@@ -26,7 +26,7 @@ from qfmsym.encoding.numbers.reading import read_count
 from qfmsym.exact.frequencies.series import Series
 from qfmsym.exact.frequencies.spectrum import Spectrum
 from qfmsym.numeric.evaluation import enclosed
-from qfmsym.printing.typesetting import as_text
+from qfmsym.printing.formulas import as_text
 
 MAX_TERMS = 200_000
 _PRIMES = 3

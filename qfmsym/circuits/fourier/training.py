@@ -19,7 +19,9 @@ from qfmsym.core.threads import one_thread
 from qfmsym.encoding.numbers.reading import read_count, read_positive
 from qfmsym.exact.frequencies.series import Series
 from qfmsym.exact.frequencies.spectrum import Spectrum
-from qfmsym.printing.typesetting import Table, as_text, excerpt, listed
+from qfmsym.printing.excerpts import excerpt, listed
+from qfmsym.printing.formulas import as_text
+from qfmsym.printing.results import Tabular
 
 _MAX_ROWS = 21
 _NOISE = 1e-12  # of a target's largest coefficient
@@ -183,7 +185,7 @@ def _read_target(target: Any, circuit: Circuit, spectrum: Spectrum) -> np.ndarra
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit(Table):
+class Fit(Tabular):
     """The final ``weights`` and ``coefficients``. ``errors`` and ``loss`` are before the first step and after each."""
 
     weights: np.ndarray

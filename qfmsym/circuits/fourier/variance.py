@@ -18,7 +18,8 @@ from qfmsym.encoding.layers import Layer
 from qfmsym.encoding.numbers.reading import as_list, read_count
 from qfmsym.exact.frequencies.packing import packed
 from qfmsym.exact.variance import Variance, coefficient_of_product, scale_of, variances
-from qfmsym.printing.typesetting import Table, printable_fraction
+from qfmsym.printing.fractions import printable_fraction
+from qfmsym.printing.results import Tabular
 
 NAMES = ("global", "local", "pauli")
 
@@ -132,7 +133,7 @@ def spectral_power(encoding: Encoding, observable: Any) -> sympy.Expr:
 
 
 @dataclass(frozen=True, repr=False)
-class Decay(Table):
+class Decay(Tabular):
     """``power`` and ``variance`` have, for each observable, an exact value for each of ``qubits``."""
 
     qubits: tuple[int, ...]

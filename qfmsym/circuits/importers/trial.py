@@ -13,7 +13,7 @@ from qfmsym.circuits.model.layering import Layered
 from qfmsym.circuits.statevector.program import Program, compiled
 from qfmsym.core.errors import QfmsymError
 from qfmsym.core.threads import one_thread
-from qfmsym.printing.typesetting import listed
+from qfmsym.printing.excerpts import listed
 
 Point = Mapping[sympy.Symbol, float]
 

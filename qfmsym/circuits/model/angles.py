@@ -9,7 +9,7 @@ import sympy
 
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.numeric.lambdify import lambdify
-from qfmsym.printing.typesetting import as_text
+from qfmsym.printing.formulas import as_text
 
 _function = lru_cache(maxsize=1024)(lambdify)
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from qfmsym.circuits.model.constants import exact
 from qfmsym.circuits.model.gate import Gate
-from qfmsym.printing.typesetting import as_latex, escaped
+from qfmsym.printing.escaping import escaped
+from qfmsym.printing.formulas import as_latex
 
 _WIDTH = 110
 _MAX_LABEL = 28

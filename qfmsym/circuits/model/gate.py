@@ -10,7 +10,7 @@ import sympy
 from qfmsym.circuits.model.constants import exact, read_angle
 from qfmsym.circuits.model.steps import Controls, Step
 from qfmsym.core.errors import QfmsymError, shown
-from qfmsym.printing.typesetting import as_text
+from qfmsym.printing.formulas import as_text
 
 
 @dataclass(frozen=True, repr=False)

@@ -14,7 +14,8 @@ from qfmsym.circuits.model.steps import applied
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.encoding.numbers.reading import Number, NumberReader
 from qfmsym.encoding.pauli_sums import PauliString, read_pauli_sum
-from qfmsym.printing.typesetting import as_text, listed
+from qfmsym.printing.excerpts import listed
+from qfmsym.printing.formulas import as_text
 
 Action = Callable[[np.ndarray], np.ndarray]
 

@@ -10,7 +10,8 @@ import sympy
 
 from qfmsym.circuits.model.angles import real_array
 from qfmsym.core.errors import QfmsymError, shown
-from qfmsym.printing.typesetting import as_text, listed
+from qfmsym.printing.excerpts import listed
+from qfmsym.printing.formulas import as_text
 
 
 def nested(value: Any) -> Any:

@@ -18,7 +18,7 @@ from qfmsym.claims.growing.hypotheses import AsymptoticClaim
 from qfmsym.claims.growing.paths import FrequencyPath, is_allowed, paths
 from qfmsym.core.errors import QfmsymError
 from qfmsym.numeric.values import Imprecise, Undefined, as_sympy
-from qfmsym.printing.typesetting import as_text
+from qfmsym.printing.formulas import as_text
 from qfmsym.proof.instances import Point, described, holding, points, shown_values
 from qfmsym.proof.model.domains import without
 from qfmsym.proof.model.verdict import Verdict, Witness, weakest

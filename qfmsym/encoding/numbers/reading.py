@@ -16,7 +16,7 @@ from qfmsym.core.rationals import as_fraction
 from qfmsym.encoding.numbers.floats import Float, read_floats
 from qfmsym.encoding.numbers.precision import read_given_floats
 from qfmsym.encoding.numbers.text import parse
-from qfmsym.printing.typesetting import printable_fraction
+from qfmsym.printing.fractions import printable_fraction
 
 Number: TypeAlias = "int | Fraction | sympy.Expr"
 """An exact real number. Rationals are Python's, which are much faster than SymPy's."""

@@ -10,7 +10,7 @@ from qfmsym.encoding.lattice import Lattice
 from qfmsym.encoding.product import Product, free_sizes
 from qfmsym.exact.frequencies import lookup
 from qfmsym.exact.frequencies.matching import matching_vector
-from qfmsym.printing.typesetting import as_text
+from qfmsym.printing.formulas import as_text
 from qfmsym.symbolic.named import Mod
 
 

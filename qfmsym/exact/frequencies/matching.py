@@ -10,7 +10,7 @@ from qfmsym.encoding.numbers.reading import simplest
 from qfmsym.exact.frequencies import lookup
 from qfmsym.exact.frequencies.packing import packed
 from qfmsym.exact.frequencies.spectrum import spectrum
-from qfmsym.printing.typesetting import as_text
+from qfmsym.printing.formulas import as_text
 
 
 def _extent(encoding: Encoding, queries: Sequence[lookup.Query]) -> lookup.Extent | None:

@@ -8,7 +8,11 @@ import numpy as np
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.exact.frequencies.lookup import is_frequency
 from qfmsym.exact.frequencies.spectrum import Spectrum
-from qfmsym.printing.typesetting import Typeset, as_latex, as_text, excerpt, printable_fraction
+from qfmsym.printing.excerpts import excerpt
+from qfmsym.printing.formulas import as_latex, as_text
+from qfmsym.printing.fractions import printable_fraction
+from qfmsym.printing.results import Typeset
+from qfmsym.printing.tables import Table
 
 
 class _Values(ValuesView[Any]):
@@ -113,11 +117,10 @@ class Series(Typeset, Mapping[Any, Any]):
 
     def latex(self, short: bool) -> str:
         places = excerpt(len(self), 15 if short else len(self))
-        lines = (
-            r"\vdots & \vdots"
-            if i is None
-            else f"{as_latex(self.spectrum[i])} & {self.shown(i, True, short)}"
-            for i in places
-        )
-        body = " \\\\\n".join(lines)
-        return f"\\begin{{array}}{{r|l}}\n{self.variable} & {self.symbol} \\\\ \\hline\n{body}\n\\end{{array}}"
+        rows = []
+        for place in places:
+            if place is None:
+                rows.append((r"\vdots", r"\vdots"))
+            else:
+                rows.append((as_latex(self.spectrum[place]), self.shown(place, True, short)))
+        return Table(rows, header=(self.variable, self.symbol), columns="r|l").array()

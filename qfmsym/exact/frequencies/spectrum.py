@@ -22,7 +22,9 @@ from qfmsym.exact.frequencies import lookup, ordering
 from qfmsym.exact.frequencies.packing import Packing, packed
 from qfmsym.exact.frequencies.split_frequencies import require_unsplit
 from qfmsym.exact.frequencies.variables import in_stored_order
-from qfmsym.printing.typesetting import Typeset, as_latex, as_text, listed
+from qfmsym.printing.excerpts import listed
+from qfmsym.printing.formulas import as_latex, as_text
+from qfmsym.printing.results import Typeset
 
 _CHUNK = 1 << 14
 

@@ -13,7 +13,7 @@ from qfmsym.core.precision import working_precision
 from qfmsym.core.rationals import as_fmpq, as_fraction
 from qfmsym.numeric.evaluation import Evaluator
 from qfmsym.numeric.values import Undefined, Value, as_sympy, midpoint
-from qfmsym.printing.typesetting import as_text
+from qfmsym.printing.formulas import as_text
 from qfmsym.symbolic.indexed import Entry, fits, is_complex
 from qfmsym.symbolic.sums import written_out
 

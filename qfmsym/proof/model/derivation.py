@@ -7,8 +7,11 @@ from typing import Any
 
 import sympy
 
+from qfmsym.printing.escaping import markdown_escaped
+from qfmsym.printing.formulas import as_latex, as_text
 from qfmsym.printing.line_breaking import markdown_display
-from qfmsym.printing.typesetting import Typeset, aligned, as_latex, as_text, markdown_escaped
+from qfmsym.printing.results import Typeset
+from qfmsym.printing.tables import Table
 from qfmsym.proof.model.verdict import Verdict, weakest
 
 _PLAIN = {
@@ -102,7 +105,7 @@ class Derivation(Typeset):
                     [f"{number}. {step.title}", plain(step.reason), *formulas, f"[{step.verdict}]"]
                 )
             )
-        table = aligned([list(map(plain, row)) for row in self.table])
+        table = Table([list(map(plain, row)) for row in self.table]).text()
         return "\n\n".join(filter(None, [*parts, table, plain(self.conclusion)]))
 
     def _repr_markdown_(self) -> str:
@@ -113,8 +116,5 @@ class Derivation(Typeset):
                 *map(markdown_display, step.formulas),
             ]
             parts.append(f"*{markdown_escaped(str(step.verdict))}*")
-        rows = (
-            [*self.table[:1], ["---:"] * len(self.table[0]), *self.table[1:]] if self.table else []
-        )
-        parts += ["\n".join(f"| {' | '.join(row)} |" for row in rows), self.conclusion]
+        parts += [Table.with_header(self.table).markdown(), self.conclusion]
         return "\n\n".join(parts).replace("\\%", "%")

@@ -8,7 +8,9 @@ from typing import NamedTuple
 import sympy
 from sympy.core.relational import Relational
 
-from qfmsym.printing.typesetting import Typeset, as_latex, as_text, escaped
+from qfmsym.printing.escaping import escaped
+from qfmsym.printing.formulas import as_latex, as_text
+from qfmsym.printing.results import Typeset
 from qfmsym.proof.model.domains import relevant
 from qfmsym.proof.model.statement import Statement
 from qfmsym.symbolic.indexed import labels

@@ -7,7 +7,8 @@ from itertools import pairwise
 import sympy
 
 from qfmsym.core.errors import QfmsymError
-from qfmsym.printing.typesetting import Typeset, as_latex, as_text
+from qfmsym.printing.formulas import as_latex, as_text
+from qfmsym.printing.results import Typeset
 from qfmsym.proof.model.limit import Limit
 
 RELATIONS = {

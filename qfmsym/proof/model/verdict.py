@@ -7,7 +7,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import sympy
 
-from qfmsym.printing.typesetting import Typeset, as_latex, as_text, escaped
+from qfmsym.printing.escaping import escaped
+from qfmsym.printing.formulas import as_latex, as_text
+from qfmsym.printing.results import Typeset
+from qfmsym.printing.tables import Table
 
 if TYPE_CHECKING:
     from qfmsym.proof.model.hypotheses import Reading
@@ -83,7 +86,7 @@ class Verdict(Typeset):
             )
         for claim in self.claims:
             rows += claim.rows(short)
-        return r"\begin{array}{l} " + r" \\ ".join(rows) + r" \end{array}"
+        return Table([[row] for row in rows], columns="l").array()
 
 
 def weakest(verdicts: Iterable[Verdict]) -> Verdict:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import sympy
 from sympy.core.alphabets import greeks
 
-from qfmsym.printing.typesetting import as_latex
+from qfmsym.printing.formulas import as_latex
 from qfmsym.symbolic.indexed import family
 from qfmsym.tex.parsing.scripts import Scripts
 from qfmsym.tex.parsing.spellings import name_of

@@ -1,0 +1,115 @@
+"""SymPy's LaTeX printer, changed to accept any symbol's name and to write as papers do."""
+
+import re
+
+import sympy
+from sympy.printing.latex import LatexPrinter
+
+from qfmsym.printing.escaping import GREEK_NAMES, LETTER_COMMANDS, escaped
+
+_FONTS = {"mathbf", "mathcal", "mathrm"}
+_ACCENTS = {"bar", "hat", "tilde", "vec", "pmb"}
+
+
+class PaperPrinter(LatexPrinter):
+    """A printer that orders terms and places prefactors as a physicist would."""
+
+    def _print_Symbol(self, expr: sympy.Symbol, style: str = "plain") -> str:
+        initial = expr.name[:1]
+        name = GREEK_NAMES.get(initial, initial) + expr.name[1:]
+        if _is_safe_name(name):
+            return str(self._deal_with_super_sub(name, style=style))
+        return escaped(expr.name)
+
+    def _as_ordered_terms(self, expr: sympy.Add, order: str | None = None) -> list[sympy.Expr]:
+        return ordered_terms(expr)
+
+    def _print_exp(self, expr: sympy.exp, exp: str | None = None) -> str:
+        if not _is_tall_exponential(expr):
+            return str(self._print_ExpBase(expr, exp))
+        return raised(rf"\exp\left({self._print(expr.exp)}\right)", exp)
+
+    def _print_Mul(self, expr: sympy.Mul) -> str:
+        # A tall exponential follows its prefactor, and stays out of the fraction.
+        tall, others = sympy.sift(expr.args, _is_tall_exponential, binary=True)
+        prefactor = sympy.Mul(*others)
+        if len(tall) != 1 or sympy.denom(prefactor) == 1 or prefactor.is_Add:
+            return str(super()._print_Mul(expr))
+        return f"{self._print(prefactor)} {self._print(tall[0])}"
+
+    def _print_Integral(self, expr: sympy.Integral) -> str:
+        # A factor such as 1/2π stands in front of the integral sign.
+        symbols = [*expr.free_symbols, *expr.variables]
+        constant, integrand = expr.function.as_independent(*symbols, as_Add=False)
+        if sympy.denom(constant) == 1 or not constant.is_positive:
+            return str(super()._print_Integral(expr))
+        integral = sympy.Integral(integrand, *expr.limits)
+        return f"{self._print(constant)} {super()._print_Integral(integral)}"
+
+
+def raised(base: str, exponent: str | None) -> str:
+    """Return ``base`` with the exponent that SymPy passes to a function's ``_latex``, if any."""
+    return f"{base}^{{{exponent}}}" if exponent else base
+
+
+def _is_tall_exponential(expr: sympy.Expr) -> bool:
+    """Tell whether ``expr`` is an exponential of a sum or of a fraction."""
+    return isinstance(expr, sympy.exp) and (expr.exp.is_Add or sympy.denom(expr.exp) != 1)
+
+
+def _placeholder(command: re.Match[str]) -> str:
+    """Return x for a command that is a letter, # for a font, @ for an accent, and otherwise !."""
+    for commands, mark in ((LETTER_COMMANDS, "x"), (_FONTS, "#"), (_ACCENTS, "@")):
+        if command[1] in commands:
+            return mark
+    return "!"
+
+
+def _is_safe_name(name: str) -> bool:
+    r"""Tell whether a name is harmless LaTeX that compiles, as ``a_1`` and ``\bar{x}_{k}`` are."""
+    if not name.isascii() or re.search("[#@]", name):
+        return False
+    # Each well-formed part shrinks to one letter, until only letters and their indices are left.
+    flat = re.sub(r"\\([A-Za-z]*)", _placeholder, name)
+    flat = re.sub(r"\{([#@]?[A-Za-z0-9]|,)+(_[A-Za-z0-9]+)?\}", "x", flat)
+    flat = re.sub(r"(#|(?<![_^])@)[A-Za-z0-9]", "x", flat)
+    if "{" in name and re.search(r"_.*_|\^.*['^]", flat):
+        return False  # SymPy merges repeated indices only in names with no braces
+    return bool(re.fullmatch(r"[A-Za-z0-9]+([_^][A-Za-z0-9]+)*'*", flat))
+
+
+def ordered_terms(expr: sympy.Add) -> list[sympy.Expr]:
+    """Return the terms of a sum in reading order, in which a series starts with its largest."""
+    terms = list(expr.as_ordered_terms())
+    order = expr.getO()
+    if order:
+        return _series_terms(terms, order)
+    corrections = [term for term in terms if not term.is_Number]
+    has_constant = len(corrections) < len(terms)
+    if has_constant and all(any(_smallness(term)) for term in corrections):
+        terms.sort(key=_smallness)
+    return terms
+
+
+def _series_terms(terms: list[sympy.Expr], order: sympy.Order) -> list[sympy.Expr]:
+    """Sort the terms of a series by their powers of its variable, with the O-term last."""
+    direction = -1 if order.point[0].is_infinite else 1
+
+    def position(term: sympy.Expr) -> sympy.Rational | int:
+        _, exponent = term.as_coeff_exponent(order.variables[0])
+        return direction * exponent if exponent.is_Rational else 0
+
+    explicit = [term for term in terms if not term.is_Order]
+    return [*sorted(explicit, key=position), order]
+
+
+def _smallness(term: sympy.Expr) -> tuple[sympy.Rational, sympy.Rational]:
+    """Return the degree of a term's denominator: in plain symbols, and in all its factors."""
+    in_symbols = in_all = 0
+    for factor in sympy.Mul.make_args(term):
+        base, exponent = factor.as_base_exp()
+        if not factor.is_number and exponent.is_Rational and exponent < 0:
+            in_all -= exponent
+            if base.is_Symbol:
+                in_symbols -= exponent
+    return in_symbols, in_all
