@@ -15,6 +15,7 @@ from qfmsym.asymptotics.tilting import Gate, Listed, Spaced
 from qfmsym.core.rationals import as_rational
 from qfmsym.numeric.evaluation import accurate
 from qfmsym.numeric.values import Imprecise, Undefined, Value, as_sympy, real_ball
+from qfmsym.symbolic.evaluable import NumericFunction
 
 
 def flattened(gates: Sequence[Gate]) -> list[Any]:
@@ -46,7 +47,7 @@ def _real(values: Sequence[Value]) -> list[Any]:
     return [value if isinstance(value, fmpq) else real_ball(value) for value in values]
 
 
-class _OfGates(sympy.Function):
+class _OfGates(NumericFunction):
     """A real function whose last arguments describe an encoding, and are not printed."""
 
     is_real = True

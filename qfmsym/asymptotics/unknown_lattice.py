@@ -14,10 +14,11 @@ from qfmsym.encoding.encoding import Encoding
 from qfmsym.exact.formulas.coordinates import where
 from qfmsym.numeric.evaluation import Evaluator
 from qfmsym.numeric.values import Value, as_sympy, real_ball
+from qfmsym.symbolic.evaluable import NumericFunction
 from qfmsym.symbolic.named import Mod
 
 
-class AssumedGcd(sympy.Function):
+class AssumedGcd(NumericFunction):
     """The factor g, the gcd of the eigenvalue differences, in a formula for r_ω.
 
     While the differences are symbols it states the paper's assumption that g is 1, and ``.doit()`` applies it.

@@ -8,7 +8,7 @@ import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache, reduce
+from functools import reduce
 from typing import Any
 
 import sympy
@@ -30,9 +30,10 @@ from qfmsym.numeric.values import (
     power_of,
     real_ball,
 )
+from qfmsym.symbolic.evaluable import Evaluable
 from qfmsym.symbolic.indexed import Entry, Listed
 from qfmsym.symbolic.integrals import Diverges, closed_form
-from qfmsym.symbolic.named import FiniteSum, Gcd, Mod, Unfolds, lattice_margin
+from qfmsym.symbolic.named import FiniteSum, Gcd, Mod, lattice_margin
 from qfmsym.symbolic.normal_form import NOT_FINITE, OutOfReach
 from qfmsym.symbolic.sums import written_out
 
@@ -75,11 +76,6 @@ def standard_name(expr: sympy.Basic) -> str:
     return type(expr).__name__ if (type(expr).__module__ or "").startswith("sympy.") else ""
 
 
-@lru_cache(maxsize=1024)
-def _unfolded(expr: Unfolds) -> sympy.Expr:
-    return expr.numerical_form()
-
-
 class Evaluator:
     """The values of expressions at one point, at FLINT's working precision.
 
@@ -120,12 +116,8 @@ class Evaluator:
             )
         if expr in _CONSTANTS:
             return acb(_CONSTANTS[expr]())
-        if hasattr(expr, "ball_value"):
-            return expr.ball_value(*map(self, expr.args))
-        if hasattr(expr, "value_in"):
+        if isinstance(expr, Evaluable):
             return expr.value_in(self)
-        if isinstance(expr, Unfolds):
-            return self(_unfolded(expr))
         if expr in NOT_FINITE:
             raise Undefined
         name = standard_name(expr)

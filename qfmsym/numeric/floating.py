@@ -15,7 +15,8 @@ import sympy
 
 from qfmsym.core.rationals import height_bits
 from qfmsym.numeric.evaluation import standard_name
-from qfmsym.symbolic.named import HeldPower, Mod, Unfolds, lattice_margin
+from qfmsym.symbolic.evaluable import Evaluable, NumericFunction
+from qfmsym.symbolic.named import HeldPower, Mod, lattice_margin
 
 SLACK = 2.0**-50
 """The relative error that a float64 argument may have."""
@@ -54,7 +55,7 @@ def _stirling_error(n: Any) -> Any:
     return inverse * (1 / 12 - square * (1 / 360 - square / 1260))
 
 
-class _LogBinomialShare(sympy.Function):
+class _LogBinomialShare(NumericFunction):
     """log(C(n, k)/2ⁿ), which stays small near the centre however large n is."""
 
     @staticmethod
@@ -188,12 +189,8 @@ class FloatEvaluator:
             return self._short_power(*expr.args)
         if isinstance(expr, sympy.Piecewise):
             return self._cases(expr, self)
-        if hasattr(expr, "float_value"):
-            arguments = list(map(self, expr.args))
-            with np.errstate(all="ignore"):
-                return expr.float_value(*arguments)
-        if isinstance(expr, Unfolds):
-            return self(expr.numerical_form())
+        if isinstance(expr, Evaluable):
+            return expr.floats_in(self)
         if isinstance(expr, sympy.floor | sympy.Mod):
             return self._stepwise(expr)
         if isinstance(expr, sympy.KroneckerDelta):

@@ -25,6 +25,7 @@ from qfmsym.proof.instances.space import Space
 from qfmsym.proof.instances.switches import case_switches, roots
 from qfmsym.proof.instances.watching import Watchful
 from qfmsym.proof.model.verdict import Verdict
+from qfmsym.symbolic.evaluable import Evaluable
 from qfmsym.symbolic.indexed import Collection
 from qfmsym.symbolic.normal_form import OutOfReach
 
@@ -44,7 +45,7 @@ class _Unlisted(OutOfReach):
     """A set is infinite, or of a kind that cannot be listed."""
 
 
-class Total(sympy.Expr):
+class Total(Evaluable):
     """The sum of a multiset's members or, with a second argument, the number of different ones."""
 
     is_commutative = True

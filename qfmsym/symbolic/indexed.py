@@ -9,6 +9,7 @@ import sympy
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
+from qfmsym.symbolic.evaluable import Evaluable
 from qfmsym.symbolic.named import FiniteSum
 
 _MARKS = ("family", "index")
@@ -49,7 +50,7 @@ def fits(number: sympy.Expr, symbol: sympy.Symbol) -> bool:
     return _has_assumptions(-alike if is_negative else alike, symbol)
 
 
-class Entry(sympy.Function):
+class Entry(Evaluable, sympy.Function):
     """The entry of a family at some indices. The family's label comes first, and is no free symbol."""
 
     @property
@@ -75,8 +76,9 @@ class Entry(sympy.Function):
     def _eval_is_extended_negative(self) -> bool | None:
         return self.label.is_negative
 
-    def ball_value(self, values: Callable[..., Any], *indices: Any) -> Any:
-        return values(*indices)
+    def value_in(self, evaluate: Any) -> Any:
+        entry_at, *indices = map(evaluate, self.args)  # the value of a label is a function
+        return entry_at(*indices)
 
     def _sympystr(self, printer: StrPrinter) -> str:
         return f"{self.label}[{', '.join(map(printer._print, self.args[1:]))}]".removesuffix("[]")

@@ -1,5 +1,6 @@
 """SymPy objects that keep a name or a short form, and still evaluate."""
 
+from functools import lru_cache
 from typing import Any
 
 import sympy
@@ -8,14 +9,20 @@ from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
 from qfmsym.core.errors import MAX_BYTES, magnitude
+from qfmsym.symbolic.evaluable import Evaluable
 
 
-class Unfolds(sympy.Expr):
+class Unfolds(Evaluable):
     """Lets ``sympy.lambdify`` and ``evalf`` see through a named object."""
 
     def numerical_form(self) -> sympy.Expr:
         """The same value in standard functions."""
         raise NotImplementedError
+
+    def value_in(self, evaluate: Any) -> Any:
+        return evaluate(_unfolded(self))
+
+    floats_in = value_in
 
     def _pythoncode(self, printer: StrPrinter) -> str:
         return f"({printer._print(self.numerical_form())})"
@@ -24,6 +31,11 @@ class Unfolds(sympy.Expr):
 
     def _eval_evalf(self, prec: int) -> sympy.Expr | None:
         return self.numerical_form()._evalf(prec) if self.is_number else None
+
+
+@lru_cache(maxsize=1024)
+def _unfolded(expr: Unfolds) -> sympy.Expr:
+    return expr.numerical_form()
 
 
 class HeldPower(Unfolds, sympy.Function):

@@ -13,7 +13,7 @@ from qfmsym.numeric.evaluation import accurate, standard_name
 from qfmsym.numeric.values import as_sympy
 from qfmsym.proof.growth.paths import FAR, LimitPath
 from qfmsym.proof.instances import values_at
-from qfmsym.symbolic.indexed import Entry
+from qfmsym.symbolic.evaluable import NumericFunction
 from qfmsym.symbolic.normal_form import OutOfReach
 
 _BITS = 1200
@@ -34,7 +34,7 @@ _STEADY = {
 
 
 def _is_named(node: sympy.Basic) -> bool:
-    return hasattr(node, "ball_value") and not isinstance(node, Entry)
+    return isinstance(node, NumericFunction)
 
 
 def _is_steady(expr: sympy.Basic, variable: sympy.Symbol) -> bool:
