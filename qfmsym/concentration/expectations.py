@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import sympy
-from flint import acb
+from flint import acb, arb
 from sympy.simplify.fu import TR5
 
 from qfmsym.circuits.circuit import Circuit
@@ -15,12 +15,13 @@ from qfmsym.concentration.channels import Channel
 from qfmsym.concentration.pauli_vector import Arithmetic, PauliVector, exact_entries, states_of
 from qfmsym.concentration.special import ball_of
 from qfmsym.core.errors import Cost, TooLarge, magnitude
-from qfmsym.core.precision import working_precision
+from qfmsym.core.precision import refined, working_precision
 from qfmsym.core.threads import one_thread
 from qfmsym.numeric.values import as_sympy
 
 MAX_TERMS = 100_000
-_MAX_BITS = 20_000
+_FACTOR_BITS = (400, 1600, 6400, 25_600)  # a huge angle takes many
+_EXCESS_BITS = (300, 1200, 4800, 19_200, 76_800)
 _MAX_EXPANDED = 300
 _NUDGE = 1e-13
 
@@ -37,16 +38,9 @@ def rounded(value: sympy.Expr) -> complex:
     """A part that may be 0 is 0."""
     if value.free_symbols:
         raise HasSymbols
-    bits = 400
-    while True:
-        with working_precision(bits):
-            if (
-                ball := ball_of(value)
-            ).rad() < 1e-60 or bits > _MAX_BITS:  # a huge angle takes more
-                return complex(
-                    *(0.0 if part.contains(0) else float(part) for part in (ball.real, ball.imag))
-                )
-        bits *= 4
+    ball = refined(lambda: ball_of(value), lambda ball: ball.rad() < 1e-60, _FACTOR_BITS)
+    real, imaginary = (0.0 if part.contains(0) else float(part) for part in (ball.real, ball.imag))
+    return complex(real, imaginary)
 
 
 @one_thread()
@@ -63,14 +57,13 @@ def _in_balls(circuit: Circuit, channels: Sequence[Channel]) -> sympy.Expr:
     Cost(300 * 4**circuit.qubits, work * 2e-5).require(
         "This excess, whose terms cancel in floats,", "Use fewer qubits."
     )
-    bits = 300
-    while True:
-        with working_precision(bits):
-            vector = PauliVector(circuit, Arithmetic(ball_of, object)).finished(channels).vector
-            total = sum((acb(value).real * acb(value).real for value in vector.flat), acb(0).real)
-        if total.rel_accuracy_bits() > 53 or bits > _MAX_BITS:
-            return as_sympy(acb(total), 15)
-        bits *= 4
+
+    def excess() -> arb:
+        vector = PauliVector(circuit, Arithmetic(ball_of, object)).finished(channels).vector
+        return sum((acb(value).real * acb(value).real for value in vector.flat), arb(0))
+
+    total = refined(excess, lambda ball: ball.rel_accuracy_bits() > 53, _EXCESS_BITS)
+    return as_sympy(acb(total), 15)
 
 
 @one_thread()

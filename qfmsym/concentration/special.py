@@ -10,7 +10,7 @@ import sympy
 from flint import acb, arb, ctx
 
 from qfmsym.core.errors import QfmsymError, shown
-from qfmsym.core.precision import working_precision
+from qfmsym.core.precision import refined
 from qfmsym.numeric.evaluation import Evaluator, enclosed
 from qfmsym.numeric.values import Undefined
 from qfmsym.symbolic.normal_form import OutOfReach
@@ -47,11 +47,19 @@ def ball_of(number: sympy.Expr) -> acb:
     if not number.has(*_FUNCTIONS):
         return enclosed(number)
     bits = ctx.prec
-    for extra in _EXTRA_BITS:  # the terms of a series may cancel
-        with working_precision(bits + extra), suppress(OutOfReach, Undefined):
-            ball = _by_flint(number)
-            if ball.rel_accuracy_bits() >= bits or ball.rad() < arb(2) ** -(bits + 3000):
-                return ball
+
+    def compute() -> acb:
+        with suppress(OutOfReach, Undefined):
+            return _by_flint(number)
+        return acb(arb(0, "inf"))
+
+    def is_accurate(ball: acb) -> bool:
+        return ball.rel_accuracy_bits() >= bits or ball.rad() < arb(2) ** -(bits + 3000)
+
+    # The terms of a series may cancel.
+    ball = refined(compute, is_accurate, [bits + extra for extra in _EXTRA_BITS])
+    if is_accurate(ball):
+        return ball
     raise QfmsymError(
         f"The characteristic function has the value {shown(number)}, which is out of reach. Pass samples."
     )

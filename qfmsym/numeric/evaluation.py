@@ -15,7 +15,7 @@ import sympy
 from flint import acb, arb, ctx, fmpq
 
 from qfmsym.core.errors import QfmsymError, shown
-from qfmsym.core.precision import working_precision
+from qfmsym.core.precision import refined
 from qfmsym.core.rationals import as_fmpq
 from qfmsym.numeric.values import (
     Imprecise,
@@ -39,6 +39,8 @@ from qfmsym.symbolic.sums import written_out
 
 MAX_TERMS = 200_000
 _MAX_QUADRATURE = 60_000  # values of an integrand
+_EXTRA_BITS = [4**k for k in range(3, 11)]  # from 64 to a million
+_DECISIVE_BITS = 16_000
 MEROMORPHIC = {"exp", "sin", "cos", "tan", "cot", "sec", "csc", "sinc", "erf", "erfc", "gamma"}
 MEROMORPHIC |= {"sinh", "cosh", "tanh", "coth", "sech", "csch"}
 NEGATIVE_ON_CUT: dict[str, Callable[[Any], Any]] = {"log": lambda x: x, "acosh": lambda x: x - 1}
@@ -462,19 +464,23 @@ def accurate(
 
     A value that cannot be told from zero at 16,000 bits more is zero.
     """
-    extra = 64
-    while True:
-        with working_precision(bits + extra):
-            try:
-                value = Evaluator(values, slack)(expr)
-            except Imprecise:
-                value = acb("nan")
-        if isinstance(value, fmpq) or value.rel_accuracy_bits() >= bits:
+
+    def compute() -> Value:
+        try:
+            value: Value = Evaluator(values, slack)(expr)
+        except Imprecise:
+            return acb("nan")
+        if is_accurate(value) or ctx.prec < bits + _DECISIVE_BITS:
             return value
-        if extra > 16_000 and not value.is_finite():
+        if not acb(value).is_finite():
             raise Undefined
-        if extra > 16_000 and value.contains(0) and value.rad() < arb(2) ** -8000:
-            return fmpq(0)
-        if extra > 10**6:
-            raise OutOfReach("its terms cancel to over a million bits")
-        extra *= 4
+        is_zero = acb(value).contains(0) and acb(value).rad() < arb(2) ** -8000
+        return fmpq(0) if is_zero else value
+
+    def is_accurate(value: Value) -> bool:
+        return isinstance(value, fmpq) or value.rel_accuracy_bits() >= bits
+
+    value = refined(compute, is_accurate, [bits + extra for extra in _EXTRA_BITS])
+    if not is_accurate(value):
+        raise OutOfReach("its terms cancel to over a million bits")
+    return value
