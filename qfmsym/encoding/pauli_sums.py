@@ -3,28 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any
 
 from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
 from qfmsym.encoding.eigenvalues import Entries, exact_eigenvalues
 from qfmsym.encoding.layers import Factor, Points, rotation
 from qfmsym.encoding.numbers.reading import Number, NumberReader, simplest
-
-
-class PauliString(NamedTuple):
-    """The qubits on which a string flips (X, Y) and on which it gives a sign (Z, Y), as bit masks."""
-
-    flips: int
-    signs: int
-
-    @classmethod
-    def of(cls, letters: str) -> "PauliString":
-        return cls(
-            *(int("".join("01"[letter in kind] for letter in letters), 2) for kind in ("XY", "ZY"))
-        )
-
-    def commutes(self, other: "PauliString") -> bool:
-        return ((self.flips & other.signs) ^ (self.signs & other.flips)).bit_count() % 2 == 0
+from qfmsym.paulis.strings import PauliString, are_independent, has_only_pauli_letters
+from qfmsym.paulis.sums import entry_parts
 
 
 def read_pauli_sum(terms: Mapping[Any, Any], reader: NumberReader) -> dict[str, Number]:
@@ -35,7 +21,7 @@ def read_pauli_sum(terms: Mapping[Any, Any], reader: NumberReader) -> dict[str, 
     summed: dict[str, Number] = defaultdict(int)
     for given, coefficient in zip(terms, coefficients):
         letters = given.upper().replace(" ", "") if isinstance(given, str) else ""
-        if not letters or letters.strip("IXYZ"):
+        if not letters or not has_only_pauli_letters(letters):
             raise QfmsymError(
                 f"A Pauli string has one of I, X, Y, Z for each qubit, like 'XZI'; got {shown(given)}."
             )
@@ -73,13 +59,7 @@ def _act_as_separate_qubits(strings: list[PauliString], qubits: int) -> bool:
     """Whether the strings commute and none is a product of others, so that their signs vary freely."""
     if len(strings) > qubits or not all(a.commutes(b) for a, b in combinations(strings, 2)):
         return False
-    basis: list[int] = []
-    for string in strings:
-        vector = string.flips << qubits | string.signs
-        for known in basis:
-            vector = min(vector, vector ^ known)
-        basis.append(vector)
-    return all(basis)
+    return are_independent(strings)
 
 
 def _entries(terms: dict[PauliString, Number], qubits: int) -> Entries:
@@ -87,14 +67,7 @@ def _entries(terms: dict[PauliString, Number], qubits: int) -> Entries:
         f"The matrix of {qubits} coupled qubits",
         "Pass its eigenvalues to Encoding, or use tensor on its parts.",
     )
-    parts: dict[tuple[int, int], list[Number]] = defaultdict(lambda: [0, 0])
-    for (flips, signs), coefficient in terms.items():
-        half_turns, imaginary = divmod((flips & signs).bit_count(), 2)  # each Y = iXZ
-        signed = (coefficient, -coefficient)
-        for column in range(2**qubits):
-            parts[column ^ flips, column][imaginary] += signed[
-                ((column & signs).bit_count() + half_turns) % 2
-            ]
+    parts = entry_parts(terms, qubits)
     return {
         index: (simplest(re), simplest(im))
         for index, (re, im) in parts.items()
