@@ -10,7 +10,8 @@ from qfmsym.asymptotics.gaussian import read_order
 from qfmsym.asymptotics.limit_steps import corrections_step, gaussian_step, growth_step, series_step
 from qfmsym.asymptotics.measurement import TOLERANCE, Errors, Threshold
 from qfmsym.asymptotics.walk import walk_of
-from qfmsym.core.errors import QfmsymError, TooLarge, require_reporter
+from qfmsym.core.arguments import require_reporter
+from qfmsym.core.errors import QfmsymError, TooLarge
 from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.exact.frequencies.variables import fresh_symbols
 from qfmsym.printing.formulas import as_latex, scientific

@@ -7,10 +7,10 @@ from typing import Any
 from flint import arb
 
 from qfmsym.asymptotics import trapezoid
+from qfmsym.core.arguments import read_count
 from qfmsym.core.errors import MAX_BYTES, QfmsymError, TooLarge, shown
 from qfmsym.core.precision import working_precision
 from qfmsym.encoding.encoding import Encoding, require_encoding
-from qfmsym.encoding.numbers.reading import read_count
 from qfmsym.exact.coefficient import listed_vector
 from qfmsym.exact.expansion import engine, support
 from qfmsym.exact.expansion.poly import Poly, top

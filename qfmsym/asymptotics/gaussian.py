@@ -11,10 +11,10 @@ from qfmsym.asymptotics.corrections import Scaled, corrections
 from qfmsym.asymptotics.cumulants import Index, log_coefficients, moment_series
 from qfmsym.asymptotics.series import exp_series, times
 from qfmsym.asymptotics.walk import Coset, Walk, walk_of
+from qfmsym.core.arguments import read_count
 from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
 from qfmsym.core.rationals import as_rational
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.encoding.numbers.reading import read_count
 from qfmsym.exact.formulas.coordinates import where
 from qfmsym.exact.frequencies.variables import in_stored_order
 

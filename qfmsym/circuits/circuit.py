@@ -17,9 +17,10 @@ from qfmsym.circuits.model.observables import Observable, read_observable
 from qfmsym.circuits.model.steps import Group, Upload
 from qfmsym.circuits.model.weights import WeightLayout, arranged, completed, read_layout
 from qfmsym.circuits.statevector.program import Program, compiled
+from qfmsym.core.arguments import read_count
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.encoding.numbers.reading import read_count, simplest
+from qfmsym.encoding.numbers.reading import simplest
 from qfmsym.printing.excerpts import listed
 from qfmsym.printing.formulas import as_text
 from qfmsym.printing.results import Typeset

@@ -9,10 +9,10 @@ import sympy
 from qfmsym.circuits import gates
 from qfmsym.circuits.circuit import Circuit, flattened
 from qfmsym.circuits.model.gate import Gate
+from qfmsym.core.arguments import read_count
 from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
 from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.encoding.layers import Factor, Layer
-from qfmsym.encoding.numbers.reading import read_count
 from qfmsym.exact.frequencies.packing import packed
 from qfmsym.exact.frequencies.variables import fresh_symbol
 

@@ -12,7 +12,8 @@ from qfmsym.circuits.model.constants import exact as exactly
 from qfmsym.circuits.model.constants import read_angle
 from qfmsym.circuits.statevector.simulation import read_one_set
 from qfmsym.concentration.samples import mean_state, read_samples, sample_excess
-from qfmsym.core.errors import MAX_BYTES, Cost, QfmsymError, magnitude, read_max_bytes, shown
+from qfmsym.core.arguments import read_max_bytes
+from qfmsym.core.errors import MAX_BYTES, Cost, QfmsymError, magnitude, shown
 
 if TYPE_CHECKING:
     from qfmsym.concentration.channels import Channel

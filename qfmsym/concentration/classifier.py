@@ -14,9 +14,9 @@ from qfmsym.circuits.reuploading import ring
 from qfmsym.circuits.statevector.gradients import Adam, gradients
 from qfmsym.circuits.statevector.simulation import CHUNK
 from qfmsym.concentration.samples import read_samples, sampler_of, state_rows
+from qfmsym.core.arguments import read_count, read_positive
 from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
 from qfmsym.core.threads import one_thread
-from qfmsym.encoding.numbers.reading import read_count, read_positive
 from qfmsym.exact.frequencies.variables import fresh_symbol
 
 

@@ -11,8 +11,9 @@ from qfmsym.circuits import gates
 from qfmsym.circuits.circuit import Circuit
 from qfmsym.circuits.model.gate import Gate
 from qfmsym.circuits.reuploading import ring
+from qfmsym.core.arguments import read_count
 from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
-from qfmsym.encoding.numbers.reading import NumberReader, read_count, read_size
+from qfmsym.encoding.numbers.reading import NumberReader, read_size
 
 ANGLES = {"ry": 1, "u3": 3}
 ENTANGLERS: dict[str, Callable[[int], list[Gate]]] = {

@@ -13,8 +13,9 @@ from qfmsym.concentration.classifier import read_labels, train_classifier
 from qfmsym.concentration.divergences import best_accuracy
 from qfmsym.concentration.encodings import angle_encoding, concentration_bound, depth_of
 from qfmsym.concentration.samples import excess_of, mean_state, without_bias
-from qfmsym.core.errors import MAX_BYTES, Cost, QfmsymError, magnitude, require_reporter, shown
-from qfmsym.encoding.numbers.reading import as_list, read_count
+from qfmsym.core.arguments import read_count, require_reporter
+from qfmsym.core.errors import MAX_BYTES, Cost, QfmsymError, magnitude, shown
+from qfmsym.encoding.numbers.reading import as_list
 from qfmsym.printing.results import Tabular
 
 WIDTHS = (8, 6, 4, 3, 2)

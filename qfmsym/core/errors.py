@@ -2,10 +2,9 @@
 
 import importlib
 import math
-import numbers
 import reprlib
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from qfmsym.core.integers import abridged
 
@@ -52,25 +51,6 @@ class Cost(NamedTuple):
 def magnitude(value: float) -> float:
     """``value`` as a float for a cost model, capped so that products of a few never overflow."""
     return float(min(value, 1e60))
-
-
-def read_max_bytes(max_bytes: Any) -> float:
-    if (
-        isinstance(max_bytes, bool)
-        or not isinstance(max_bytes, numbers.Real)
-        or not float(max_bytes) > 0
-    ):
-        raise QfmsymError(
-            f"max_bytes must be a positive number of bytes, such as 8e9; got {shown(max_bytes)}."
-        )
-    return float(max_bytes)
-
-
-def require_reporter(progress: object) -> None:
-    if progress and not callable(progress):
-        raise QfmsymError(
-            f"progress must be a function of the fraction done, such as print; got {shown(progress)}."
-        )
 
 
 def optional(module: str, extra: str) -> ModuleType:

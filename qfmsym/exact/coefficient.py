@@ -5,7 +5,8 @@ from typing import Any
 
 import sympy
 
-from qfmsym.core.errors import MAX_BYTES, QfmsymError, read_max_bytes
+from qfmsym.core.arguments import read_max_bytes
+from qfmsym.core.errors import MAX_BYTES, QfmsymError
 from qfmsym.core.integers import printable
 from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.encoding.product import Run

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+from qfmsym.core.arguments import read_count
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.core.integers import printable
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.lattice import span
-from qfmsym.encoding.numbers.reading import is_tuple, read_count
+from qfmsym.encoding.numbers.reading import is_tuple
 from qfmsym.exact.expansion.poly import key_array
 from qfmsym.exact.frequencies.matching import matched_frequency
 from qfmsym.exact.frequencies.packing import packing_for

@@ -7,7 +7,8 @@ from functools import lru_cache
 from itertools import product
 from typing import Any
 
-from qfmsym.core.errors import MAX_BYTES, Cost, QfmsymError, magnitude, read_max_bytes, shown
+from qfmsym.core.arguments import read_max_bytes
+from qfmsym.core.errors import MAX_BYTES, Cost, QfmsymError, magnitude, shown
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.layers import Factor
 from qfmsym.exact.expansion.outline import Part, holds, parts_of

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import sympy
 
-from qfmsym.core.errors import MAX_BYTES, QfmsymError, read_max_bytes, shown
+from qfmsym.core.arguments import read_max_bytes
+from qfmsym.core.errors import MAX_BYTES, QfmsymError, shown
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.exact.expansion import engine
 from qfmsym.exact.expansion.poly import symmetric

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from qfmsym.core.errors import MAX_BYTES, Cost, TooLarge, magnitude, read_max_bytes, shown
+from qfmsym.core.arguments import read_count, read_max_bytes
+from qfmsym.core.errors import MAX_BYTES, Cost, TooLarge, magnitude, shown
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.lattice import Vector
-from qfmsym.encoding.numbers.reading import read_count
 from qfmsym.encoding.product import Multiset, Run
 from qfmsym.exact.binomials import binomials
 from qfmsym.exact.expansion.outline import parts_of

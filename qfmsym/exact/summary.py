@@ -9,9 +9,10 @@ from typing import Any
 
 import sympy
 
-from qfmsym.core.errors import MAX_BYTES, TooLarge, read_max_bytes, shown
+from qfmsym.core.arguments import read_count, read_max_bytes
+from qfmsym.core.errors import MAX_BYTES, TooLarge, shown
 from qfmsym.encoding.encoding import Encoding, require_encoding
-from qfmsym.encoding.numbers.reading import public, read_count
+from qfmsym.encoding.numbers.reading import public
 from qfmsym.encoding.product import Power, Product, Run
 from qfmsym.exact.expansion.outline import Part, holds, parts_of, run_of, size_of
 from qfmsym.exact.frequencies.packing import levels, pack

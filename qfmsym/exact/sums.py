@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from qfmsym.core.errors import MAX_BYTES, read_max_bytes
+from qfmsym.core.arguments import read_max_bytes
+from qfmsym.core.errors import MAX_BYTES
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.lattice import span
 from qfmsym.encoding.layers import Points, given_points

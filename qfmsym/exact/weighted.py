@@ -9,7 +9,8 @@ from typing import Any
 import flint
 import sympy
 
-from qfmsym.core.errors import MAX_BYTES, Cost, QfmsymError, magnitude, read_max_bytes, shown
+from qfmsym.core.arguments import read_max_bytes
+from qfmsym.core.errors import MAX_BYTES, Cost, QfmsymError, magnitude, shown
 from qfmsym.core.rationals import as_fmpq, as_rational
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.layers import Layer

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import mpmath
 import sympy
 
+from qfmsym.core.arguments import read_count
 from qfmsym.core.errors import MAX_BYTES, QfmsymError, shown
 from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.encoding.families import binary, hamming, ternary
-from qfmsym.encoding.numbers.reading import read_count
 from qfmsym.exact.profile import Profile, redundancy
 from qfmsym.exact.variance import Variance, scale_of, variances
 from qfmsym.inverse.design import Design

@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 
 from qfmsym.core import worker
+from qfmsym.core.arguments import read_count, read_positive
 from qfmsym.core.errors import Cost, QfmsymError, TooLarge, magnitude, shown
 from qfmsym.core.progress import progress_bar
 from qfmsym.encoding import families
 from qfmsym.encoding.combine import stack
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.encoding.numbers.reading import NumberReader, public, read_count, read_positive
+from qfmsym.encoding.numbers.reading import NumberReader, public
 from qfmsym.exact.profile import redundancy
 from qfmsym.inverse.annealing import annealing
 from qfmsym.inverse.bounds import bounding, first_ceiling

@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from qfmsym.core.arguments import read_count
 from qfmsym.core.errors import MAX_BYTES, Cost, QfmsymError, TooLarge, magnitude, shown
 from qfmsym.encoding import families
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.lattice import Lattice, span
-from qfmsym.encoding.numbers.reading import NumberReader, read_count
+from qfmsym.encoding.numbers.reading import NumberReader
 from qfmsym.exact.expansion import engine
 from qfmsym.exact.expansion.poly import Poly, key_array
 from qfmsym.exact.frequencies.packing import Packing, packing_for

@@ -10,9 +10,9 @@ import numpy as np
 import sympy
 from flint import fq_default_ctx
 
+from qfmsym.core.arguments import read_count
 from qfmsym.core.errors import TooLarge, shown
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.encoding.numbers.reading import read_count
 from qfmsym.printing.escaping import escaped
 
 MAX_MARKS = 10_000

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 import sympy
 
+from qfmsym.core.arguments import read_count
 from qfmsym.core.errors import QfmsymError, TooLarge, shown
 from qfmsym.core.rationals import as_fraction
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.encoding.numbers.reading import NumberReader, classify, public, read_count
+from qfmsym.encoding.numbers.reading import NumberReader, classify, public
 from qfmsym.exact.frequencies.packing import packing_for
 from qfmsym.exact.frequencies.series import Series
 from qfmsym.exact.frequencies.spectrum import Spectrum

@@ -19,7 +19,8 @@ from qfmsym.circuits.model.angles import evaluated
 from qfmsym.circuits.model.steps import require_state, spread
 from qfmsym.circuits.statevector.program import Program
 from qfmsym.circuits.statevector.simulation import CHUNK
-from qfmsym.core.errors import MAX_BYTES, Cost, read_max_bytes
+from qfmsym.core.arguments import read_max_bytes
+from qfmsym.core.errors import MAX_BYTES, Cost
 from qfmsym.core.threads import one_thread
 from qfmsym.exact.expansion.poly import key_array
 from qfmsym.exact.frequencies.lookup import read_frequency

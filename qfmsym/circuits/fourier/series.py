@@ -19,10 +19,10 @@ from qfmsym.circuits.model.steps import Dense, step_of
 from qfmsym.circuits.modular.simulator import Modular
 from qfmsym.circuits.propagation.heisenberg import Heisenberg
 from qfmsym.circuits.propagation.ring import Ring
+from qfmsym.core.arguments import read_count
 from qfmsym.core.errors import QfmsymError, TooLarge
 from qfmsym.core.precision import working_precision
 from qfmsym.core.rationals import longest_rational
-from qfmsym.encoding.numbers.reading import read_count
 from qfmsym.exact.frequencies.series import Series
 from qfmsym.exact.frequencies.spectrum import Spectrum
 from qfmsym.numeric.evaluation import enclosed

@@ -14,9 +14,9 @@ from qfmsym.circuits.fourier.coefficients import Coefficients, Plan, plan_of
 from qfmsym.circuits.model.constants import exact
 from qfmsym.circuits.statevector.gradients import Adam, gradients
 from qfmsym.circuits.statevector.simulation import CHUNK, read_one_set
-from qfmsym.core.errors import MAX_BYTES, Cost, QfmsymError, magnitude, read_max_bytes, shown
+from qfmsym.core.arguments import read_count, read_max_bytes, read_positive
+from qfmsym.core.errors import MAX_BYTES, Cost, QfmsymError, magnitude, shown
 from qfmsym.core.threads import one_thread
-from qfmsym.encoding.numbers.reading import read_count, read_positive
 from qfmsym.exact.frequencies.series import Series
 from qfmsym.exact.frequencies.spectrum import Spectrum
 from qfmsym.printing.excerpts import excerpt, listed

@@ -12,10 +12,11 @@ import sympy
 from qfmsym.circuits.circuit import Circuit
 from qfmsym.circuits.model.layering import CircuitEncoding
 from qfmsym.circuits.model.observables import Observable, PauliSum, read_observable
-from qfmsym.core.errors import MAX_BYTES, QfmsymError, read_max_bytes, shown
+from qfmsym.core.arguments import read_count, read_max_bytes
+from qfmsym.core.errors import MAX_BYTES, QfmsymError, shown
 from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.encoding.layers import Layer
-from qfmsym.encoding.numbers.reading import as_list, read_count
+from qfmsym.encoding.numbers.reading import as_list
 from qfmsym.exact.frequencies.packing import packed
 from qfmsym.exact.variance import Variance, coefficient_of_product, scale_of, variances
 from qfmsym.printing.fractions import printable_fraction

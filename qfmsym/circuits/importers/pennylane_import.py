@@ -16,8 +16,8 @@ from qfmsym.circuits.importers.trial import Point, require_agreement
 from qfmsym.circuits.importers.watching import branches_watched
 from qfmsym.circuits.model.observables import MatrixObservable, read_observable
 from qfmsym.circuits.model.weights import WeightLayout, arranged, completed
+from qfmsym.core.arguments import read_count
 from qfmsym.core.errors import QfmsymError, optional, shown
-from qfmsym.encoding.numbers.reading import read_count
 
 
 def _control_flow(evidence: str) -> QfmsymError:

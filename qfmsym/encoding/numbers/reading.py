@@ -202,21 +202,3 @@ def read_size(value: Any, name: str, least: int) -> Size:
     raise QfmsymError(
         f"{name} must be a whole number of at least {least}, or a SymPy symbol; got {shown(value)}."
     )
-
-
-def read_count(value: Any, name: str, least: int = 1) -> int:
-    """A whole number of at least ``least``, and no symbol."""
-    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if not (is_number and least <= value < math.inf and value == int(value)):
-        raise QfmsymError(f"{name} must be a whole number of at least {least}; got {shown(value)}.")
-    return int(value)
-
-
-def read_positive(value: Any, name: str) -> float:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, numbers.Real)
-        or not 0 < float(value) < math.inf
-    ):
-        raise QfmsymError(f"{name} must be a positive number; got {shown(value)}.")
-    return float(value)
