@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any, NoReturn
 
@@ -14,7 +15,8 @@ from qfmsym.circuits.model.constants import exact
 from qfmsym.circuits.model.gate import Gate, read_substitutions, substituted
 from qfmsym.circuits.model.layering import Layered, layered
 from qfmsym.circuits.model.observables import Observable, read_observable
-from qfmsym.circuits.model.steps import Group, Upload
+from qfmsym.circuits.model.operations import Evolution, Group, InitialState, Upload
+from qfmsym.circuits.model.record import CircuitRecord
 from qfmsym.circuits.model.weights import WeightLayout, arranged, completed, read_layout
 from qfmsym.circuits.statevector.program import Program, compiled
 from qfmsym.core.arguments import read_count
@@ -112,13 +114,13 @@ class Circuit(Typeset):
     ((w,), Encoding({0, 0, 1/2, -1/2}))
     """
 
+    record: CircuitRecord
     qubits: int
     gates: tuple[Gate, ...]
     observable: Observable
     inputs: tuple[sympy.Expr, ...]
     weights: tuple[sympy.Symbol, ...]
     layout: WeightLayout
-    groups: list[Group]
 
     def __init__(
         self,
@@ -168,20 +170,24 @@ class Circuit(Typeset):
         symbols = frozenset(each for each in features if each.is_Symbol)
         features += _further_features(listed_gates, features, symbols, products)
         layout = read_layout(weights, [symbol for symbol in used if symbol not in symbols], symbols)
+        measured = read_observable(observable, size)
+        groups = [group for gate in listed_gates for group in _groups(gate, features, symbols)]
         self.__dict__.update(
+            record=CircuitRecord(size, listed_gates, measured, features, layout, tuple(groups)),
             qubits=size,
             gates=listed_gates,
-            observable=read_observable(observable, size),
+            observable=measured,
             inputs=features,
             weights=layout.symbols,
             layout=layout,
-            groups=[group for gate in listed_gates for group in _groups(gate, features, symbols)],
         )
 
     @cached_property
     def tuning_weights(self) -> tuple[sympy.Symbol, ...]:
         """The weights that the frequencies depend on, such as w in rx(w·x)."""
-        uploads = (item for group in self.groups for item in group if isinstance(item, Upload))
+        uploads = (
+            item for group in self.record.groups for item in group if isinstance(item, Upload)
+        )
         slopes = {
             slope for upload in uploads for slope in upload.slopes if isinstance(slope, sympy.Expr)
         }
@@ -191,12 +197,12 @@ class Circuit(Typeset):
     @cached_property
     def layered(self) -> Layered:
         """The blocks and layers of the paper's form."""
-        return layered(self.groups, through_cliffords=True)
+        return layered(self.record.groups, through_cliffords=True)
 
     @cached_property
     def _as_written(self) -> Layered:
         """Layers that no gate was carried into. They couple fewer qubits, so samples run faster."""
-        return layered(self.groups, through_cliffords=False)
+        return layered(self.record.groups, through_cliffords=False)
 
     @cached_property
     def encoding(self) -> Encoding:
@@ -246,13 +252,13 @@ class Circuit(Typeset):
         """Return f(x) for one set of ``weights``. With several inputs, ``data`` has them on its last axis."""
         from qfmsym.circuits.statevector.simulation import outputs
 
-        return outputs(self, data, weights)
+        return outputs(self.record, self.output_program, data, weights)
 
     def to_pennylane(self, device: Any = "default.qubit", **options: Any) -> Any:
         """Return a QNode ``model(x, weights)`` that takes what the circuit takes, with these ``options``."""
         from qfmsym.circuits.export.to_pennylane import to_pennylane
 
-        return to_pennylane(self, device, options)
+        return to_pennylane(self.record, device, options)
 
     def to_qiskit(self) -> tuple[Any, Any]:
         """Return a ``QuantumCircuit`` and the observable as a ``SparsePauliOp``.
@@ -262,13 +268,13 @@ class Circuit(Typeset):
         """
         from qfmsym.circuits.export.to_qiskit import to_qiskit
 
-        return to_qiskit(self)
+        return to_qiskit(self.record)
 
     def to_sympy(self) -> sympy.Expr:
         """U as a product of ``sympy.physics.quantum`` gates. SymPy counts qubits from the right, so q is n − 1 − q."""
-        from qfmsym.circuits.quantum import product_of
+        from qfmsym.circuits.export.to_sympy import to_sympy
 
-        return product_of([step for gate in self.gates for step in gate.steps], self.qubits)
+        return to_sympy(self.record)
 
     def __eq__(self, other: object) -> bool:
         return self._key == other._key if isinstance(other, Circuit) else NotImplemented
@@ -323,7 +329,8 @@ def used_symbols(gates: Iterable[Gate]) -> list[sympy.Symbol]:
     angles: dict[sympy.Expr, None] = {}
     for gate in gates:
         angles.update(dict.fromkeys(gate.angles))
-        angles.update(dict.fromkeys(step.angle for step in gate.steps if step.angle is not None))
+        for operation in gate.operations:
+            angles.update(dict.fromkeys(operation.parameters))
     return list(dict.fromkeys(symbol for angle in angles for symbol in _symbols_in(angle)))
 
 
@@ -338,7 +345,11 @@ def _require_gates(gates: Sequence[Any], qubits: int) -> None:
             raise QfmsymError(
                 f"The gate {gate!r} lies outside the circuit, whose qubits are 0 to {qubits - 1}."
             )
-        if gate.steps and gate.steps[0].is_state and not touched.isdisjoint(gate.qubits):
+        if (
+            gate.operations
+            and isinstance(gate.operations[0], InitialState)
+            and not touched.isdisjoint(gate.qubits)
+        ):
             raise QfmsymError(
                 f"The gate {gate!r} sets an initial state, so it must be the first on its qubits."
             )
@@ -355,8 +366,10 @@ def _further_features(
     for gate in gates:
         moving = (
             s.angle
-            for s in gate.steps
-            if s.qubits and s.angle is not None and not symbols.isdisjoint(s.angle.free_symbols)
+            for s in gate.operations
+            if s.qubits
+            and isinstance(s, Evolution)
+            and not symbols.isdisjoint(s.angle.free_symbols)
         )
         for function in (
             f for angle in moving for f in _by_input(angle, symbols) if f != 1 and f not in features
@@ -379,14 +392,20 @@ def _groups(
 ) -> list[Group]:
     """Each step as what moves with the inputs and what does not. Those that commute stay together."""
     groups: list[Group] = []
-    for step in (step for step in gate.steps if step.qubits):
-        if step.angle is None or symbols.isdisjoint(step.angle.free_symbols):
+    for step in (step for step in gate.operations if step.qubits):
+        if not isinstance(step, Evolution) or symbols.isdisjoint(step.angle.free_symbols):
             groups.append([step])
             continue
         parts = _by_input(step.angle, symbols)
         slopes = tuple(simplest(parts.get(feature, 0)) for feature in features)
-        rest = [step._replace(angle=parts[1])] if 1 in parts else []
-        groups.append([*rest, *[Upload(step, slopes)] * any(slope != 0 for slope in slopes)])
+        rest = [replace(step, angle=parts[1])] if 1 in parts else []
+        groups.append(
+            [
+                *rest,
+                *[Upload(step.generator, step.targets, slopes, step.controls)]
+                * any(slope != 0 for slope in slopes),
+            ]
+        )
     return [
         group
         for group in ([[item for group in groups for item in group]] if gate.commute else groups)

@@ -17,7 +17,9 @@ import sympy
 from qfmsym.circuits.model.constants import Constant, exact, read_angle
 from qfmsym.circuits.model.gate import Gate, composed, controlled, read_qubits
 from qfmsym.circuits.model.gate import adjoint as adjoint
-from qfmsym.circuits.model.steps import PAULIS, Dense, Diagonal, Pauli, Step
+from qfmsym.circuits.model.generators import PAULIS, Dense, Diagonal, Pauli
+from qfmsym.circuits.model.operations import Evolution, InitialState, Operation, Unitary
+from qfmsym.circuits.model.standard import PHASE, standard
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.encoding.eigenvalues import require_dense
 from qfmsym.encoding.numbers.reading import Number, NumberReader, as_list, simplest
@@ -34,7 +36,7 @@ def _rotation(name: str, angle: Any, letters: str, *qubits: Any) -> Gate:
         )
     acting = tuple(qubit for qubit, letter in zip(targets, letters) if letter != "I")
     generator = _pauli(letters.replace("I", "")) if acting else Diagonal(Pauli.values[:1])
-    return Gate(name, (angle,), targets, (Step(generator, acting, angle),))
+    return Gate(name, (angle,), targets, (Evolution(generator, acting, angle),))
 
 
 def pauli_rotation(angle: Any, letters: str, qubits: Any) -> Gate:
@@ -87,19 +89,19 @@ def crz(angle: Any, control: int, target: int) -> Gate:
     return controlled(rz(angle, target), control)
 
 
-PHASE, _GLOBAL_PHASE = Diagonal((0, -1)), Diagonal((-1,))
+_GLOBAL_PHASE = Diagonal((-1,))
 
 
 def phase(angle: Any, qubit: int) -> Gate:
     """diag(1, exp(i·angle))."""
     like = rz(angle, qubit)
-    return Gate("phase", like.angles, like.targets, (Step(PHASE, like.targets, *like.angles),))
+    return Gate("phase", like.angles, like.targets, (Evolution(PHASE, like.targets, *like.angles),))
 
 
 def global_phase(angle: Any) -> Gate:
     """exp(i·angle), which matters only under a control."""
     return Gate(
-        "global phase", (read_angle(angle),), (), (Step(_GLOBAL_PHASE, (), read_angle(angle)),)
+        "global phase", (read_angle(angle),), (), (Evolution(_GLOBAL_PHASE, (), read_angle(angle)),)
     )
 
 
@@ -117,7 +119,7 @@ def rot(phi: Any, theta: Any, omega: Any, qubit: int) -> Gate:
         "rot",
         angles,
         targets,
-        tuple(Step(_pauli(axis), targets, angle) for axis, angle in zip("ZYZ", angles)),
+        tuple(Evolution(_pauli(axis), targets, angle) for axis, angle in zip("ZYZ", angles)),
     )
 
 
@@ -141,7 +143,7 @@ def diagonal(phases: Iterable[Any], qubits: Any) -> Gate:
             )
             columns[factor][row] = simplest(columns[factor][row] + share)
     steps = tuple(
-        Step(Diagonal(tuple(column)), targets, factor)
+        Evolution(Diagonal(tuple(column)), targets, factor)
         for factor, column in columns.items()
         if any(column)
     )
@@ -152,7 +154,7 @@ def diagonal(phases: Iterable[Any], qubits: Any) -> Gate:
 
 def _pauli_evolution(
     terms: Mapping[str, Number], angle: sympy.Expr, targets: tuple[int, ...]
-) -> list[Step]:
+) -> list[Operation]:
     """A rotation for each term that commutes with all others, and a matrix for each coupled group of the rest."""
     strings = {letters: PauliString.of(letters) for letters, share in terms.items() if share != 0}
     clashing = {
@@ -162,7 +164,7 @@ def _pauli_evolution(
         for x in (a, b)
     }
     steps = [
-        _rotation("", 2 * angle * terms[s], s, targets).steps[0]
+        _rotation("", 2 * angle * terms[s], s, targets).operations[0]
         for s in strings
         if s not in clashing
     ]
@@ -187,7 +189,7 @@ def _pauli_evolution(
                     int(string[index].real) + sympy.I * int(string[index].imag)
                 )
         steps.append(
-            Step(
+            Evolution(
                 Dense(Constant(matrix, "A generator")),
                 tuple(targets[i] for i in sorted(places)),
                 angle,
@@ -210,13 +212,13 @@ def evolution(generator: Any, angle: Any, qubits: Any) -> Gate:
         matrix.require_size(len(targets), "A generator")
         matrix.require_hermitian("A generator")
         if np.count_nonzero(matrix.array) > np.count_nonzero(matrix.array.diagonal()):
-            steps = [Step(Dense(matrix), targets, angle)]
+            steps = [Evolution(Dense(matrix), targets, angle)]
         else:
             entries = matrix.given.diagonal()
             values = NumberReader().numbers(
                 list(entries if entries.dtype == object else entries.real), "eigenvalue"
             )
-            steps = [Step(Diagonal(tuple(values)), targets, angle)]
+            steps = [Evolution(Diagonal(tuple(values)), targets, angle)]
     return Gate("evolution", (angle,), targets, tuple(steps), commute=True)
 
 
@@ -228,7 +230,7 @@ def unitary(matrix: Any, qubits: Any, name: str = "unitary") -> Gate:
         gap := abs(constant.array @ constant.array.conj().T - np.eye(len(constant.array))).max()
     ) > 10 * constant.tolerance:
         raise QfmsymError(f"The matrix of {name} is not unitary: U·U† differs from 1 by {gap:.3g}.")
-    return Gate(name, (), targets, (Step(constant, targets),))
+    return Gate(name, (), targets, (Unitary(constant, targets),))
 
 
 def state(amplitudes: Any, qubits: Any) -> Gate:
@@ -237,32 +239,12 @@ def state(amplitudes: Any, qubits: Any) -> Gate:
     constant.require_size(len(targets), "A state")
     if abs((norm := np.linalg.norm(constant.array)) - 1) > 10 * constant.tolerance:
         raise QfmsymError(f"A state must have the norm 1; got {norm:.12g}. Divide it by its norm.")
-    return Gate("state", (), targets, (Step(constant, targets),))
-
-
-@cache
-def standard(name: str) -> Constant:
-    """The matrix of a fixed gate of this module."""
-    root, i = 1 / sympy.sqrt(2), sympy.I
-    matrices = {
-        "x": [[0, 1], [1, 0]],
-        "y": [[0, -i], [i, 0]],
-        "z": [[1, 0], [0, -1]],
-        "h": [[root, root], [root, -root]],
-        "s": [[1, 0], [0, i]],
-        "t": [[1, 0], [0, root + root * i]],
-        "sx": [[(1 + i) / 2, (1 - i) / 2], [(1 - i) / 2, (1 + i) / 2]],
-        "swap": [[1, 0, 0, 0], [0, 0, 1, 0], [0, 1, 0, 0], [0, 0, 0, 1]],
-    }
-    return Constant(matrices[name], name)
-
-
-STANDARD = ("x", "y", "z", "h", "s", "t", "sx", "swap")
+    return Gate("state", (), targets, (InitialState(constant, targets),))
 
 
 def _fixed(name: str, *qubits: Any) -> Gate:
     standard(name).require_size(len(targets := read_qubits(*qubits)), name)
-    return Gate(name, (), targets, (Step(standard(name), targets),))
+    return Gate(name, (), targets, (Unitary(standard(name), targets),))
 
 
 def x(qubit: int) -> Gate:

@@ -17,15 +17,10 @@ from sympy.physics.quantum.hilbert import ComplexSpace
 from sympy.physics.quantum.matrixutils import to_numpy, to_scipy_sparse
 
 from qfmsym.circuits.gates import evolution
-from qfmsym.circuits.model.constants import Constant, exact
-from qfmsym.circuits.model.expansion import (
-    controlled_entries,
-    entries_of,
-    exact_projectors,
-    uncontrolled_rows,
-)
+from qfmsym.circuits.model.exact_matrices import entries_of, exact_projectors
 from qfmsym.circuits.model.gate import read_qubits
-from qfmsym.circuits.model.steps import Pauli, Step, projectors
+from qfmsym.circuits.model.generators import projectors
+from qfmsym.circuits.model.operations import Evolution
 from qfmsym.core.errors import QfmsymError
 
 
@@ -107,7 +102,10 @@ class EvolutionGate(_Gate):
     gate_name = gate_name_latex = "E"
 
     def get_target_matrix(self, format: str = "sympy") -> Any:
-        (step,) = evolution(self.args[2], sympy.Dummy(real=True), range(len(self.targets))).steps
+        (step,) = evolution(
+            self.args[2], sympy.Dummy(real=True), range(len(self.targets))
+        ).operations
+        assert isinstance(step, Evolution)
         parts = exact_projectors(step.generator) or map(entries_of, projectors(step.generator)[1])
         terms = (
             sympy.exp(-sympy.I * self.args[1] * v) * sympy.SparseMatrix(*self.args[2].shape, part)
@@ -143,38 +141,3 @@ class RZGate(_Rotation):
     """``RZGate(target, angle)`` is exp(−i·angle·Z/2)."""
 
     gate_name, gate_name_latex, axis = "RZ", "R_Z", ((1, 0), (0, -1))
-
-
-def _unitary_from(state: sympy.Matrix) -> sympy.Matrix:
-    """A Householder reflection, times a phase, whose first column is ``state``."""
-    phase = state[0] / abs(state[0]) if state[0] != 0 else sympy.S.One
-    mirror = state + phase * sympy.eye(state.rows)[:, 0]
-    return (phase * (mirror * mirror.H / (1 + abs(state[0])) - sympy.eye(state.rows))).expand()
-
-
-def _gate(step: Step, qubits: int) -> Any:
-    targets, size = [qubits - 1 - qubit for qubit in step.qubits], 2 ** len(step.qubits)
-    if isinstance(step.operator, Constant):
-        matrix = sympy.Matrix(step.operator.given)
-        entries = controlled_entries(
-            step, entries_of(np.array(_unitary_from(matrix) if step.is_state else matrix))
-        )
-        return UnitaryGate(
-            targets,
-            sympy.SparseMatrix(size, size, entries | {(k, k): 1 for k in uncontrolled_rows(step)}),
-        )
-    angle, generator = exact(sympy.S(step.angle)), step.generator
-    if not targets:
-        return sympy.exp(-sympy.I * angle * generator.values[0])
-    if isinstance(generator, Pauli) and len(targets) == 1:
-        return {"X": RXGate, "Y": RYGate, "Z": RZGate}[generator.letters](targets, angle)
-    parts = exact_projectors(generator) or map(entries_of, projectors(generator)[1])
-    terms = (
-        v * sympy.SparseMatrix(size, size, controlled_entries(step, part))
-        for v, part in zip(generator.values, parts)
-    )
-    return EvolutionGate(targets, angle, sum(terms, sympy.zeros(size)).expand())
-
-
-def product_of(steps: Sequence[Step], qubits: int) -> sympy.Expr:
-    return sympy.Mul(*(_gate(step, qubits) for step in reversed(steps)))

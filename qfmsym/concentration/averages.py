@@ -51,7 +51,7 @@ def _channels(
             f"The weights are the symbols {shown(circuit.weights)}; got a value for {shown(unknown[0])}."
         )
     if weights is not None and not isinstance(weights, Mapping):
-        weights = dict(zip(circuit.weights, read_one_set(circuit, weights)))
+        weights = dict(zip(circuit.weights, read_one_set(circuit.record, weights)))
     values = {symbol: exactly(read_angle(value)) for symbol, value in (weights or {}).items()}
     return list(
         channels(

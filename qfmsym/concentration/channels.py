@@ -16,7 +16,17 @@ import sympy
 
 from qfmsym.circuits.circuit import Circuit
 from qfmsym.circuits.model.constants import Constant, exact
-from qfmsym.circuits.model.steps import PAULIS, Generator, Step, Upload, projectors, step_of
+from qfmsym.circuits.model.generators import PAULIS
+from qfmsym.circuits.model.operations import (
+    Evolution,
+    Generated,
+    InitialState,
+    Operation,
+    Unitary,
+    Upload,
+    unitary_of,
+    unsupported,
+)
 from qfmsym.concentration.distributions import Features, characteristic, float_characteristic, phase
 from qfmsym.core.errors import Cost, QfmsymError, TooLarge, magnitude
 
@@ -60,36 +70,35 @@ def _table(pairs: list[tuple[np.ndarray, np.ndarray]]) -> Constant:
 
 
 @lru_cache(maxsize=256)
-def _tables(
-    operator: Generator | Constant, controls: int, active: int
-) -> dict[sympy.Expr, Constant]:
+def _tables(operation: Operation) -> dict[sympy.Expr, Constant]:
     """For each difference δ of eigenvalues, the part that gets the phase exp(−iδ·angle)."""
-    chosen = np.diag(np.arange(2**controls) == active).astype(float)
-    blocks = [operator.array] if isinstance(operator, Constant) else list(projectors(operator)[1])
-    parts = [
-        *(np.kron(chosen, block) for block in blocks),
-        np.kron(np.eye(2**controls) - chosen, np.eye(len(blocks[0]))),
-    ]
-    if isinstance(operator, Constant):
-        return {sympy.S.Zero: _table([(whole := parts[0] + parts[1], whole)])}
+    if isinstance(operation, Unitary):
+        whole = unitary_of([operation], operation.qubits)
+        return {sympy.S.Zero: _table([(whole, whole)])}
+    if not isinstance(operation, Evolution | Upload):
+        raise unsupported(operation, "An exact average")
     pairs = defaultdict(list)
-    for (a, left), (b, right) in product(
-        zip([*operator.values, 0], parts[: len(blocks) + bool(controls)]), repeat=2
-    ):
+    for (a, left), (b, right) in product(zip(operation.values, operation.float_parts()), repeat=2):
         pairs[sympy.S(a - b).expand()].append((left, right))
     return {difference: _table(own) for difference, own in pairs.items()}
 
 
+def _shape_of(operation: Operation) -> Operation:
+    """Strip an operation of what its tables do not depend on, so that they are shared."""
+    moved = operation.moved({qubit: place for place, qubit in enumerate(operation.qubits)})
+    if isinstance(moved, Generated):
+        return Evolution(moved.generator, moved.targets, sympy.S.Zero, moved.controls)
+    return moved
+
+
 def _angles(
     circuit: Circuit, features: Features, weights: Mapping[sympy.Symbol, sympy.Expr]
-) -> Iterator[tuple[Step, sympy.Expr, dict[int, sympy.Expr]]]:
+) -> Iterator[tuple[Operation, sympy.Expr, dict[int, sympy.Expr]]]:
     """Each step with its angle, as a constant and a share of each variable."""
-    for item in (item for group in circuit.groups for item in group):
-        step, shares = step_of(item), defaultdict[int, sympy.Expr](lambda: sympy.S.Zero)
+    for item in circuit.record.operations:
+        step, shares = item, defaultdict[int, sympy.Expr](lambda: sympy.S.Zero)
         offset = (
-            sympy.S.Zero
-            if isinstance(item, Upload) or step.angle is None
-            else exact(step.angle).xreplace(weights)
+            sympy.S.Zero if not isinstance(step, Evolution) else exact(step.angle).xreplace(weights)
         )
         for i, slope in enumerate(item.slopes if isinstance(item, Upload) else ()):
             if slope != 0:
@@ -97,7 +106,7 @@ def _angles(
                 offset += slope * features.offsets[i]
                 for variable, share in features.shares[i].items():
                     shares[variable] += slope * share
-        if not step.is_state:
+        if not isinstance(step, InitialState):
             yield step, offset, shares
 
 
@@ -135,9 +144,7 @@ def channels(
             )
         found: dict[Column, int] = {}
         parts = []
-        for difference, table in _tables(
-            step.operator, len(step.controls), step.control_index
-        ).items():
+        for difference, table in _tables(_shape_of(step)).items():
             targets, factors, turn = (
                 [],
                 [],

@@ -13,8 +13,10 @@ import numpy as np
 import sympy
 
 from qfmsym.circuits.circuit import Circuit
+from qfmsym.circuits.model.arrays import applied, spread
 from qfmsym.circuits.model.constants import Constant
-from qfmsym.circuits.model.steps import PAULIS, applied, spread
+from qfmsym.circuits.model.generators import PAULIS
+from qfmsym.circuits.model.operations import InitialState
 from qfmsym.circuits.statevector.program import Permutation
 from qfmsym.concentration.channels import Channel, Part
 
@@ -72,8 +74,10 @@ def exact_entries(constant: Constant) -> np.ndarray:
 
 
 def states_of(circuit: Circuit) -> list[tuple[Constant, tuple[int, ...]]]:
-    steps = (step for gate in circuit.gates for step in gate.steps if step.is_state)
-    return [(step.operator, step.targets) for step in steps if isinstance(step.operator, Constant)]
+    operations = circuit.record.written_operations
+    return [
+        (each.amplitudes, each.targets) for each in operations if isinstance(each, InitialState)
+    ]
 
 
 TO_PAULI, FROM_PAULI = Constant(_TO_PAULI, "A basis"), Constant(_TO_PAULI.conj().T / 2, "A basis")

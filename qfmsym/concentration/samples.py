@@ -18,7 +18,7 @@ _MIN_SHARED = 16  # amplitudes; smaller states spend their time in Python, where
 
 
 def read_samples(circuit: Circuit, data: Any) -> np.ndarray:
-    if (values := read_data(circuit, data)).ndim != 2 or not len(values):
+    if (values := read_data(circuit.record, data)).ndim != 2 or not len(values):
         raise QfmsymError(
             f"The data must have the shape (samples, features), with at least one sample; got {values.shape}."
         )
@@ -26,7 +26,7 @@ def read_samples(circuit: Circuit, data: Any) -> np.ndarray:
 
 
 def sampler_of(circuit: Circuit, weights: Any) -> Sampler:
-    return Sampler(circuit, circuit.whole_program, read_one_set(circuit, weights))
+    return Sampler(circuit.record, circuit.whole_program, read_one_set(circuit.record, weights))
 
 
 @one_thread()

@@ -4,20 +4,26 @@ Each angle goes into a gate that every device runs and every method of different
 """
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import sympy
 
-from qfmsym.circuits.gates import PHASE, STANDARD, standard
-from qfmsym.circuits.model.constants import Constant
-from qfmsym.circuits.model.extras import joined_states, translated, walsh
+from qfmsym.circuits.export.angles import translated
+from qfmsym.circuits.export.lowering import exported_operations, walsh
+from qfmsym.circuits.model.arrays import Controls
+from qfmsym.circuits.model.generators import Pauli
 from qfmsym.circuits.model.observables import PauliSum
-from qfmsym.circuits.model.steps import Controls, Pauli, Step
+from qfmsym.circuits.model.operations import (
+    Evolution,
+    InitialState,
+    Operation,
+    Unitary,
+    unsupported,
+)
+from qfmsym.circuits.model.record import CircuitRecord
+from qfmsym.circuits.model.standard import PHASE, STANDARD, standard_name
 from qfmsym.core.errors import QfmsymError, optional, shown
-
-if TYPE_CHECKING:
-    from qfmsym.circuits.circuit import Circuit
 
 _NAMES = dict(zip(STANDARD, ("X", "Y", "Z", "H", "S", "T", "SX", "SWAP")))
 _SEEDED_DEVICES = {"default.qubit", "default.mixed", "default.clifford", "lightning.qubit"}
@@ -63,7 +69,7 @@ def _phase(qml: Any, angle: Any, controls: Controls) -> list[Any]:
     return [*_rotation(qml, "Z", turn, [wire], others), *_phase(qml, angle / 2, others)]
 
 
-def _in_eigenbasis(qml: Any, step: Step, angle: Any) -> list[Any]:
+def _in_eigenbasis(qml: Any, step: Evolution, angle: Any) -> list[Any]:
     """Build any evolution from Z rotations in the eigenbasis of its generator."""
     generator = step.generator
     found = [qml.QubitUnitary(vectors.conj().T, wires) for vectors, wires in step.eigenbasis]
@@ -77,28 +83,31 @@ def _in_eigenbasis(qml: Any, step: Step, angle: Any) -> list[Any]:
     return found + [qml.QubitUnitary(vectors, wires) for vectors, wires in step.eigenbasis]
 
 
-def _fixed(qml: Any, step: Step, matrix: Constant) -> Any:
-    wires = list(step.targets)
-    if step.is_state:
-        return qml.StatePrep(np.array(matrix.array), wires)
-    for name in STANDARD:
-        if standard(name) == matrix:
-            return _controlled(qml, getattr(qml, _NAMES[name])(wires), step.controls)
-    return _controlled(qml, qml.QubitUnitary(np.array(matrix.array), wires), step.controls)
+def _fixed(qml: Any, unitary: Unitary) -> Any:
+    wires = list(unitary.targets)
+    if name := standard_name(unitary.matrix):
+        op = getattr(qml, _NAMES[name])(wires)
+    else:
+        op = qml.QubitUnitary(np.array(unitary.matrix.array), wires)
+    return _controlled(qml, op, unitary.controls)
 
 
-def _operations(qml: Any, step: Step, values: Mapping[sympy.Symbol, Any]) -> list[Any]:
-    if isinstance(step.operator, Constant):
-        return [_fixed(qml, step, step.operator)]
+def _operations(qml: Any, step: Operation, values: Mapping[sympy.Symbol, Any]) -> list[Any]:
+    if isinstance(step, InitialState):
+        return [qml.StatePrep(np.array(step.amplitudes.array), list(step.targets))]
+    if isinstance(step, Unitary):
+        return [_fixed(qml, step)]
+    if not isinstance(step, Evolution):
+        raise unsupported(step, "to_pennylane")
     angle = translated(step.angle, values, lambda name, value: getattr(qml.math, name)(value))
-    if isinstance(step.operator, Pauli):
-        return _rotation(qml, step.operator.letters, angle, list(step.targets), step.controls)
-    if step.operator == PHASE:
+    if isinstance(step.generator, Pauli):
+        return _rotation(qml, step.generator.letters, angle, list(step.targets), step.controls)
+    if step.generator == PHASE:
         return _phase(qml, angle, (*step.controls, (step.targets[0], 1)))
     return _in_eigenbasis(qml, step, angle)
 
 
-def _observable(qml: Any, circuit: "Circuit") -> Any:
+def _observable(qml: Any, circuit: CircuitRecord) -> Any:
     if not isinstance(circuit.observable, PauliSum):
         return qml.Hermitian(np.array(circuit.observable.matrix.array), circuit.observable.qubits)
     terms = {}
@@ -108,7 +117,7 @@ def _observable(qml: Any, circuit: "Circuit") -> Any:
     return qml.pauli.PauliSentence(terms).operation(wire_order=range(circuit.qubits))
 
 
-def _input_values(qml: Any, circuit: "Circuit", data: Any) -> dict[sympy.Symbol, Any]:
+def _input_values(qml: Any, circuit: CircuitRecord, data: Any) -> dict[sympy.Symbol, Any]:
     symbols = [each for each in circuit.inputs if each.is_Symbol]
     if isinstance(data, list | tuple):
         data = qml.math.stack(data)
@@ -123,7 +132,7 @@ def _input_values(qml: Any, circuit: "Circuit", data: Any) -> dict[sympy.Symbol,
     return {symbols[0]: data}
 
 
-def _weight_values(circuit: "Circuit", weights: Any) -> dict[sympy.Symbol, Any]:
+def _weight_values(circuit: CircuitRecord, weights: Any) -> dict[sympy.Symbol, Any]:
     values = circuit.layout.in_order(weights)
     if values is None:
         is_sequence = isinstance(weights, list | tuple) or getattr(weights, "ndim", 0) > 0
@@ -139,12 +148,10 @@ def _weight_values(circuit: "Circuit", weights: Any) -> dict[sympy.Symbol, Any]:
 class _Model:
     """The function of a QNode. Unlike a nested function, it can be pickled."""
 
-    def __init__(self, circuit: "Circuit") -> None:
+    def __init__(self, circuit: CircuitRecord) -> None:
         self.__name__ = "model"
         self._circuit = circuit
-        self._steps = joined_states(
-            [step for gate in circuit.gates for step in gate.steps if step.qubits]
-        )
+        self._steps = exported_operations(circuit)
 
     def __call__(self, x: Any, weights: Any = (), *more_weights: Any) -> Any:
         qml = optional("pennylane", "pennylane")
@@ -165,7 +172,7 @@ def _device(qml: Any, name: str, qubits: int, options: Mapping[str, Any]) -> Any
     return qml.device(name, wires=qubits)
 
 
-def to_pennylane(circuit: "Circuit", device: Any, options: Mapping[str, Any]) -> Any:
+def to_pennylane(circuit: CircuitRecord, device: Any, options: Mapping[str, Any]) -> Any:
     qml = optional("pennylane", "pennylane")
     model = _Model(circuit)
     try:

@@ -2,35 +2,30 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import sympy
 
-from qfmsym.circuits.gates import PHASE, STANDARD, standard
-from qfmsym.circuits.model.constants import Constant
-from qfmsym.circuits.model.extras import joined_states, translated, walsh
+from qfmsym.circuits.export.angles import translated
+from qfmsym.circuits.export.lowering import exported_operations, walsh
+from qfmsym.circuits.model.generators import Pauli
 from qfmsym.circuits.model.observables import PauliSum
-from qfmsym.circuits.model.steps import Pauli, Step
+from qfmsym.circuits.model.operations import Evolution, InitialState, Unitary, unsupported
+from qfmsym.circuits.model.record import CircuitRecord
+from qfmsym.circuits.model.standard import PHASE, standard_name
 from qfmsym.core.errors import QfmsymError, optional
-
-if TYPE_CHECKING:
-    from qfmsym.circuits.circuit import Circuit
 
 _ELEMENT = re.compile(r"(.+)\[(0|[1-9]\d{0,4})\]")
 
 
-def _named(library: Any, step: Step, angle: Any) -> Any:
+def _named(library: Any, step: Unitary | Evolution, angle: Any) -> Any:
     """Qiskit's own gate for the step without its controls, if it has one."""
-    if isinstance(step.operator, Constant):
-        name = next((name for name in STANDARD if standard(name) == step.operator), None)
-        general = library.StatePreparation if step.is_state else library.UnitaryGate
-        return (
-            library.get_standard_gate_name_mapping()[name]
-            if name
-            else general(np.array(step.operator.array))
-        )
-    if isinstance(step.operator, Pauli) and step.operator.letters in (
+    if isinstance(step, Unitary):
+        if name := standard_name(step.matrix):
+            return library.get_standard_gate_name_mapping()[name]
+        return library.UnitaryGate(np.array(step.matrix.array))
+    if isinstance(step.generator, Pauli) and step.generator.letters in (
         "X",
         "Y",
         "Z",
@@ -38,8 +33,8 @@ def _named(library: Any, step: Step, angle: Any) -> Any:
         "YY",
         "ZZ",
     ):
-        return getattr(library, f"R{step.operator.letters}Gate")(angle)
-    return library.PhaseGate(angle) if step.operator == PHASE else None
+        return getattr(library, f"R{step.generator.letters}Gate")(angle)
+    return library.PhaseGate(angle) if step.generator == PHASE else None
 
 
 def _by_name(qiskit: Any, symbols: Sequence[sympy.Symbol]) -> dict[sympy.Symbol, Any]:
@@ -65,7 +60,7 @@ def _is_in_order(qiskit: Any, parameters: Sequence[Any]) -> bool:
     return list(probe.parameters) == list(parameters)
 
 
-def _parameters(qiskit: Any, circuit: "Circuit") -> dict[sympy.Symbol, Any]:
+def _parameters(qiskit: Any, circuit: CircuitRecord) -> dict[sympy.Symbol, Any]:
     inputs = [each for each in circuit.inputs if each.is_Symbol]
     symbols = [*inputs, *circuit.weights]
     if len({symbol.name for symbol in symbols}) < len(symbols):
@@ -84,17 +79,17 @@ def _parameters(qiskit: Any, circuit: "Circuit") -> dict[sympy.Symbol, Any]:
     return parameters
 
 
-def _append(qiskit: Any, found: Any, step: Step, angle: Any) -> None:
+def _append(qiskit: Any, found: Any, step: Unitary | Evolution, angle: Any) -> None:
     library = qiskit.circuit.library
     gate = _named(library, step, angle)
     controls = [qubit for qubit, _ in step.controls]
-    if gate is not None and (step.angle is None or len(step.qubits) <= 2):
+    if gate is not None and (isinstance(step, Unitary) or len(step.qubits) <= 2):
         if controls:
             state = sum(value << k for k, (_, value) in enumerate(step.controls))
             gate = gate.control(len(controls), ctrl_state=state, annotated=False)
         found.append(gate, [*controls, *step.targets[::-1]])
-    elif isinstance(step.operator, Pauli) and not controls:
-        generator = qiskit.quantum_info.SparsePauliOp(step.operator.letters, 0.5)
+    elif isinstance(step.generator, Pauli) and not controls:
+        generator = qiskit.quantum_info.SparsePauliOp(step.generator.letters, 0.5)
         found.append(library.PauliEvolutionGate(generator, angle), step.targets[::-1])
     else:  # Z strings commute, so any synthesis of their evolution is exact
         terms = []
@@ -110,7 +105,7 @@ def _append(qiskit: Any, found: Any, step: Step, angle: Any) -> None:
             found.unitary(vectors, targets[::-1])
 
 
-def _observable(qiskit: Any, circuit: "Circuit") -> Any:
+def _observable(qiskit: Any, circuit: CircuitRecord) -> Any:
     pauli_sum = qiskit.quantum_info.SparsePauliOp
     observable = circuit.observable
     if isinstance(observable, PauliSum):
@@ -123,16 +118,20 @@ def _observable(qiskit: Any, circuit: "Circuit") -> Any:
     )
 
 
-def to_qiskit(circuit: "Circuit") -> tuple[Any, Any]:
+def to_qiskit(circuit: CircuitRecord) -> tuple[Any, Any]:
     qiskit = optional("qiskit", "qiskit")
     optional("qiskit.circuit.library", "qiskit")
     parameters = _parameters(qiskit, circuit)
     found = qiskit.QuantumCircuit(circuit.qubits)
-    for step in joined_states(
-        [step for gate in circuit.gates for step in gate.steps if step.qubits]
-    ):
+    for step in exported_operations(circuit):
+        if isinstance(step, InitialState):
+            preparation = qiskit.circuit.library.StatePreparation(np.array(step.amplitudes.array))
+            found.append(preparation, step.targets[::-1])
+            continue
+        if not isinstance(step, Unitary | Evolution):
+            raise unsupported(step, "to_qiskit")
         angle = None
-        if step.angle is not None:
+        if isinstance(step, Evolution):
             angle = translated(step.angle, parameters, lambda name, value: getattr(value, name)())
         _append(qiskit, found, step, angle)
     # A parameter that no gate has still takes its place in a list of values.

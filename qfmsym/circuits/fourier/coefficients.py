@@ -16,7 +16,7 @@ import sympy
 
 from qfmsym.circuits.circuit import Circuit, require_circuit
 from qfmsym.circuits.model.angles import evaluated
-from qfmsym.circuits.model.steps import require_state, spread
+from qfmsym.circuits.model.arrays import require_state, spread
 from qfmsym.circuits.statevector.program import Program
 from qfmsym.circuits.statevector.simulation import CHUNK
 from qfmsym.core.arguments import read_max_bytes
@@ -215,7 +215,7 @@ def float_terms(
     values = np.zeros((len(plan.spectrum), count), complex)
     sets = weights.reshape(count, weights.shape[-1])
     work_per_set = (
-        program.size * len(plan.keys) + len(plan.picks) // 4 + 16 * len(program.operations)
+        program.size * len(plan.keys) + len(plan.picks) // 4 + 16 * len(program.instructions)
     )
     step = max(1, CHUNK // work_per_set)
     for start in range(0, count, step):

@@ -8,9 +8,9 @@ import sympy
 
 from qfmsym.circuits.circuit import Circuit, require_circuit
 from qfmsym.circuits.fourier.series import exact_series, is_exact, possible_keys, support
-from qfmsym.circuits.model.expansion import Frequencies, expanded
+from qfmsym.circuits.model.arrays import require_state
+from qfmsym.circuits.model.frequencies import Frequencies, expanded
 from qfmsym.circuits.model.layering import Cluster
-from qfmsym.circuits.model.steps import require_state
 from qfmsym.circuits.modular.simulator import Modular
 from qfmsym.core.errors import Cost, QfmsymError, TooLarge
 from qfmsym.encoding.encoding import Encoding, require_encoding
@@ -25,7 +25,7 @@ def _multiplicities(cluster: Cluster, frequencies: Frequencies) -> dict[int, int
     """The trace of the gates' own matrices is Σ exp(−iλx), and its coefficients are smaller than the prime."""
     size, is_diagonal = (
         2 ** len(cluster.qubits),
-        all(not upload.step.eigenbasis for upload in cluster.uploads),
+        all(not upload.eigenbasis for upload in cluster.uploads),
     )
     require_state(len(cluster.qubits), 1 if is_diagonal else size)
     run = Modular(cluster.uploads, cluster.qubits, frequencies, seed=0)
@@ -86,7 +86,7 @@ def confirm(circuit: Circuit, encoding: Encoding | None = None) -> Verdict:
         raise QfmsymError(
             f"The circuit has {own.features} input(s), and the encoding {predicted.encoding.features} feature(s)."
         )
-    parts = expanded(circuit)
+    parts = expanded(circuit.record)
     appearing = None
     with suppress(TooLarge):
         appearing = (

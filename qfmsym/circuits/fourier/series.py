@@ -13,9 +13,11 @@ from flint import acb
 from qfmsym.circuits.circuit import Circuit, require_circuit
 from qfmsym.circuits.fourier.coefficients import float_terms
 from qfmsym.circuits.model.constants import Constant
-from qfmsym.circuits.model.expansion import Expanded, exact_projectors, expanded
+from qfmsym.circuits.model.exact_matrices import exact_projectors
+from qfmsym.circuits.model.frequencies import Expanded, expanded
+from qfmsym.circuits.model.generators import Dense
 from qfmsym.circuits.model.observables import PauliSum
-from qfmsym.circuits.model.steps import Dense, step_of
+from qfmsym.circuits.model.operations import Generated
 from qfmsym.circuits.modular.simulator import Modular
 from qfmsym.circuits.propagation.heisenberg import Heisenberg
 from qfmsym.circuits.propagation.ring import Ring
@@ -138,7 +140,7 @@ def fourier_series(circuit: Circuit, max_terms: int = MAX_TERMS) -> FourierSerie
     FourierSeries({-1/2: sin(w)/2, 1/2: sin(w)/2}, size=2)
     """
     return exact_series(
-        require_circuit(circuit), expanded(circuit), read_count(max_terms, "max_terms")
+        require_circuit(circuit), expanded(circuit.record), read_count(max_terms, "max_terms")
     )
 
 
@@ -153,7 +155,7 @@ def support(circuit: Circuit) -> Spectrum:
     >>> support(Circuit(2, [gates.rx(x, 0), gates.rx(x, 1)], "ZI", x))
     Spectrum([-1, 1], size=2)
     """
-    parts = expanded(require_circuit(circuit))
+    parts = expanded(require_circuit(circuit).record)
     keys, is_proved = possible_keys(circuit, parts)
     possible = parts.frequencies.spectrum(keys)
     if is_proved:
@@ -178,7 +180,10 @@ def support(circuit: Circuit) -> Spectrum:
 
 def is_exact(circuit: Circuit, parts: Expanded) -> bool:
     """Whether none of its matrices is known in floats only."""
-    operators = [step_of(item).operator for item in parts.items]
+    operators: list[Any] = [
+        each.generator for each in parts.operations if isinstance(each, Generated)
+    ]
+    operators += [matrix for each in parts.operations for matrix in each.constants]
     operators += [] if isinstance(circuit.observable, PauliSum) else [circuit.observable.matrix]
     return all(
         (each.exact if isinstance(each, Constant) else exact_projectors(each)) is not None
@@ -191,7 +196,7 @@ def _coarseness(circuit: Circuit) -> float:
     """How much less precise its matrices are than those of double precision."""
     operators = [
         circuit.observable,
-        *(step.operator for gate in circuit.gates for step in gate.steps),
+        *(matrix for each in circuit.record.written_operations for matrix in each.constants),
     ]
     matrices = (getattr(operator, "matrix", operator) for operator in operators)
     return max(getattr(matrix, "tolerance", 1e-10) for matrix in matrices) / 1e-10

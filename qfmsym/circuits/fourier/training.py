@@ -74,7 +74,7 @@ def coefficient_gradients(
     each = circuit.program.size * max(len(plan.keys), plan.length) + len(plan.picks)
     cost = Cost(
         16 * given.size * len(plan.spectrum) + 64 * each,
-        1e-8 * len(sets) * count * each * len(circuit.program.operations),
+        1e-8 * len(sets) * count * each * len(circuit.program.instructions),
     )
     cost.require(
         "These gradients", "Take fewer weight sets at a time, or a smaller circuit.", max_bytes
@@ -245,7 +245,7 @@ def fit(
     first = (
         start.uniform(0, 2 * np.pi, len(circuit.weights))
         if weights is None
-        else read_one_set(circuit, weights)
+        else read_one_set(circuit.record, weights)
     )
     adam, errors, found = (
         Adam(first.copy(), read_positive(rate, "rate")),

@@ -14,6 +14,7 @@ from qfmsym.circuits.circuit import Circuit, flattened, natural_order
 from qfmsym.circuits.importers.trial import Point, require_agreement
 from qfmsym.circuits.model.gate import Gate
 from qfmsym.circuits.model.observables import MatrixObservable, read_observable
+from qfmsym.circuits.model.standard import STANDARD
 from qfmsym.circuits.model.weights import WeightLayout
 from qfmsym.core.errors import QfmsymError, optional, shown
 
@@ -29,7 +30,7 @@ def _xx_yy(name: str, sign: int, theta: Any, beta: Any, first: int, second: int)
 
 
 _DIRECT = {
-    name: getattr(gates, name) for name in (*gates.STANDARD, "rx", "ry", "rz", "rxx", "ryy", "rzz")
+    name: getattr(gates, name) for name in (*STANDARD, "rx", "ry", "rz", "rxx", "ryy", "rzz")
 }
 _DIRECT |= {
     "p": gates.phase,

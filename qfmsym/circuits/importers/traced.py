@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 import numpy as np
 import sympy
 
-from qfmsym.circuits.model.extras import FUNCTIONS
+from qfmsym.circuits.export.angles import FUNCTIONS
 
 
 class Branched(BaseException):

@@ -51,7 +51,7 @@ class _GateByGate:
 
     @cached_property
     def _program(self) -> Program:
-        steps = [step for gate in self._circuit.gates for step in gate.steps if step.qubits]
+        steps = [each for each in self._circuit.record.written_operations if each.qubits]
         return compiled(Layered([steps], []), self._circuit.observable.qubits, self.symbols)
 
     def __call__(self, point: Point, scale: float = 1.0) -> float:

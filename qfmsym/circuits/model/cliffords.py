@@ -14,19 +14,18 @@ from itertools import product
 import numpy as np
 import sympy
 
-from qfmsym.circuits.gates import standard
 from qfmsym.circuits.model.constants import Constant, exact
-from qfmsym.circuits.model.steps import (
-    PAULIS,
-    Dense,
+from qfmsym.circuits.model.generators import PAULIS, Pauli
+from qfmsym.circuits.model.operations import (
+    Evolution,
+    Generated,
     Group,
-    Pauli,
-    Step,
+    Operation,
+    Unitary,
     Upload,
-    applied,
-    projectors,
-    step_of,
+    unitary_of,
 )
+from qfmsym.circuits.model.standard import standard
 from qfmsym.encoding.numbers.reading import Number, simplest
 
 MAX_CLIFFORD_QUBITS = 3
@@ -42,7 +41,7 @@ class SignedString:
     letters: dict[int, str]
     sign: int = 1
 
-    def carry_back(self, clifford: Step) -> None:
+    def carry_back(self, clifford: Operation) -> None:
         """Replace this string P by C†PC."""
         qubits = clifford.qubits
         own = "".join(self.letters.pop(qubit, "I") for qubit in qubits)
@@ -54,7 +53,7 @@ class SignedString:
 
 
 @lru_cache(maxsize=4096)
-def _on_first_qubits(step: Step) -> Step:
+def _on_first_qubits(step: Operation) -> Operation:
     return step.moved({qubit: place for place, qubit in enumerate(step.qubits)})
 
 
@@ -65,32 +64,20 @@ def _all_strings(qubits: int) -> tuple[list[str], np.ndarray]:
     return names, np.array(matrices, complex)
 
 
-def _matrix(step: Step) -> np.ndarray:
-    if isinstance(step.operator, Constant):
-        own = step.operator.array
-    elif step.targets:
-        values, parts = projectors(step.operator)
-        own = np.tensordot(np.exp(-1j * float(sympy.S(step.angle)) * values), parts, 1)
-    else:
-        own = np.exp(-1j * float(step.angle * sympy.S(step.operator.values[0]))) * np.eye(1)
-    identity = np.eye(2 ** len(step.qubits), dtype=complex)
-    return applied(identity[None], own, step.targets, step.controls)[0]
-
-
-def _has_exact_phases(step: Step) -> bool:
+def _has_exact_phases(step: Unitary | Evolution) -> bool:
     """Tell a Clifford gate from one that only lies within rounding of it."""
-    if isinstance(step.operator, Constant):
-        return step.operator.exact is not None
+    if isinstance(step, Unitary):
+        return step.matrix.exact is not None
     first, *others = step.diagonal.values
     quarter_turns = 2 * exact(sympy.S(step.angle)) / sympy.pi
     return all((quarter_turns * (value - first)).is_Integer for value in others)
 
 
 @lru_cache(maxsize=1024)
-def _images(step: Step) -> dict[str, tuple[int, str]]:
+def _images(step: Operation) -> dict[str, tuple[int, str]]:
     """Map each Pauli string P to the sign and letters of C†PC. It is empty if C is not Clifford."""
     names, strings = _all_strings(len(step.qubits))
-    matrix = _matrix(step)
+    matrix = unitary_of([step], step.qubits)
     conjugated = matrix.conj().T @ strings @ matrix
     overlaps = np.einsum("aij,bji->ab", conjugated, strings).real / len(matrix)
     nearest = abs(overlaps).argmax(1)
@@ -100,11 +87,11 @@ def _images(step: Step) -> dict[str, tuple[int, str]]:
     return {name: (round(sign), names[image]) for name, sign, image in zip(names, signs, nearest)}
 
 
-def is_clifford(item: Step | Upload) -> bool:
+def is_clifford(item: Operation) -> bool:
     """Tell whether ``item`` is a fixed Clifford gate on a few qubits."""
-    if isinstance(item, Upload) or item.is_state or len(item.qubits) > MAX_CLIFFORD_QUBITS:
+    if not isinstance(item, Unitary | Evolution) or len(item.qubits) > MAX_CLIFFORD_QUBITS:
         return False
-    if item.has_symbols or isinstance(item.operator, Dense):
+    if item.has_symbols or (isinstance(item, Evolution) and item.letters is None):
         return False
     return bool(_images(_on_first_qubits(item)))
 
@@ -124,7 +111,7 @@ def _product(first: SignedString, second: SignedString) -> SignedString:
     return SignedString(letters, sign * first.sign * second.sign)
 
 
-def _axes(step: Step) -> list[SignedString]:
+def _axes(step: Operation) -> list[SignedString]:
     """List commuting strings of which the step's generator is a function."""
     letters = dict(zip(step.qubits, step.letters or ""))
     if step.is_pauli_rotation:
@@ -148,9 +135,9 @@ def _pauli_terms(
     return _pauli_terms(means, axes[1:]) + with_first
 
 
-def _rotations(item: Step | Upload, axes: Sequence[SignedString]) -> Group:
+def _rotations(item: Operation, axes: Sequence[SignedString]) -> Group:
     """Write ``item`` as Pauli rotations, with ``axes`` in place of its own."""
-    step = step_of(item)
+    step = item
     entries = Pauli.values if step.is_pauli_rotation else step.diagonal.entries
     rotations: Group = []
     for string, share in _pauli_terms(entries, axes):
@@ -159,20 +146,18 @@ def _rotations(item: Step | Upload, axes: Sequence[SignedString]) -> Group:
         factor = simplest(2 * string.sign * share)
         qubits = tuple(sorted(string.letters))
         generator = Pauli("".join(string.letters[qubit] for qubit in qubits))
-        rotation = Step(generator, qubits, sympy.S(factor) * step.angle)
         if isinstance(item, Upload):
-            rotations.append(
-                Upload(rotation, tuple(simplest(factor * slope) for slope in item.slopes))
-            )
+            slopes = tuple(simplest(factor * slope) for slope in item.slopes)
+            rotations.append(Upload(generator, qubits, slopes))
         else:
-            rotations.append(rotation)
+            rotations.append(Evolution(generator, qubits, sympy.S(factor) * item.angle))
     return rotations
 
 
 def can_be_carried(group: Group) -> bool:
     """Tell whether each step is an evolution that `Carried` can write as Pauli rotations."""
-    for step in map(step_of, group):
-        if step.angle is None or step.letters is None:
+    for step in group:
+        if not isinstance(step, Generated) or step.letters is None:
             return False
         if not step.is_pauli_rotation and len(step.qubits) > MAX_CARRIED_QUBITS:
             return False
@@ -184,10 +169,10 @@ class Carried:
 
     def __init__(self, group: Group) -> None:
         self._group = group
-        self._axes = [_axes(step_of(item)) for item in group]
+        self._axes = [_axes(item) for item in group]
         self._strings = [string for axes in self._axes for string in axes]
 
-    def pass_back(self, steps: Iterable[Step]) -> bool:
+    def pass_back(self, steps: Iterable[Operation]) -> bool:
         """Move before ``steps``, given from the last. Return False if one of them is in the way."""
         for step in steps:
             met = [
@@ -205,7 +190,7 @@ class Carried:
         """Return the evolutions as they are at the place reached."""
         found: Group = []
         for item, axes in zip(self._group, self._axes):
-            is_unchanged = axes == _axes(step_of(item))
+            is_unchanged = axes == _axes(item)
             found += [item] if is_unchanged else _rotations(item, axes)
         return found
 
@@ -218,14 +203,16 @@ def _one_qubit_cliffords() -> dict[tuple[tuple[int, str], ...], Constant]:
     while waiting:
         matrix = waiting.pop(0)
         gate = Constant(matrix, "A Clifford gate")
-        images = _images(Step(gate, (0,)))
+        images = _images(Unitary(gate, (0,)))
         if (images["X"], images["Z"]) not in found:
             found[images["X"], images["Z"]] = gate
             waiting += [standard(name).array @ matrix for name in ("h", "s")]
     return found
 
 
-def _one_qubit_factors(cliffords: Sequence[Step], qubits: Iterable[int]) -> list[Step] | None:
+def _one_qubit_factors(
+    cliffords: Sequence[Operation], qubits: Iterable[int]
+) -> list[Operation] | None:
     """Write the product of ``cliffords`` as one gate on each qubit, or return None if it entangles."""
     factors = []
     for qubit in qubits:
@@ -235,7 +222,7 @@ def _one_qubit_factors(cliffords: Sequence[Step], qubits: Iterable[int]) -> list
         if any(set(image.letters) != {qubit} for image in images):
             return None
         action = tuple((image.sign, image.letters[qubit]) for image in images)
-        factors.append(Step(_one_qubit_cliffords()[action], (qubit,)))
+        factors.append(Unitary(_one_qubit_cliffords()[action], (qubit,)))
     return factors
 
 
@@ -272,14 +259,12 @@ class _Folder:
         return []
 
     def _fold(self, span: list[int], qubits: set[int]) -> None:
-        cliffords = {
-            at: step_of(self.groups[at][0]) for at in span if _is_one_clifford(self.groups[at])
-        }
+        cliffords = {at: self.groups[at][0] for at in span if _is_one_clifford(self.groups[at])}
         middle = [at for at in span if at not in cliffords]
         rotations = [item for at in middle for item in self.groups[at]]
         if not rotations or not can_be_carried(rotations):
             return
-        axes = {(item.qubits, step_of(item).letters) for item in rotations}
+        axes = {(item.qubits, item.letters) for item in rotations}
         if (
             len(axes) > 1
             or (factors := _one_qubit_factors(list(cliffords.values()), qubits)) is None
@@ -293,7 +278,7 @@ class _Folder:
             self.groups[position] = []
         self._renew(span, qubits)
         for factor in factors:
-            if factor.operator != _IDENTITY:
+            if factor.matrix != _IDENTITY:
                 self.add([factor])
 
     def _renew(self, span: list[int], qubits: set[int]) -> None:

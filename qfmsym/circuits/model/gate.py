@@ -7,8 +7,9 @@ from typing import Any
 
 import sympy
 
+from qfmsym.circuits.model.arrays import Controls
 from qfmsym.circuits.model.constants import exact, read_angle
-from qfmsym.circuits.model.steps import Controls, Step
+from qfmsym.circuits.model.operations import Evolution, Operation, Unitary
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.printing.formulas import as_text
 
@@ -20,7 +21,7 @@ class Gate:
     name: str
     angles: tuple[sympy.Expr, ...]
     targets: tuple[int, ...]
-    steps: tuple[Step, ...]
+    operations: tuple[Operation, ...]
     controls: Controls = ()
     commute: bool = False
     origin: str = field(
@@ -62,16 +63,19 @@ def read_qubits(*given: Any) -> tuple[int, ...]:
     return qubits
 
 
-def _require_gate(gate: Any, action: str) -> Gate:
-    if not isinstance(gate, Gate) or any(step.is_state for step in gate.steps):
-        raise QfmsymError(f"Only a unitary gate can be {action}; got {shown(gate)}.")
-    return gate
+def _unitaries(gate: Any, action: str) -> list[Unitary | Evolution]:
+    if isinstance(gate, Gate):
+        unitaries = [each for each in gate.operations if isinstance(each, Unitary | Evolution)]
+        if len(unitaries) == len(gate.operations):
+            return unitaries
+    raise QfmsymError(f"Only a unitary gate can be {action}; got {shown(gate)}.")
 
 
 def controlled(gate: Gate, controls: Any, values: Sequence[int] | None = None) -> Gate:
     """``gate`` where each of the ``controls`` has its value, which is 1 by default."""
     qubits = read_qubits(controls)
-    read_qubits(*qubits, *_require_gate(gate, "controlled").qubits)
+    unitaries = _unitaries(gate, "controlled")
+    read_qubits(*qubits, *gate.qubits)
     if values is None:
         values = [1] * len(qubits)
     values = list(values) if isinstance(values, Iterable) else [values]
@@ -80,15 +84,15 @@ def controlled(gate: Gate, controls: Any, values: Sequence[int] | None = None) -
             f"Each control has the value 0 or 1; got {shown(values)} for {len(qubits)} control(s)."
         )
     added = tuple(zip(qubits, map(int, values)))
-    steps = tuple(Step(s.operator, s.targets, s.angle, added + s.controls) for s in gate.steps)
+    steps = tuple(unitary.controlled(added) for unitary in unitaries)
     return Gate(gate.name, gate.angles, gate.targets, steps, added + gate.controls, gate.commute)
 
 
 def adjoint(gate: Gate) -> Gate:
     """The inverse of ``gate``."""
-    steps = tuple(step.inverse() for step in reversed(_require_gate(gate, "inverted").steps))
+    steps = tuple(step.inverse() for step in reversed(_unitaries(gate, "inverted")))
     return replace(
-        gate, name=gate.name[:-1] if gate.name.endswith("†") else f"{gate.name}†", steps=steps
+        gate, name=gate.name[:-1] if gate.name.endswith("†") else f"{gate.name}†", operations=steps
     )
 
 
@@ -97,7 +101,7 @@ def composed(
 ) -> Gate:
     """Several gates, in the order in which they act, as one."""
     targets = tuple(dict.fromkeys(qubit for part in parts for qubit in part.qubits))
-    steps = tuple(step for part in parts for step in part.steps)
+    steps = tuple(step for part in parts for step in part.operations)
     return Gate(name, tuple(map(read_angle, angles)), targets, steps, commute=commute)
 
 
@@ -128,11 +132,7 @@ def read_substitutions(
 
 def substituted(gate: Gate, pairs: Sequence[tuple[sympy.Expr, sympy.Expr]]) -> Gate:
     """Return ``gate`` with the second of each pair in place of the first."""
-    steps = []
-    for step in gate.steps:
-        if step.angle is not None:
-            step = step._replace(angle=read_angle(step.angle.subs(pairs)))
-        steps.append(step)
+    steps = [operation.substituted(pairs) for operation in gate.operations]
     return replace(
-        gate, angles=tuple(angle.subs(pairs) for angle in gate.angles), steps=tuple(steps)
+        gate, angles=tuple(angle.subs(pairs) for angle in gate.angles), operations=tuple(steps)
     )

@@ -8,17 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from qfmsym.circuits.model.arrays import applied, require_state, spread
 from qfmsym.circuits.model.cliffords import Carried, can_be_carried, folded
-from qfmsym.circuits.model.steps import (
-    EIGENVECTORS,
-    Group,
-    Step,
-    Upload,
-    applied,
-    require_state,
-    spread,
-    step_of,
-)
+from qfmsym.circuits.model.generators import EIGENVECTORS
+from qfmsym.circuits.model.operations import Group, Operation, Upload
 from qfmsym.core.errors import TooLarge
 from qfmsym.encoding.eigenvalues import require_dense
 from qfmsym.encoding.encoding import Encoding
@@ -29,7 +22,7 @@ MAX_COUPLED_QUBITS = 20
 _MAX_LISTED_QUBITS = 8  # up to here even independent rotations are listed as one gate
 
 
-def _generator_on(step: Step, register: Sequence[int]) -> np.ndarray:
+def _generator_on(step: Operation, register: Sequence[int]) -> np.ndarray:
     require_dense(2 ** len(register))
     values = np.array(step.diagonal.entries, float)
     matrix = np.diag(spread(values, step.qubits, register)).astype(complex)
@@ -40,7 +33,7 @@ def _generator_on(step: Step, register: Sequence[int]) -> np.ndarray:
     return matrix
 
 
-def _commute(a: Step, b: Step) -> bool:
+def _commute(a: Operation, b: Operation) -> bool:
     if a.letters is not None and b.letters is not None:
         own = dict(zip(a.qubits, a.letters))
         clashes = sum(
@@ -65,7 +58,7 @@ class Cluster:
     @cached_property
     def _diagonalized(self) -> tuple[list[tuple[np.ndarray, tuple[int, ...]]], list[np.ndarray]]:
         """The change of basis and, in that basis, the labels of each upload's eigenvalues."""
-        steps, register = [upload.step for upload in self.uploads], self.qubits
+        steps, register = [upload for upload in self.uploads], self.qubits
         require_state(len(register), len(steps))
         letters = {
             (q, letter)
@@ -118,7 +111,8 @@ class Cluster:
         if len(self.qubits) <= _MAX_LISTED_QUBITS:
             return None
         totals: dict[int, PerFeature] = {}
-        for step, slopes in self.uploads:
+        for step in self.uploads:
+            slopes = step.slopes
             if not step.is_pauli_rotation:
                 return None
             string = _bits(step)
@@ -134,7 +128,8 @@ class Cluster:
         return Cluster(tuple(sorted(_qubits_of([*kept]))), tuple(kept))
 
     def factors(self) -> list[Factor]:
-        (step, slopes), *others = self.uploads
+        step, *others = self.uploads
+        slopes = step.slopes
         is_one_rotation = not others and step.is_pauli_rotation
         rotations = [slopes] if is_one_rotation else self._independent_slopes
         if rotations is not None:
@@ -158,7 +153,7 @@ def _with_upload(
     points: Sequence[PerFeature], labels: np.ndarray, upload: Upload, own_labels: np.ndarray
 ) -> tuple[list[PerFeature], np.ndarray]:
     """Add an upload's eigenvalues to ``points``. The labels give each eigenvector's place in both."""
-    values = upload.step.diagonal.values
+    values = upload.diagonal.values
     shares = [tuple(simplest(slope * value) for slope in upload.slopes) for value in values]
     pairs, pair_of_vector = np.unique(labels * len(shares) + own_labels, return_inverse=True)
     places: dict[PerFeature, int] = {}
@@ -170,7 +165,7 @@ def _with_upload(
     return list(places), np.array(place_of_pair)[pair_of_vector]
 
 
-def _bits(step: Step) -> int:
+def _bits(step: Operation) -> int:
     """Write a Pauli string with two bits a qubit, so that a product of strings is their XOR."""
     return sum(
         "IXYZ".index(letter) << 2 * qubit for qubit, letter in zip(step.qubits, step.letters or "")
@@ -219,7 +214,7 @@ def _marked(encoding: Encoding, missing_block: str | None) -> Encoding:
     return marked
 
 
-def _trained_qubits(block: Iterable[Step]) -> set[int]:
+def _trained_qubits(block: Iterable[Operation]) -> set[int]:
     """Find the qubits that some weight of ``block`` can affect by the end of it."""
     reached: set[int] = set()
     for step in block:
@@ -231,10 +226,10 @@ def _trained_qubits(block: Iterable[Step]) -> set[int]:
 class Layered(NamedTuple):
     """``blocks[l]`` acts before ``layers[l]``, and one more block comes last."""
 
-    blocks: list[list[Step]]
+    blocks: list[list[Operation]]
     layers: list[list[Cluster]]
 
-    def in_order(self) -> Iterator[Step | Cluster]:
+    def in_order(self) -> Iterator[Operation | Cluster]:
         for block, layer in zip(self.blocks, [*self.layers, []]):
             yield from block
             yield from layer
@@ -280,11 +275,13 @@ class _Layering:
     def __init__(self, through_cliffords: bool, qubits: int) -> None:
         self._through_cliffords = through_cliffords
         self._qubits = qubits
-        self.blocks: dict[int, list[Step]] = defaultdict(list)
+        self.blocks: dict[int, list[Operation]] = defaultdict(list)
         self.layers: dict[int, list[Upload]] = defaultdict(list)
         # A qubit's place is 2l in block l, and 2l + 1 in layer l.
         self._place: dict[int, int] = defaultdict(int)
-        self._present: dict[tuple[int, int], list[Step]] = defaultdict(list)  # by layer and qubit
+        self._present: dict[tuple[int, int], list[Operation]] = defaultdict(
+            list
+        )  # by layer and qubit
         # Weights on all qubits in a row close a block, which spares searching it for a way through.
         self._trained_in_a_row: dict[int, set[int]] = defaultdict(set)
         self._closed: set[int] = set()
@@ -295,7 +292,7 @@ class _Layering:
         uploads: Group = [item for item in group if isinstance(item, Upload)]
         if not uploads:
             block = (latest + 1) // 2
-            self._extend_block(block, map(step_of, group))
+            self._extend_block(block, group)
             self._place.update(dict.fromkeys(qubits, 2 * block))
             return
         layer, touches_it = divmod(latest, 2)
@@ -305,7 +302,7 @@ class _Layering:
             layer, group = self._carried_back(layer, group)
         self._join(layer, group)
 
-    def _extend_block(self, block: int, steps: Iterable[Step]) -> None:
+    def _extend_block(self, block: int, steps: Iterable[Operation]) -> None:
         in_a_row = self._trained_in_a_row[block]
         for step in steps:
             self.blocks[block].append(step)
@@ -316,14 +313,12 @@ class _Layering:
             if len(in_a_row) == self._qubits:
                 self._closed.add(block)
 
-    def _neighbours(self, layer: int, item: Step | Upload) -> list[Step]:
+    def _neighbours(self, layer: int, item: Operation) -> list[Operation]:
         return [other for qubit in item.qubits for other in self._present[layer, qubit]]
 
     def _commutes_with(self, layer: int, group: Group) -> bool:
         return all(
-            _commute(step_of(item), other)
-            for item in group
-            for other in self._neighbours(layer, item)
+            _commute(item, other) for item in group for other in self._neighbours(layer, item)
         )
 
     def _carried_back(self, layer: int, group: Group) -> tuple[int, Group]:
@@ -351,11 +346,11 @@ class _Layering:
             if isinstance(item, Upload):
                 self.layers[layer].append(item)
                 for qubit in item.qubits:
-                    self._present[layer, qubit].append(item.step)
+                    self._present[layer, qubit].append(item)
         # What the group has besides must commute with the layer too, if it is to act before it.
-        rest: Group = [item for item in group if isinstance(item, Step)]
+        rest: Group = [item for item in group if not isinstance(item, Upload)]
         can_lead = self._commutes_with(layer, rest)
-        self._extend_block(layer if can_lead else layer + 1, map(step_of, rest))
+        self._extend_block(layer if can_lead else layer + 1, rest)
         place = 2 * layer + 1 if can_lead else 2 * layer + 2
         for qubit in _qubits_of(group):
             self._place[qubit] = max(self._place[qubit], place)

@@ -9,8 +9,8 @@ import numpy as np
 import sympy
 from scipy.sparse import issparse
 
+from qfmsym.circuits.model.arrays import applied
 from qfmsym.circuits.model.constants import Constant
-from qfmsym.circuits.model.steps import applied
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.encoding.numbers.reading import Number, NumberReader
 from qfmsym.encoding.pauli_sums import PauliString, read_pauli_sum

@@ -10,23 +10,39 @@ from typing import Any
 import numpy as np
 import sympy
 
+from qfmsym.circuits.model.arrays import require_state
 from qfmsym.circuits.model.constants import Constant
-from qfmsym.circuits.model.expansion import (
-    Entries,
-    Frequencies,
-    angles_of,
-    entries_of,
-    exact_projectors,
-    uncontrolled_rows,
-)
+from qfmsym.circuits.model.exact_matrices import Entries, entries_of, exact_projectors
+from qfmsym.circuits.model.frequencies import Frequencies, angles_of
+from qfmsym.circuits.model.generators import Dense, Generator
 from qfmsym.circuits.model.observables import Observable, PauliSum
-from qfmsym.circuits.model.steps import Dense, Step, Upload, require_state, step_of
+from qfmsym.circuits.model.operations import (
+    Controllable,
+    Evolution,
+    InitialState,
+    Operation,
+    Unitary,
+    Upload,
+    unsupported,
+)
 from qfmsym.circuits.modular.residues import Field, Unknown
 from qfmsym.core.errors import Cost
 from qfmsym.exact.expansion.poly import key_array
 
 Pairs = dict[tuple[int, int], tuple[int, int]]
 """The entries of a matrix, each for the ket and for the bra."""
+
+
+def _operator(operation: Operation) -> Constant | Generator:
+    """Return the matrix, the vector or the generator that defines an operation on its targets."""
+    match operation:
+        case Unitary():
+            return operation.matrix
+        case InitialState():
+            return operation.amplitudes
+        case Evolution() | Upload():
+            return operation.generator
+    raise unsupported(operation, "The modular simulator")
 
 
 def _exact_parts(operator: Any) -> list[Entries] | None:
@@ -51,26 +67,21 @@ class Modular:
 
     def __init__(
         self,
-        items: Sequence[Step | Upload],
+        items: Sequence[Operation],
         register: Sequence[int],
         frequencies: Frequencies,
         seed: int,
         measured: Iterable[sympy.Expr] = (),
     ) -> None:
         self._items, self._register, self._frequencies = items, register, frequencies
-        self._exact = {step.operator: _exact_parts(step.operator) for step in map(step_of, items)}
+        self._exact = {_operator(step): _exact_parts(_operator(step)) for step in items}
         constants = {
             value
             for parts in self._exact.values()
             for part in parts or ()
             for value in part.values()
         }
-        angles = {
-            a
-            for item in items
-            if isinstance(item, Step) and item.angle is not None
-            for a in angles_of(item)
-        }
+        angles = {a for item in items if isinstance(item, Evolution) for a in angles_of(item)}
         self.field = Field(angles, {*constants, *measured}, seed)
         self._parts: dict[Any, list[Pairs]] = {}
 
@@ -110,25 +121,26 @@ class Modular:
                 self._parts[operator] = self._generic_parts(operator)
         return self._parts[operator]
 
-    def _terms(self, item: Step | Upload) -> Iterator[tuple[int, int, int, tuple[int, int]]]:
+    def _terms(self, item: Operation) -> Iterator[tuple[int, int, int, tuple[int, int]]]:
         """Each (shift of the frequency, row, column, factors) of its matrix."""
-        step, prime = step_of(item), self.field.prime
-        parts, offset = self._parts_of(step.operator), step.control_index << len(step.targets)
+        step, prime = item, self.field.prime
+        parts = self._parts_of(_operator(step))
+        if isinstance(step, Controllable):
+            parts = step.with_controls(parts, (1, 1))
         shifts = (
             self._frequencies.keys(item) if isinstance(item, Upload) else [0] * (len(parts) + 1)
         )
-        angles = angles_of(item) if isinstance(item, Step) and item.angle is not None else []
+        angles = angles_of(item) if isinstance(item, Evolution) else []
         for k, part in enumerate(parts):
             phase = self.field.phase(angles[k]) if angles else 1
             inverse = pow(phase, -1, prime)
             for (row, column), (ket, bra) in part.items():
                 yield (
                     shifts[k],
-                    offset + row,
-                    offset + column,
+                    row,
+                    column,
                     (ket * inverse % prime, bra * phase % prime),
                 )
-        yield from ((shifts[-1], row, row, (1, 1)) for row in uncontrolled_rows(step))
 
     def _applied(
         self, state: np.ndarray, keys: np.ndarray, qubits: Sequence[int], terms: Iterable[Any]

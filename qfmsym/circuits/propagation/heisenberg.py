@@ -14,17 +14,20 @@ import numpy as np
 import sympy
 
 from qfmsym.circuits.model.constants import Constant
-from qfmsym.circuits.model.expansion import (
-    Entries,
-    Expanded,
-    angles_of,
-    controlled_entries,
-    entries_of,
-    exact_projectors,
-    uncontrolled_rows,
-)
+from qfmsym.circuits.model.exact_matrices import Entries, entries_of, exact_projectors
+from qfmsym.circuits.model.frequencies import Expanded, angles_of
+from qfmsym.circuits.model.generators import Generator, projectors
 from qfmsym.circuits.model.observables import Observable, PauliSum
-from qfmsym.circuits.model.steps import Pauli, Step, Upload, projectors, step_of
+from qfmsym.circuits.model.operations import (
+    Controllable,
+    Evolution,
+    Generated,
+    InitialState,
+    Operation,
+    Unitary,
+    Upload,
+    unsupported,
+)
 from qfmsym.circuits.propagation.ring import Ring
 from qfmsym.core.errors import TooLarge
 from qfmsym.encoding.pauli_sums import PauliString
@@ -50,15 +53,27 @@ def _strings(matrix: dict[tuple[int, int], Any], size: int) -> Iterator[tuple[Ke
         )
 
 
+def _operator(operation: Operation) -> Constant | Generator:
+    """Return the matrix, the vector or the generator that defines an operation on its targets."""
+    match operation:
+        case Unitary():
+            return operation.matrix
+        case InitialState():
+            return operation.amplitudes
+        case Evolution() | Upload():
+            return operation.generator
+    raise unsupported(operation, "The exact series")
+
+
 class Heisenberg:
     """``expectation()`` is f(x) in ``ring``. It gives up past ``most`` terms, or work in proportion."""
 
     def __init__(self, circuit: Expanded, observable: Observable, most: int) -> None:
         self._circuit, self._observable, self._most, self._work = circuit, observable, most, 0
         self.has_floats = False
-        steps = list(map(step_of, circuit.items))
+        steps = circuit.operations
         self._matrices = {
-            step.operator: self._constant_parts(step) for step in steps if not _is_rotation(step)
+            _operator(step): self._constant_parts(step) for step in steps if not _is_rotation(step)
         }
         self._measured = (
             {} if isinstance(observable, PauliSum) else self._entries(observable.matrix)
@@ -75,10 +90,7 @@ class Heisenberg:
             else set()
         )
         angles = [
-            a
-            for item in circuit.items
-            if isinstance(item, Step) and item.angle is not None
-            for a in angles_of(item)
+            a for item in circuit.operations if isinstance(item, Evolution) for a in angles_of(item)
         ]
         ordered = sorted(
             {part for value in constants for part in (value, sympy.conjugate(value))},
@@ -96,12 +108,11 @@ class Heisenberg:
             )(floats)
         return entries_of(array.reshape(len(array), -1))
 
-    def _constant_parts(self, step: Step) -> list[Entries]:
-        if isinstance(step.operator, Constant):
-            return [self._entries(step.operator)]
-        return exact_projectors(step.operator) or list(
-            map(self._entries, projectors(step.operator)[1])
-        )
+    def _constant_parts(self, step: Operation) -> list[Entries]:
+        operator = _operator(step)
+        if isinstance(operator, Constant):
+            return [self._entries(operator)]
+        return exact_projectors(operator) or list(map(self._entries, projectors(operator)[1]))
 
     def _zero(self) -> Operator:
         return defaultdict(lambda: 0 * self.ring.one)
@@ -116,7 +127,7 @@ class Heisenberg:
         register = self._circuit.register
         return [1 << len(register) - 1 - register.index(qubit) for qubit in reversed(qubits)]
 
-    def _phases(self, item: Step | Upload, sign: int) -> list[Any]:
+    def _phases(self, item: Operation, sign: int) -> list[Any]:
         """Those of its eigenvalues in the gate or, with the sign −1, in its adjoint.
 
         An upload's are shifted to have no negative power. All together that multiplies f by its highest wave.
@@ -130,7 +141,7 @@ class Heisenberg:
             ]
         return [self.ring.phase(-sign * angle) for angle in angles_of(item)]
 
-    def _rotated(self, operator: Operator, item: Step | Upload, step: Step) -> Operator:
+    def _rotated(self, operator: Operator, item: Operation, step: Operation) -> Operator:
         ring, bits = self.ring, self._bits(step.targets)
         flips, signs = (_placed(part, bits) for part in PauliString.of(str(step.generator.letters)))
         (ket, ket_other), (bra, bra_other) = self._phases(item, 1), self._phases(item, -1)
@@ -151,27 +162,30 @@ class Heisenberg:
                 )
         return found
 
-    def _rows(self, item: Step | Upload, step: Step, sign: int) -> Rows:
+    def _rows(self, item: Operation, step: Operation, sign: int) -> Rows:
         """The gate's matrix or, with the sign −1, its complex conjugate."""
-        parts = self._matrices[step.operator]
-        phases = (
-            [self.ring.one] * 2 if isinstance(step.operator, Constant) else self._phases(item, sign)
-        )
-        rows: Rows = defaultdict(dict, {row: {row: phases[-1]} for row in uncontrolled_rows(step)})
+        parts = self._matrices[_operator(step)]
+        if isinstance(step, Controllable):
+            parts = step.with_controls(parts, sympy.S.One)
+        if isinstance(step, Evolution | Upload):
+            phases = self._phases(step, sign)
+        else:
+            phases = [self.ring.one] * len(parts)
+        rows: Rows = defaultdict(dict)
         for part, phase in zip(parts, phases):
-            for (row, column), value in controlled_entries(step, part).items():
+            for (row, column), value in part.items():
                 entry = self.ring.constant(value if sign > 0 else sympy.conjugate(value))
                 rows[row][column] = rows[row].get(column, 0) + self.ring.reduced(entry * phase)
         return rows
 
     def _conjugation(
-        self, item: Step | Upload, step: Step
+        self, item: Operation, step: Operation
     ) -> Callable[[int, int], list[tuple[Key, Any]]]:
         """U†PU for a string P on the step's qubits. For a state it is ⟨ψ|P|ψ⟩ times the identity."""
         kets, bras, size = (
             self._rows(item, step, 1),
             self._rows(item, step, -1),
-            1 if step.is_state else 2 ** len(step.qubits),
+            1 if isinstance(step, InitialState) else 2 ** len(step.qubits),
         )
 
         def image(flips: int, signs: int) -> list[tuple[Key, Any]]:
@@ -189,7 +203,7 @@ class Heisenberg:
 
         return cache(image)
 
-    def _conjugated(self, operator: Operator, item: Step | Upload, step: Step) -> Operator:
+    def _conjugated(self, operator: Operator, item: Operation, step: Operation) -> Operator:
         image, bits = self._conjugation(item, step), self._bits(step.qubits)
         others, found = ~sum(bits), self._zero()
         for (x, z), value in operator.items():
@@ -217,10 +231,10 @@ class Heisenberg:
         }
 
     def expectation(self) -> Any:
-        operator, items = self._start(), self._circuit.items
+        operator, items = self._start(), self._circuit.operations
         first = {qubit: k for k, item in reversed(list(enumerate(items))) for qubit in item.qubits}
         for position, item in reversed(list(enumerate(items))):
-            step = step_of(item)
+            step = item
             operator = (self._rotated if _is_rotation(step) else self._conjugated)(
                 operator, item, step
             )
@@ -250,8 +264,8 @@ def _too_large(most: int) -> TooLarge:
     )
 
 
-def _is_rotation(step: Step) -> bool:
-    return isinstance(step.operator, Pauli) and not step.controls
+def _is_rotation(step: Operation) -> bool:
+    return isinstance(step, Generated) and step.is_pauli_rotation
 
 
 def _placed(local: int, bits: Sequence[int]) -> int:

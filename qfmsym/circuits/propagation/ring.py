@@ -8,7 +8,7 @@ from typing import Any
 import flint
 import sympy
 
-from qfmsym.circuits.model.expansion import common_unit, split_angle
+from qfmsym.circuits.model.frequencies import common_unit, split_angle
 from qfmsym.core.rationals import as_fmpq, as_rational
 from qfmsym.encoding.lattice import Vector
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from qfmsym.circuits.model.steps import applied
+from qfmsym.circuits.model.arrays import applied
 from qfmsym.circuits.statevector.program import (
+    Instruction,
     Local,
     Moment,
-    Operation,
     Permutation,
     Phases,
     Program,
@@ -24,7 +24,7 @@ def _overlaps(costates: np.ndarray, state: np.ndarray) -> np.ndarray:
 
 def _undone(
     program: Program,
-    operation: Operation,
+    operation: Instruction,
     state: np.ndarray,
     angles: np.ndarray,
     inverses: list[np.ndarray],
@@ -86,7 +86,7 @@ def gradients(
         for matrices in inverses
     ]
     by_angle = np.zeros((angles.shape[1], len(costates)))
-    for position, operation in reversed(list(enumerate(program.operations))):
+    for position, operation in reversed(list(enumerate(program.instructions))):
         if isinstance(operation, Moment):
             bras = costates.conj()
             for gram, group in zip(grams, program.groups):

@@ -14,17 +14,17 @@ import numpy as np
 import sympy
 
 from qfmsym.circuits.model.angles import Angles
-from qfmsym.circuits.model.constants import Constant
+from qfmsym.circuits.model.arrays import Controls, applied, require_state, spread
+from qfmsym.circuits.model.generators import projectors
 from qfmsym.circuits.model.layering import Cluster, Layered
-from qfmsym.circuits.model.steps import (
-    Controls,
-    Step,
-    applied,
-    light_cone,
-    projectors,
-    require_state,
-    spread,
+from qfmsym.circuits.model.operations import (
+    Evolution,
+    InitialState,
+    Operation,
+    Unitary,
+    unsupported,
 )
+from qfmsym.circuits.model.topology import light_cone
 
 _GROUP = 4  # qubits in one matrix product
 
@@ -126,7 +126,7 @@ class Uploading:
     clusters: list[Cluster] = field(default_factory=list)
 
 
-Operation = Moment | Permutation | Local | Phases | Uploading
+Instruction = Moment | Permutation | Local | Phases | Uploading
 
 
 def chain_products(
@@ -156,7 +156,7 @@ class Program:
         self.register, self.angles, self.size = register, Angles(weights), 2 ** len(register)
         self.start = np.zeros(self.size, complex)
         self.start[0] = 1
-        self.operations: list[Operation] = []
+        self.instructions: list[Instruction] = []
         self._moments: list[Moment] = []
         self._last = [0] * len(register)  # the position of the last operation on each qubit
 
@@ -164,15 +164,15 @@ class Program:
         """The first operation of this kind that a gate on ``qubits`` can join, or a new one."""
         first = max((self._last[qubit] for qubit in qubits), default=0)
         position = next(
-            (i for i in range(first, len(self.operations)) if type(self.operations[i]) is kind),
+            (i for i in range(first, len(self.instructions)) if type(self.instructions[i]) is kind),
             None,
         )
         if position is None:
-            position = len(self.operations)
-            self.operations.append(new())
+            position = len(self.instructions)
+            self.instructions.append(new())
         for qubit in qubits:
             self._last[qubit] = position
-        return self.operations[position]
+        return self.instructions[position]
 
     def _new_moment(self) -> Moment:
         self._moments.append(Moment(len(self._moments)))
@@ -194,13 +194,13 @@ class Program:
                 type(None), qubits, lambda: Local(0, np.zeros(1), matrix[None], targets, controls)
             )
 
-    def add_step(self, step: Step) -> None:
-        if isinstance(step.operator, Constant):
-            return (
-                self._add_state(step)
-                if step.is_state
-                else self.add_matrix(step.operator.array, step.targets, step.controls)
-            )
+    def add_step(self, step: Operation) -> None:
+        if isinstance(step, InitialState):
+            return self._add_state(step)
+        if isinstance(step, Unitary):
+            return self.add_matrix(step.matrix.array, step.targets, step.controls)
+        if not isinstance(step, Evolution):
+            raise unsupported(step, "The state-vector simulator")
         index = self.angles.index(step.angle)
         if len(step.qubits) == 1 and step.targets:
             values, parts = projectors(step.generator)
@@ -220,13 +220,12 @@ class Program:
             )
         return None
 
-    def _add_state(self, step: Step) -> None:
+    def _add_state(self, step: InitialState) -> None:
         """Its qubits are still in |0…0⟩, so it can be set before all else."""
-        assert isinstance(step.operator, Constant)
         qubits = range(len(self.register))
         mask = sum(self.size >> qubit + 1 for qubit in step.targets)
         self.start = self.start[np.arange(self.size) & ~mask] * spread(
-            step.operator.array, step.targets, qubits
+            step.amplitudes.array, step.targets, qubits
         )
 
     def _in_basis(
@@ -290,7 +289,7 @@ class Program:
 
     def apply(
         self,
-        operation: Operation,
+        operation: Instruction,
         state: np.ndarray,
         angles: np.ndarray,
         matrices: list[np.ndarray],
@@ -319,7 +318,7 @@ class Program:
         angles, remaining = self.angles(weights), iter(uploads)
         matrices = self.moment_matrices(angles)
         state = np.tile(self.start[:, None], (len(weights), 1, 1)) if start is None else start
-        for operation in self.operations:
+        for operation in self.instructions:
             state = (
                 next(remaining)(state)
                 if isinstance(operation, Uploading)
@@ -329,10 +328,10 @@ class Program:
 
     @property
     def uploadings(self) -> list[Uploading]:
-        return [operation for operation in self.operations if isinstance(operation, Uploading)]
+        return [operation for operation in self.instructions if isinstance(operation, Uploading)]
 
 
-def _narrowed(item: Step | Cluster, qubits: set[int]) -> Step | Cluster:
+def _narrowed(item: Operation | Cluster, qubits: set[int]) -> Operation | Cluster:
     return item.reaching(qubits) if isinstance(item, Cluster) else item
 
 

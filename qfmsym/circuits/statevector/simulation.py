@@ -3,25 +3,23 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, repeat
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import sympy
 
 from qfmsym.circuits.model.angles import evaluated, real_array
+from qfmsym.circuits.model.record import CircuitRecord
 from qfmsym.circuits.statevector.program import Program, Uploading
 from qfmsym.core.errors import QfmsymError
 from qfmsym.core.threads import one_thread
-
-if TYPE_CHECKING:
-    from qfmsym.circuits.circuit import Circuit
 
 CHUNK = 1 << 16  # amplitudes that are worked on together, so that they stay in the cache
 _MAX_COLUMNS = 2048
 _MAX_FUSED = 32  # amplitudes; up to this a full matrix is faster than the gates
 
 
-def read_data(circuit: "Circuit", data: Any) -> np.ndarray:
+def read_data(circuit: CircuitRecord, data: Any) -> np.ndarray:
     """With a last axis for the inputs that are symbols, which a single one may leave out.
 
     A table's columns are taken in order, unless they have the names of the inputs.
@@ -40,7 +38,7 @@ def read_data(circuit: "Circuit", data: Any) -> np.ndarray:
     return values
 
 
-def read_one_set(circuit: "Circuit", weights: Any) -> np.ndarray:
+def read_one_set(circuit: CircuitRecord, weights: Any) -> np.ndarray:
     values = circuit.layout.read(weights)
     if values.ndim > 1:
         raise QfmsymError(
@@ -52,7 +50,7 @@ def read_one_set(circuit: "Circuit", weights: Any) -> np.ndarray:
 class Sampler:
     """The final states of a program for one set of weights, a chunk of samples at a time."""
 
-    def __init__(self, circuit: "Circuit", program: Program, weights: np.ndarray) -> None:
+    def __init__(self, circuit: CircuitRecord, program: Program, weights: np.ndarray) -> None:
         self._inputs, self._program, self._weights = circuit.inputs, program, weights
         self.size, values = program.size, dict(zip(circuit.weights, weights))
         self._layers = [self._tables(uploading, values) for uploading in program.uploadings]
@@ -144,9 +142,8 @@ def _multiplier(phases: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
 
 
 @one_thread()
-def outputs(circuit: "Circuit", data: Any, weights: Any) -> Any:
+def outputs(circuit: CircuitRecord, program: Program, data: Any, weights: Any) -> Any:
     values = read_data(circuit, data)
-    program = circuit.output_program
     measure = circuit.observable.action(program.register)
     sampler = Sampler(circuit, program, read_one_set(circuit, weights))
     chunks = sampler.states(values.reshape(-1, values.shape[-1]))

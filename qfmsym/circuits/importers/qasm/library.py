@@ -1,6 +1,5 @@
 """The gates that the language defines, and its modifiers."""
 
-import cmath
 import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -11,9 +10,9 @@ import sympy
 
 from qfmsym.circuits import gates
 from qfmsym.circuits.importers.qasm.values import Turns
-from qfmsym.circuits.model.constants import Constant, exact
+from qfmsym.circuits.model.constants import exact
 from qfmsym.circuits.model.gate import Gate, substituted
-from qfmsym.circuits.model.steps import Step, applied, projectors
+from qfmsym.circuits.model.operations import Evolution, unitary_of
 from qfmsym.core.errors import QfmsymError, TooLarge
 
 MAX_GATES = 10**6
@@ -91,7 +90,7 @@ def primitive_block(name: str, angles: Sequence[sympy.Expr], qubits: Sequence[in
     gate = primitive.build(*angles, *qubits[primitive.controls :])
     if primitive.controls:
         gate = gates.controlled(gate, qubits[: primitive.controls])
-    return Block([gate] if gate.steps else [], _disputed_phase(name, angles))
+    return Block([gate] if gate.operations else [], _disputed_phase(name, angles))
 
 
 def _require_agreed_phase(block: Block, modifier: str) -> None:
@@ -117,25 +116,9 @@ def inverse(block: Block) -> Block:
     return Block([gates.adjoint(gate) for gate in reversed(block.gates)], -block.disputed_phase)
 
 
-def _step_matrix(step: Step) -> np.ndarray:
-    if isinstance(step.operator, Constant):
-        return step.operator.array
-    angle = float(sympy.S(step.angle))
-    if not step.targets:  # a global phase
-        return np.array([[cmath.exp(-1j * angle * float(step.operator.values[0]))]])
-    values, spaces = projectors(step.operator)
-    return np.tensordot(np.exp(-1j * angle * values), spaces, 1)
-
-
 def _matrix(block: Block, qubits: Sequence[int]) -> np.ndarray:
     """The unitary of gates with no symbol."""
-    place = {qubit: position for position, qubit in enumerate(qubits)}
-    columns = np.eye(2 ** len(qubits), dtype=complex)[None]
-    for gate in block.gates:
-        for step in gate.steps:
-            moved = step.moved(place)
-            applied(columns, _step_matrix(step), moved.targets, moved.controls)
-    return columns[0]
+    return unitary_of([each for gate in block.gates for each in gate.operations], qubits)
 
 
 def _fractional_power(block: Block, exponent: float) -> Block:
@@ -179,8 +162,8 @@ def without_turns(gate: Gate) -> Gate:
     overflows = {turns: 0 for angle in gate.angles for turns in angle.atoms(Turns)}
     if not overflows:
         return gate
-    for step in gate.steps:
-        if step.angle is None or not step.qubits:
+    for step in gate.operations:
+        if not isinstance(step, Evolution) or not step.qubits:
             continue
         lost = step.angle - step.angle.xreplace(overflows)
         first, *others = step.diagonal.values

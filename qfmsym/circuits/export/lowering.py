@@ -1,0 +1,36 @@
+"""Rewriting operations into the forms that PennyLane and Qiskit take."""
+
+from functools import reduce
+
+import numpy as np
+
+from qfmsym.circuits.model.constants import Constant
+from qfmsym.circuits.model.operations import InitialState, Operation
+from qfmsym.circuits.model.record import CircuitRecord
+
+
+def walsh(diagonal: np.ndarray) -> list[float]:
+    """Write a diagonal as a sum of Z strings. Bit k of a position is qubit k from the end."""
+    signs = np.ones((1, 1))
+    while len(signs) < len(diagonal):
+        signs = np.block([[signs, signs], [signs, -signs]])
+    return list(map(float, signs @ diagonal / len(diagonal)))
+
+
+def exported_operations(record: CircuitRecord) -> list[Operation]:
+    """List a circuit's operations with no global phase, and its initial states as one, first."""
+    states = []
+    others = []
+    for operation in record.written_operations:
+        if not operation.qubits:
+            continue
+        if isinstance(operation, InitialState):
+            states.append(operation)
+        else:
+            others.append(operation)
+    if not states:
+        return others
+    amplitudes = reduce(np.kron, [state.amplitudes.array for state in states])
+    qubits = tuple(qubit for state in states for qubit in state.targets)
+    joined = InitialState(Constant(amplitudes, "A state", dimensions=1), qubits)
+    return [joined, *others]

@@ -1,0 +1,91 @@
+"""The phases and frequencies of a circuit's operations, for the methods that do not round.
+
+Nothing here comes from `Circuit.encoding` or from the engine, so the results can confirm those.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import sympy
+
+from qfmsym.circuits.model.constants import exact
+from qfmsym.circuits.model.operations import Evolution, Operation, Upload
+from qfmsym.circuits.model.record import CircuitRecord
+from qfmsym.circuits.model.topology import light_cone
+from qfmsym.encoding.lattice import Vector, span
+from qfmsym.encoding.numbers.reading import PerFeature, simplest
+from qfmsym.exact.expansion.poly import key_array
+from qfmsym.exact.frequencies.packing import packing_for
+from qfmsym.exact.frequencies.spectrum import Spectrum
+
+
+def angles_of(evolution: Evolution) -> list[sympy.Expr]:
+    """Return for each of an evolution's ``values`` the φ of its phase exp(−iφ).
+
+    The last φ is subtracted from all, which changes only a global phase.
+    """
+    values = evolution.values
+    angle = exact(evolution.angle)
+    return [(angle * (value - values[-1])).expand() for value in values]
+
+
+def split_angle(angle: sympy.Expr) -> dict[sympy.Expr, sympy.Rational]:
+    """Write an expanded angle as rational multiples of terms, such as π, 1 or a weight."""
+    return {term: share for term, share in angle.as_coefficients_dict().items() if share != 0}
+
+
+def common_unit(shares: Iterable[sympy.Rational]) -> sympy.Rational:
+    """Return the largest rational of which all ``shares`` are whole multiples."""
+    listed = list(shares)
+    numerator = math.gcd(*(share.p for share in listed))
+    denominator = math.lcm(*(share.q for share in listed))
+    return sympy.Rational(numerator, denominator)
+
+
+def _points(upload: Upload) -> list[PerFeature]:
+    """Return the rate at which each of an upload's ``values`` turns with each input."""
+    return [tuple(simplest(value * slope) for slope in upload.slopes) for value in upload.values]
+
+
+class Frequencies:
+    """A lattice that holds the frequencies of some uploads.
+
+    ``vectors[upload]`` has a lattice vector for each of the upload's ``values``, less that of the
+    first. ``packing`` turns a vector into one integer, its key, and ``top`` is the largest key.
+    """
+
+    def __init__(self, uploads: Sequence[Upload], features: int) -> None:
+        distinct = list(dict.fromkeys(uploads))
+        self.lattice, vectors = span([_points(upload) for upload in distinct], features)
+        self.vectors: dict[Upload, list[Vector]] = dict(zip(distinct, vectors))
+        extents = [self._extent(upload) for upload in uploads]
+        self.packing = packing_for([sum(on_axis) for on_axis in zip(*extents)])
+        self.top = self.packing.key(self.packing.reach)
+
+    def _extent(self, upload: Upload) -> list[int]:
+        """Return how far an upload can shift a frequency along each axis of the lattice."""
+        return [max(on_axis) - min(on_axis) for on_axis in zip(*self.vectors[upload])]
+
+    def keys(self, upload: Upload) -> list[int]:
+        """Return the key of each of an upload's vectors."""
+        return list(map(self.packing.key, self.vectors[upload]))
+
+    def spectrum(self, keys: Iterable[int]) -> Spectrum:
+        """Return the frequencies that have these keys."""
+        return Spectrum(self.lattice, self.packing, key_array(sorted(keys), self.top))
+
+
+class Expanded(NamedTuple):
+    """The operations that can affect an observable, their qubits and their frequencies."""
+
+    operations: list[Operation]
+    register: list[int]
+    frequencies: Frequencies
+
+
+def expanded(record: CircuitRecord) -> Expanded:
+    """Cut a circuit down to the light cone of its observable, and find its frequencies."""
+    operations, register = light_cone(record.operations, record.observable.qubits)
+    uploads = [operation for operation in operations if isinstance(operation, Upload)]
+    return Expanded(operations, register, Frequencies(uploads, len(record.inputs)))

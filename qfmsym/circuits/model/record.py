@@ -1,0 +1,46 @@
+"""The plain record of a circuit, which `Circuit` hands to its back ends."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import sympy
+
+from qfmsym.circuits.model.gate import Gate
+from qfmsym.circuits.model.observables import Observable
+from qfmsym.circuits.model.operations import Group, Operation
+from qfmsym.circuits.model.weights import WeightLayout
+
+
+@dataclass(frozen=True, eq=False)
+class CircuitRecord:
+    """A circuit that has been checked.
+
+    ``inputs`` are its features: symbols, and perhaps functions of those. ``groups`` holds the
+    operations of the ``gates``, with each part that moves with the inputs split off as an upload.
+    """
+
+    qubits: int
+    gates: tuple[Gate, ...]
+    observable: Observable
+    inputs: tuple[sympy.Expr, ...]
+    layout: WeightLayout
+    groups: tuple[Group, ...]
+
+    @property
+    def weights(self) -> tuple[sympy.Symbol, ...]:
+        return self.layout.symbols
+
+    @cached_property
+    def input_symbols(self) -> tuple[sympy.Symbol, ...]:
+        """The inputs for which data give values. The others are functions of these."""
+        return tuple(feature for feature in self.inputs if feature.is_Symbol)
+
+    @cached_property
+    def operations(self) -> tuple[Operation, ...]:
+        """The operations of all ``groups``, in the order in which they act."""
+        return tuple(operation for group in self.groups for operation in group)
+
+    @cached_property
+    def written_operations(self) -> tuple[Operation, ...]:
+        """The operations as the gates have them: with inputs in the angles, and global phases."""
+        return tuple(operation for gate in self.gates for operation in gate.operations)
