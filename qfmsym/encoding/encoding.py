@@ -15,6 +15,7 @@ from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
 from qfmsym.core.integers import printable
 from qfmsym.encoding import display
 from qfmsym.encoding.layers import Factor, Layer, Points, Progression, given_points, normalized
+from qfmsym.encoding.long_relations import require_no_long_relation
 from qfmsym.encoding.numbers.reading import (
     NumberReader,
     PerFeature,
@@ -71,7 +72,9 @@ class Encoding(Typeset):
     @cached_property
     def product(self) -> Product:
         """The normal form that every result is read from."""
-        return product_of(self.layers, self.features)
+        product = product_of(self.layers, self.features)
+        require_no_long_relation(product, self.layers, self._readings)
+        return product
 
     @property
     def depth(self) -> Size:

@@ -200,16 +200,20 @@ def _printed_units(numbers: Sequence[Float]) -> list[Fraction] | None:
     return units if near_misses.show_rounding(float(max(units)), digits) else None
 
 
-def may_be_rounded(texts: Sequence[str]) -> bool:
-    """Tell whether more than a few decimals have 6 digits or more, as those of a printout do."""
+def long_decimals(texts: Sequence[str]) -> set[Decimal]:
+    """Return the sizes of the decimals with 6 digits or more, of which the last look arbitrary."""
     long = set()
     for text in texts:
         decimal = Decimal(text).copy_abs().normalize(_WIDE)
-        if len(decimal.as_tuple().digits) >= SPECTRUM_DIGITS and _looks_rounded(
-            Fraction(text), last_place(text), 10
-        ):
+        is_long = len(decimal.as_tuple().digits) >= SPECTRUM_DIGITS
+        if is_long and _looks_rounded(Fraction(text), last_place(text), 10):
             long.add(decimal)
-    return len(long) > _FEW
+    return long
+
+
+def may_be_rounded(texts: Sequence[str]) -> bool:
+    """Tell whether more than a few decimals are long, as those of a printout are."""
+    return len(long_decimals(texts)) > _FEW
 
 
 def require_no_hidden_noise(values: Sequence[Fraction], error: Fraction) -> None:
