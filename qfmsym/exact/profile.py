@@ -16,7 +16,6 @@ from qfmsym.exact.expansion.poly import symmetric
 from qfmsym.exact.folding import Folded
 from qfmsym.exact.frequencies.packing import packed
 from qfmsym.exact.frequencies.spectrum import Spectrum
-from qfmsym.exact.frequencies.split_frequencies import require_unsplit
 from qfmsym.exact.frequencies.variables import in_stored_order, monomial, per_feature_symbols
 from qfmsym.printing.excerpts import excerpt
 from qfmsym.printing.formulas import as_latex, as_text
@@ -217,7 +216,6 @@ def redundancy(
     expansion = engine.expand(
         polys, product.constants, read_max_bytes(max_bytes), progress or (lambda _: None)
     )
-    require_unsplit(encoding, packing, expansion.keys)
     return Profile(
         encoding,
         Spectrum(product.lattice, packing, expansion.keys),

@@ -21,7 +21,6 @@ from qfmsym.exact.expansion import engine
 from qfmsym.exact.expansion.poly import Keys, key_array
 from qfmsym.exact.frequencies import lookup, ordering
 from qfmsym.exact.frequencies.packing import Packing, packed
-from qfmsym.exact.frequencies.split_frequencies import require_unsplit
 from qfmsym.exact.frequencies.variables import in_stored_order
 from qfmsym.printing.excerpts import listed
 from qfmsym.printing.formulas import as_latex, as_text
@@ -299,5 +298,4 @@ def spectrum(encoding: Encoding, max_bytes: float = MAX_BYTES) -> Spectrum:
     """
     packing, polys = packed(encoding)
     keys = engine.frequencies(polys, read_max_bytes(max_bytes))
-    require_unsplit(encoding, packing, keys)
     return Spectrum(encoding.product.lattice, packing, keys)
