@@ -67,7 +67,7 @@ def test_the_remedies_work():
 
 
 def test_few_rounded_levels_that_repeat_are_refused():
-    levels = (np.pi / 7 * np.array([0, 0, 4, 4, 6, 6, 6, 6])).round(6)
+    levels = (np.pi / 9 * np.array([0, 0, 4, 4, 6, 6, 6, 6])).round(6)
     assert 3 * levels[2] != pytest.approx(2 * levels[4], abs=1e-9)
     with pytest.raises(qf.QfmsymError, match="too few digits"):
         qf.redundancy(qf.Encoding(levels, 2))
