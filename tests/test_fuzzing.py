@@ -29,7 +29,7 @@ def read(text):
 
 @st.composite
 def texts(draw, atoms, forms):
-    """One of ``forms``, with an atom or another form for each @, and now and then a stray character."""
+    """One of ``forms``, with an atom or a form for each @, and at times a stray character."""
 
     def grown(depth):
         first, *others = draw(

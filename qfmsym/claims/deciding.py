@@ -84,11 +84,13 @@ def _with_defined_values(verdict: Verdict, reading: Reading, others: Sequence[Re
 def _all_decided(readings: Sequence[Reading], decide: Callable[[Reading], Verdict]) -> Verdict:
     """Return the weakest verdict on the readings. One that fails is named, if there are several."""
     verdicts = []
-    for reading in readings:
+    for reading in sorted(readings, key=lambda reading: reading.doubt is None):
         if reading.statement.domain is sympy.false:
             verdict = Verdict("undecided", "nothing, as no values satisfy the hypotheses")
         else:
             verdict = _with_defined_values(decide(reading), reading, readings)
+        if not verdict and reading.doubt is not None:
+            raise QfmsymError(reading.doubt)
         if not verdict and len(readings) > 1:
             verdict = replace(verdict, method=f"for {reading.statement!r}, {verdict.method}")
         verdicts.append(verdict)

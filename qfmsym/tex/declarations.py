@@ -28,7 +28,7 @@ _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!="}
 
 
 class Declaration(NamedTuple):
-    """What a clause says about one letter. If it ``is_complete``, the facts say all that it does."""
+    """What a clause says of one letter. If it ``is_complete``, the facts say all that it does."""
 
     letter: Scripts
     facts: Facts
@@ -37,36 +37,33 @@ class Declaration(NamedTuple):
 
 def _declared_letter(side: Tree) -> Scripts | None:
     letter = Scripts.of_lone_letter(side)
-    if letter is None or len(letter.after) > (letter.upper is not None):
-        return None
-    return letter
+    return None if letter is None or letter.marks else letter
 
 
 def names_all_members(letter: Scripts) -> bool:
     """Tell whether a clause on a letter such as c_k is about a family, unlike one on c_1 or m_e."""
     if letter.subscript in _PAIRS_OF_INDICES:
         return True
-    indices = [lone_letter(index) for index in [*letter.lower_indices, *letter.upper_indices]]
-    if (
-        not indices
-        or None in indices
-        or any("mathrm" in token for token in tokens_of(letter.lower or letter.upper))
-    ):
-        return False
-    return all(is_running(str(name)) for name in indices)
+    places = [*letter.lower_indices, *letter.upper_indices]
+    for place in places:
+        name = lone_letter(place)
+        if name is None or "mathrm" in lone(place) or not is_running(name):
+            return False
+    return bool(places)
 
 
 def _by_membership(letter: Scripts, given: Tree) -> Declaration:
     facts = memberships.facts_of_members(given)
+    first, *others = tokens_of(given)
+    rest = "".join(others)
     row = pieces(given)
-    bound = "".join(tokens_of(given)[1:])
-    is_complete = (
-        len(row) == 1 and kind(row[0].children[0]) == "NUMBERS" and bound in ("", "0", ">0", ">=0")
-    )
-    if len(row) == 3 and "".join(tokens_of(given)[1:]) == r"\setminus0":
-        return Declaration(letter, facts | {"zero": False}, True)
+    if len(row) == 3 and rest == r"\setminus0":
+        return Declaration(letter, facts | {"zero": False}, is_complete=True)
+    only_signs = ["", "0", ">0", ">=0"]
+    if "integer" in facts:
+        only_signs.append(">=1")
     return Declaration(
-        letter, facts, is_complete or ("integer" in facts and bound == ">=1" and len(row) == 1)
+        letter, facts, len(row) == 1 and first.type == "NUMBERS" and rest in only_signs
     )
 
 
@@ -75,24 +72,29 @@ def _by_comparison(item: Tree) -> Iterator[Declaration]:
     for position, sign in enumerate(relations(item)):
         left, right = parts[position : position + 2]
         for name, relation, bound in ((left, sign, right), (right, _MIRRORED[sign], left)):
-            if (letter := _declared_letter(name)) and (
-                facts := memberships.sign_facts(relation, bound)
-            ):
+            letter = _declared_letter(name)
+            facts = memberships.sign_facts(relation, bound)
+            if letter is not None and facts:
                 yield Declaration(letter, facts, len(parts) == 2 and lone(bound) == "0")
 
 
 def _by_alternatives(item: Tree) -> Iterator[Declaration]:
     """Yield what holds whichever part of an "or" does."""
     branches = [list(declarations(part)) for part in item.children[::2]]
-    for letter in {
-        each.letter.full_name: each.letter for branch in branches for each in branch
-    }.values():
-        alternatives: list[Facts] = [{} for _ in branches]
-        for facts, branch in zip(alternatives, branches):
+    by_name = {each.letter.full_name: each.letter for branch in branches for each in branch}
+    for name, letter in by_name.items():
+        alternatives = []
+        for branch in branches:
+            facts: Facts = {}
             for each in branch:
-                if each.letter.full_name == letter.full_name:
+                if each.letter.full_name == name:
                     facts |= each.facts
+            alternatives.append(facts)
         yield Declaration(letter, memberships.widest(alternatives))
+
+
+def _is_whole_numeral(side: Tree) -> bool:
+    return lone_kind(side) == "NUMBER" and lone(side).isdigit()
 
 
 def declarations(item: Tree) -> Iterator[Declaration]:
@@ -108,9 +110,7 @@ def declarations(item: Tree) -> Iterator[Declaration]:
     elif signs and (letter := _declared_letter(sides(item)[0])):
         if signs == ["in"]:
             yield _by_membership(letter, sides(item)[1])
-        elif is_congruence(item) and all(
-            lone_kind(side) == "NUMBER" and lone(side).isdigit() for side in sides(item)[1:]
-        ):
+        elif is_congruence(item) and all(map(_is_whole_numeral, sides(item)[1:])):
             yield Declaration(letter, {"integer": True})
 
 
@@ -149,14 +149,11 @@ def _is_conjugate(notation: Notation, head: Scripts) -> bool:
 
 
 def _gives_an_order(notation: Notation, definition: Definition) -> bool:
-    """Tell whether a clause such as ω = O(√L) restricts a known symbol, in a notation with orders."""
+    """Tell whether a clause such as ω = O(√L) restricts a known symbol."""
     row = pieces(definition.body)
     is_order = len(row) == 2 and lone_letter(row[0]) in ("O", "o")
-    return (
-        is_order
-        and definition.shape.name in notation.symbols
-        and Shape("o", called=True) in notation.functions
-    )
+    knows_orders = Shape("o", called=True) in notation.functions
+    return is_order and knows_orders and definition.shape.name in notation.symbols
 
 
 def define(notation: Notation, item: Tree) -> bool:
@@ -166,6 +163,12 @@ def define(notation: Notation, item: Tree) -> bool:
         return False
     if _gives_an_order(notation, definition):
         return False
+    head = definition.head
+    if head.name in notation.reserved and (head.lower is not None or definition.shape.called):
+        raise Unreadable(
+            f"{head.full_name} belongs to the encoding, so no clause can define it. "
+            "State it as a claim, or use another letter"
+        )
     earlier = notation.functions.get(definition.shape)
     if isinstance(earlier, Definition) and not earlier.agrees_with(definition):
         raise Unreadable(f"{definition.head.full_name} is defined twice")

@@ -8,7 +8,7 @@ from lark import Tree
 from qfmsym.symbolic.indexed import Entry
 from qfmsym.tex.declarations import declarations, names_all_members
 from qfmsym.tex.formulas.conditions import condition
-from qfmsym.tex.formulas.definitions import Definition
+from qfmsym.tex.formulas.definitions import Definition, is_defined
 from qfmsym.tex.formulas.expressions import Reader
 from qfmsym.tex.formulas.memberships import is_interval
 from qfmsym.tex.formulas.notation import UNNAMED_INDEX, Shape, is_running
@@ -30,22 +30,18 @@ def _subject(item: Tree) -> Scripts | None:
 
 
 def is_needed(reader: Reader, item: Tree) -> bool:
-    """Tell whether a clause must be read. One that declares a letter which is not in use need not."""
+    """Tell whether a clause must be read. One that only declares an unused letter need not."""
     letter = _subject(item)
     if letter is None or letter.lower is not None or letter.upper is not None:
         return True
+    symbols = reader.notation.symbols
     given = sides(item)[-1]
-    has_ends_in_use = is_interval(given) and any(
-        end.full_name in reader.notation.symbols for end in letters(given)
-    )
-    if has_ends_in_use and UNNAMED_INDEX not in letter.name:
-        return True  # x ∈ (a, b) also says that a < b
-    is_defined = isinstance(reader.notation.functions.get(Shape(letter.name)), Definition)
-    return (
-        is_defined
-        or letter.name in reader.notation.symbols
-        or letter.spelling in reader.usage.definitions
-    )
+    if is_interval(given) and UNNAMED_INDEX not in letter.name:
+        has_ends_in_use = any(end.full_name in symbols for end in letters(given))
+        if has_ends_in_use:  # x ∈ (a, b) also says that a < b
+            return True
+    is_in_use = letter.name in symbols or letter.spelling in reader.usage.definitions
+    return is_in_use or is_defined(reader.notation, Shape(letter.name))
 
 
 def _family_letter(item: Tree) -> Scripts | None:
@@ -55,11 +51,8 @@ def _family_letter(item: Tree) -> Scripts | None:
     if len(members) != 1:
         return None
     (member,) = members.values()
-    indices = [
-        each.name
-        for index in [*member.lower_indices, *member.upper_indices]
-        for each in letters(index)
-    ]
+    places = [*member.lower_indices, *member.upper_indices]
+    indices = [letter.name for place in places for letter in letters(place)]
     uses = sum(letter.full_name == member.full_name for letter in found)
     in_other_places = sum(letter.full_name in indices for letter in found) - uses * len(indices)
     return None if in_other_places else member
@@ -84,16 +77,25 @@ def _free_members(reader: Reader, letter: Scripts, claimed: sympy.Tuple) -> list
     return members
 
 
+def _defined_members(reader: Reader, letter: Scripts) -> list[sympy.Expr]:
+    """Return the members in use of a family that a clause such as a_k = x^k defines."""
+    definition = reader.notation.functions.get(Shape(letter.name, lower=True))
+    if not isinstance(definition, Definition) or len(definition.parameters) != 1:
+        return []
+    indices = list(reader.usage.arguments[letter.name, definition.parameters[0]])
+    return [definition(reader, index) for index in indices]
+
+
 def _require_complex_family(reader: Reader, item: Tree) -> None:
     """Refuse one complex member in a family whose entries are real."""
+    notation = reader.notation
     for letter, facts, _ in declarations(item):
-        is_real_family = (
-            letter.name in reader.notation.families and reader.notation.label(letter).is_real
-        )
         has_index = letter.lower is not None or letter.upper is not None
-        if has_index and is_real_family and set(facts) == {"complex"}:
+        is_member = has_index and letter.name in notation.families
+        if is_member and set(facts) == {"complex"} and notation.label(letter).is_real:
             raise Unreadable(
-                rf"{letter.name} is a family. Declare all of it, as in {letter.name}_k \in \mathbb{{C}}"
+                f"{letter.name} is a family. "
+                rf"Declare all of it, as in {letter.name}_k \in \mathbb{{C}}"
             )
 
 
@@ -109,26 +111,55 @@ def _require_no_other_members(
         for member in _free_members(reader, letter, claimed):
             if claimed.has(member) and not found.has(member):
                 raise Unreadable(
-                    f"it is ambiguous whether the clause on {letter.full_name} holds for {member} too. "
+                    f"it is ambiguous whether the clause on {letter.full_name} holds for {member} "
+                    "too. "
                     "Write it out for each member that the claim has"
                 )
+
+
+def _require_clear_reach(reader: Reader, item: Tree) -> None:
+    """Refuse x_t > 0 beside an undeclared x_1, as t may be an index or part of a name."""
+    notation = reader.notation
+    for letter, _, _ in declarations(item):
+        if f"{letter.name}_…" not in notation.facts or names_all_members(letter):
+            continue
+        for member in reader.usage.named_members:
+            is_numbered = member.name == letter.name and member.subscript[1:].isdigit()
+            if is_numbered and notation.symbols[member.full_name] in notation.undeclared:
+                raise Unreadable(
+                    f"it is ambiguous whether the clause holds for {member.full_name} too. "
+                    f"Write {letter.name}_k for all members, or declare {member.full_name}"
+                )
+
+
+def _is_said_by_assumptions(reader: Reader, item: Tree) -> bool:
+    """Tell whether a clause is about a family whose members already have all that it says."""
+    subject = _subject(item)
+    if subject is None or not any(each.is_complete for each in declarations(item)):
+        return False
+    shapes = [Shape(subject.full_name), Shape(subject.name, lower=True)]
+    if any(is_defined(reader.notation, shape) for shape in shapes):
+        return False
+    return names_all_members(subject) or f"{subject.name}_…" in reader.notation.facts
 
 
 def as_condition(reader: Reader, item: Tree, claimed: Sequence[sympy.Basic]) -> sympy.Basic:
     """Read a clause. One on a family holds for each member that the ``claimed`` sides have."""
     both = sympy.Tuple(*claimed)
     _require_complex_family(reader, item)
-    subject = _subject(item)
-    if subject is not None and any(each.is_complete for each in declarations(item)):
-        is_defined = isinstance(reader.notation.functions.get(Shape(subject.full_name)), Definition)
-        is_any_member = names_all_members(subject) or f"{subject.name}_…" in reader.notation.facts
-        if is_any_member and not is_defined:
-            return sympy.true
+    _require_clear_reach(reader, item)
+    if _is_said_by_assumptions(reader, item):
+        return sympy.true
     letter = _family_letter(item)
-    if letter is not None and (members := _free_members(reader, letter, both)):
-        return sympy.And(
-            *(condition(reader.within({letter.full_name: each}), [item]) for each in members)
-        )
+    members = []
+    if letter is not None:
+        members = _free_members(reader, letter, both) + _defined_members(reader, letter)
+    if letter is not None and members:
+        readers = [reader.within({letter.full_name: member}) for member in members]
+        found = sympy.And(*(condition(each, [item]) for each in readers))
+        if any(symbol.assumptions0.get("index") for symbol in found.free_symbols):
+            raise Unreadable(_ONLY_SIGNS)
+        return found
     found = condition(reader, [item])
     if any(entry.free_symbols - both.free_symbols for entry in found.atoms(Entry)):
         raise Unreadable(_ONLY_SIGNS)

@@ -19,6 +19,12 @@ _EXCERPT = 80
 _REFUSALS = (TypeError, ValueError, AttributeError, ZeroDivisionError, NotImplementedError)
 
 
+def excerpt_of(text: str) -> str:
+    """Return the start of a text, on one line."""
+    line = " ".join(text.split())
+    return line if len(line) <= _EXCERPT else line[:_EXCERPT] + "…"
+
+
 @contextmanager
 def while_reading(text: str) -> Iterator[None]:
     """Turn a failure into an error that quotes the text."""
@@ -37,10 +43,7 @@ def while_reading(text: str) -> Iterator[None]:
         raise
     except _REFUSALS as failure:
         reason = f"its parts do not fit together ({' '.join(str(failure).split())})"
-    excerpt = " ".join(text.split())
-    if len(excerpt) > _EXCERPT:
-        excerpt = excerpt[:_EXCERPT] + "…"
-    raise QfmsymError(f"Cannot read '{excerpt}': {reason}.")
+    raise QfmsymError(f"Cannot read '{excerpt_of(text)}': {reason}.")
 
 
 def _is_or_lists_a_set(part: sympy.Basic) -> bool:

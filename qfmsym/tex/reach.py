@@ -29,10 +29,8 @@ def _index_of(member: sympy.Expr) -> sympy.Expr | None:
 def _restricted_families(clauses: Sequence[Tree]) -> Iterator[Scripts]:
     """Yield each letter such as p_k of which a clause says more than that it is real or complex."""
     for clause in clauses:
-        if any(
-            each.is_complete and set(each.facts) <= {"real", "complex"}
-            for each in declarations(clause)
-        ):
+        complete = [each.facts for each in declarations(clause) if each.is_complete]
+        if any(set(facts) <= {"real", "complex"} for facts in complete):
             continue
         for letter in letters(clause):
             if names_all_members(letter) and letter.lower is not None and lone_letter(letter.lower):
@@ -58,7 +56,7 @@ def _extremes(value: sympy.Basic, totals: Sequence[sympy.Basic]) -> set[sympy.Ba
 def values_taken(
     reader: Reader, clauses: Sequence[Tree], claimed: sympy.Tuple
 ) -> dict[str, set[sympy.Basic]]:
-    """Return the values that a claim gives to each parameter or index which it does not have itself."""
+    """Return the values that a claim gives to each parameter or index that it lacks itself."""
     totals = list(claimed.atoms(sympy.Sum, sympy.Product))
     taken: dict[tuple[str, str], set[sympy.Basic]] = defaultdict(set)
     for place, values in reader.usage.arguments.items():
@@ -77,11 +75,8 @@ def values_taken(
     for (name, index), values in taken.items():
         if index not in reader.notation.symbols:
             # A member with a definition of its own, such as a_0 = 5, does not need the clause.
-            by_index[index] |= {
-                value
-                for value in values
-                if Shape(f"{name}_{value}") not in reader.notation.functions
-            }
+            defined = reader.notation.functions
+            by_index[index] |= {at for at in values if Shape(f"{name}_{at}") not in defined}
     return by_index
 
 
@@ -100,5 +95,6 @@ def require_within(reader: Reader, clause: Tree, taken: dict[str, set[sympy.Basi
             aside = Reader(reader.notation.copy()).within({str(name): value})
             if value.is_real and _never_holds(condition(aside, [clause]), reader.usage.counts):
                 raise Unreadable(
-                    f"the claim uses this clause at {value}, which is outside its range. Widen the range"
+                    f"the claim uses this clause at {value}, which is outside its range. "
+                    "Widen the range"
                 )

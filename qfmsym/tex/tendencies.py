@@ -5,27 +5,25 @@ import sympy
 from qfmsym.core.errors import QfmsymError
 from qfmsym.proof.model.limit import Limit
 from qfmsym.symbolic.indexed import BigO
-from qfmsym.tex.formulas.calculus import Approach
+from qfmsym.tex.formulas.limits import Tendency
 from qfmsym.tex.formulas.notation import COUNT_LETTERS
 from qfmsym.tex.parsing.spellings import Unreadable
 
 
-def side_condition(approach: Approach) -> sympy.Basic:
+def side_condition(tendency: Tendency) -> sympy.Basic:
     """Return what a one-sided limit says of its variable."""
-    if approach.side == "+-" or approach.point.is_infinite:
+    variable, point, side = tendency
+    if side == "+-" or point.is_infinite:
         return sympy.true
-    return (
-        approach.variable > approach.point
-        if approach.side == "+"
-        else approach.variable < approach.point
-    )
+    return variable > point if side == "+" else variable < point
 
 
 def _usual_limit(size: sympy.Expr) -> Limit:
     """A positive power of a real symbol tends to 0. Any other size, or a count such as n, grows."""
     if len(size.free_symbols) != 1:
         raise QfmsymError(
-            rf"It is ambiguous what tends to a limit in O({size}). Add a clause such as L \to \infty."
+            f"It is ambiguous what tends to a limit in O({size}). "
+            r"Add a clause such as L \to \infty."
         )
     (variable,) = size.free_symbols
     is_count = variable.is_integer or variable.name in COUNT_LETTERS
@@ -39,9 +37,8 @@ def with_limits_of_orders(side: sympy.Basic, limit: Limit | None) -> sympy.Basic
         return side
     if isinstance(side, sympy.Limit):
         operand, variable, point, direction = side.args
-        return sympy.Limit(
-            with_limits_of_orders(operand, Limit(variable, point)), variable, point, direction
-        )
+        operand = with_limits_of_orders(operand, Limit(variable, point))
+        return sympy.Limit(operand, variable, point, direction)
     parts = [with_limits_of_orders(part, limit) for part in side.args]
     if isinstance(side, BigO) and len(parts) == 2:
         size, number = parts
@@ -55,7 +52,8 @@ def require_bound_variables(sides: sympy.Tuple, counts: set[sympy.Symbol]) -> No
         _, variable, point, _ = limit.args
         if variable in sides.free_symbols:
             raise Unreadable(
-                f"it is ambiguous what {variable} is outside its limit. Rename it there, or add brackets"
+                f"it is ambiguous what {variable} is outside its limit. Rename it there, "
+                "or add brackets"
             )
         if point.is_finite and (variable.is_integer or variable in counts):
             raise Unreadable(f"the whole number {variable} cannot tend to {point}")

@@ -43,7 +43,8 @@ def read(text, *symbols):
         (r"\delta_{\omega,0}", sympy.KroneckerDelta(omega, 0)),
         (r"\begin{equation} x \label{eq:x} \end{equation}", x),
         (
-            r"\left\{\begin{array}{ll} x, & \text{if } 0 < x \le 1 \\ 0 & \text{else.} \end{array}\right.",
+            r"\left\{\begin{array}{ll} x, & \text{if } 0 < x \le 1 "
+            r"\\ 0 & \text{else.} \end{array}\right.",
             sympy.Piecewise((x, (x > 0) & (x <= 1)), (0, True)),
         ),
     ],

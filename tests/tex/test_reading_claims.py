@@ -32,7 +32,11 @@ TRUE = [
     (r"\binom{n}{k} = \binom{n}{n-k}, \quad k = 0, \dots, n", ()),
     (r"e^{i\pi} = -1, \quad i^2 = -1", ()),
     (r"\sin^2 x + \cos^2 x = 1 \quad \forall x", ()),
+    (r"x + x = 2x, \quad a^2 + b^2 \ge 2ab, \quad \sin y \le 1", ()),
+    (r"f(3) = 6x", ("f(x) = g(2x)", "g(y) = xy")),
     # Families and conjugates.
+    (r"|a_1| = a_1", ("a_k = x^k", "a_k > 0")),
+    (r"n_e \ln e + \sum_{k=1}^2 n_k = n_e + n_1 + n_2", ()),
     (r"\sum_{k=1}^n \bar{c}_k c_k = \sum_{k=1}^n |c_k|^2", "c_k" + C),
     (r"c_1^* c_1 = |c_1|^2", "c_k" + C),
     (r"\overline{c_1 c_2} = \bar c_1 \overline{c}_2", r"c_1, \dots, c_n" + C),
@@ -118,7 +122,8 @@ FALSE = [
     (r"\lvert c_1\rvert^2 = c_1^2", "c_k" + C),
     (r"\bar{c}_\omega = c_\omega", "c_k" + C),
     (r"|z|^2 = z^2", ("z" + C, r"z \ne 0")),
-    (r"|\sigma_y| = \sigma_y", r"\sigma_x > 0"),
+    (r"|v_y| = v_y", "v_x > 0"),
+    (r"\sum_{1/3 \le k \le \mu} 1 = \mu", r"\mu > 0"),
     (r"a_{1,11} = a_{11,1}", ()),
     (r"x_{2^n} = x_{2n}", "n" + N),
     (r"z^2 = 1", r"z \in \{1, i, -1\}"),
@@ -174,6 +179,11 @@ REFUSED = [
     (r"2^n > n^9, \quad n \to \infty", (), "in the limit"),
     (r"2ab \le 1, \quad a^2 + b^2 = 1", (), "condition or a further claim"),
     (r"|x| = x, \quad x > 0, \quad |x| = -x, \quad x < 0", (), "which conditions"),
+    (r"x^3 > x^2, \quad x^2 > x", (), "condition or a further claim"),
+    (r"\sum_{1/3 \le k \le q} 1 = q", "q > 0", "whole"),
+    (r"|x_1| = x_1", "x_t > 0", "holds for x_1"),
+    (r"x^{(n)} = x^n", (), "index or a power"),
+    (r"\sigma_x \sigma_y = \sigma_y \sigma_x", (), "Pauli"),
     (r"ab < 1", "0 < a, b < 1", "both letters"),
     (r"a = 2", ("a = 1", "a = 2"), "twice"),
     (r"x + x = 2x \quad (2)", (), "gap"),
@@ -218,6 +228,11 @@ def test_a_text_with_two_meanings_is_refused(claim, where, cause):
 )
 def test_claims_on_an_encoding(claim, status):
     assert qf.check(claim, QUBIT, seconds=None).status == status
+
+
+def test_no_clause_redefines_the_redundancy():
+    with pytest.raises(qf.QfmsymError, match="belongs to the encoding"):
+        qf.check("r_0 = 7", QUBIT, where="r_0 = 7", seconds=None)
 
 
 def test_a_witness_names_the_root_that_fails():

@@ -91,6 +91,8 @@ class Reading(Typeset):
     implicit: Set[sympy.Symbol] = frozenset()
     # The families whose entries are known numbers, such as the redundancies.
     known: Set[sympy.Symbol] = frozenset()
+    # The error to give if the claim fails, because it may then have been meant as a condition.
+    doubt: str | None = None
 
     def xreplace(self, values: Mapping[sympy.Symbol, sympy.Symbol]) -> "Reading":
         """Return the reading with other symbols."""

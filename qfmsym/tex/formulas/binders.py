@@ -41,23 +41,26 @@ def index_names(row: Sequence[Tree]) -> set[str]:
     """Return the names that the sums, products and limits among some pieces bind."""
     names = set()
     for piece in row:
-        lower = Scripts.of(piece).lower if atom_of(piece) in (r"\sum", r"\prod", r"\lim") else None
-        for item in [] if lower is None else entries(lower):
+        if atom_of(piece) not in (r"\sum", r"\prod", r"\lim"):
+            continue
+        for item in Scripts.of(piece).lower_indices:
             parts = sides(item)
+            # The index is in the middle of a chain, and otherwise comes first.
             for part in parts[1:-1] or parts[:1]:
                 if (scripts := Scripts.of_lone_letter(part)) is not None:
                     names.add(scripts.full_name)
     return names
 
 
+def bound_names(tree: Tree) -> set[str]:
+    """Return the names that a sum, a product or a limit anywhere in a tree binds."""
+    return {name for term in tree.find_data("term") for name in index_names(term.children)}
+
+
 def variable_of(node: Node) -> Scripts:
     """Return the letter that a node names as a variable."""
     scripts = Scripts.of_lone_letter(node)
-    if (
-        scripts is None
-        or len(scripts.after) > (scripts.upper is not None)
-        or scripts.atom == r"\mathrm{i}"
-    ):
+    if scripts is None or scripts.marks or scripts.atom == r"\mathrm{i}":
         raise Unreadable(f"'{written(node)}' stands where the name of a variable is needed")
     return scripts
 
@@ -126,15 +129,15 @@ class Binding:
         if bounds.note_counts(self.reader, low):
             self._between(name, sympy.ceiling(low), bounds.last_up_to(self.reader, high))
         else:
-            self._between(
-                name, sympy.S.Zero, bounds.last_up_to(self.reader, high - low), offset=low
-            )
+            steps = bounds.last_up_to(self.reader, high - low)
+            self._between(name, sympy.S.Zero, steps, offset=low)
 
     def _by_default(self, node: Tree) -> None:
         name = variable_of(node).full_name
         if name not in self.reader.notation.ranges:
             raise Unreadable(
-                rf"the range of {name} is not given. Write it out, or state it beside the claim, as in {name} \in [d]"
+                f"the range of {name} is not given. Write it out, or state it beside the claim, "
+                rf"as in {name} \in [d]"
             )
         self._over(node, lists.collection(self.reader, self.reader.notation.ranges[name]))
 
@@ -174,7 +177,7 @@ class Binding:
         have_ranges = [lone_letter(part) in self.reader.notation.ranges for part in parts]
 
         if signs == ["in"]:
-            self._in_a_set(*parts, has_dots)  # type: ignore[call-arg]
+            self._in_a_set(parts[0], parts[1], has_dots)
         elif signs == ["="] and parts[1].children[0] == r"\pm":
             self._over(parts[0], lists.listed(self.reader, parts[1:]))
         elif len(signs) >= 2 and set(signs) <= {"<", "<="}:
@@ -195,16 +198,13 @@ def built(reader: "Reader", element: Tree, given: Tree) -> Collection:
 
     A variable such as σ_k, whose index a sum in the element binds, is a whole family.
     """
-    inner_indices = {
-        name for term in element.find_data("term") for name in index_names(term.children)
-    }
+    inner_indices = bound_names(element)
     for item in distributed([item for item in entries(given) if not lists.is_dots(item)]):
         if relations(item) != ["in"]:
             continue
         scripts = variable_of(sides(item)[0])
-        if scripts.lower is not None and inner_indices & {
-            letter.name for letter in letters(scripts.lower)
-        }:
+        own_indices = {letter.name for index in scripts.lower_indices for letter in letters(index)}
+        if own_indices & inner_indices:
             reader.notation.add_family(scripts.name)
     binding = Binding(reader, entries(given))
     return Collection(binding.reader(element), binding.limits, binding.choices)

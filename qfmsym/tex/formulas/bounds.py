@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 import sympy
 
 from qfmsym.symbolic.indexed import labels
-from qfmsym.tex.formulas.notation import COUNT_LETTERS, symbol_name
+from qfmsym.tex.formulas.notation import COUNT_LETTERS, INDEX_LETTERS, symbol_name
+from qfmsym.tex.parsing.spellings import GREEK, Unreadable
 
 if TYPE_CHECKING:
     from qfmsym.tex.formulas.expressions import Reader
 
-_REAL_LETTERS = frozenset("xyzt")
+_REAL_LETTERS = frozenset([*"xyzt", *GREEK]) - {"ell"}
 
 
 def open_symbols(reader: "Reader", value: sympy.Basic) -> set[sympy.Symbol]:
@@ -29,6 +30,21 @@ def as_counts(value: sympy.Expr, symbols: set[sympy.Symbol], **facts: bool) -> s
     return value.xreplace({symbol: sympy.Dummy(integer=True, **facts) for symbol in symbols})
 
 
+def _counts_in_inequality(reader: "Reader", symbol: sympy.Symbol) -> bool:
+    """Tell whether a symbol in a range such as 0 ≤ k < n is whole. Such a range need not be."""
+    name = symbol_name(symbol)
+    letter = name.partition("_")[0]
+    if letter in _REAL_LETTERS:
+        return False
+    is_usual_count = letter in COUNT_LETTERS | INDEX_LETTERS or letter.isupper()
+    if not is_usual_count and name in reader.notation.facts:
+        raise Unreadable(
+            f"it is ambiguous whether the bound {name} is whole. "
+            rf"State {name} \in \mathbb{{N}} or {name} \in \mathbb{{R}}"
+        )
+    return True
+
+
 def note_counts(reader: "Reader", bound: sympy.Expr, in_inequality: bool = False) -> bool:
     """Record which symbols of a bound count something, and tell whether it is then whole.
 
@@ -36,21 +52,17 @@ def note_counts(reader: "Reader", bound: sympy.Expr, in_inequality: bool = False
     which is rounded in any case, only a letter that is usual for a count does.
     """
     roundings = bound.atoms(sympy.floor, sympy.ceiling)
-    symbols = open_symbols(
-        reader, bound.xreplace({rounding: sympy.Dummy(integer=True) for rounding in roundings})
-    )
-    if not as_counts(bound, symbols, positive=True).is_integer:
-        symbols = set()
+    unrounded = bound.xreplace({rounding: sympy.Dummy(integer=True) for rounding in roundings})
+    counts = open_symbols(reader, unrounded)
+    if not as_counts(bound, counts, positive=True).is_integer:
+        counts = set()
     elif in_inequality:
-        symbols = {symbol for symbol in symbols if symbol.name not in _REAL_LETTERS}
+        counts = {symbol for symbol in counts if _counts_in_inequality(reader, symbol)}
     rounded_alone = {rounding.args[0] for rounding in roundings}
-    symbols |= {
-        symbol
-        for symbol in open_symbols(reader, bound) - rounded_alone
-        if symbol.name in COUNT_LETTERS
-    }
-    reader.usage.counts |= symbols
-    return bool(bound.is_infinite or as_counts(bound, symbols, positive=True).is_integer)
+    others = open_symbols(reader, bound) - rounded_alone
+    counts |= {symbol for symbol in others if symbol.name in COUNT_LETTERS}
+    reader.usage.counts |= counts
+    return bool(bound.is_infinite or as_counts(bound, counts, positive=True).is_integer)
 
 
 def last_up_to(reader: "Reader", bound: sympy.Expr) -> sympy.Expr:

@@ -21,6 +21,13 @@ def is_congruence(item: Node) -> bool:
     return relations(item) in (["=", "modulo"], ["!=", "modulo"])
 
 
+def no_condition(node: Node) -> Unreadable:
+    """Return the error for an expression that stands among conditions."""
+    return Unreadable(
+        f"'{written(node)}' stands where a condition is needed. Write decimals with a point"
+    )
+
+
 def distributed(items: Sequence[Tree]) -> Iterator[Tree]:
     """Yield the items, with ``a, b ∈ S`` and ``a, b > 0`` as one relation for each name."""
     waiting: list[Tree] = []
@@ -35,9 +42,7 @@ def distributed(items: Sequence[Tree]) -> Iterator[Tree]:
         yield item
         waiting = []
     if waiting:
-        raise Unreadable(
-            f"'{written(waiting[0])}' stands where a condition is needed. Write decimals with a point"
-        )
+        raise no_condition(waiting[0])
 
 
 def require_no_shared_bounds(items: Sequence[Tree]) -> None:
@@ -47,13 +52,11 @@ def require_no_shared_bounds(items: Sequence[Tree]) -> None:
             continue
         low, left = sides(first)
         right, _ = sides(second)
-        if (
-            lone_letter(left)
-            and lone_letter(right) not in (None, lone_letter(left))
-            and not lone_letter(low)
-        ):
+        names = {lone_letter(left), lone_letter(right)} - {None}
+        if len(names) == 2 and not lone_letter(low):
             raise Unreadable(
-                f"'{written(first)}, {written(second)}' is ambiguous, as the bounds may hold for both letters. "
+                f"'{written(first)}, {written(second)}' is ambiguous, "
+                "as the bounds may hold for both letters. "
                 "Give each letter a clause of its own, with the letter first"
             )
 
@@ -75,9 +78,9 @@ def _relation(reader: "Reader", item: Tree) -> sympy.Basic:
     if not set(signs) <= set(COMPARISONS):
         raise Unreadable(f"a condition cannot have the relation {' '.join(signs)}")
     if signs in (["="], ["!="]):
-        is_equal = sympy.Or(
-            *(equality(reader, reader(first), value) for value in lists.signed(reader, others[0]))
-        )
+        left = reader(first)
+        values = lists.signed(reader, others[0])
+        is_equal = sympy.Or(*(equality(reader, left, value) for value in values))
         return is_equal if signs == ["="] else ~is_equal
     pairs = pairwise(map(reader, sides(item)))
     return sympy.And(*(COMPARISONS[sign](*pair) for sign, pair in zip(signs, pairs)))

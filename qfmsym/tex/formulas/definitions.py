@@ -8,7 +8,7 @@ import sympy
 from lark import Tree
 
 from qfmsym.tex.formulas import sizes
-from qfmsym.tex.formulas.notation import INDEX_LETTERS, Shape
+from qfmsym.tex.formulas.notation import INDEX_LETTERS, Notation, Shape
 from qfmsym.tex.parsing.scripts import Scripts, letters
 from qfmsym.tex.parsing.spellings import Unreadable
 from qfmsym.tex.parsing.syntax import (
@@ -56,14 +56,21 @@ class Definition:
         for parameter, argument in zip(self.parameters, arguments):
             reader.usage.arguments[self.head.name, parameter].add(argument)
         # The i of a definition is the imaginary unit, also inside a sum over i.
-        inner = reader.without("i").within(dict(zip(self.parameters, arguments)))
-        return inner(self.body)
+        inner = reader.without("i")
+        if self.shape.called:  # a function does not see the parameters of one that calls it
+            inner = inner.without(*reader.parameters)
+        return inner.called_with(dict(zip(self.parameters, arguments)))(self.body)
 
     def __call__(self, reader: "Reader", *arguments: sympy.Basic) -> Any:
         value = self.given(reader, *arguments)
         if self.root_sign is None:
             return value
         return self.root_sign * sizes.power(value, sympy.S.Half)
+
+
+def is_defined(notation: Notation, shape: Shape) -> bool:
+    """Tell whether a clause defines a name."""
+    return isinstance(notation.functions.get(shape), Definition)
 
 
 def _is_square(scripts: Scripts) -> bool:
@@ -80,11 +87,8 @@ def _running_indices(head: Scripts, body: Node) -> list[Node]:
     if len(run) > 1 and all(lone_letter(piece) in used & INDEX_LETTERS for piece in run):
         return run
     running = used | (INDEX_LETTERS - {"m", "n"})
-    return (
-        head.lower_indices
-        if all(lone_letter(index) in running for index in head.lower_indices)
-        else []
-    )
+    are_running = all(lone_letter(index) in running for index in head.lower_indices)
+    return head.lower_indices if are_running else []
 
 
 def _has_moving_subscript(head: Scripts) -> bool:
@@ -107,7 +111,7 @@ def as_definition(item: Tree) -> Definition | None:
     if is_called and lone_kind(row[1]) != "round":
         return None
     head = Scripts.of(row[0])
-    marks = head.after if head.upper is None else head.after[1:]
+    marks = head.marks
     if marks and (is_called or head.upper is not None or not _is_square(head)):
         return None
     if not is_called and any(letter.full_name == head.full_name for letter in letters(body)):

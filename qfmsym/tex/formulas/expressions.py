@@ -12,7 +12,17 @@ from lark import Token, Tree
 from qfmsym.proof.sets import Total
 from qfmsym.symbolic.indexed import combined
 from qfmsym.symbolic.named import Mod
-from qfmsym.tex.formulas import binders, calculus, conditions, functions, lists, marks, sizes
+from qfmsym.tex.formulas import (
+    binders,
+    conditions,
+    derivatives,
+    functions,
+    integrals,
+    limits,
+    lists,
+    marks,
+    sizes,
+)
 from qfmsym.tex.formulas.letters import letter
 from qfmsym.tex.formulas.notation import Notation, Shape
 from qfmsym.tex.formulas.usage import Usage
@@ -33,7 +43,7 @@ from qfmsym.tex.parsing.syntax import (
     written,
 )
 
-Factor = tuple[Any, Sequence[Tree]]
+FirstFactor = tuple[Any, Sequence[Tree]]
 """The value of the first factor of a row, and the pieces that are left."""
 
 _FENCES = {
@@ -56,7 +66,7 @@ def _is_numeric_fraction(piece: Tree) -> bool:
 
 
 def _is_invisible_bracket(piece: Tree) -> bool:
-    """Tell whether a piece is a sum or a signed term in plain braces, which do not show in print."""
+    """Tell whether a piece is a sum or a signed term in braces that do not show in print."""
     return atom_kind(piece) == "group" and not pieces(atom_of(piece))
 
 
@@ -64,7 +74,7 @@ def _free_names(term: Tree) -> set[str]:
     """Return the names in a term that none of its own sums, limits and integrals binds."""
     names = {found.full_name for found in letters(term) if found.atom != r"\mathrm{i}"}
     for inner in term.find_data("term"):
-        names -= binders.index_names(inner.children) | calculus.integration_names(inner.children)
+        names -= binders.index_names(inner.children) | integrals.integration_names(inner.children)
     return names
 
 
@@ -78,15 +88,22 @@ class Reader:
     notation: Notation
     usage: Usage = field(default_factory=Usage)
     bound: Mapping[str, sympy.Basic] = field(default_factory=dict)
+    # Those of the bound names that are parameters of the definitions being read.
+    parameters: frozenset[str] = frozenset()
     _steps: Iterator[int] = field(default_factory=sizes.steps)
 
     def within(self, bound: Mapping[str, sympy.Basic]) -> "Reader":
-        return replace(self, bound={**self.bound, **bound})
+        """Return a reader in which further indices or variables are bound."""
+        return replace(self, bound={**self.bound, **bound}, parameters=self.parameters - set(bound))
 
-    def without(self, name: str) -> "Reader":
-        return replace(
-            self, bound={other: value for other, value in self.bound.items() if other != name}
-        )
+    def called_with(self, arguments: Mapping[str, sympy.Basic]) -> "Reader":
+        """Return a reader in which the parameters of a definition have these values."""
+        return replace(self.within(arguments), parameters=self.parameters | set(arguments))
+
+    def without(self, *names: str) -> "Reader":
+        """Return a reader in which these names are free again."""
+        kept = {name: value for name, value in self.bound.items() if name not in names}
+        return replace(self, bound=kept)
 
     def binds(self, value: sympy.Basic) -> bool:
         """Tell whether a value has a symbol that a sum or an integral around it binds."""
@@ -166,14 +183,14 @@ class Reader:
                 )
             if open_names and (loose := (open_names & _free_names(child)) - set(self.bound)):
                 raise Unreadable(
-                    f"it is ambiguous whether the sum, limit or integral over {min(loose)} has the next term. "
+                    "it is ambiguous whether the sum, "
+                    f"limit or integral over {min(loose)} has the next term. "
                     "Add brackets"
                 )
             value = self.term(row)
             terms.append(combined(operator.neg, value) if sign == "-" else value)
-            open_names |= binders.index_names(row) | calculus.integration_names(
-                row, leading_only=True
-            )
+            open_names |= binders.index_names(row)
+            open_names |= integrals.integration_names(row, leading_only=True)
         marks.require_no_complex_form(terms)
         return combined(sympy.Add, *terms) if len(terms) > 1 else terms[0]
 
@@ -224,11 +241,11 @@ class Reader:
             found.append((value, first))
         return found
 
-    def letter(self, scripts: Scripts) -> Factor:
+    def letter(self, scripts: Scripts) -> FirstFactor:
         """Read a letter that nothing follows."""
         return letter(self, scripts, [])
 
-    def factor(self, row: Sequence[Tree]) -> Factor:
+    def factor(self, row: Sequence[Tree]) -> FirstFactor:
         """Read the first factor of a row."""
         self.next_number()
         first, rest = row[0], row[1:]
@@ -240,13 +257,14 @@ class Reader:
                 return functions.applied(self, scripts, rest)
             case "LETTER":
                 return letter(self, scripts, rest)
-            case "fraction" if calculus.is_derivative(first):
-                return calculus.derivative(self, first, rest), []
+            case "fraction" if derivatives.is_derivative(first):
+                return derivatives.derivative(self, first, rest), []
             case "NUMBER":
                 value = sympy.Rational(Fraction(scripts.atom))
             case "group" if scripts.after and len(pieces(scripts.atom)) > 1:
                 raise Unreadable(
-                    "a power of a product in plain braces is ambiguous, as they do not show. Use ( )"
+                    "a power of a product in plain braces is ambiguous, as they do not show. "
+                    "Use ( )"
                 )
             case _ if isinstance(scripts.atom, Token):
                 raise Unreadable(f"it does not expect '{scripts.atom}' there")
@@ -261,8 +279,8 @@ class Reader:
         if scripts.atom in (r"\sum", r"\prod"):
             return binders.sum_or_product(self, scripts, rest)
         if scripts.atom == r"\lim":
-            return calculus.limit(self, scripts, rest)
-        return calculus.integral(self, scripts, rest)
+            return limits.limit(self, scripts, rest)
+        return integrals.integral(self, scripts, rest)
 
     def _fraction(self, command: Token, top: Node, bottom: Node) -> sympy.Expr:
         require_one_digit(top)

@@ -6,7 +6,7 @@ import sympy
 from lark import Token
 
 from qfmsym.symbolic.indexed import Entry
-from qfmsym.tex.formulas.definitions import Definition
+from qfmsym.tex.formulas.definitions import Definition, is_defined
 from qfmsym.tex.formulas.notation import CONSTANTS, INDEX_LETTERS, Notation, Shape
 from qfmsym.tex.formulas.usage import Usage
 from qfmsym.tex.parsing.scripts import Scripts, letters
@@ -32,9 +32,9 @@ def _characters(subscript: Node) -> list[Token]:
 
 def _is_word(subscript: Node) -> bool:
     r"""Tell whether a subscript such as ``\max`` or ``\mathrm{eff}`` can only be part of a name."""
-    return lone_kind(subscript) == "FUNCTION" or (
-        lone_kind(subscript) == "LETTER" and "mathrm" in lone(subscript)
-    )
+    if lone_kind(subscript) == "LETTER":
+        return "mathrm" in lone(subscript)
+    return lone_kind(subscript) == "FUNCTION"
 
 
 def has_bound_index(reader: "Reader", scripts: Scripts) -> bool:
@@ -55,34 +55,30 @@ def subscripts(reader: "Reader", scripts: Scripts, expected: frozenset[int]) -> 
     digits = "".join(token for token in run if token.type == "NUMBER")
     is_number = len(digits) == len(run)
     is_multiple = len(digits) == len(run) - 1 and run[-1].type == "LETTER" and int(digits) > 1
-    if is_number or is_multiple:
+    if is_number or is_multiple:  # such as 12 or 2k
         if len(run) not in expected:
             return scripts.lower_indices
-        if 1 not in expected:
-            return [*run]
-    elif (
-        len(run) in expected
-        or (digits and len(run) == 2)
-        or all(name_of(token) in reader.bound for token in run)
-    ):
-        return [*run]
-    raise Unreadable(
-        f"the subscript of {scripts.full_name} is ambiguous: two indices, or a product or a number. "
-        r"Add a comma, a \cdot or brackets"
-    )
+        are_indices = 1 not in expected
+    else:
+        is_letter_and_digit = len(digits) == 1 and len(run) == 2
+        are_all_bound = all(name_of(token) in reader.bound for token in run)
+        are_indices = len(run) in expected or is_letter_and_digit or are_all_bound
+    if not are_indices:
+        raise Unreadable(
+            f"the subscript of {scripts.full_name} is ambiguous: "
+            r"two indices, or a product or a number. Add a comma, a \cdot or brackets"
+        )
+    return [*run]
 
 
 def indices(reader: "Reader", nodes: list[Node]) -> list[sympy.Expr]:
-    """Read indices. In them i and e are symbols, and then they are so in the whole text."""
-    for node in nodes:
-        for letter in letters(node):
-            name = letter.full_name
-            if (
-                name in ("i", "e")
-                and name not in reader.bound
-                and not reader.notation.declares(name)
-            ):
-                reader.notation.facts[name] = {"integer": True}
+    """Read indices. In them e and i are symbols, and i is then one in the whole text."""
+    names = {letter.full_name for node in nodes for letter in letters(node)}
+    unknown = {name for name in names - set(reader.bound) if not reader.notation.declares(name)}
+    if "i" in unknown:
+        reader.notation.facts["i"] = {"integer": True}
+    if "e" in unknown:
+        reader = reader.within({"e": sympy.Symbol("e", integer=True)})
     return [reader(node) for node in nodes]
 
 
@@ -90,12 +86,10 @@ def kronecker_delta(reader: "Reader", scripts: Scripts) -> sympy.Expr | None:
     """Return the Kronecker delta that a letter is, or ``None``."""
     if scripts.name != "delta" or scripts.lower is None or reader.notation.declares_letter(scripts):
         return None
-    given = scripts.lower_indices
-    if len(given) == 1:
-        given = (
-            pieces(scripts.lower) if len(pieces(scripts.lower)) == 2 else _characters(scripts.lower)
-        )
-    return sympy.KroneckerDelta(*indices(reader, given)) if len(given) == 2 else None
+    for given in (scripts.lower_indices, pieces(scripts.lower), _characters(scripts.lower)):
+        if len(given) == 2:
+            return sympy.KroneckerDelta(*indices(reader, given))
+    return None
 
 
 def has_upper_index(reader: "Reader", scripts: Scripts) -> bool:
@@ -139,26 +133,38 @@ def entry(reader: "Reader", scripts: Scripts, with_upper: bool) -> sympy.Expr:
     """Return the entry of a family that a letter with its indices stands for."""
     notation = reader.notation
     label = notation.label(scripts)
-    lower = subscripts(reader, scripts, notation.families[scripts.name])
-    is_clear = len(lower) > 1 or (len(lower) == 1 and len(_characters(scripts.lower)) < 2)
+    given = subscripts(reader, scripts, notation.families[scripts.name])
+    is_clear = len(given) > 1 or (len(given) == 1 and len(_characters(scripts.lower)) < 2)
     if is_clear:
-        notation.add_family(scripts.name, len(lower))
-    if with_upper and scripts.full_name in notation.symbols:
-        raise Unreadable(
-            f"the superscript of {scripts.name} is ambiguous: an index or a power. Rename one of them"
-        )
-    at = indices(reader, lower + scripts.upper_indices if with_upper else lower)
+        notation.add_family(scripts.name, len(given))
+    if with_upper:
+        reader.usage.with_upper_index.add(scripts.full_name)
+        given = given + scripts.upper_indices
+    at = indices(reader, given)
     return with_defined_members(reader, scripts.name, at, Entry(label, *at))
+
+
+def require_one_member(reader: "Reader", variable: Scripts, operand: sympy.Expr) -> None:
+    """Refuse a variable such as x_1 if its operand has a member x_k that may be that variable."""
+    if variable.lower is None or variable.name not in reader.notation.families:
+        return
+    own = entry(reader, variable._replace(after=[]), with_upper=False)
+    for other in operand.atoms(Entry):
+        if other.label != reader.notation.label(variable):
+            continue
+        differences = [first - second for first, second in zip(own.args[1:], other.args[1:])]
+        if not any(difference.is_nonzero for difference in differences):
+            raise Unreadable(
+                f"{other} may be the variable {variable.full_name} itself. Write the members out"
+            )
 
 
 def add_indexed_families(notation: Notation, usage: Usage) -> None:
     """Make x a family if the text has x_k, and k as a number too. Then x_j is x_k when j is k."""
     for scripts in usage.named_members:
-        names = [lone_letter(token) for token in _characters(scripts.lower)]
-        if not names or not INDEX_LETTERS.issuperset(names):
+        names = [str(lone_letter(token)) for token in _characters(scripts.lower)]
+        if not INDEX_LETTERS.issuperset(names):
             continue
-        is_defined = (
-            isinstance(notation.functions.get(Shape(str(name))), Definition) for name in names
-        )
-        if any(is_defined) or any(name in notation.symbols for name in names):
-            notation.add_family(scripts.name, len(names))
+        for name in names:
+            if name in notation.symbols or is_defined(notation, Shape(name)):
+                notation.add_family(scripts.name, len(names))

@@ -24,10 +24,10 @@ from qfmsym.tex.parsing.syntax import (
     pieces,
     tokens_of,
 )
-from qfmsym.tex.parsing.tokens import Spaced
+from qfmsym.tex.parsing.tokens import SpacedToken
 
 if TYPE_CHECKING:
-    from qfmsym.tex.formulas.expressions import Factor, Reader
+    from qfmsym.tex.formulas.expressions import FirstFactor, Reader
 
 _IN_SYMPY = {
     "ln": "log",
@@ -58,9 +58,8 @@ def _function(reader: "Reader", name: str) -> Callable[..., Any]:
 
 
 def _is_exponential(piece: Tree) -> bool:
-    return (
-        atom_kind(piece) == "LETTER" and name_of(atom_of(piece)) == "e" and len(piece.children) > 1
-    )
+    is_e = atom_kind(piece) == "LETTER" and name_of(atom_of(piece)) == "e"
+    return is_e and len(piece.children) > 1
 
 
 def _starts_a_function(reader: "Reader", row: Sequence[Tree]) -> bool:
@@ -91,12 +90,12 @@ def _require_clear_end(reader: "Reader", name: str, row: Sequence[Tree]) -> None
                 rf"it is ambiguous whether the power belongs to \{name} or to its argument. Use ( )"
             )
         return
-    is_compound = (
-        len(pieces(atom.children[0])) != 1 or atom_kind(pieces(atom.children[0])[0]) == "fraction"
-    )
+    inside = pieces(atom.children[0])
+    is_compound = len(inside) != 1 or atom_kind(inside[0]) == "fraction"
     if "!" in after or (after and name in ("ln", "log") and is_compound):
         raise Unreadable(
-            rf"it is ambiguous whether what follows \{name}(…) belongs to its argument. Add brackets"
+            rf"it is ambiguous whether what follows \{name}(…) belongs to its argument. "
+            "Add brackets"
         )
     if name in TRIGONOMETRIC and not after and _may_extend_angle(reader, atom, row[1:]):
         raise Unreadable(
@@ -105,7 +104,7 @@ def _require_clear_end(reader: "Reader", name: str, row: Sequence[Tree]) -> None
 
 
 def _continues_angle(reader: "Reader", row: Sequence[Tree]) -> bool:
-    if not row or atom_kind(row[0]) != "LETTER" or isinstance(atom_of(row[0]), Spaced):
+    if not row or atom_kind(row[0]) != "LETTER" or isinstance(atom_of(row[0]), SpacedToken):
         return False
     return not is_call(reader, row) and not _is_exponential(row[0])
 
@@ -128,10 +127,10 @@ def _ends_argument(reader: "Reader", name: str, argument: sympy.Expr, rest: Sequ
         return False
     if name in TRIGONOMETRIC and atom_kind(rest[0]) in _BRACKETS:
         return not _may_be_a_rate(argument, rest[0])
-    return isinstance(tokens_of(rest[0])[0], Spaced)
+    return isinstance(tokens_of(rest[0])[0], SpacedToken)
 
 
-def _bare_argument(reader: "Reader", name: str, row: Sequence[Tree]) -> "Factor":
+def _bare_argument(reader: "Reader", name: str, row: Sequence[Tree]) -> "FirstFactor":
     """Read an argument that has no brackets. An angle is a run of numbers and letters."""
     if not row or atom_kind(row[0]) == "OP":
         raise Unreadable(rf"\{name} has no argument")
@@ -149,7 +148,7 @@ def _bare_argument(reader: "Reader", name: str, row: Sequence[Tree]) -> "Factor"
     return argument, rest
 
 
-def applied(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> "Factor":
+def applied(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> "FirstFactor":
     """Read a named function with its arguments. ``rest`` has the pieces that follow its name."""
     name = str(scripts.atom)
     if scripts.primes:

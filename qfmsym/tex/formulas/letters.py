@@ -9,7 +9,7 @@ from lark import Token, Tree
 
 from qfmsym.symbolic.indexed import BigO
 from qfmsym.tex.formulas import families, marks, sizes
-from qfmsym.tex.formulas.definitions import Definition
+from qfmsym.tex.formulas.definitions import Definition, is_defined
 from qfmsym.tex.formulas.notation import CONSTANTS, Shape
 from qfmsym.tex.parsing.scripts import Scripts
 from qfmsym.tex.parsing.spellings import Unreadable, name_of
@@ -26,9 +26,10 @@ from qfmsym.tex.parsing.syntax import (
 )
 
 if TYPE_CHECKING:
-    from qfmsym.tex.formulas.expressions import Factor, Reader
+    from qfmsym.tex.formulas.expressions import FirstFactor, Reader
 
 _UPRIGHT_CONSTANTS = (r"\mathrm{i}", r"\mathrm{e}")
+_PAULI_MATRICES = ("sigma_x", "sigma_y", "sigma_z")
 _OPERATOR_ACCENTS = {"hat": "hat", "vec": "arrow", "mathbf": "bold type", "pmb": "bold type"}
 
 
@@ -46,9 +47,8 @@ def _is_local(reader: "Reader", scripts: Scripts) -> bool:
     """Tell whether a letter is bound here, or already has a symbol."""
     if scripts.full_name in reader.bound:
         return True
-    return scripts.full_name in reader.notation.symbols and not families.has_bound_index(
-        reader, scripts
-    )
+    has_symbol = scripts.full_name in reader.notation.symbols
+    return has_symbol and not families.has_bound_index(reader, scripts)
 
 
 def _shape(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> Shape | None:
@@ -81,11 +81,14 @@ def require_plain_power(scripts: Scripts) -> None:
         )
     if any(written(script).replace(" ", "") == "^{-1}" for script in scripts.after):
         raise Unreadable(
-            f"{scripts.name}^{{-1}} is ambiguous. Write the inverse function by its name, or a fraction"
+            f"{scripts.name}^{{-1}} is ambiguous. Write the inverse function by its name, "
+            "or a fraction"
         )
 
 
-def _defined(reader: "Reader", scripts: Scripts, shape: Shape, rest: Sequence[Tree]) -> "Factor":
+def _defined(
+    reader: "Reader", scripts: Scripts, shape: Shape, rest: Sequence[Tree]
+) -> "FirstFactor":
     function = reader.notation.functions[shape]
     given = scripts.lower_indices if shape.lower else []
     in_bracket = entries(leading_bracket(rest)) if shape.called else []
@@ -99,9 +102,8 @@ def _defined(reader: "Reader", scripts: Scripts, shape: Shape, rest: Sequence[Tr
     if not isinstance(function, Definition):
         value = function(*arguments)
     elif shape == Shape(shape.name, lower=True):
-        value = families.with_defined_members(
-            reader, shape.name, arguments, function(reader, *arguments)
-        )
+        in_general = function(reader, *arguments)
+        value = families.with_defined_members(reader, shape.name, arguments, in_general)
     else:
         value = function(reader, *arguments)
     if not arguments and not reader.binds(value):
@@ -114,7 +116,9 @@ def _defined(reader: "Reader", scripts: Scripts, shape: Shape, rest: Sequence[Tr
     return marks.raised(reader, value, [*after, *marks.marks_after(rest[0])]), rest[1:]
 
 
-def _primed(reader: "Reader", scripts: Scripts, shape: Shape, rest: Sequence[Tree]) -> "Factor":
+def _primed(
+    reader: "Reader", scripts: Scripts, shape: Shape, rest: Sequence[Tree]
+) -> "FirstFactor":
     """Read f'(x) as a derivative, where f is a defined function of one argument."""
     function = reader.notation.functions[shape]
     if not isinstance(function, Definition) or not shape.called or len(function.parameters) != 1:
@@ -124,17 +128,15 @@ def _primed(reader: "Reader", scripts: Scripts, shape: Shape, rest: Sequence[Tre
     at = reader(leading_bracket(rest))
     variable = sympy.Dummy(real=at.is_real)
     operand = function(reader, variable)
-    reader.usage.constants[sympy.Symbol(function.parameters[0])] |= operand.free_symbols - {
-        variable
-    }
-    value = sizes.derivative(operand, variable, sympy.Integer(len(scripts.primes))).subs(
-        variable, at
-    )
+    constants = operand.free_symbols - {variable}
+    reader.usage.constants[sympy.Symbol(function.parameters[0])] |= constants
+    order = sympy.Integer(len(scripts.primes))
+    value = sizes.derivative(operand, variable, order).subs(variable, at)
     require_plain_power(scripts)
     return marks.raised(reader, value, [*scripts.after, *marks.marks_after(rest[0])]), rest[1:]
 
 
-def _barred(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> "Factor":
+def _barred(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> "FirstFactor":
     """Read a letter with a bar as the conjugate of that letter."""
     position = 0 if scripts.upper is None else 1
     plain = scripts._replace(atom=scripts.bare_letter, after=scripts.after[:position])
@@ -151,8 +153,15 @@ def _require_a_number(scripts: Scripts, rest: Sequence[Tree]) -> None:
     """Refuse an undeclared name that is written as operators and functions are."""
     if scripts.accent in _OPERATOR_ACCENTS:
         raise Unreadable(
-            f"the {_OPERATOR_ACCENTS[scripts.accent]} of {scripts.spelling} is ambiguous, as it may mark "
-            rf"an operator or a vector. If it is a number, state {scripts.spelling} \in \mathbb{{R}}"
+            f"the {_OPERATOR_ACCENTS[scripts.accent]} of {scripts.spelling} is ambiguous, "
+            "as it may mark "
+            "an operator or a vector. If it is a number, "
+            rf"state {scripts.spelling} \in \mathbb{{R}}"
+        )
+    if scripts.full_name in _PAULI_MATRICES:
+        raise Unreadable(
+            f"{scripts.full_name} is ambiguous, as it may be a Pauli matrix, which is not read. "
+            rf"If it is a number, state \{scripts.full_name} \in \mathbb{{R}}"
         )
     is_word = scripts.atom.startswith(r"\mathrm") and len(scripts.name) > 1
     is_followed = bool(rest) and atom_kind(rest[0]) != "OP"
@@ -163,7 +172,7 @@ def _require_a_number(scripts: Scripts, rest: Sequence[Tree]) -> None:
         )
 
 
-def _standard_function(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> "Factor":
+def _standard_function(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> "FirstFactor":
     """Read an O-term or the gamma function."""
     require_plain_power(scripts)
     argument = reader(leading_bracket(rest))
@@ -196,19 +205,18 @@ def _value(reader: "Reader", scripts: Scripts) -> Any:
         if (delta := families.kronecker_delta(reader, scripts)) is not None:
             return marks.raised(reader, delta, scripts.after)
         if families.has_upper_index(reader, scripts):
-            return marks.raised(
-                reader, families.entry(reader, scripts, with_upper=True), scripts.after[1:]
-            )
+            entry = families.entry(reader, scripts, with_upper=True)
+            return marks.raised(reader, entry, scripts.after[1:])
         if families.is_entry(reader, scripts):
-            return marks.raised(
-                reader, families.entry(reader, scripts, with_upper=False), scripts.after
-            )
+            entry = families.entry(reader, scripts, with_upper=False)
+            return marks.raised(reader, entry, scripts.after)
+    reader.usage.symbols.add(scripts.full_name)
     if scripts.lower is not None:
         reader.usage.named_members.append(scripts)
     return marks.raised(reader, reader.notation.symbol(scripts), scripts.after)
 
 
-def _constant(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> "Factor":
+def _constant(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> "FirstFactor":
     bracket = leading_bracket(rest)
     if scripts.name == "pi" and bracket is not None and not scripts.after:
         inner = bracket.children[0]
@@ -219,7 +227,7 @@ def _constant(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> "Fact
     return marks.raised(reader, CONSTANTS[scripts.name], scripts.after), rest
 
 
-def letter(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> "Factor":
+def letter(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> "FirstFactor":
     """Read the factor that starts with a letter. ``rest`` has the pieces that follow the letter."""
     name = scripts.full_name
     if scripts.atom in _UPRIGHT_CONSTANTS and name in CONSTANTS:
@@ -234,13 +242,11 @@ def letter(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> "Factor"
     if name in ("O", "Gamma") and leading_bracket(rest) is not None:
         return _standard_function(reader, scripts, rest)
     unprimed = _shape(reader, scripts._replace(primes=""), rest) if scripts.primes else None
-    if unprimed is not None and (
-        unprimed.called or isinstance(reader.notation.functions[unprimed], Definition)
-    ):
+    if unprimed is not None and (unprimed.called or is_defined(reader.notation, unprimed)):
         return _primed(reader, scripts, unprimed, rest)
     if scripts.accent == "bar":
         return _barred(reader, scripts, rest)
-    if isinstance(reader.notation.functions.get(Shape(name, called=True)), Definition):
+    if is_defined(reader.notation, Shape(name, called=True)):
         raise Unreadable(
             f"{name} is defined as a function, so it needs its argument in round brackets"
         )

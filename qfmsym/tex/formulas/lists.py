@@ -45,19 +45,16 @@ def _entries_of_a_family(reader: "Reader", items: Sequence[Tree]) -> Collection 
     general_terms = set()
     for item in items:
         parts = pieces(item)[0].children
-        general_terms.add(
-            Tree("piece", [moving if kind(part) == "down" else part for part in parts])
-        )
+        general = [moving if kind(part) == "down" else part for part in parts]
+        general_terms.add(Tree("piece", general))
     first, *others, last = map(reader, subscripts)
     are_consecutive = all(other in (first + k, last - 1) for k, other in enumerate(others, 1))
     if len(general_terms) > 1 or not are_consecutive:
         raise Unreadable(_DOTS)
     index = sympy.Dummy("j", integer=True)
     element = reader.within({_MOVING: index}).term([general_terms.pop()])
-    return Collection(
-        element,
-        [(index, bounds.least_above(reader, first, False), bounds.last_up_to(reader, last))],
-    )
+    low = bounds.least_above(reader, first, is_strict=False)
+    return Collection(element, [(index, low, bounds.last_up_to(reader, last))])
 
 
 def _may_follow_last_term(head: list[sympy.Expr], last: sympy.Expr) -> bool:
@@ -88,12 +85,12 @@ def _progression(reader: "Reader", head: list[sympy.Expr], tail: list[sympy.Expr
             "the dots are ambiguous: the values may go in equal steps or not. Give a third one"
         )
     count = sympy.cancel((tail[-1] - head[0]) / step)
-    runs_backwards = (
-        count != 0 and bounds.as_counts(count, count.free_symbols, positive=True).is_nonpositive
-    )
+    for_positive_symbols = bounds.as_counts(count, count.free_symbols, positive=True)
+    runs_backwards = count != 0 and for_positive_symbols.is_nonpositive
     if runs_backwards or (count.is_number and not count.is_integer):
         raise Unreadable(
-            f"the dots are ambiguous, as steps of {step} do not lead to {tail[-1]}. Give more values"
+            f"the dots are ambiguous, as steps of {step} do not lead to {tail[-1]}. "
+            "Give more values"
         )
     return Collection(head[0] + step * index, [(index, 0, bounds.last_up_to(reader, count))])
 

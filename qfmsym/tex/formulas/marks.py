@@ -28,13 +28,19 @@ def _undeclared(value: sympy.Basic, notation: Notation) -> set[sympy.Symbol]:
     return set().union(*(_undeclared(part, notation) for part in value.args))
 
 
+def _is_imaginary_term(term: sympy.Expr) -> bool:
+    return sympy.I in sympy.Mul.make_args(term) and not term.is_number
+
+
+def _is_plainly_real(symbol: sympy.Symbol) -> bool:
+    return bool(symbol.is_nonnegative or symbol.is_nonpositive or symbol.is_integer)
+
+
 def _doubtful(value: sympy.Basic, notation: Notation) -> set[sympy.Symbol]:
     """Return those of them whose place does not show them real, as it does in a + ib or exp(ix)."""
     if isinstance(value, sympy.exp) and value.exp.has(sympy.I):
         return set()
-    if value.is_Add and any(
-        sympy.I in sympy.Mul.make_args(term) and not term.is_number for term in value.args
-    ):
+    if value.is_Add and any(map(_is_imaginary_term, value.args)):
         return set()
     if isinstance(value, sympy.Sum | sympy.Product):
         return _doubtful(value.function, notation)
@@ -63,10 +69,7 @@ def conjugate(reader: "Reader", value: Any, what: str) -> sympy.Expr:
             f"{what} on the number {value} is ambiguous, as a conjugate would change nothing"
         )
     symbols = value.free_symbols | labels(value)
-    is_plainly_real = all(
-        symbol.is_nonnegative or symbol.is_nonpositive or symbol.is_integer for symbol in symbols
-    )
-    if symbols and is_plainly_real and value.is_real:
+    if symbols and all(map(_is_plainly_real, symbols)) and value.is_real:
         raise Unreadable(
             f"{what} on {value} is ambiguous, as a conjugate would change nothing. "
             "If it marks a mean or a special value, give that a letter of its own"
@@ -115,26 +118,20 @@ def _ambiguous_i(place: str) -> Unreadable:
 
 def require_no_complex_form(terms: Sequence[Any]) -> None:
     """Refuse x_i + i y_i in a place where i is an index."""
-    if len(terms) != 2 or not all(
-        isinstance(term, sympy.Expr) and term.has(Entry) for term in terms
-    ):
+    have_members = all(isinstance(term, sympy.Expr) and term.has(Entry) for term in terms)
+    if len(terms) != 2 or not have_members:
         return
-    outside_subscripts = terms[0].xreplace(
-        {entry: sympy.Dummy() for entry in terms[0].atoms(Entry)}
-    )
-    if _has_factor_i(terms[1]) and not any(
-        symbol.name == "i" for symbol in outside_subscripts.free_symbols
-    ):
+    first, second = terms
+    without_members = first.xreplace({entry: sympy.Dummy() for entry in first.atoms(Entry)})
+    is_number_in_first = any(symbol.name == "i" for symbol in without_members.free_symbols)
+    if _has_factor_i(second) and not is_number_in_first:
         raise _ambiguous_i("a + i b")
 
 
 def power(base: Any, exponent: Any) -> sympy.Expr:
     """Return a power, unless it is e^{ix} in a place where i is an index."""
-    if (
-        base is sympy.E
-        and isinstance(exponent, sympy.Expr)
-        and any(map(_has_factor_i, sympy.Add.make_args(exponent)))
-    ):
+    is_exponential = base is sympy.E and isinstance(exponent, sympy.Expr)
+    if is_exponential and any(map(_has_factor_i, sympy.Add.make_args(exponent))):
         raise _ambiguous_i("an exponent")
     return sizes.power(base, exponent)
 
@@ -177,7 +174,8 @@ def raised(reader: "Reader", value: Any, scripts: Sequence[Node]) -> Any:
             value = _adjoint(reader, value)
         else:
             raise Unreadable(
-                rf"a raised {script} belongs to a limit, as in x \to 0^+. A power is written x^{{-1}}"
+                rf"a raised {script} belongs to a limit, as in x \to 0^+. "
+                f"A power is written x^{{-1}}"
             )
     return value
 

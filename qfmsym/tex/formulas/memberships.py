@@ -1,4 +1,4 @@
-r"""What it says of a number that it lies in a set, such as ``[0, \infty)`` or ``2\mathbb{Z} + 1``."""
+r"""The condition that a number lies in a set such as ``[0, \infty)`` or ``2\mathbb{Z} + 1``."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -20,6 +20,7 @@ from qfmsym.tex.parsing.syntax import (
     entries,
     kind,
     lone,
+    lone_kind,
     pieces,
     tokens_of,
     written,
@@ -107,25 +108,18 @@ def _operation(node: Node) -> tuple[Tree, str, Tree] | None:
 
 
 def _unbracketed(node: Node) -> Node:
-    while (
-        (atom := lone(node)) is not None
-        and kind(atom) in ("round", "group")
-        and len(entries(atom)) == 1
-    ):
-        node = entries(atom)[0]
+    while lone_kind(node) in ("round", "group") and len(entries(lone(node))) == 1:
+        node = entries(lone(node))[0]
     return node
 
 
 def _numbers_in(node: Node) -> list[Tree]:
     """Return the pieces such as ℤ that end a term of a sum."""
-    terms = (
-        [child for child in node.children if kind(child) == "term"] if kind(node) == "sum" else []
-    )
-    return [
-        term.children[-1]
-        for term in terms
-        if term.children and atom_kind(term.children[-1]) == "NUMBERS"
-    ]
+    if kind(node) != "sum":
+        return []
+    terms = [child for child in node.children if kind(child) == "term" and child.children]
+    last_pieces = [term.children[-1] for term in terms]
+    return [piece for piece in last_pieces if atom_kind(piece) == "NUMBERS"]
 
 
 def _require_declared(reader: "Reader", value: sympy.Expr) -> None:
@@ -134,7 +128,8 @@ def _require_declared(reader: "Reader", value: sympy.Expr) -> None:
     if undeclared and value.is_real:
         name = min(map(str, undeclared))
         raise Unreadable(
-            rf"it is ambiguous whether {name} is real. State {name} \in \mathbb{{C}} or \mathbb{{R}}"
+            f"it is ambiguous whether {name} is real. "
+            rf"State {name} \in \mathbb{{C}} or \mathbb{{R}}"
         )
 
 
@@ -193,11 +188,8 @@ def _in_collection(reader: "Reader", value: sympy.Expr, node: Node) -> sympy.Bas
     element, limits, choices = lists.collection(reader, node).args
     if len(limits) == 1 and not choices:
         index, low, high = limits[0]
-        if (
-            isinstance(element, Listed)
-            and element.args[1:] == (index,)
-            and (low, high) == (1, len(element.args[0]))
-        ):
+        is_list = isinstance(element, Listed) and element.args[1:] == (index,)
+        if is_list and (low, high) == (1, len(element.args[0])):
             return sympy.Or(*(equality(reader, value, each) for each in element.args[0]))
         step = element.diff(index)
         if not step.has(index) and step != 0:
@@ -232,24 +224,20 @@ def membership(reader: "Reader", value: sympy.Expr, node: Node) -> sympy.Basic:
 
 def widest(alternatives: Sequence[Facts]) -> Facts:
     """Return what holds of a number if any one of the alternatives does."""
-    common = {
-        name: true
-        for name, true in alternatives[0].items()
-        if all(name in facts for facts in alternatives)
-    }
-    for name in _NARROWEST_FIRST:
-        common.pop(name, None)
-    kinds = [
-        next((name for name in _NARROWEST_FIRST if name in facts), None) for facts in alternatives
-    ]
-    if "complex" in kinds:
+    shared = set.intersection(*map(set, alternatives)) - set(_NARROWEST_FIRST)
+    common = {name: alternatives[0][name] for name in sorted(shared)}
+    if any("complex" in facts for facts in alternatives):
         return common | {"complex": True}
-    if None in kinds:
-        return common
-    return common | {max(map(str, kinds), key=_NARROWEST_FIRST.index): True}
+    for position, name in enumerate(_NARROWEST_FIRST):
+        as_narrow = set(_NARROWEST_FIRST[: position + 1])
+        if all(as_narrow & set(facts) for facts in alternatives):
+            return common | {name: True}
+    return common
 
 
 def _has_only_whole_numerals(node: Node) -> bool:
+    if any(node.find_data("root")) or any(node.find_data("up")):
+        return False
     return all(token.type in ("SIGN", "NUMBERS") or token.isdigit() for token in tokens_of(node))
 
 
@@ -260,11 +248,7 @@ def _facts_of_list(items: Sequence[Tree]) -> Facts:
     deciding = items[: is_dots.index(True)] if any(is_dots) else items
     if len(deciding) == 1 and len(items) > 3:  # the values after the dots give the step
         deciding = [item for item in items if not lists.is_dots(item)]
-    is_whole = all(
-        _has_only_whole_numerals(item) and not any(item.find_data("root")) for item in deciding
-    )
-    has_powers = any(any(item.find_data("up")) for item in deciding)
-    return {"integer": True} if is_whole and not has_powers else {}
+    return {"integer": True} if all(map(_has_only_whole_numerals, deciding)) else {}
 
 
 def facts_of_members(node: Node) -> Facts:
@@ -283,10 +267,7 @@ def facts_of_members(node: Node) -> Facts:
             return facts if bound is None else facts | sign_facts(*bound)
         if any(letter.full_name == "i" for letter in letters(node)):
             return {"complex": True}
-        is_whole = _facts_of_list(
-            [Tree("sum", [child]) for child in node.children if kind(child) == "term"]
-        )
-        return facts if is_whole or scripts.atom == "C" else {}
+        return facts if _has_only_whole_numerals(node) or scripts.atom == "C" else {}
     if (interval := _interval(node)) is not None:
         relation = _ENDS[kind(interval)][0].replace("<", ">")
         return sign_facts(relation, entries(interval)[0])
@@ -299,6 +280,6 @@ def facts_of_members(node: Node) -> Facts:
 
 
 def is_range(node: Node) -> bool:
-    """Tell whether a set may be the range of an index: it is no interval and has no ℤ or the like."""
+    """Tell whether a set may be the range of an index: it is no interval, and has no ℤ or ℝ."""
     has_numbers = any(token.type == "NUMBERS" for token in tokens_of(node))
     return not has_numbers and _interval(node) is None and _operation(node) is None

@@ -25,7 +25,7 @@ UNNAMED_INDEX = "•"  # with the letter c after it, the index of a list such as
 
 
 def is_running(name: str) -> bool:
-    """Tell whether a letter in a subscript is usually an index, as k and α are and e in m_e is not."""
+    """Tell whether a letter in a subscript is usually an index, like k and unlike e in m_e."""
     return name in (*INDEX_LETTERS, *greeks) or name.startswith(UNNAMED_INDEX)
 
 

@@ -10,20 +10,8 @@ from qfmsym.tex.parsing.spellings import Unreadable
 from qfmsym.tex.parsing.syntax import Node, is_sum, written
 
 # These letters usually name functions, so one bracket after them is enough to raise doubt.
-_FUNCTION_NAMES = {
-    *"fghFGHoO",
-    "Gamma",
-    "Phi",
-    "Psi",
-    "Theta",
-    "Omega",
-    "zeta",
-    "phi",
-    "varphi",
-    "psi",
-    "chi",
-    "delta",
-}
+_FUNCTION_NAMES = {*"fghFGHoO", "Gamma", "Phi", "Psi", "Theta", "Omega"}
+_FUNCTION_NAMES |= {"zeta", "phi", "varphi", "psi", "chi", "delta"}
 
 
 @dataclass
@@ -38,6 +26,10 @@ class Usage:
     operands: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     # The undeclared letters that are a whole superscript, as in A^T.
     raised: set[str] = field(default_factory=set)
+    # The letters whose superscript was read as an index, as in x^{(k)}.
+    with_upper_index: set[str] = field(default_factory=set)
+    # The letters that were read as symbols, with no index.
+    symbols: set[str] = field(default_factory=set)
     # The letters that were read as one name with their subscript, such as x_k.
     named_members: list[Scripts] = field(default_factory=list)
     # The symbols that count something, and so are whole unless they are declared otherwise.
@@ -68,10 +60,20 @@ class Usage:
             letter = name.partition("_")[0].rstrip("'")
             if differ or letter in _FUNCTION_NAMES or not is_sum(brackets[0]):
                 raise Unreadable(
-                    rf"{name}(…) is ambiguous. Define it if it is a function, or write \cdot for a product"
+                    f"{name}(…) is ambiguous. Define it if it is a function, "
+                    r"or write \cdot for a product"
                 )
 
+    def require_clear_upper_indices(self) -> None:
+        """Refuse x^{(n)} beside a plain x, of which it may be a power."""
+        for name in sorted(self.with_upper_index & self.symbols):
+            raise Unreadable(
+                f"the superscript of {name} is ambiguous: an index or a power. "
+                "Write a power without brackets, or rename one of them"
+            )
+
     def require_no_transposes(self) -> None:
+        """Refuse a letter such as T that stands only as a superscript."""
         for name in sorted(self.raised - self.plain):
             raise Unreadable(
                 f"the superscript {name} is ambiguous, as it may mark a transpose or the like. "

@@ -11,6 +11,7 @@ from qfmsym.tex.parsing.tokens import recast
 OPENERS = {"_LP", "_LS", "_LG", "_LSET", "OPEN", "_CASES"}
 CLOSERS = {"_RP", "_RS", "_RG", "_RSET", "CLOSE", "_END"}
 ENDS_OPERAND = CLOSERS | {"NUMBER", "LETTER", "MARK", "NUMBERS", "DOTS"}
+_AFTER_A_SIDE = CLOSERS | {"REL", "_COMMA", "WORD", "AND", "OR", "BAR", "STOP"}
 GAPS = {"QUAD", "_AMP", "_ROW", "BREAK"}
 SET_OPERATIONS = (r"\cup", r"\cap", r"\setminus")
 
@@ -86,10 +87,7 @@ def _braces_are_brackets(tokens: list[Token], level: _Level) -> bool:
     if any(token in SET_OPERATIONS for token in before + after):
         return False
     starts_side = all(token.type in ("REL", "_COMMA", "BAR", "OPEN") for token in before)
-    ends_side = all(
-        token.type in CLOSERS | {"REL", "_COMMA", "WORD", "AND", "OR", "BAR", "STOP"}
-        for token in after
-    )
+    ends_side = all(token.type in _AFTER_A_SIDE for token in after)
     return not (starts_side and ends_side)
 
 

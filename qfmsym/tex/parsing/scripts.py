@@ -32,7 +32,8 @@ def require_one_digit(argument: Node) -> None:
     """Refuse a number that is a script or an argument without braces, unless it is one digit."""
     if kind(argument) == "NUMBER" and len(argument) > 1:
         raise Unreadable(
-            f"the script {argument} is ambiguous, as LaTeX takes one digit only. Write {{{argument}}}"
+            f"the script {argument} is ambiguous, as LaTeX takes one digit only. "
+            f"Write {{{argument}}}"
         )
 
 
@@ -100,13 +101,15 @@ class Scripts(NamedTuple):
     @property
     def upper(self) -> Node:
         """The bracket of a superscript such as (ℓ), which may be an index or a power."""
-        if (
-            self.after
-            and kind(self.after[0]) == "up"
-            and lone_kind(self.after[0].children[0]) == "round"
-        ):
-            return lone(self.after[0].children[0])
-        return None
+        if not self.after or kind(self.after[0]) != "up":
+            return None
+        superscript = self.after[0].children[0]
+        return lone(superscript) if lone_kind(superscript) == "round" else None
+
+    @property
+    def marks(self) -> list[Node]:
+        """What is raised after the letter, apart from such a bracket."""
+        return self.after if self.upper is None else self.after[1:]
 
     @property
     def lower_indices(self) -> list[Node]:

@@ -175,7 +175,7 @@ _SLIPS = {
         r"a subscript + is ambiguous, as 0 may be in the set. Write _{>0} or _{\ge 0}"
     ),
     r"\s!=": r"!= is ambiguous, as LaTeX sets it as a factorial. Write \ne, or n! = …",
-    r"\^\s*\{?\s*\\(top|intercal|mathsf)": "a transpose belongs to matrices, which it does not read",
+    r"\^\s*\{?\s*\\(top|intercal|mathsf)": "a transpose belongs to matrices, which are not read",
 }
 
 

@@ -12,7 +12,7 @@ from lark import Token
 
 from qfmsym.tex.parsing.roles import CLOSERS, ENDS_OPERAND, GAPS, OPENERS
 from qfmsym.tex.parsing.spellings import Unreadable
-from qfmsym.tex.parsing.tokens import Spaced, recast
+from qfmsym.tex.parsing.tokens import SpacedToken, recast
 
 _Chunk = list[Token]
 """One token outside all brackets, or a bracket with all that it holds."""
@@ -21,7 +21,7 @@ _SEPARATORS = {"_COMMA", "WORD", "STOP"}
 _CONTINUING = _SEPARATORS | {"REL", "OP", "AND", "OR", "MARK", "_UP", "_DOWN"}
 
 
-class Part(NamedTuple):
+class TokenRun(NamedTuple):
     """The tokens of one relation, and whether a word such as "for" or "where" introduces it."""
 
     tokens: list[Token]
@@ -59,9 +59,8 @@ def _with_asides_opened(chunks: list[_Chunk]) -> Iterator[_Chunk]:
     r"""Read a last bracket such as ``\quad (x > 0)`` as "for x > 0"."""
     for position, chunk in enumerate(chunks):
         is_round = (chunk[0].type, chunk[-1].type) == ("_LP", "_RP")
-        is_set_off = isinstance(chunk[0], Spaced) or _kinds(chunks[position - 1 : position]) == [
-            "_COMMA"
-        ]
+        follows_comma = _kinds(chunks[position - 1 : position]) == ["_COMMA"]
+        is_set_off = isinstance(chunk[0], SpacedToken) or follows_comma
         is_last = set(_kinds(chunks[position + 1 : position + 2])) <= GAPS | _SEPARATORS
         if is_round and is_set_off and is_last and "REL" in _kinds(inner := _chunks(chunk[1:-1])):
             yield [recast(chunk[0], "WORD", "for")]
@@ -72,12 +71,9 @@ def _with_asides_opened(chunks: list[_Chunk]) -> Iterator[_Chunk]:
 
 def _ends_a_relation(gap: list[str], before: list[_Chunk], after: list[_Chunk]) -> bool:
     """Tell whether the run of gaps between ``before`` and ``after`` separates two relations."""
-    if (
-        not before
-        or not after
-        or before[-1][-1].type not in ENDS_OPERAND
-        or after[0][0].type in _CONTINUING
-    ):
+    if not before or not after:
+        return False
+    if before[-1][-1].type not in ENDS_OPERAND or after[0][0].type in _CONTINUING:
         return False
     is_new_row = "_ROW" in gap
     line = list(takewhile(lambda kind: kind not in ("_ROW", "BREAK"), _kinds(after)))
@@ -90,12 +86,14 @@ def _ends_a_relation(gap: list[str], before: list[_Chunk], after: list[_Chunk]) 
             return True
         if after[0][0] == "-" and not (is_new_row and gap[-1] != "_ROW"):
             raise Unreadable(
-                "it is ambiguous whether the minus sign after a gap starts a new relation. Add a comma"
+                "it is ambiguous whether the minus sign after a gap starts a new relation. "
+                "Add a comma"
             )
         return False
     if "REL" not in line and not is_new_row:
         raise Unreadable(
-            r"a wide gap between two factors is ambiguous. Put \cdot there, or leave out what follows"
+            r"a wide gap between two factors is ambiguous. Put \cdot there, "
+            "or leave out what follows"
         )
     return "REL" in line
 
@@ -117,9 +115,9 @@ def _with_gaps_settled(chunks: list[_Chunk]) -> Iterator[_Chunk]:
             yield chunk
 
 
-def _with_lists_closed(parts: list[Part]) -> list[Part]:
+def _with_lists_closed(parts: list[TokenRun]) -> list[TokenRun]:
     r"""Read ``k = 1, 2, \dots, n`` as ``k \in \{1, 2, \dots, n\}``."""
-    joined: list[Part] = []
+    joined: list[TokenRun] = []
     while parts:
         first, *parts = parts
         values = list(takewhile(lambda part: "REL" not in _kinds(_chunks(part.tokens)), parts))
@@ -129,16 +127,16 @@ def _with_lists_closed(parts: list[Part]) -> list[Part]:
             for part in values:
                 listed += [recast(sign, "_COMMA", ","), *part.tokens]
             braced = [recast(sign, "_LSET", r"\{"), *listed, recast(sign, "_RSET", r"\}")]
-            first = Part([name, recast(sign, "REL", "in"), *braced], first.is_introduced)
+            first = TokenRun([name, recast(sign, "REL", "in"), *braced], first.is_introduced)
             parts = parts[len(values) :]
         joined.append(first)
     return joined
 
 
-def split(tokens: list[Token]) -> list[Part]:
+def split(tokens: list[Token]) -> list[TokenRun]:
     """Return the relations of a text, without the punctuation of the sentence around them."""
     chunks = list(_with_asides_opened(_unwrapped(_chunks(tokens))))
-    parts = [Part([], False)]
+    parts = [TokenRun([], False)]
     for chunk in _with_gaps_settled(chunks):
         if chunk[0].type == "STOP" and parts[-1].tokens and _is_inside_formula(chunk[0], tokens):
             raise Unreadable(
@@ -147,15 +145,15 @@ def split(tokens: list[Token]) -> list[Part]:
         if chunk[0].type not in _SEPARATORS:
             parts[-1].tokens.extend(chunk)
         elif parts[-1].tokens:
-            parts.append(Part([], chunk[0].type == "WORD"))
+            parts.append(TokenRun([], chunk[0].type == "WORD"))
         elif chunk[0].type == "WORD":
-            parts[-1] = Part([], True)
+            parts[-1] = TokenRun([], True)
     if parts[0].tokens[:1] == ["="]:  # a later line of a derivation
         del parts[0].tokens[0]
     return _with_lists_closed([part for part in parts if part.tokens])
 
 
 def _is_inside_formula(stop: Token, tokens: list[Token]) -> bool:
-    """Tell a point inside a formula from one that ends a sentence, which a gap or a word follows."""
+    """Tell a point inside a formula from a full stop, which a gap or a word follows."""
     following = next((token for token in tokens if token.start_pos > stop.start_pos), None)  # type: ignore[operator]
     return following is not None and following.type not in GAPS | _SEPARATORS

@@ -10,7 +10,7 @@ from sympy.core.alphabets import greeks
 from qfmsym.tex.parsing.spellings import FUNCTIONS, GREEK, KINDS, Unreadable
 
 
-class Spaced(Token):
+class SpacedToken(Token):
     r"""A token that follows an explicit space such as ``\,``."""
 
     __slots__ = ()
@@ -128,7 +128,7 @@ def scanned(text: str) -> Iterator[Token]:
         if kind in ("space", "explicit_space"):
             follows_space = follows_space or kind == "explicit_space"
             continue
-        token_class = Spaced if follows_space else Token
+        token_class = SpacedToken if follows_space else Token
         yield token_class(kind, value, match.start(), end_pos=match.end())
         follows_space = kind == "QUAD"
 
