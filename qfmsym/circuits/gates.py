@@ -7,7 +7,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cache, reduce
+from functools import cache
 from itertools import combinations
 from typing import Any
 
@@ -17,20 +17,22 @@ import sympy
 from qfmsym.circuits.model.constants import Constant, exact, read_angle
 from qfmsym.circuits.model.gate import Gate, composed, controlled, read_qubits
 from qfmsym.circuits.model.gate import adjoint as adjoint
-from qfmsym.circuits.model.generators import PAULIS, Dense, Diagonal, Pauli
+from qfmsym.circuits.model.generators import Dense, Diagonal, Pauli
 from qfmsym.circuits.model.operations import Evolution, InitialState, Operation, Unitary
 from qfmsym.circuits.model.standard import PHASE, standard
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.encoding.eigenvalues import require_dense
 from qfmsym.encoding.numbers.reading import Number, NumberReader, as_list, simplest
-from qfmsym.encoding.pauli_sums import PauliString, read_pauli_sum
+from qfmsym.encoding.pauli_sums import read_pauli_sum
+from qfmsym.paulis.strings import PauliString, has_only_pauli_letters
+from qfmsym.paulis.sums import entries
 
 _pauli = cache(Pauli)
 
 
 def _rotation(name: str, angle: Any, letters: str, *qubits: Any) -> Gate:
     angle, targets = read_angle(angle), read_qubits(*qubits)
-    if len(letters) != len(targets) or letters.strip("IXYZ"):
+    if len(letters) != len(targets) or not has_only_pauli_letters(letters):
         raise QfmsymError(
             f"A rotation has one of I, X, Y, Z for each qubit; got {shown(letters)} on {shown(targets)}."
         )
@@ -182,12 +184,12 @@ def _pauli_evolution(
                 "Terms of a generator that do not commute need numbers as their coefficients."
             )
         matrix = np.zeros((2 ** len(places),) * 2, object)
-        for letters in members:
-            string = reduce(np.kron, (PAULIS[letters[i]] for i in sorted(places)))
-            for index in zip(*np.nonzero(string)):
-                matrix[index] += sympy.S(terms[letters]) * (
-                    int(string[index].real) + sympy.I * int(string[index].imag)
-                )
+        own = {
+            PauliString.of("".join(letters[i] for i in sorted(places))): sympy.S(terms[letters])
+            for letters in members
+        }
+        for index, value in entries(own, len(places), sympy.I).items():
+            matrix[index] = value
         steps.append(
             Evolution(
                 Dense(Constant(matrix, "A generator")),

@@ -7,7 +7,7 @@ until its last upload: that is the joint series ρ̄ = Σ ρ_ω φ(ω).
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from functools import lru_cache, reduce
+from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -16,7 +16,6 @@ import sympy
 
 from qfmsym.circuits.circuit import Circuit
 from qfmsym.circuits.model.constants import Constant, exact
-from qfmsym.circuits.model.generators import PAULIS
 from qfmsym.circuits.model.operations import (
     Evolution,
     Generated,
@@ -29,6 +28,7 @@ from qfmsym.circuits.model.operations import (
 )
 from qfmsym.concentration.distributions import Features, characteristic, float_characteristic, phase
 from qfmsym.core.errors import Cost, QfmsymError, TooLarge, magnitude
+from qfmsym.paulis.matrices import transfer_table
 
 MAX_GATE_QUBITS = 4
 Column = frozenset[tuple[int, sympy.Expr]]
@@ -52,13 +52,7 @@ class Channel(NamedTuple):
 def _table(pairs: list[tuple[np.ndarray, np.ndarray]]) -> Constant:
     """Of ρ → Σ A ρ B†. Rounding must not leave a trace where 0 or 1 is meant, as it would outlive the true terms."""
     qubits = len(pairs[0][0]).bit_length() - 1
-    strings = np.array([reduce(np.kron, each) for each in product(PAULIS.values(), repeat=qubits)])
-    images = sum(a @ strings @ b.conj().T for a, b in pairs)
-    table = (
-        strings.reshape(len(strings), -1).conj()
-        @ np.reshape(images, (len(strings), -1)).T
-        / 2**qubits
-    )
+    table = transfer_table(pairs, qubits)
     rounded = np.round(table * 2**10) / 2**10
     return Constant(
         sum(

@@ -15,13 +15,13 @@ import sympy
 from qfmsym.circuits.circuit import Circuit
 from qfmsym.circuits.model.arrays import applied, spread
 from qfmsym.circuits.model.constants import Constant
-from qfmsym.circuits.model.generators import PAULIS
 from qfmsym.circuits.model.operations import InitialState
 from qfmsym.circuits.statevector.program import Permutation
 from qfmsym.concentration.channels import Channel, Part
+from qfmsym.paulis.matrices import string_matrices
 
 # From the entries ρ₀₀, ρ₀₁, ρ₁₀, ρ₁₁ of one qubit to its coefficients of I, X, Y, Z.
-_TO_PAULI = np.array([matrix.T.reshape(-1) for matrix in PAULIS.values()])
+_TO_PAULI = np.array([matrix.T.reshape(-1) for matrix in string_matrices(1)])
 
 
 def _bits(qubits: Sequence[int]) -> list[int]:

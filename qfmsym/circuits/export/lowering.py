@@ -9,14 +9,6 @@ from qfmsym.circuits.model.operations import InitialState, Operation
 from qfmsym.circuits.model.record import CircuitRecord
 
 
-def walsh(diagonal: np.ndarray) -> list[float]:
-    """Write a diagonal as a sum of Z strings. Bit k of a position is qubit k from the end."""
-    signs = np.ones((1, 1))
-    while len(signs) < len(diagonal):
-        signs = np.block([[signs, signs], [signs, -signs]])
-    return list(map(float, signs @ diagonal / len(diagonal)))
-
-
 def exported_operations(record: CircuitRecord) -> list[Operation]:
     """List a circuit's operations with no global phase, and its initial states as one, first."""
     states = []

@@ -10,7 +10,7 @@ import numpy as np
 import sympy
 
 from qfmsym.circuits.export.angles import translated
-from qfmsym.circuits.export.lowering import exported_operations, walsh
+from qfmsym.circuits.export.lowering import exported_operations
 from qfmsym.circuits.model.arrays import Controls
 from qfmsym.circuits.model.generators import Pauli
 from qfmsym.circuits.model.observables import PauliSum
@@ -24,6 +24,7 @@ from qfmsym.circuits.model.operations import (
 from qfmsym.circuits.model.record import CircuitRecord
 from qfmsym.circuits.model.standard import PHASE, STANDARD, standard_name
 from qfmsym.core.errors import QfmsymError, optional, shown
+from qfmsym.paulis.sums import walsh
 
 _NAMES = dict(zip(STANDARD, ("X", "Y", "Z", "H", "S", "T", "SX", "SWAP")))
 _SEEDED_DEVICES = {"default.qubit", "default.mixed", "default.clifford", "lightning.qubit"}
@@ -73,7 +74,8 @@ def _in_eigenbasis(qml: Any, step: Evolution, angle: Any) -> list[Any]:
     """Build any evolution from Z rotations in the eigenbasis of its generator."""
     generator = step.generator
     found = [qml.QubitUnitary(vectors.conj().T, wires) for vectors, wires in step.eigenbasis]
-    constant, *shares = walsh(np.array(generator.values, float)[generator.labels])
+    diagonal = np.array(generator.values, float)[generator.labels]
+    constant, *shares = walsh((diagonal / len(diagonal)).tolist())
     if constant:
         found += _phase(qml, -constant * angle, step.controls)
     for mask, share in enumerate(shares, 1):

@@ -8,13 +8,15 @@ import numpy as np
 import sympy
 
 from qfmsym.circuits.export.angles import translated
-from qfmsym.circuits.export.lowering import exported_operations, walsh
+from qfmsym.circuits.export.lowering import exported_operations
 from qfmsym.circuits.model.generators import Pauli
 from qfmsym.circuits.model.observables import PauliSum
 from qfmsym.circuits.model.operations import Evolution, InitialState, Unitary, unsupported
 from qfmsym.circuits.model.record import CircuitRecord
 from qfmsym.circuits.model.standard import PHASE, standard_name
 from qfmsym.core.errors import QfmsymError, optional
+from qfmsym.paulis.strings import PauliString
+from qfmsym.paulis.sums import walsh
 
 _ELEMENT = re.compile(r"(.+)\[(0|[1-9]\d{0,4})\]")
 
@@ -93,10 +95,10 @@ def _append(qiskit: Any, found: Any, step: Unitary | Evolution, angle: Any) -> N
         found.append(library.PauliEvolutionGate(generator, angle), step.targets[::-1])
     else:  # Z strings commute, so any synthesis of their evolution is exact
         terms = []
-        for mask, share in enumerate(walsh(np.array(step.diagonal.entries, float))):
-            bits = f"{mask:0{len(step.qubits)}b}"
+        diagonal = np.array(step.diagonal.entries, float)
+        for mask, share in enumerate(walsh((diagonal / len(diagonal)).tolist())):
             if share or not mask:
-                terms.append((bits.replace("0", "I").replace("1", "Z"), share))
+                terms.append((PauliString(0, mask).letters(len(step.qubits)), share))
         generator = qiskit.quantum_info.SparsePauliOp.from_list(terms)
         for vectors, targets in step.eigenbasis:
             found.unitary(vectors.conj().T, targets[::-1])

@@ -8,14 +8,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, lru_cache, reduce
+from functools import cache, lru_cache
 from itertools import product
 
 import numpy as np
 import sympy
 
 from qfmsym.circuits.model.constants import Constant, exact
-from qfmsym.circuits.model.generators import PAULIS, Pauli
+from qfmsym.circuits.model.generators import Pauli
 from qfmsym.circuits.model.operations import (
     Evolution,
     Generated,
@@ -27,6 +27,9 @@ from qfmsym.circuits.model.operations import (
 )
 from qfmsym.circuits.model.standard import standard
 from qfmsym.encoding.numbers.reading import Number, simplest
+from qfmsym.paulis.matrices import CliffordTable, clifford_table
+from qfmsym.paulis.strings import IDENTITY, PauliString
+from qfmsym.paulis.sums import walsh
 
 MAX_CLIFFORD_QUBITS = 3
 MAX_CARRIED_QUBITS = 6  # of a gate that is no Pauli rotation, as it has up to 2⁶ strings
@@ -36,32 +39,33 @@ _IDENTITY = Constant(np.eye(2), "The identity")
 
 @dataclass
 class SignedString:
-    """A Pauli string with a sign. ``letters`` leaves out the qubits on which it is I."""
+    """A Pauli string with a sign. Qubit q is at bit q of its masks."""
 
-    letters: dict[int, str]
+    string: PauliString
     sign: int = 1
+
+    @classmethod
+    def on(cls, letters: str, qubits: Sequence[int]) -> "SignedString":
+        """Return the string that has ``letters`` on ``qubits``."""
+        return cls(PauliString.of(letters).placed(qubits))
+
+    @property
+    def qubits(self) -> tuple[int, ...]:
+        """The qubits on which it is not I."""
+        support = self.string.support
+        return tuple(qubit for qubit in range(support.bit_length()) if support >> qubit & 1)
 
     def carry_back(self, clifford: Operation) -> None:
         """Replace this string P by C†PC."""
         qubits = clifford.qubits
-        own = "".join(self.letters.pop(qubit, "I") for qubit in qubits)
-        sign, image = _images(_on_first_qubits(clifford))[own]
+        sign, image = _images(_on_first_qubits(clifford))[self.string.gathered(qubits)]
         self.sign *= sign
-        self.letters.update(
-            (qubit, letter) for qubit, letter in zip(qubits, image) if letter != "I"
-        )
+        self.string = self.string.replaced(qubits, image)
 
 
 @lru_cache(maxsize=4096)
 def _on_first_qubits(step: Operation) -> Operation:
     return step.moved({qubit: place for place, qubit in enumerate(step.qubits)})
-
-
-@cache
-def _all_strings(qubits: int) -> tuple[list[str], np.ndarray]:
-    names = ["".join(letters) for letters in product("IXYZ", repeat=qubits)]
-    matrices = [reduce(np.kron, [PAULIS[letter] for letter in name]) for name in names]
-    return names, np.array(matrices, complex)
 
 
 def _has_exact_phases(step: Unitary | Evolution) -> bool:
@@ -74,17 +78,10 @@ def _has_exact_phases(step: Unitary | Evolution) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _images(step: Operation) -> dict[str, tuple[int, str]]:
-    """Map each Pauli string P to the sign and letters of C†PC. It is empty if C is not Clifford."""
-    names, strings = _all_strings(len(step.qubits))
-    matrix = unitary_of([step], step.qubits)
-    conjugated = matrix.conj().T @ strings @ matrix
-    overlaps = np.einsum("aij,bji->ab", conjugated, strings).real / len(matrix)
-    nearest = abs(overlaps).argmax(1)
-    signs = overlaps[np.arange(len(names)), nearest]
-    if abs(overlaps - overlaps.round()).max() > 1e-6 or not _has_exact_phases(step):
-        return {}
-    return {name: (round(sign), names[image]) for name, sign, image in zip(names, signs, nearest)}
+def _images(step: Operation) -> CliffordTable:
+    """Map each Pauli string P to the sign and string of C†PC. It is empty if C is not Clifford."""
+    table = clifford_table(unitary_of([step], step.qubits))
+    return table if table and _has_exact_phases(step) else {}
 
 
 def is_clifford(item: Operation) -> bool:
@@ -98,41 +95,28 @@ def is_clifford(item: Operation) -> bool:
 
 def _product(first: SignedString, second: SignedString) -> SignedString:
     """Multiply two strings that commute."""
-    letters = dict(first.letters)
-    quarter_turns = 0
-    for qubit, letter in second.letters.items():
-        earlier = letters.pop(qubit, None)
-        if earlier is None:
-            letters[qubit] = letter
-        elif earlier != letter:
-            letters[qubit] = "XYZ".replace(earlier, "").replace(letter, "")
-            quarter_turns += 1 if earlier + letter in "XYZX" else -1
-    sign = -1 if quarter_turns % 4 else 1
-    return SignedString(letters, sign * first.sign * second.sign)
+    turns, string = first.string.times(second.string)
+    sign = first.sign * second.sign
+    return SignedString(string, -sign if turns else sign)
 
 
 def _axes(step: Operation) -> list[SignedString]:
     """List commuting strings of which the step's generator is a function."""
-    letters = dict(zip(step.qubits, step.letters or ""))
+    letters = step.letters or ""
     if step.is_pauli_rotation:
-        return [SignedString(letters)]
-    return [SignedString({qubit: letter}) for qubit, letter in letters.items()]
+        return [SignedString.on(letters, step.qubits)]
+    return [SignedString.on(letter, [qubit]) for qubit, letter in zip(step.qubits, letters)]
 
 
 def _pauli_terms(
     entries: Sequence[Number], axes: Sequence[SignedString]
 ) -> list[tuple[SignedString, Number]]:
     """Write a diagonal as a sum of products of ``axes``. The first axis splits it into halves."""
-    if not axes:
-        return [(SignedString({}), entries[0])]
-    half = len(entries) // 2
-    pairs = list(zip(entries[:half], entries[half:]))
-    means = [simplest((a + b) * Fraction(1, 2)) for a, b in pairs]
-    swings = [simplest((a - b) * Fraction(1, 2)) for a, b in pairs]
-    with_first = [
-        (_product(axes[0], string), share) for string, share in _pauli_terms(swings, axes[1:])
-    ]
-    return _pauli_terms(means, axes[1:]) + with_first
+    products = [SignedString(IDENTITY)]
+    for axis in reversed(axes):
+        products += [_product(axis, string) for string in products]
+    shares = [simplest(total * Fraction(1, len(entries))) for total in walsh(entries)]
+    return list(zip(products, shares))
 
 
 def _rotations(item: Operation, axes: Sequence[SignedString]) -> Group:
@@ -141,11 +125,11 @@ def _rotations(item: Operation, axes: Sequence[SignedString]) -> Group:
     entries = Pauli.values if step.is_pauli_rotation else step.diagonal.entries
     rotations: Group = []
     for string, share in _pauli_terms(entries, axes):
-        if share == 0 or not string.letters:
+        if share == 0 or string.string == IDENTITY:
             continue
         factor = simplest(2 * string.sign * share)
-        qubits = tuple(sorted(string.letters))
-        generator = Pauli("".join(string.letters[qubit] for qubit in qubits))
+        qubits = string.qubits
+        generator = Pauli(string.string.gathered(qubits).letters(len(qubits)))
         if isinstance(item, Upload):
             slopes = tuple(simplest(factor * slope) for slope in item.slopes)
             rotations.append(Upload(generator, qubits, slopes))
@@ -175,11 +159,8 @@ class Carried:
     def pass_back(self, steps: Iterable[Operation]) -> bool:
         """Move before ``steps``, given from the last. Return False if one of them is in the way."""
         for step in steps:
-            met = [
-                string
-                for string in self._strings
-                if not string.letters.keys().isdisjoint(step.qubits)
-            ]
+            mask = sum(1 << qubit for qubit in step.qubits)
+            met = [signed for signed in self._strings if signed.string.support & mask]
             if met and not is_clifford(step):
                 return False
             for string in met:
@@ -196,16 +177,17 @@ class Carried:
 
 
 @cache
-def _one_qubit_cliffords() -> dict[tuple[tuple[int, str], ...], Constant]:
+def _one_qubit_cliffords() -> dict[tuple[tuple[int, PauliString], ...], Constant]:
     """List the 24 Clifford gates on one qubit by what they make of X and Z."""
-    found: dict[tuple[tuple[int, str], ...], Constant] = {}
+    found: dict[tuple[tuple[int, PauliString], ...], Constant] = {}
     waiting = [np.eye(2)]
     while waiting:
         matrix = waiting.pop(0)
         gate = Constant(matrix, "A Clifford gate")
         images = _images(Unitary(gate, (0,)))
-        if (images["X"], images["Z"]) not in found:
-            found[images["X"], images["Z"]] = gate
+        action = (images[PauliString.of("X")], images[PauliString.of("Z")])
+        if action not in found:
+            found[action] = gate
             waiting += [standard(name).array @ matrix for name in ("h", "s")]
     return found
 
@@ -216,12 +198,12 @@ def _one_qubit_factors(
     """Write the product of ``cliffords`` as one gate on each qubit, or return None if it entangles."""
     factors = []
     for qubit in qubits:
-        images = [SignedString({qubit: letter}) for letter in "XZ"]
+        images = [SignedString.on(letter, [qubit]) for letter in "XZ"]
         for clifford, image in product(reversed(cliffords), images):
             image.carry_back(clifford)
-        if any(set(image.letters) != {qubit} for image in images):
+        if any(image.string.support != 1 << qubit for image in images):
             return None
-        action = tuple((image.sign, image.letters[qubit]) for image in images)
+        action = tuple((image.sign, image.string.gathered([qubit])) for image in images)
         factors.append(Unitary(_one_qubit_cliffords()[action], (qubit,)))
     return factors
 

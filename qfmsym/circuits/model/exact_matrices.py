@@ -1,6 +1,5 @@
 """The matrices of operations with exact entries, for the methods that do not round."""
 
-from collections import defaultdict
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -10,7 +9,8 @@ import sympy
 from qfmsym.circuits.model.arrays import require_state
 from qfmsym.circuits.model.generators import Dense, Diagonal, Generator, Pauli
 from qfmsym.encoding.numbers.floats import Inexact
-from qfmsym.encoding.pauli_sums import PauliString
+from qfmsym.paulis.strings import IDENTITY, PauliString
+from qfmsym.paulis.sums import entries
 
 Entries: TypeAlias = dict[tuple[int, int], sympy.Expr]
 """The entries of a matrix by row and column. Those that are left out are 0."""
@@ -47,14 +47,8 @@ def _diagonal_projectors(generator: Diagonal) -> list[Entries]:
 def _pauli_projector(generator: Pauli, sign: int) -> Entries:
     """Return (1 + sign·P)/2 for the Pauli string P."""
     require_state(len(generator.letters), 30)
-    flips, signs = PauliString.of(generator.letters)
-    y_count = generator.letters.count("Y")
-    entries: Entries = defaultdict(int)
-    for column in range(2 ** len(generator.letters)):
-        quarter_turns = y_count + 2 * (column & signs).bit_count()
-        entries[column, column] = sympy.S.Half
-        entries[column ^ flips, column] += sign * sympy.I**quarter_turns / 2
-    return dict(entries)
+    terms = {IDENTITY: sympy.S.Half, PauliString.of(generator.letters): sign * sympy.S.Half}
+    return entries(terms, len(generator.letters), sympy.I)
 
 
 def _dense_projectors(generator: Dense) -> list[Entries] | None:

@@ -17,12 +17,6 @@ from qfmsym.circuits.model.constants import Constant
 from qfmsym.encoding.hamiltonians import matrix_eigenvalues
 from qfmsym.encoding.numbers.reading import Number, NumberReader, simplest
 
-PAULIS = {
-    "I": np.eye(2),
-    "X": np.array([[0, 1], [1, 0]]),
-    "Y": np.array([[0, -1j], [1j, 0]]),
-    "Z": np.diag([1, -1]),
-}
 EIGENVECTORS = {
     "X": np.array([[1, 1], [1, -1]]) / 2**0.5,
     "Y": np.array([[1, 1], [1j, -1j]]) / 2**0.5,

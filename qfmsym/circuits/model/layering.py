@@ -17,6 +17,7 @@ from qfmsym.encoding.eigenvalues import require_dense
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.layers import Factor, Layer, Points, rotation
 from qfmsym.encoding.numbers.reading import PerFeature, simplest
+from qfmsym.paulis.strings import PauliString, are_independent
 
 MAX_COUPLED_QUBITS = 20
 _MAX_LISTED_QUBITS = 8  # up to here even independent rotations are listed as one gate
@@ -110,15 +111,15 @@ class Cluster:
         """
         if len(self.qubits) <= _MAX_LISTED_QUBITS:
             return None
-        totals: dict[int, PerFeature] = {}
+        totals: dict[PauliString, PerFeature] = {}
         for step in self.uploads:
             slopes = step.slopes
             if not step.is_pauli_rotation:
                 return None
-            string = _bits(step)
+            string = _string(step)
             earlier = totals.get(string, (0,) * len(slopes))
             totals[string] = _sum(earlier, slopes)
-        return list(totals.values()) if _are_independent(totals) else None
+        return list(totals.values()) if are_independent(totals) else None
 
     def reaching(self, qubits: Set[int]) -> "Cluster":
         """Leave out the independent rotations that miss ``qubits``. They commute with the rest."""
@@ -165,24 +166,9 @@ def _with_upload(
     return list(places), np.array(place_of_pair)[pair_of_vector]
 
 
-def _bits(step: Operation) -> int:
-    """Write a Pauli string with two bits a qubit, so that a product of strings is their XOR."""
-    return sum(
-        "IXYZ".index(letter) << 2 * qubit for qubit, letter in zip(step.qubits, step.letters or "")
-    )
-
-
-def _are_independent(strings: Iterable[int]) -> bool:
-    """Tell by Gaussian elimination whether no XOR of some of ``strings`` is zero."""
-    by_top_bit: dict[int, int] = {}
-    for string in strings:
-        rest = string
-        while rest.bit_length() in by_top_bit:
-            rest ^= by_top_bit[rest.bit_length()]
-        if not rest:
-            return False
-        by_top_bit[rest.bit_length()] = rest
-    return True
+def _string(step: Upload) -> PauliString:
+    """Return the string of a Pauli rotation, with qubit q at bit q."""
+    return PauliString.of(step.letters or "").placed(step.qubits)
 
 
 def _idle(features: int) -> Factor:

@@ -13,7 +13,8 @@ from qfmsym.circuits.model.arrays import applied
 from qfmsym.circuits.model.constants import Constant
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.encoding.numbers.reading import Number, NumberReader
-from qfmsym.encoding.pauli_sums import PauliString, read_pauli_sum
+from qfmsym.encoding.pauli_sums import read_pauli_sum
+from qfmsym.paulis.strings import PauliString
 from qfmsym.printing.excerpts import listed
 from qfmsym.printing.formulas import as_text
 
@@ -44,7 +45,7 @@ class PauliSum:
 
     def strings(self, register: Sequence[int]) -> list[tuple[PauliString, Number]]:
         return [
-            (PauliString.of("I" + "".join(letters[q] for q in register)), share)
+            (PauliString.of("".join(letters[q] for q in register)), share)
             for letters, share in self.terms
         ]
 
@@ -52,11 +53,8 @@ class PauliSum:
         """Its product with states of the shape (batch, 2ⁿ, columns) on these qubits."""
         rows = np.arange(2 ** len(register))
         by_flips: dict[int, Any] = defaultdict(int)
-        for (flips, signs), share in self.strings(register):
-            parity = np.bitwise_count((rows ^ flips) & signs) % 2
-            by_flips[flips] += (
-                float(share) * 1j ** ((flips & signs).bit_count() % 4) * (1.0 - 2 * parity[:, None])
-            )
+        for string, share in self.strings(register):
+            by_flips[string.flips] += float(share) * string.phases(rows ^ string.flips)[:, None]
 
         def times(states: np.ndarray) -> np.ndarray:
             first, *others = by_flips
