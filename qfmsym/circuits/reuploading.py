@@ -7,7 +7,8 @@ from typing import Any
 import sympy
 
 from qfmsym.circuits import gates
-from qfmsym.circuits.circuit import Circuit, flattened
+from qfmsym.circuits.circuit import Circuit
+from qfmsym.circuits.model.assembly import flattened
 from qfmsym.circuits.model.gate import Gate
 from qfmsym.core.arguments import read_count
 from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown

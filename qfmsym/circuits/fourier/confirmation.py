@@ -9,8 +9,8 @@ import sympy
 from qfmsym.circuits.circuit import Circuit, require_circuit
 from qfmsym.circuits.fourier.series import exact_series, is_exact, possible_keys, support
 from qfmsym.circuits.model.arrays import require_state
+from qfmsym.circuits.model.clusters import Cluster
 from qfmsym.circuits.model.frequencies import Frequencies, expanded
-from qfmsym.circuits.model.layering import Cluster
 from qfmsym.circuits.modular.simulator import Modular
 from qfmsym.core.errors import Cost, QfmsymError, TooLarge
 from qfmsym.encoding.encoding import Encoding, require_encoding

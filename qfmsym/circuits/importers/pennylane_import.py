@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 import sympy
 
-from qfmsym.circuits.circuit import Circuit, flattened, used_symbols
+from qfmsym.circuits.circuit import Circuit
 from qfmsym.circuits.importers.pennylane_devices import faithful_transforms, is_relabelling
 from qfmsym.circuits.importers.pennylane_gates import OperationReader
 from qfmsym.circuits.importers.traced import Branched, Traced, traced, with_leaves
 from qfmsym.circuits.importers.trial import Point, require_agreement
 from qfmsym.circuits.importers.watching import branches_watched
+from qfmsym.circuits.model.assembly import flattened, used_symbols
 from qfmsym.circuits.model.observables import MatrixObservable, read_observable
 from qfmsym.circuits.model.weights import WeightLayout, arranged, completed
 from qfmsym.core.arguments import read_count

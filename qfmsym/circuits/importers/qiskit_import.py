@@ -10,8 +10,9 @@ import numpy as np
 import sympy
 
 from qfmsym.circuits import gates
-from qfmsym.circuits.circuit import Circuit, flattened, natural_order
+from qfmsym.circuits.circuit import Circuit
 from qfmsym.circuits.importers.trial import Point, require_agreement
+from qfmsym.circuits.model.assembly import flattened, natural_order
 from qfmsym.circuits.model.gate import Gate
 from qfmsym.circuits.model.observables import MatrixObservable, read_observable
 from qfmsym.circuits.model.standard import STANDARD

@@ -2,114 +2,135 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
 
 from qfmsym.core.errors import QfmsymError, shown
+from qfmsym.core.types import Scalar
 from qfmsym.numeric.lambdify import lambdify
 from qfmsym.printing.formulas import as_text
 
 _function = lru_cache(maxsize=1024)(lambdify)
 
 
-def evaluated(expr: Any, values: Mapping[sympy.Symbol, np.ndarray]) -> Any:
-    """``expr`` on arrays of its symbols' values."""
-    if not (symbols := tuple(getattr(expr, "free_symbols", ()))):
+def evaluated(expr: Scalar, values: Mapping[sympy.Symbol, np.ndarray]) -> np.ndarray | float:
+    """Evaluate ``expr`` on arrays of its symbols' values."""
+    symbols = tuple(getattr(expr, "free_symbols", ()))
+    if not symbols:
         return float(expr)
-    return (
-        values[expr]
-        if expr.is_Symbol
-        else _function(symbols, expr)(*(values[symbol] for symbol in symbols))
-    )
+    if isinstance(expr, sympy.Symbol):
+        return values[expr]
+    arguments = [values[symbol] for symbol in symbols]
+    return _function(symbols, expr)(*arguments)
 
 
-def real_array(given: Any, what: str) -> np.ndarray:
-    try:
-        # A table is read as floats at once, since columns of mixed types would make an object for each cell.
-        values = (
-            np.asarray(given)
-            if not hasattr(given, "columns")
-            else np.asarray(given.to_numpy(float))
-        )
-        values = np.array(np.nan) if np.ma.is_masked(given) else values
-        values = (
-            values
-            if values.dtype.kind in "iuf"
-            else values.astype(float)
-            if values.dtype.kind in "bO"
-            else np.array(np.nan)
-        )
-    except (TypeError, ValueError):
-        values = np.array(np.nan)
-    if not np.isfinite(
-        [values.min(initial=0), values.max(initial=0)]
-    ).all():  # which takes no memory
+def real_array(given: object, what: str) -> np.ndarray:
+    """Read an array or a table of finite real numbers. ``what`` names it in the error."""
+    values = _as_real(given)
+    # The extremes show any infinity or NaN, and take no memory.
+    if values is None or not np.isfinite([values.min(initial=0), values.max(initial=0)]).all():
         raise QfmsymError(
             f"The {what} must be an array of finite real numbers; got {shown(given)}."
         )
     return values
 
 
+def _as_real(given: Any) -> np.ndarray | None:
+    """Return an array of integers or floats, or None if ``given`` holds anything else."""
+    try:
+        if hasattr(given, "columns"):
+            # Columns of mixed types would make an object for each cell, so floats are asked for.
+            values = np.asarray(given.to_numpy(float))
+        else:
+            values = np.asarray(given)
+        if np.ma.is_masked(given):
+            return None
+        if values.dtype.kind in "bO":  # booleans, or objects such as fractions
+            return values.astype(float)
+    except (TypeError, ValueError):
+        return None
+    return values if values.dtype.kind in "iuf" else None
+
+
+class _AffineAngles(NamedTuple):
+    """Angle k is ``offsets[k] + shares[k]·weights[columns[k]]``, unless it is among ``others``."""
+
+    offsets: np.ndarray
+    shares: np.ndarray
+    columns: np.ndarray
+    others: dict[int, sympy.Expr]
+
+
+def _constant_slope(angle: sympy.Expr) -> sympy.Expr | None:
+    """Return the a of an angle a·w + b that has one weight w, and None for any other angle."""
+    if len(angle.free_symbols) != 1 or not angle.is_polynomial():
+        return None
+    slope = angle.diff(*angle.free_symbols)
+    return slope if slope.is_number else None
+
+
 class Angles:
-    """The angles of a program as a function of the weights. Angle 0 is always 0."""
+    """The angles of a program as a function of the weights.
+
+    Each distinct angle has a number, its slot. The angle in slot 0 is always 0.
+    """
 
     def __init__(self, weights: Sequence[sympy.Symbol]) -> None:
-        self._weights, self._columns = weights, {weight: i for i, weight in enumerate(weights)}
-        self._indices: dict[sympy.Expr, int] = {sympy.S.Zero: 0}
+        self._weights = weights
+        self._column_of = {weight: column for column, weight in enumerate(weights)}
+        self._slots: dict[sympy.Expr, int] = {sympy.S.Zero: 0}
 
-    def index(self, angle: sympy.Expr) -> int:
-        return self._indices.setdefault(angle, len(self._indices))
+    def slot(self, angle: sympy.Expr) -> int:
+        """Return the slot of an angle, and give it one if it is new."""
+        return self._slots.setdefault(angle, len(self._slots))
 
     @cached_property
-    def _terms(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, dict[int, sympy.Expr]]:
-        """Each angle as offset + share·weight, and those that are not."""
-        offsets, shares, columns, others = (
-            *np.zeros((2, len(self._indices))),
-            np.zeros(len(self._indices), int),
-            {},
-        )
-        for angle, i in self._indices.items():
+    def _affine(self) -> _AffineAngles:
+        offsets = np.zeros(len(self._slots))
+        shares = np.zeros(len(self._slots))
+        columns = np.zeros(len(self._slots), int)
+        others = {}
+        for angle, slot in self._slots.items():
             if angle.is_Symbol:
-                shares[i], columns[i] = 1, self._columns[angle]
-            elif (
-                len(symbols := angle.free_symbols) == 1
-                and angle.is_polynomial()
-                and (slope := angle.diff(*symbols)).is_number
-            ):
-                offsets[i], shares[i], columns[i] = (
-                    angle.subs(*symbols, 0),
-                    slope,
-                    self._columns[symbols.pop()],
-                )
-            elif symbols:
-                others[i] = angle
+                shares[slot] = 1
+                columns[slot] = self._column_of[angle]
+            elif not angle.free_symbols:
+                offsets[slot] = angle
+            elif (slope := _constant_slope(angle)) is not None:
+                (weight,) = angle.free_symbols
+                offsets[slot] = angle.subs(weight, 0)
+                shares[slot] = slope
+                columns[slot] = self._column_of[weight]
             else:
-                offsets[i] = angle
-        return offsets, shares, columns, others
+                others[slot] = angle
+        return _AffineAngles(offsets, shares, columns, others)
 
     def __call__(self, weights: np.ndarray) -> np.ndarray:
-        offsets, shares, columns, others = self._terms
-        angles = (
-            offsets + shares * weights[:, columns]
-            if self._weights
-            else np.tile(offsets, (len(weights), 1))
-        )
-        for i, angle in others.items():
-            angles[:, i] = evaluated(angle, dict(zip(self._weights, weights.T)))
-            if not np.isfinite(angles[:, i]).all():
+        """Return a row of angles for each row of ``weights``."""
+        offsets, shares, columns, others = self._affine
+        if self._weights:
+            angles = offsets + shares * weights[:, columns]
+        else:
+            angles = np.tile(offsets, (len(weights), 1))
+        for slot, angle in others.items():
+            angles[:, slot] = evaluated(angle, dict(zip(self._weights, weights.T)))
+            if not np.isfinite(angles[:, slot]).all():
                 raise QfmsymError(
                     f"The angle {as_text(angle)} has no finite real value at these weights."
                 )
         return angles
 
     def pulled_back(self, by_angle: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """Derivatives by the angles, on the first axis, as derivatives by the weights."""
-        (_, shares, columns, others), values = self._terms, dict(zip(self._weights, weights))
-        found = np.zeros((max(1, len(weights)), by_angle.shape[1]))
-        np.add.at(found, columns, shares[:, None] * by_angle)
-        for i, angle in others.items():
-            for symbol in angle.free_symbols:
-                found[self._columns[symbol]] += evaluated(angle.diff(symbol), values) * by_angle[i]
-        return found[: len(weights)]
+        """Turn derivatives by the angles, on the first axis, into derivatives by the weights."""
+        _, shares, columns, others = self._affine
+        values = dict(zip(self._weights, weights))
+        rows = max(1, len(weights))  # a constant angle points to column 0, even with no weights
+        by_weight = np.zeros((rows, by_angle.shape[1]))
+        np.add.at(by_weight, columns, shares[:, None] * by_angle)
+        for slot, angle in others.items():
+            for weight in angle.free_symbols:
+                slope = evaluated(angle.diff(weight), values)
+                by_weight[self._column_of[weight]] += slope * by_angle[slot]
+        return by_weight[: len(weights)]

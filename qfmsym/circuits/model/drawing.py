@@ -12,71 +12,90 @@ _MAX_LABEL = 28
 _MAX_LINES = 60
 
 
+def _wires(gate: Gate) -> range:
+    """Return the wires that a gate takes up: its qubits, and those between them."""
+    return range(min(gate.qubits), max(gate.qubits) + 1)
+
+
 def columns(gates: Sequence[Gate]) -> list[list[Gate]]:
-    """Each gate as far left as it can go. It takes up the wires between its qubits too."""
+    """Sort the gates into columns, each as far left as it can go."""
     found: list[list[Gate]] = []
-    free: dict[int, int] = {}
-    for gate in (gate for gate in gates if gate.qubits):
-        wires = range(min(gate.qubits), max(gate.qubits) + 1)
-        column = max(free.get(wire, 0) for wire in wires)
-        found += [[]] * (column == len(found))
+    first_free: dict[int, int] = {}
+    for gate in gates:
+        if not gate.qubits:
+            continue
+        column = max(first_free.get(wire, 0) for wire in _wires(gate))
+        if column == len(found):
+            found.append([])
         found[column].append(gate)
-        free |= dict.fromkeys(wires, column + 1)
+        first_free.update(dict.fromkeys(_wires(gate), column + 1))
     return found
 
 
-def marks(gate: Gate) -> dict[int, str]:
-    """What stands on each wire that it takes up."""
+def _short_label(gate: Gate) -> str:
     label = " ".join(gate.label.split())
-    label = (
-        "⊕"
-        if label == "x" and gate.controls
-        else label
-        if len(label) <= _MAX_LABEL
-        else f"{label[: _MAX_LABEL - 1]}…"
-    )
-    found = dict.fromkeys(range(min(gate.qubits), max(gate.qubits) + 1), "┼")
-    found |= {qubit: "●" if value else "○" for qubit, value in gate.controls}
-    if len(gate.targets) < 2:
-        return found | dict.fromkeys(gate.targets or gate.qubits[-1:], label)
+    if label == "x" and gate.controls:
+        return "⊕"
+    if len(label) > _MAX_LABEL:
+        return f"{label[: _MAX_LABEL - 1]}…"
+    return label
+
+
+def marks(gate: Gate) -> dict[int, str]:
+    """Return what stands on each wire that a gate takes up."""
+    label = _short_label(gate)
+    on_wire = dict.fromkeys(_wires(gate), "┼")
+    for qubit, value in gate.controls:
+        on_wire[qubit] = "●" if value else "○"
+    if len(gate.targets) < 2:  # a controlled global phase stands on its last control
+        on_wire[gate.qubits[-1]] = label
+        return on_wire
     ends = {min(gate.targets): "╭", max(gate.targets): "╰"}
-    return found | {qubit: ends.get(qubit, "├") + label for qubit in gate.targets}
+    for qubit in gate.targets:
+        on_wire[qubit] = ends.get(qubit, "├") + label
+    return on_wire
 
 
 def text(gates: Sequence[Gate], qubits: int, observable: str, short: bool = False) -> str:
-    """Folded to the width of a screen. A ``short`` one stops after a few folds."""
-    shown = min(qubits, _MAX_LINES) if short else qubits
-    names = [f"{qubit:>{len(str(shown - 1))}}: " for qubit in range(shown)]
-    folds, rows = [], names
+    """Draw a circuit, folded to the width of a screen. A ``short`` one stops after a few folds."""
+    wires = min(qubits, _MAX_LINES) if short else qubits
+    digits = len(str(wires - 1))
+    names = [f"{wire:>{digits}}: " for wire in range(wires)]
+    folds = []
+    rows = names
     for column in columns(gates):
-        cells = {wire: mark for gate in column for wire, mark in marks(gate).items()}
+        cells = {}
+        for gate in column:
+            cells.update(marks(gate))
         width = max(map(len, cells.values()))
         if len(rows[0]) + width > _WIDTH:
             folds.append("\n".join(f"{row}─…" for row in rows))
             rows = names
-            if short and (len(folds) + 1) * shown > _MAX_LINES:
+            if short and (len(folds) + 1) * wires > _MAX_LINES:
                 return "\n\n".join([*folds, f"{len(gates)} gates in all; print() shows every one."])
         rows = [f"{row}─{cells.get(wire, ''):─^{width}}" for wire, row in enumerate(rows)]
-    last = (
-        "\n".join(f"{row}─┤" for row in rows)
-        + f"  ⟨{observable}⟩"
-        + f"\n⋮ {qubits} qubits in all" * (shown < qubits)
-    )
+
+    last = "\n".join(f"{row}─┤" for row in rows)
+    last += f"  ⟨{observable}⟩"
+    if wires < qubits:
+        last += f"\n⋮ {qubits} qubits in all"
     return "\n\n".join([*folds, last])
 
 
-def latex(gates: Sequence[Gate]) -> str:
-    """The gates in the order in which they act."""
-
-    def typeset(gate: Gate) -> str:
-        name = escaped(
-            "c" * len(gate.controls) + gate.name.rstrip("†")
-        ) + r"^{\dagger}" * gate.name.endswith("†")
-        qubits = [
-            *(f"{q}" if value else rf"\overline{{{q}}}" for q, value in gate.controls),
-            *map(str, gate.targets),
-        ]
+def _gate_latex(gate: Gate) -> str:
+    """Typeset a gate with its qubits as a subscript. A control that must be 0 gets a bar."""
+    name = escaped("c" * len(gate.controls) + gate.name.rstrip("†"))
+    if gate.name.endswith("†"):
+        name += r"^{\dagger}"
+    qubits = [str(qubit) if value else rf"\overline{{{qubit}}}" for qubit, value in gate.controls]
+    qubits += map(str, gate.targets)
+    typeset = f"{name}_{{{','.join(qubits)}}}"
+    if gate.angles:
         angles = ", ".join(as_latex(exact(angle)) for angle in gate.angles)
-        return f"{name}_{{{','.join(qubits)}}}" + f"({angles})" * bool(angles)
+        typeset += f"({angles})"
+    return typeset
 
-    return r" \to ".join(map(typeset, gates)) or "1"
+
+def latex(gates: Sequence[Gate]) -> str:
+    """Typeset the gates in the order in which they act."""
+    return r" \to ".join(map(_gate_latex, gates)) or "1"

@@ -1,90 +1,108 @@
 """What a circuit measures: a Pauli sum, or a Hermitian matrix on some qubits."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 import sympy
+from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 
 from qfmsym.circuits.model.arrays import applied
 from qfmsym.circuits.model.constants import Constant
 from qfmsym.core.errors import QfmsymError, shown
+from qfmsym.core.types import Scalar
 from qfmsym.encoding.numbers.reading import Number, NumberReader
 from qfmsym.encoding.pauli_sums import read_pauli_sum
 from qfmsym.paulis.strings import PauliString
 from qfmsym.printing.excerpts import listed
 from qfmsym.printing.formulas import as_text
 
-Action = Callable[[np.ndarray], np.ndarray]
+Action: TypeAlias = Callable[[np.ndarray], np.ndarray]
+"""A function from states of the shape (batch, 2ⁿ, columns) to new ones."""
+
+
+def acting_letters(letters: str) -> dict[int, str]:
+    """Map each qubit on which a Pauli string is not I to its letter."""
+    return {qubit: letter for qubit, letter in enumerate(letters) if letter != "I"}
 
 
 @dataclass(frozen=True)
 class PauliSum:
+    """A sum of Pauli strings. Each of the ``terms`` is a string and its real coefficient."""
+
     terms: tuple[tuple[str, Number], ...]
 
     @property
     def qubits(self) -> tuple[int, ...]:
-        return tuple(
-            sorted(
-                {
-                    q
-                    for letters, _ in self.terms
-                    for q, letter in enumerate(letters)
-                    if letter != "I"
-                }
-            )
-        )
+        """The qubits on which some term is not I."""
+        qubits: set[int] = set()
+        for letters, _ in self.terms:
+            qubits.update(acting_letters(letters))
+        return tuple(sorted(qubits))
 
     @property
     def norm(self) -> float:
-        """At least the largest eigenvalue's size."""
+        """An upper bound on the size of its eigenvalues."""
         return sum(abs(float(share)) for _, share in self.terms)
 
     def strings(self, register: Sequence[int]) -> list[tuple[PauliString, Number]]:
-        return [
-            (PauliString.of("".join(letters[q] for q in register)), share)
-            for letters, share in self.terms
-        ]
+        """Return its terms as strings on the qubits of ``register``."""
+        strings = []
+        for letters, share in self.terms:
+            on_register = "".join(letters[qubit] for qubit in register)
+            strings.append((PauliString.of(on_register), share))
+        return strings
 
     def action(self, register: Sequence[int]) -> Action:
-        """Its product with states of the shape (batch, 2ⁿ, columns) on these qubits."""
+        """Return the function that multiplies states on ``register`` by this observable."""
         rows = np.arange(2 ** len(register))
-        by_flips: dict[int, Any] = defaultdict(int)
+        # Strings that flip the same qubits move the amplitudes alike, so their factors add up.
+        factors: dict[int, np.ndarray] = {}
         for string, share in self.strings(register):
-            by_flips[string.flips] += float(share) * string.phases(rows ^ string.flips)[:, None]
+            own = float(share) * string.phases(rows ^ string.flips)[:, None]
+            factors[string.flips] = factors.get(string.flips, 0) + own
+
+        def flipped(states: np.ndarray, flips: int) -> np.ndarray:
+            return states.take(rows ^ flips, 1) if flips else states
 
         def times(states: np.ndarray) -> np.ndarray:
-            first, *others = by_flips
-            total = by_flips[first] * (states.take(rows ^ first, 1) if first else states)
+            first, *others = factors
+            total = factors[first] * flipped(states, first)
             for flips in others:
-                total += by_flips[flips] * states.take(rows ^ flips, 1)
+                total += factors[flips] * flipped(states, flips)
             return total
 
         return times
 
     def __str__(self) -> str:
-        def term(item: tuple[str, Number]) -> str:
-            name = (
-                " ".join(f"{letter}{q}" for q, letter in enumerate(item[0]) if letter != "I") or "I"
-            )
-            return name if item[1] == 1 else f"{as_text(sympy.S(item[1]), 12)} {name}"
+        return listed(self.terms, _term_text, "…", 6, " + ").replace("+ -", "- ")
 
-        return listed(self.terms, term, "…", 6, " + ").replace("+ -", "- ")
+
+def _term_text(term: tuple[str, Number]) -> str:
+    letters, share = term
+    factors = [f"{letter}{qubit}" for qubit, letter in acting_letters(letters).items()]
+    name = " ".join(factors) or "I"
+    if share == 1:
+        return name
+    return f"{as_text(sympy.S(share), 12)} {name}"
 
 
 @dataclass(frozen=True)
 class MatrixObservable:
+    """A Hermitian ``matrix`` on some ``qubits``."""
+
     matrix: Constant
     qubits: tuple[int, ...]
 
     @property
     def norm(self) -> float:
+        """An upper bound on the size of its eigenvalues."""
         return float(abs(self.matrix.array).sum(1).max())
 
     def action(self, register: Sequence[int]) -> Action:
+        """Return the function that multiplies states on ``register`` by this observable."""
         targets = list(map(register.index, self.qubits))
         return lambda states: applied(states.copy(), self.matrix.array, targets)
 
@@ -92,27 +110,38 @@ class MatrixObservable:
         return f"a matrix on {', '.join(map(str, self.qubits))}"
 
 
-Observable = PauliSum | MatrixObservable
+Observable: TypeAlias = PauliSum | MatrixObservable
+ObservableLike: TypeAlias = "str | Mapping[str, Scalar] | ArrayLike | Observable"
+"""A Pauli string, a mapping from strings to their coefficients, or a matrix."""
 
 
-def read_observable(given: Any, qubits: int | None = None) -> Observable:
-    """A Pauli string, a mapping of them or a matrix, with qubit 0 first. It must span ``qubits``, if that is given."""
+def read_observable(given: ObservableLike, qubits: int | None = None) -> Observable:
+    """Read an observable that has qubit 0 first. It must span ``qubits``, if that is given."""
     if isinstance(given, PauliSum | MatrixObservable):
         return given
-    if isinstance(given, str | Mapping) and not issparse(given):
-        terms = read_pauli_sum({given: 1} if isinstance(given, str) else given, NumberReader())
-        if symbols := sympy.Tuple(*terms.values()).free_symbols:
-            raise QfmsymError(
-                f"The coefficients of an observable must be numbers; got the symbols {shown(symbols)}."
-            )
-        if qubits not in (None, length := len(next(iter(terms)))):
-            raise QfmsymError(
-                f"The observable needs a letter for each of the {qubits} qubits, with I for one "
-                f"that is not measured; got {length} letter(s)."
-            )
-        return PauliSum(tuple(terms.items()))
+    if isinstance(given, str):
+        return _read_pauli_observable({given: 1}, qubits)
+    if isinstance(given, Mapping) and not issparse(given):
+        return _read_pauli_observable(given, qubits)
     matrix = Constant(given, "An observable that is no Pauli string or sum")
     matrix.require_hermitian("An observable")
-    if qubits is not None:
-        matrix.require_size(qubits, "An observable")
-    return MatrixObservable(matrix, tuple(range(qubits or 0)))
+    if qubits is None:
+        return MatrixObservable(matrix, ())
+    matrix.require_size(qubits, "An observable")
+    return MatrixObservable(matrix, tuple(range(qubits)))
+
+
+def _read_pauli_observable(given: Mapping[str, Scalar], qubits: int | None) -> PauliSum:
+    terms = read_pauli_sum(given, NumberReader())
+    symbols = sympy.Tuple(*terms.values()).free_symbols
+    if symbols:
+        raise QfmsymError(
+            f"The coefficients of an observable must be numbers; got the symbols {shown(symbols)}."
+        )
+    length = len(next(iter(terms)))
+    if qubits is not None and length != qubits:
+        raise QfmsymError(
+            f"The observable needs a letter for each of the {qubits} qubits, with I for one "
+            f"that is not measured; got {length} letter(s)."
+        )
+    return PauliSum(tuple(terms.items()))

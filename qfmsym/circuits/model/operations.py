@@ -7,7 +7,6 @@ Controls are folded in here. ``qubits`` lists an operation's controls and then i
 ``with_controls``, ``values``, ``diagonal`` and ``float_parts`` describe it on all of those.
 """
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -37,7 +36,7 @@ Basis: TypeAlias = list[tuple[np.ndarray, tuple[int, ...]]]
 Substitutions: TypeAlias = Sequence[tuple[sympy.Expr, sympy.Expr]]
 
 
-class Operation(ABC):
+class Operation:
     """Something that happens to some qubits. ``kind`` names the type in messages."""
 
     kind: ClassVar[str]
@@ -62,9 +61,9 @@ class Operation(ABC):
         """The matrices and vectors in it that the user gave, perhaps as floats."""
         return ()
 
-    @abstractmethod
     def moved(self, place: Mapping[int, int]) -> Self:
         """Return the same operation on other qubits: ``place[q]`` takes the role of q."""
+        raise NotImplementedError
 
     def substituted(self, pairs: Substitutions) -> Self:
         """Return the operation with the second of each pair in place of the first."""

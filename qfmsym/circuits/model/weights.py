@@ -1,17 +1,23 @@
 """The order and the shape in which a circuit takes the values of its weights."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import sympy
+from numpy.typing import ArrayLike
 
 from qfmsym.circuits.model.angles import real_array
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.printing.excerpts import listed
 from qfmsym.printing.formulas import as_text
+
+WeightSymbols: TypeAlias = "Iterable | sympy.MatrixBase | WeightLayout"
+"""The weights of a circuit in an array, or in nested lists and dicts."""
+WeightValues: TypeAlias = ArrayLike | Mapping
+"""Numbers in the order or the shape of a circuit's weights, or a dict with a value for each."""
 
 
 def nested(value: Any) -> Any:
@@ -54,13 +60,15 @@ class WeightLayout:
         """The shape of the arrangement if it is one array, and otherwise the flat shape."""
         array = np.array(self.arrangement, object)
         is_regular = all(isinstance(item, sympy.Symbol) for item in array.flat)
-        return array.shape if is_regular and array.ndim and array.size else (len(self.symbols),)
+        if is_regular and array.ndim and array.size:
+            return array.shape
+        return (len(self.symbols),)
 
     def in_order(self, given: Any) -> list[Any] | None:
         """List the values of one weight set that is arranged as the weights are, or return None."""
         return _matched(self.arrangement, given)
 
-    def read(self, given: Any) -> np.ndarray:
+    def read(self, given: WeightValues | None) -> np.ndarray:
         """Return an array of floats that has the weights on its last axis, in their flat order."""
         if given is None:
             given = ()
@@ -69,8 +77,9 @@ class WeightLayout:
         if isinstance(given, list | tuple) and self.shape == (len(self.symbols),):
             given = self._flattened_parts(given)
         values = np.atleast_1d(real_array(given, "weights")).astype(float, copy=False)
-        if values.shape[-len(self.shape) :] == self.shape:
-            return values.reshape(*values.shape[: -len(self.shape)], len(self.symbols))
+        own_axes = len(self.shape)
+        if values.shape[-own_axes:] == self.shape:
+            return values.reshape(*values.shape[:-own_axes], len(self.symbols))
         if values.shape[-1] != len(self.symbols):
             raise self.mismatch(f"the shape {values.shape}")
         return values
@@ -93,7 +102,7 @@ class WeightLayout:
             raise self.mismatch("values of different shapes") from None
 
     def _by_name(self, given: Mapping[Any, Any]) -> list[Any]:
-        """Look each weight up by its symbol, or else by its name, which Qiskit's parameters have too."""
+        """Look each weight up by its symbol, or else by its name, as for Qiskit's parameters."""
         named = {str(key): value for key, value in given.items()}
         has_namesakes = len({symbol.name for symbol in self.symbols}) < len(self.symbols)
         values = []
@@ -117,7 +126,13 @@ class WeightLayout:
         )
 
 
+def is_sequence(given: object) -> bool:
+    """Tell whether ``given`` is a list, a tuple, or an array of any library that has an axis."""
+    return isinstance(given, list | tuple) or getattr(given, "ndim", 0) > 0
+
+
 def _matched(arrangement: Any, given: Any) -> list[Any] | None:
+    """List the values in ``given``, or return None if it is not nested like ``arrangement``."""
     if isinstance(arrangement, sympy.Symbol):
         return [given]
     if isinstance(arrangement, dict):
@@ -125,8 +140,7 @@ def _matched(arrangement: Any, given: Any) -> list[Any] | None:
             return None
         pairs = [(part, given[key]) for key, part in arrangement.items()]
     else:
-        is_sequence = isinstance(given, list | tuple) or getattr(given, "ndim", 0) > 0
-        if not is_sequence or len(given) != len(arrangement):
+        if not is_sequence(given) or len(given) != len(arrangement):
             return None
         pairs = [(part, given[position]) for position, part in enumerate(arrangement)]
     values = []
@@ -151,9 +165,8 @@ def arranged(parts: Sequence[Any], inputs: Collection[sympy.Symbol]) -> Any:
         new = [symbol for symbol in dict.fromkeys(held) if symbol not in seen]
         seen.update(new)
         if new:
-            is_pure = len(new) == len(items) and all(
-                isinstance(item, sympy.Symbol) for item in items
-            )
+            are_symbols = all(isinstance(item, sympy.Symbol) for item in items)
+            is_pure = are_symbols and len(new) == len(items)
             kept.append(part if is_pure else new)
     return kept[0] if len(kept) == 1 else kept
 
@@ -165,23 +178,23 @@ def _symbols_of(item: Any) -> list[sympy.Symbol]:
 
 
 def read_layout(
-    given: Any, used: Sequence[sympy.Symbol], inputs: Collection[sympy.Symbol]
+    given: "WeightSymbols | None", used: Sequence[sympy.Symbol], inputs: Collection[sympy.Symbol]
 ) -> WeightLayout:
-    """Read the ``weights`` of a `Circuit`. ``used`` are those of its gates, in order of first use."""
+    """Read the ``weights`` of a `Circuit`. ``used`` are its gates' own, in order of first use."""
     if given is None:
         return WeightLayout(list(used), is_positional=False)
-    layout = (
-        given
-        if isinstance(given, WeightLayout)
-        else WeightLayout(nested(given), is_positional=True)
-    )
+    if isinstance(given, WeightLayout):
+        layout = given
+    else:
+        layout = WeightLayout(nested(given), is_positional=True)
     symbols = layout.symbols
     are_symbols = all(isinstance(symbol, sympy.Symbol) for symbol in symbols)
     if not are_symbols or len(set(symbols) - set(inputs)) < len(symbols):
         raise QfmsymError(
             f"weights must be different SymPy symbols that are no inputs; got {shown(given)}."
         )
-    if missing := set(used) - set(symbols):
+    missing = set(used) - set(symbols)
+    if missing:
         first = min(map(str, missing))
         raise QfmsymError(
             f"weights must list each symbol of the gates that is no input; it lacks {first}."

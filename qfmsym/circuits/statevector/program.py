@@ -15,8 +15,9 @@ import sympy
 
 from qfmsym.circuits.model.angles import Angles
 from qfmsym.circuits.model.arrays import Controls, applied, require_state, spread
+from qfmsym.circuits.model.clusters import Cluster
 from qfmsym.circuits.model.generators import projectors
-from qfmsym.circuits.model.layering import Cluster, Layered
+from qfmsym.circuits.model.layering import Layered
 from qfmsym.circuits.model.operations import (
     Evolution,
     InitialState,
@@ -201,7 +202,7 @@ class Program:
             return self.add_matrix(step.matrix.array, step.targets, step.controls)
         if not isinstance(step, Evolution):
             raise unsupported(step, "The state-vector simulator")
-        index = self.angles.index(step.angle)
+        index = self.angles.slot(step.angle)
         if len(step.qubits) == 1 and step.targets:
             values, parts = projectors(step.generator)
             if len(values) == 2:

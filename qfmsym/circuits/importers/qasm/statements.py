@@ -5,10 +5,10 @@ from dataclasses import replace
 import sympy
 from openqasm3 import ast, visitor
 
-from qfmsym.circuits.circuit import MAX_QUBITS
 from qfmsym.circuits.importers.qasm import library, values
 from qfmsym.circuits.importers.qasm.calls import Call, GateTable, name_of
 from qfmsym.circuits.importers.qasm.values import Number, Register
+from qfmsym.circuits.model.assembly import MAX_QUBITS
 from qfmsym.circuits.model.gate import Gate
 from qfmsym.core.errors import QfmsymError, shown
 
