@@ -1,11 +1,13 @@
-"""The tutorial's binary classifier, trained with exact gradients."""
+"""Train the tutorial's binary classifier with exact gradients."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import sympy
+from numpy.typing import ArrayLike
 
 from qfmsym.circuits import gates
 from qfmsym.circuits.circuit import Circuit, require_circuit
@@ -19,9 +21,15 @@ from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
 from qfmsym.core.threads import one_thread
 from qfmsym.exact.frequencies.variables import fresh_symbol
 
+DataAndLabels: TypeAlias = tuple[ArrayLike, ArrayLike]
+"""Data of the shape (samples, features), and a label for each sample."""
 
-class Record(NamedTuple):
-    """The loss and the accuracy on a step's batch before its update, and on the test data after it."""
+
+class TrainingRecord(NamedTuple):
+    """A step of training has a loss and an accuracy on its batch, and on the test data.
+
+    The former are from before the step's update, and the latter from after it.
+    """
 
     epoch: int
     loss: float
@@ -30,147 +38,192 @@ class Record(NamedTuple):
     test_accuracy: float
 
 
-def read_labels(labels: Any, samples: int) -> np.ndarray:
+class NetworkOutput(NamedTuple):
+    """This is what the network gives on a batch of states."""
+
+    loss: float  # the mean cross-entropy
+    predicted: np.ndarray  # the class of each state, 0 or 1
+    gradient: np.ndarray  # of the loss by the weights, or zeros if it was not asked for
+
+    def accuracy(self, targets: np.ndarray) -> float:
+        """Return the share of the states whose class was predicted right."""
+        return float((self.predicted == targets).mean())
+
+
+def _is_label(label: object) -> bool:
+    is_missing = str(label) in ("None", "nan", "<NA>", "NaT")
+    return not is_missing and not isinstance(label, list | tuple | np.ndarray)
+
+
+def read_labels(labels: ArrayLike, samples: int) -> np.ndarray:
+    """Return one label for each sample. Labels of mixed types become text, which can be sorted."""
     given = np.asarray(labels, object)
-    if given.shape != (samples,) or any(
-        str(label) in ("None", "nan", "<NA>", "NaT") or isinstance(label, list | tuple | np.ndarray)
-        for label in given
-    ):
+    if given.shape != (samples,) or not all(map(_is_label, given)):
         raise QfmsymError(
-            f"Each of the {samples} samples needs one label, and none may be missing; got {shown(labels)}, "
-            f"of shape {given.shape}."
+            f"Each of the {samples} samples needs one label, and none may be missing; "
+            f"got {shown(labels)}, of shape {given.shape}."
         )
     values = np.asarray(labels)
-    return (
-        values.astype(str) if values.dtype == object and len(set(map(type, values))) > 1 else values
-    )
+    if values.dtype == object and len(set(map(type, values))) > 1:
+        return values.astype(str)
+    return values
+
+
+def require_pair(given: object, name: str) -> None:
+    """Refuse anything but a pair, which should hold data and their labels."""
+    if not isinstance(given, tuple | list) or len(given) != 2:
+        raise QfmsymError(f"{name} must be a pair (data, labels); got {shown(given)}.")
+
+
+def _real_overlaps(bras: np.ndarray, kets: np.ndarray) -> np.ndarray:
+    """Return Re⟨bra|ket⟩ for each pair of columns, without the work of the imaginary parts."""
+    # As floats, each complex column is a column of real parts and then one of imaginary parts.
+    sums = np.einsum("ij,ij->j", bras.view(float), kets.view(float))
+    return sums.reshape(-1, 2).sum(axis=1)
 
 
 class Network:
-    """Rz Ry Rz on each qubit, then ``layers`` of a CNOT ring and Ry. Its logits are ⟨Z₀⟩ and ⟨X₀⟩."""
+    """The network is Rz Ry Rz on each qubit, then ``layers`` of a CNOT ring and Ry.
+
+    The logits of its two classes are ⟨Z₀⟩ and ⟨X₀⟩.
+    """
 
     def __init__(self, encoding: Circuit, layers: int) -> None:
-        self._arguments = encoding, layers
+        self._arguments = (encoding, layers)
         n = encoding.qubits
         taken = set(sympy.Tuple(*encoding.inputs).free_symbols)
         fresh = (fresh_symbol(f"w{i}", taken, real=True) for i in count())
         self.gates = [gates.rot(next(fresh), next(fresh), next(fresh), q) for q in range(n)]
         for _ in range(layers):
-            self.gates += [*ring(n), *(gates.ry(next(fresh), q) for q in range(n))]
+            self.gates += ring(n)
+            self.gates += [gates.ry(next(fresh), q) for q in range(n)]
         circuit = Circuit.assembled(n, self.gates, "Z" * n, encoding.inputs)
-        self.weights, self._program = circuit.weights, circuit.whole_program
-        self._measures = [
-            read_observable(letter + "I" * (n - 1)).action(range(n)) for letter in "ZX"
-        ]
+        self.weights = circuit.weights
+        self._program = circuit.whole_program
+        observables = [read_observable(letter + "I" * (n - 1)) for letter in "ZX"]
+        self._measures = [observable.action(range(n)) for observable in observables]
 
     def __reduce__(self) -> tuple[type, tuple[Circuit, int]]:
-        """Its compiled parts cannot be pickled, so they are built again."""
+        """Pickle only the arguments, since the compiled parts cannot be pickled."""
         return Network, self._arguments
 
     @one_thread()
     def run(
-        self, weights: np.ndarray, states: np.ndarray, labels: np.ndarray, with_gradient: bool
-    ) -> tuple[float, np.ndarray, np.ndarray]:
-        """The mean cross-entropy on the rows of ``states``, the predicted labels, and the gradient of the former."""
-        loss, predicted, gradient, step = (
-            0.0,
-            [],
-            np.zeros(len(weights)),
-            max(1, CHUNK // states.shape[1]),
-        )
+        self, weights: np.ndarray, states: np.ndarray, targets: np.ndarray, with_gradient: bool
+    ) -> NetworkOutput:
+        """Run the network on the rows of ``states``, whose true classes are ``targets``."""
+        loss = 0.0
+        predicted = []
+        gradient = np.zeros(len(weights))
+        step = max(1, CHUNK // states.shape[1])
         for start in range(0, len(states), step):
-            final = self._program.run(
-                weights[None], (), states[start : start + step].T.copy()[None]
-            )
-            measured, own = (
-                [measure(final) for measure in self._measures],
-                labels[start : start + step],
-            )
-            logits = np.array(
-                [
-                    np.einsum("ij,ij->j", final[0].view(float), each[0].view(float))
-                    .reshape(-1, 2)
-                    .sum(1)
-                    for each in measured
-                ]
-            )
-            chances = np.exp(logits) / np.exp(logits).sum(0)
-            loss -= np.log(chances[own, np.arange(len(own))]).sum() / len(states)
-            predicted.append(logits.argmax(0))
+            columns = states[start : start + step].T.copy()
+            classes = targets[start : start + step]
+            final = self._program.run(weights[None], (), columns[None])
+            measured = [measure(final) for measure in self._measures]
+            logits = np.array([_real_overlaps(final[0], each[0]) for each in measured])
+            chances = np.exp(logits) / np.exp(logits).sum(axis=0)
+            true_chances = chances[classes, np.arange(len(classes))]
+            loss -= np.log(true_chances).sum() / len(states)
+            predicted.append(logits.argmax(axis=0))
             if with_gradient:
-                slope = (chances[1] - own) / len(
-                    states
-                )  # by the second logit, and its negative by the first
-                gradient += gradients(
-                    self._program, weights, final, slope * (measured[1] - measured[0])
-                )[0]
-        return float(loss), np.concatenate(predicted), gradient
+                # This is the loss's derivative by the second logit, and minus that by the first.
+                slope = (chances[1] - classes) / len(states)
+                backward = slope * (measured[1] - measured[0])
+                gradient += gradients(self._program, weights, final, backward)[0]
+        return NetworkOutput(float(loss), np.concatenate(predicted), gradient)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Classifier:
-    """``history`` has a `Record` for each step. ``circuit`` is the encoding and the network, with ``weights``."""
+    """A classifier is an encoding and a network with trained ``weights``.
+
+    ``classes`` has its two labels, and ``history`` has a `TrainingRecord` for each step.
+    """
 
     encoding: Circuit
     network: Network
     weights: np.ndarray
     classes: np.ndarray
-    history: tuple[Record, ...]
-    columns: list[Any]  # of the training data, if that was a table
+    history: tuple[TrainingRecord, ...]
+    columns: list[Hashable]  # of the training data, if that was a table
 
     @property
     def accuracy(self) -> float:
-        """On the test data, at the end."""
+        """The accuracy on the test data at the end of the training."""
         return self.history[-1].test_accuracy
 
     @property
     def circuit(self) -> Circuit:
-        return Circuit(
-            self.encoding.qubits,
-            [self.encoding.gates, self.network.gates],
-            "Z" + "I" * (self.encoding.qubits - 1),
-            self.encoding.inputs,
-        )
+        """The encoding followed by the network, with symbols for the ``weights``."""
+        qubits = self.encoding.qubits
+        all_gates = [self.encoding.gates, self.network.gates]
+        return Circuit(qubits, all_gates, "Z" + "I" * (qubits - 1), self.encoding.inputs)
 
-    def predict(self, data: Any) -> np.ndarray:
-        states = _encoded(self.encoding, read_samples(self.encoding, _in_order(data, self.columns)))
-        return self.classes[
-            self.network.run(self.weights, states, np.zeros(len(states), int), False)[1]
-        ]
+    def predict(self, data: ArrayLike) -> np.ndarray:
+        """Predict the labels of new samples.
+
+        Parameters
+        ----------
+        data
+            An array of the shape (samples, features), or a table with the training's columns.
+
+        Returns
+        -------
+        numpy.ndarray
+            One of the ``classes`` for each sample.
+        """
+        samples = read_samples(self.encoding, _in_order(data, self.columns))
+        states = _encoded(self.encoding, samples)
+        unused_targets = np.zeros(len(states), int)
+        output = self.network.run(self.weights, states, unused_targets, with_gradient=False)
+        return self.classes[output.predicted]
 
     def __repr__(self) -> str:
         return f"Classifier({len(self.history)} steps, test accuracy {self.accuracy:.3f})"
 
 
 def _encoded(circuit: Circuit, data: np.ndarray) -> np.ndarray:
-    Cost(24 * magnitude(2**circuit.qubits) * len(data)).require(
-        "The encoded states", "Use fewer samples or qubits."
-    )
+    """Return the state of each sample as a row."""
+    cost = Cost(24 * magnitude(2**circuit.qubits) * len(data))
+    cost.require("The encoded states", "Use fewer samples or qubits.")
     return state_rows(sampler_of(circuit, None), data)
 
 
-def _in_order(data: Any, columns: list[Any]) -> Any:
-    """A table with its columns as they were in training."""
-    if columns and hasattr(data, "columns") and set(data.columns) != set(columns):
+def _in_order(data: Any, columns: list[Hashable]) -> ArrayLike:
+    """Return the data with the training's order of columns, if both are tables."""
+    if not columns or not hasattr(data, "columns"):
+        return data
+    if set(data.columns) != set(columns):
         raise QfmsymError(
             f"The training data have the columns {shown(columns)}; got {shown(list(data.columns))}."
         )
-    return data[columns] if columns and hasattr(data, "columns") else data
+    return data[columns]
 
 
-def _pair(
-    circuit: Circuit, given: Any, name: str, columns: list[Any]
+def _read_pair(
+    circuit: Circuit, given: DataAndLabels, name: str, columns: list[Hashable]
 ) -> tuple[np.ndarray, np.ndarray]:
-    if not isinstance(given, tuple | list) or len(given) != 2:
-        raise QfmsymError(f"{name} must be a pair (data, labels); got {shown(given)}.")
-    data = read_samples(circuit, _in_order(given[0], columns))
-    return data, read_labels(given[1], len(data))
+    require_pair(given, name)
+    data, labels = given
+    samples = read_samples(circuit, _in_order(data, columns))
+    return samples, read_labels(labels, len(samples))
+
+
+def _two_classes(labels: np.ndarray, test_labels: np.ndarray) -> np.ndarray:
+    classes = np.unique(labels)
+    if len(classes) != 2 or not np.isin(test_labels, classes).all():
+        raise QfmsymError(
+            f"The classifier needs two classes; got {shown(classes.tolist())} to train and "
+            f"{shown(np.unique(test_labels).tolist())} to test."
+        )
+    return classes
 
 
 def train_classifier(
     circuit: Circuit,
-    train: Any,
-    test: Any,
+    train: DataAndLabels,
+    test: DataAndLabels,
     seed: int = 0,
     layers: int | None = None,
     epochs: int = 5,
@@ -178,57 +231,83 @@ def train_classifier(
     rate: float = 0.05,
     shuffle: bool = True,
 ) -> Classifier:
-    """Train the tutorial's network behind the encoding ``circuit``. ``train`` and ``test`` are pairs (data, labels).
+    """Train the tutorial's network behind an encoding, to tell two classes apart.
 
-    The network is Rz Ry Rz, then by default n + 2 ``layers`` of a CNOT ring and Ry, with ⟨Z₀⟩ and ⟨X₀⟩ as the logits of
-    two classes. Adam lowers the cross-entropy at the ``rate``. The tutorial does not ``shuffle`` between epochs.
+    The network is Rz Ry Rz on each qubit, then layers of a CNOT ring and Ry. The logits of the
+    classes are ⟨Z₀⟩ and ⟨X₀⟩, and Adam lowers their cross-entropy.
 
+    Parameters
+    ----------
+    circuit
+        The encoding, which has no weights.
+    train, test
+        Pairs of data, of the shape (samples, features), and labels.
+    seed
+        The seed of the first weights and of the order of the samples.
+    layers
+        The number of layers in the network. By default it is n + 2 on n qubits.
+    epochs
+        The number of passes over the training data.
+    batch
+        The number of samples in one step.
+    rate
+        Adam's learning rate.
+    shuffle
+        Whether each epoch takes the samples in a random order. The tutorial's do not.
+
+    Returns
+    -------
+    Classifier
+        It has the test ``accuracy`` and the ``history`` of the training, and can ``predict``.
+
+    Examples
+    --------
     >>> from qfmsym import angle_encoding
     >>> data = np.random.default_rng(0).uniform(0, np.pi, (400, 2))
     >>> pair = data, data[:, 0] > np.pi / 2
     >>> train_classifier(angle_encoding(2, 2), pair, pair, epochs=20).accuracy > 0.9
     True
+
+    See Also
+    --------
+    accuracy_study, best_accuracy
     """
     if require_circuit(circuit).weights:
         raise QfmsymError(
-            f"The encoding must have no weights; got {shown(circuit.weights)}. Give them values with subs."
+            f"The encoding must have no weights; got {shown(circuit.weights)}. "
+            "Give them values with subs."
         )
-    data, labels = _pair(circuit, train, "train", [])
-    test_data, test_labels = _pair(
-        circuit, test, "test", columns := list(getattr(train[0], "columns", ()))
-    )
-    if len(classes := np.unique(labels)) != 2 or not np.isin(test_labels, classes).all():
-        raise QfmsymError(
-            f"The classifier needs two classes; got {shown(classes.tolist())} to train and "
-            f"{shown(np.unique(test_labels).tolist())} to test."
-        )
-    epochs, batch, generator = (
-        read_count(epochs, "epochs"),
-        read_count(batch, "batch"),
-        np.random.default_rng(read_count(seed, "seed", 0)),
-    )
-    network = Network(
-        circuit, circuit.qubits + 2 if layers is None else read_count(layers, "layers", 0)
-    )
-    states, test_states = _encoded(circuit, data), _encoded(circuit, test_data)
-    targets, test_targets = ((each == classes[1]).astype(int) for each in (labels, test_labels))
-    adam, history = (
-        Adam(generator.uniform(0, 2 * np.pi, len(network.weights)), read_positive(rate, "rate")),
-        [],
-    )
+    data, labels = _read_pair(circuit, train, "train", [])
+    columns = list(getattr(train[0], "columns", ()))
+    test_data, test_labels = _read_pair(circuit, test, "test", columns)
+    classes = _two_classes(labels, test_labels)
+    epochs = read_count(epochs, "epochs")
+    batch = read_count(batch, "batch")
+    generator = np.random.default_rng(read_count(seed, "seed", 0))
+    layers = circuit.qubits + 2 if layers is None else read_count(layers, "layers", 0)
+
+    network = Network(circuit, layers)
+    states = _encoded(circuit, data)
+    targets = (labels == classes[1]).astype(int)
+    test_states = _encoded(circuit, test_data)
+    test_targets = (test_labels == classes[1]).astype(int)
+    first_weights = generator.uniform(0, 2 * np.pi, len(network.weights))
+    adam = Adam(first_weights, read_positive(rate, "rate"))
+
+    history = []
     for epoch in range(epochs):
         order = generator.permutation(len(data)) if shuffle else np.arange(len(data))
-        for rows in np.split(order, range(batch, len(order), batch)):
-            loss, predicted, gradient = network.run(adam.weights, states[rows], targets[rows], True)
-            adam.step(gradient)
-            test_loss, tested, _ = network.run(adam.weights, test_states, test_targets, False)
-            history.append(
-                Record(
-                    epoch,
-                    loss,
-                    float((predicted == targets[rows]).mean()),
-                    test_loss,
-                    float((tested == test_targets).mean()),
-                )
+        for start in range(0, len(order), batch):
+            rows = order[start : start + batch]
+            trained = network.run(adam.weights, states[rows], targets[rows], with_gradient=True)
+            adam.step(trained.gradient)
+            tested = network.run(adam.weights, test_states, test_targets, with_gradient=False)
+            record = TrainingRecord(
+                epoch=epoch,
+                loss=trained.loss,
+                accuracy=trained.accuracy(targets[rows]),
+                test_loss=tested.loss,
+                test_accuracy=tested.accuracy(test_targets),
             )
+            history.append(record)
     return Classifier(circuit, network, adam.weights, classes, tuple(history), columns)

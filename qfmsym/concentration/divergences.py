@@ -1,162 +1,294 @@
-"""How far apart two states are. Each is a density matrix, or the vector of a pure state."""
+"""Measure how far apart two states are. Each is a density matrix, or the vector of a pure state."""
 
 import math
 import numbers
-from typing import Any
+from typing import TypeAlias, Union
 
 import numpy as np
 import sympy
+from numpy.typing import ArrayLike
 
 from qfmsym.circuits.model.constants import Constant
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.core.precision import precision_lock
 from qfmsym.core.threads import one_thread
 
-_SMALL = 2048
+StateLike: TypeAlias = Union[ArrayLike, "sympy.MatrixBase"]
+"""A density matrix, or the vector of a pure state."""
+
+_ONE_THREAD_UP_TO = 2048  # rows of a matrix
+_SINGLE_PRECISION = 1e-7
+_DOUBLE_PRECISION = 2.2e-16
 
 
-def _density(given: Any) -> tuple[np.ndarray, float]:
-    """The matrix, and the error that its entries may have."""
-    shape = (
-        np.shape(given) if not isinstance(given, list | tuple) else np.array(given, object).shape
-    )
-    is_vector = len(shape) == 1 or (shape[1:] == (1,) and shape != (1, 1))
+def _is_vector(given: StateLike) -> bool:
+    if isinstance(given, list | tuple):
+        given = np.array(given, object)  # which takes ragged lists too; they are refused later
+    shape = np.shape(given)
+    is_column = shape[1:] == (1,) and shape != (1, 1)
+    return len(shape) == 1 or is_column
+
+
+def _require_positive(matrix: np.ndarray, tolerance: float) -> None:
+    try:
+        with one_thread(len(matrix) <= _ONE_THREAD_UP_TO):
+            np.linalg.cholesky(matrix + tolerance * np.eye(len(matrix)))
+    except np.linalg.LinAlgError:
+        least = np.linalg.eigvalsh(matrix)[0]
+        raise QfmsymError(
+            f"A density matrix has no negative eigenvalue; got {least:.3g}."
+        ) from None
+
+
+def _read_density(given: StateLike) -> tuple[np.ndarray, float]:
+    """Return the state's density matrix in floats, and the error that its entries may have."""
+    is_vector = _is_vector(given)
     with precision_lock:
         state = Constant(given, "A state", 1 if is_vector else 2)
-    matrix, tolerance = (
-        np.outer(state.array, state.array.conj()) if is_vector else state.array,
-        100 * state.tolerance,
-    )
-    if not is_vector:
+    if is_vector:
+        matrix = np.outer(state.array, state.array.conj())
+    else:
         state.require_hermitian("A density matrix")
-    if abs((trace := matrix.trace().real) - 1) > tolerance:
+        matrix = state.array
+
+    tolerance = 100 * state.tolerance
+    trace = matrix.trace().real
+    if abs(trace - 1) > tolerance:
         divisor = "norm" if is_vector else "trace"
         raise QfmsymError(
             f"A state must have the trace 1; got {trace:.12g}. Divide it by its {divisor}."
         )
-    try:
-        with one_thread(len(matrix) <= _SMALL):
-            np.linalg.cholesky(matrix + tolerance * np.eye(len(matrix)))
-    except np.linalg.LinAlgError:
-        raise QfmsymError(
-            f"A density matrix has no negative eigenvalue; got {np.linalg.eigvalsh(matrix)[0]:.3g}."
-        ) from None
-    matrix = (
-        matrix if matrix.imag.any() else matrix.real
-    )  # which is several times faster to diagonalise
-    return matrix, (1e-7 if state.tolerance > 1e-10 else 2.2e-16) * (len(matrix) + 16)
+    _require_positive(matrix, tolerance)
+
+    if not matrix.imag.any():
+        matrix = matrix.real  # which is several times faster to diagonalise
+    rounding = _SINGLE_PRECISION if state.tolerance > 1e-10 else _DOUBLE_PRECISION
+    return matrix, rounding * (len(matrix) + 16)
 
 
-def _both(rho: Any, sigma: Any) -> tuple[np.ndarray, np.ndarray, float]:
-    (first, error), (second, other) = _density(rho), _density(sigma)
+def _read_densities(rho: StateLike, sigma: StateLike) -> tuple[np.ndarray, np.ndarray, float]:
+    """Return two density matrices of one size, and the error that their entries may have."""
+    first, first_error = _read_density(rho)
+    second, second_error = _read_density(sigma)
     if first.shape != second.shape:
         raise QfmsymError(
             f"The states must have one dimension; got {len(first)} and {len(second)}."
         )
-    return first, second, max(error, other)
+    return first, second, max(first_error, second_error)
 
 
-def _exact_density(given: Any) -> sympy.Matrix:
-    """Beside symbols, floats have no tolerance, so they must be recognised as exact numbers."""
-    if not (isinstance(given, sympy.MatrixBase) and given.free_symbols):
-        entries = (
-            given if isinstance(given, sympy.MatrixBase) and not given.has(sympy.Float) else None
+def _has_symbols(given: StateLike | None) -> bool:
+    return isinstance(given, sympy.MatrixBase) and bool(given.free_symbols)
+
+
+def _exact_entries(given: StateLike) -> sympy.MatrixBase:
+    """Return a state's entries exactly, since floats have no tolerance beside symbols."""
+    if _has_symbols(given):
+        return given
+    matrix, _ = _read_density(given)
+    if isinstance(given, sympy.MatrixBase) and not given.has(sympy.Float):
+        return given
+    entries = Constant(matrix, "A state").exact
+    if entries is None:
+        raise QfmsymError(
+            "Beside a state with symbols, the other needs exact entries. Give the symbols values."
         )
-        matrix = _density(given)[0]
-        if (entries := Constant(matrix, "A state").exact if entries is None else entries) is None:
+    return entries
+
+
+def _exact_density(given: StateLike) -> sympy.Matrix:
+    state = sympy.Matrix(_exact_entries(given))
+    if state.cols == 1 and state.rows > 1:
+        state = state * state.H
+    if state.is_square:
+        trace = state.trace().expand()
+        if trace.is_number and abs(trace - 1) > 1e-10:
             raise QfmsymError(
-                "Beside a state with symbols, the other needs exact entries. Give the symbols values."
+                f"A state must have the trace 1; got {trace}. Divide it by its trace."
             )
-        given = entries
-    state = sympy.Matrix(given)
-    state = state * state.H if state.cols == 1 < state.rows else state
-    if state.is_square and (trace := state.trace().expand()).is_number and abs(trace - 1) > 1e-10:
-        raise QfmsymError(f"A state must have the trace 1; got {trace}. Divide it by its trace.")
     return state
 
 
-def _symbolic_renyi2(given: Any, sigma: Any) -> sympy.Expr:
-    rho = _exact_density(given)
-    other = sympy.eye(rho.rows) / rho.rows if sigma is None else _exact_density(sigma)
-    if not rho.is_square or other.shape != rho.shape:
+def _symbolic_renyi2(rho: StateLike, sigma: StateLike | None) -> sympy.Expr:
+    first = _exact_density(rho)
+    second = sympy.eye(first.rows) / first.rows if sigma is None else _exact_density(sigma)
+    if not first.is_square or second.shape != first.shape:
         raise QfmsymError(
-            f"States with symbols must be square matrices of one size; got {rho.shape} and {other.shape}."
+            "States with symbols must be square matrices of one size; "
+            f"got {first.shape} and {second.shape}."
         )
-    null = other.nullspace(simplify=True)
-    if any(not (rho * vector).applyfunc(sympy.simplify).is_zero_matrix for vector in null):
-        return sympy.oo
-    inverse = sum(
-        (vector * vector.H for vector in null), other
-    ).inv()  # on the support, the same as its pseudo-inverse
-    return sympy.log((rho * rho * inverse).trace().expand(), 2)
+    # With its null space filled in, σ has an inverse, and that is unchanged on its support.
+    invertible = second
+    for vector in second.nullspace(simplify=True):
+        if not (first * vector).applyfunc(sympy.simplify).is_zero_matrix:
+            return sympy.oo
+        invertible = invertible + vector * vector.H
+    trace = (first * first * invertible.inv()).trace()
+    return sympy.log(trace.expand(), 2)
 
 
-def renyi2(rho: Any, sigma: Any = None) -> Any:
-    """The Petz–Rényi divergence D₂(ρ‖σ) = log₂ Tr ρ²σ⁻¹ of the tutorial's Eq. 3. By default σ is I/d.
+def _excess_over_mixed(rho: StateLike) -> float:
+    """Return d Tr ρ² − 1, from the traceless part of ρ so that nothing cancels."""
+    matrix, _ = _read_density(rho)
+    size = len(matrix)
+    if isinstance(rho, sympy.MatrixBase) and rho.is_square:
+        # Subtract before rounding, so that a tiny excess stays.
+        exact_traceless = rho - sympy.eye(size) * rho.trace() / size
+        with precision_lock:
+            matrix = np.array(exact_traceless.evalf(), complex)
+    traceless = matrix - np.eye(size) * matrix.trace() / size
+    return size * float((abs(traceless) ** 2).sum())
 
-    It is infinite if ρ has weight outside the support of σ. SymPy matrices with symbols give an expression.
 
+def _excess_over(rho: StateLike, sigma: StateLike) -> float:
+    """Return Tr ρ²σ⁻¹ − 1, as Tr (ρ − σ)²σ⁻¹ in the eigenbasis of σ so that nothing cancels."""
+    first, second, error = _read_densities(rho, sigma)
+    is_diagonal = np.count_nonzero(second) == np.count_nonzero(second.diagonal())
+    if is_diagonal:  # then even the tiniest eigenvalues are exact
+        eigenvalues = second.diagonal().real
+        in_support = eigenvalues > 0
+    else:
+        with one_thread(len(first) <= _ONE_THREAD_UP_TO):
+            eigenvalues, vectors = np.linalg.eigh(second)
+            first = vectors.conj().T @ first @ vectors
+        in_support = eigenvalues > error * eigenvalues[-1]
+    weight_outside = first.diagonal().real[~in_support].sum()
+    if weight_outside > 8 * error:
+        return math.inf
+    difference = first - np.diag(eigenvalues)
+    row_squares = (abs(difference[in_support]) ** 2).sum(axis=1)
+    return float(row_squares @ (1 / eigenvalues[in_support]))
+
+
+def renyi2(rho: StateLike, sigma: StateLike | None = None) -> float | sympy.Expr:
+    r"""Return the Petz–Rényi divergence of order 2 (the tutorial's Eq. 3).
+
+    .. math:: D_2(\rho \Vert \sigma) = \log_2 \operatorname{Tr} \rho^2 \sigma^{-1}
+
+    Parameters
+    ----------
+    rho, sigma
+        Density matrices, or vectors of pure states. By default σ is the fully mixed state I/d.
+
+    Returns
+    -------
+    float or sympy.Expr
+        The divergence in bits. It is infinite if ρ has weight outside the support of σ. SymPy
+        matrices with symbols give an expression.
+
+    Examples
+    --------
     >>> renyi2([1, 0]), renyi2(np.eye(2) / 2, [1, 0])
     (1.0, inf)
+
+    See Also
+    --------
+    excess_purity, concentration_bound
     """
-    if any(isinstance(state, sympy.MatrixBase) and state.free_symbols for state in (rho, sigma)):
+    if _has_symbols(rho) or _has_symbols(sigma):
         return _symbolic_renyi2(rho, sigma)
-    if sigma is None:
-        matrix, _ = _density(rho)
-        if (
-            isinstance(rho, sympy.MatrixBase) and rho.is_square
-        ):  # before rounding, so that a tiny excess stays
-            traceless = rho - sympy.eye(rho.rows) * rho.trace() / rho.rows
-            with precision_lock:
-                matrix = np.array(traceless.evalf(), complex)
-        size = len(matrix)
-        return math.log1p(
-            size * float((abs(matrix - np.eye(size) * matrix.trace() / size) ** 2).sum())
-        ) / math.log(2)
-    first, second, error = _both(rho, sigma)
-    # A diagonal σ is its own spectrum, so that even its tiniest entries are exact.
-    if np.count_nonzero(second) == np.count_nonzero(second.diagonal()):
-        values, turned, inside = second.diagonal().real, first, second.diagonal().real > 0
-    else:
-        with one_thread(len(first) <= _SMALL):
-            values, vectors = np.linalg.eigh(second)
-            turned, inside = vectors.conj().T @ first @ vectors, values > error * values[-1]
-    if turned.diagonal().real[~inside].sum() > 8 * error:
-        return math.inf
-    # Tr ρ²σ⁻¹ = 1 + Tr (ρ − σ)²σ⁻¹, in which nothing cancels.
-    excess = (abs((turned - np.diag(values))[inside]) ** 2).sum(1) @ (1 / values[inside])
+    excess = _excess_over_mixed(rho) if sigma is None else _excess_over(rho, sigma)
     return math.log1p(excess) / math.log(2)
 
 
-def trace_distance(rho: Any, sigma: Any) -> float:
-    """Half the trace norm of ρ − σ."""
-    return _norm(*_both(rho, sigma)[:2], 0.5)
+def _weighted_distance(rho: StateLike, sigma: StateLike, prior: float) -> float:
+    """Return the trace norm of prior·ρ − (1 − prior)·σ."""
+    first, second, _ = _read_densities(rho, sigma)
+    with one_thread(len(first) <= _ONE_THREAD_UP_TO):
+        eigenvalues = np.linalg.eigvalsh(prior * first - (1 - prior) * second)
+    return min(1.0, float(abs(eigenvalues).sum()))
 
 
-def _norm(first: np.ndarray, second: np.ndarray, prior: float) -> float:
-    with one_thread(len(first) <= _SMALL):
-        return min(1.0, float(abs(np.linalg.eigvalsh(prior * first - (1 - prior) * second)).sum()))
+def trace_distance(rho: StateLike, sigma: StateLike) -> float:
+    r"""Return the trace distance :math:`\tfrac12 \lVert \rho - \sigma \rVert_1` of two states.
+
+    Parameters
+    ----------
+    rho, sigma
+        Density matrices, or vectors of pure states.
+
+    Returns
+    -------
+    float
+        A number from 0, for equal states, to 1, for orthogonal ones.
+
+    Examples
+    --------
+    >>> round(trace_distance([1, 0], [0.6, 0.8]), 12)
+    0.8
+
+    See Also
+    --------
+    fidelity, best_accuracy
+    """
+    return _weighted_distance(rho, sigma, 0.5)
 
 
-def fidelity(rho: Any, sigma: Any) -> float:
-    """(Tr √(√ρ σ √ρ))², which is |⟨ψ|φ⟩|² for pure states, as in PennyLane and Qiskit."""
-    *states, error = _both(rho, sigma)
-    with one_thread(len(states[0]) <= _SMALL):
-        roots = [
-            vectors * np.sqrt(np.where(values > error * values[-1], values, 0))
-            for values, vectors in map(np.linalg.eigh, states)
-        ]
-        return min(
-            1.0, float(np.linalg.svd(roots[0].conj().T @ roots[1], compute_uv=False).sum() ** 2)
-        )
+def _root_factor(matrix: np.ndarray, error: float) -> np.ndarray:
+    """Return a matrix A with AA† = ``matrix``. Eigenvalues within the error count as 0."""
+    eigenvalues, vectors = np.linalg.eigh(matrix)
+    kept = np.where(eigenvalues > error * eigenvalues[-1], eigenvalues, 0)
+    return vectors * np.sqrt(kept)
 
 
-def best_accuracy(rho: Any, sigma: Any, prior: float = 0.5) -> float:
-    """How often the best measurement of one copy tells ρ from σ, if ρ has the probability ``prior`` (Helstrom).
+def fidelity(rho: StateLike, sigma: StateLike) -> float:
+    r"""Return the fidelity of two states, as PennyLane and Qiskit define it.
 
+    .. math:: F = \left(\operatorname{Tr} \sqrt{\sqrt\rho\, \sigma \sqrt\rho}\right)^2
+
+    Parameters
+    ----------
+    rho, sigma
+        Density matrices, or vectors of pure states.
+
+    Returns
+    -------
+    float
+        A number from 0 to 1. For pure states it is the squared modulus of their overlap.
+
+    Examples
+    --------
+    >>> round(fidelity([1, 0], [0.6, 0.8]), 12)
+    0.36
+
+    See Also
+    --------
+    trace_distance
+    """
+    first, second, error = _read_densities(rho, sigma)
+    with one_thread(len(first) <= _ONE_THREAD_UP_TO):
+        product = _root_factor(first, error).conj().T @ _root_factor(second, error)
+        singular_values = np.linalg.svd(product, compute_uv=False)
+    return min(1.0, float(singular_values.sum() ** 2))
+
+
+def best_accuracy(rho: StateLike, sigma: StateLike, prior: float = 0.5) -> float:
+    r"""Return how often the best measurement of one copy tells ρ from σ (Helstrom).
+
+    .. math:: \tfrac12 + \tfrac12 \lVert p\rho - (1 - p)\sigma \rVert_1
+
+    Parameters
+    ----------
+    rho, sigma
+        Density matrices, or vectors of pure states.
+    prior
+        The probability p that the state is ρ.
+
+    Returns
+    -------
+    float
+        A probability from 1/2 to 1.
+
+    Examples
+    --------
     >>> round(best_accuracy([1, 0], [0.6, 0.8]), 12)
     0.9
+
+    See Also
+    --------
+    trace_distance, concentration_study
     """
-    if isinstance(prior, bool) or not isinstance(prior, numbers.Real) or not 0 <= float(prior) <= 1:
+    is_real = isinstance(prior, numbers.Real) and not isinstance(prior, bool)
+    if not is_real or not 0 <= float(prior) <= 1:
         raise QfmsymError(f"prior is a probability from 0 to 1; got {shown(prior)}.")
-    return (1 + _norm(*_both(rho, sigma)[:2], float(prior))) / 2
+    return (1 + _weighted_distance(rho, sigma, float(prior))) / 2
