@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import combinations
 from typing import Any
 
+from qfmsym.core.clusters import qubit_clusters
 from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
 from qfmsym.encoding.eigenvalues import Entries, exact_eigenvalues
 from qfmsym.encoding.layers import Factor, Points, rotation
@@ -36,23 +37,17 @@ def read_pauli_sum(terms: Mapping[Any, Any], reader: NumberReader) -> dict[str, 
 def _clusters(
     terms: dict[str, Number], qubits: int
 ) -> Iterator[tuple[int, dict[PauliString, Number]]]:
-    """The sets of qubits that the terms couple: the size of each, and its terms."""
-    supports = {
-        letters: {q for q, letter in enumerate(letters) if letter != "I"} for letters in terms
-    }
-    cluster_of = {q: frozenset([q]) for q in range(qubits)}
-    for support in supports.values():
-        joined = frozenset().union(*{cluster_of[q] for q in support})
-        cluster_of.update(dict.fromkeys(joined, joined))
-    members: dict[frozenset[int], dict[PauliString, Number]] = {
-        cluster: {} for cluster in cluster_of.values()
-    }
-    for letters, support in supports.items():
-        cluster = cluster_of[min(support)]
-        members[cluster][PauliString.of("".join(letters[q] for q in sorted(cluster)))] = terms[
-            letters
-        ]
-    return ((len(cluster), strings) for cluster, strings in members.items())
+    """Yield the size and the terms of each set of qubits that the terms couple."""
+    names = list(terms)
+    supports = [[q for q, letter in enumerate(letters) if letter != "I"] for letters in names]
+    single_qubits = [[q] for q in range(qubits)]  # so that an idle qubit is a cluster too
+    for cluster in qubit_clusters(supports + single_qubits):
+        own_names = [names[member] for member in cluster.members if member < len(names)]
+        strings = {}
+        for letters in own_names:
+            own_letters = "".join(letters[q] for q in cluster.qubits)
+            strings[PauliString.of(own_letters)] = terms[letters]
+        yield len(cluster.qubits), strings
 
 
 def _act_as_separate_qubits(strings: list[PauliString], qubits: int) -> bool:
