@@ -8,6 +8,7 @@ MAX_BYTES = 10**7
 
 
 def read_text(path: Path, most: int = MAX_BYTES) -> str:
+    """Return the text of a UTF-8 file of at most ``most`` bytes."""
     try:
         if path.stat().st_size > most:
             raise QfmsymError(f"Cannot read {path}: it is larger than {most // 10**6} MB.")

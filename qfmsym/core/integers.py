@@ -25,28 +25,30 @@ class LongInt(int):
 
 
 def printable_bits() -> int:
-    """The bit length up to which Python prints every plain ``int``."""
-    return int((sys.get_int_max_str_digits() or sys.int_info.default_max_str_digits) * 3.3219)
+    """Return the bit length up to which Python prints every plain ``int``."""
+    max_digits = sys.get_int_max_str_digits() or sys.int_info.default_max_str_digits
+    return int(max_digits * 3.3219)  # just under log₂ 10
 
 
 def printable(value: int) -> int:
-    """``value`` as a plain ``int``, or as a `LongInt` where that would not print."""
+    """Return ``value`` as a plain ``int``, or as a `LongInt` where that would not print."""
     return LongInt(value) if value.bit_length() > printable_bits() else int(value)
 
 
 def digits(value: int) -> str:
-    """All decimal digits of ``value``."""
+    """Return all decimal digits of ``value``."""
     return str(gmpy2.mpz(value))
 
 
 def leading_digits(value: int, limit: int) -> tuple[str, int | None]:
-    """``(digits, None)``, or a truncated mantissa and its power of ten when there are over ``limit``.
+    """Return ``(digits, None)``, or past ``limit`` digits a cut mantissa and its power of ten.
 
     >>> leading_digits(123, 8), leading_digits(-(2**100), 8)
     (('123', None), ('-1.26765', 30))
     """
     # Dividing first avoids converting megabytes of digits only to drop them.
-    dropped = max(0, int(abs(value).bit_length() * 0.30102999) - limit - 8)
+    least_digits = int(abs(value).bit_length() * 0.30102999)  # just under log₁₀ 2
+    dropped = max(0, least_digits - limit - 8)
     text = digits(abs(value) // gmpy2.mpz(10) ** dropped)
     sign = "-" if value < 0 else ""
     if len(text) <= limit:
@@ -55,6 +57,6 @@ def leading_digits(value: int, limit: int) -> tuple[str, int | None]:
 
 
 def abridged(value: int, limit: int = 24) -> str:
-    """``value`` in full, or like ``1.26765…e30`` when it has over ``limit`` digits."""
+    """Return ``value`` in full, or like ``1.26765…e30`` when it has over ``limit`` digits."""
     mantissa, exponent = leading_digits(value, limit)
     return mantissa if exponent is None else f"{mantissa}…e{exponent}"

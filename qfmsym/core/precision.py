@@ -1,4 +1,4 @@
-"""The working precision, which FLINT and mpmath each keep in one setting for the whole process."""
+"""The working precision, which FLINT and mpmath each keep in one setting for the process."""
 
 import threading
 from collections.abc import Callable, Iterable, Iterator

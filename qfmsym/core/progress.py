@@ -10,8 +10,13 @@ _QUIET_SECONDS = 0.5
 
 @contextmanager
 def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
-    """A reporter that shows a bar once the work has taken a while; with no terminal, a line now and then."""
-    start, bar, next_line = time.monotonic(), None, 0.0
+    """Give a function that takes the fraction done, and shows it once the work has taken a while.
+
+    A terminal gets a bar, and any other stream a line for each tenth.
+    """
+    start = time.monotonic()
+    bar = None
+    next_line = 0.0
 
     def report(fraction: float) -> None:
         nonlocal bar, next_line
@@ -26,9 +31,8 @@ def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
             from rich.console import Console
             from rich.progress import Progress
 
-            bar = cleanup.enter_context(
-                Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-            )
+            bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+            cleanup.enter_context(bar)
             bar.add_task(description, total=1)
         bar.update(bar.task_ids[0], completed=fraction)
 

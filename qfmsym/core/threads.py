@@ -1,7 +1,7 @@
-"""Threads for whole pieces of NumPy work, and one BLAS thread for long runs of small matrix products.
+"""Threads for whole pieces of NumPy work, and one BLAS thread for many small matrix products.
 
-More BLAS threads gain nothing there. On a busy machine they wait for one another, and a product of microseconds then
-takes milliseconds.
+More BLAS threads gain nothing there. On a busy machine they wait for one another, and a product of
+microseconds then takes milliseconds.
 """
 
 import os
@@ -10,18 +10,24 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np  # noqa: F401 (its BLAS must be loaded before the controller looks for it)
 
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
+
 _MAX_THREADS = 4
 _lock = threading.Lock()
-_limits: list[Any] = []
+_limits: list[Any] = []  # an entry for each caller inside `one_thread`; the first holds the limit
 
 
-def shared(work: Callable[[Any], Any], pieces: Sequence[Any]) -> Generator[Any, None, None]:
-    """``work`` on each piece in order, shared between threads when there are enough; NumPy releases the lock."""
-    if (threads := min(os.cpu_count() or 1, _MAX_THREADS, len(pieces) // 2)) < 2:
+def shared(
+    work: Callable[[Piece], Result], pieces: Sequence[Piece]
+) -> Generator[Result, None, None]:
+    """Yield ``work`` on each piece in order. Threads share the pieces if there are enough."""
+    threads = min(os.cpu_count() or 1, _MAX_THREADS, len(pieces) // 2)
+    if threads < 2:
         yield from map(work, pieces)
         return
     with ThreadPoolExecutor(threads) as pool:
@@ -37,7 +43,10 @@ def _controller() -> Any:
 
 @contextmanager
 def one_thread(is_small: bool = True) -> Iterator[None]:
-    """The setting is the whole process's, so the last caller to leave restores it."""
+    """Limit BLAS to one thread, if the matrices are small.
+
+    The setting is the whole process's, so the last caller to leave restores it.
+    """
     if not is_small:
         yield
         return
@@ -47,5 +56,6 @@ def one_thread(is_small: bool = True) -> Iterator[None]:
         yield
     finally:
         with _lock:
-            if limit := _limits.pop():
+            limit = _limits.pop()
+            if limit:
                 limit.restore_original_limits()

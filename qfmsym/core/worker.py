@@ -1,7 +1,7 @@
-"""A process that does work of unknown length, so that it can be stopped. It is started once and used again.
+"""A process that does work of unknown length, so that the work can be stopped.
 
-It is a plain subprocess: a fork is unsafe beside a notebook's threads, and multiprocessing's other ways to start
-would run the user's script a second time.
+It is started once and used again. It is a plain subprocess: a fork is unsafe beside a notebook's
+threads, and multiprocessing's other ways to start would run the user's script a second time.
 """
 
 import faulthandler
@@ -18,49 +18,53 @@ import cloudpickle
 
 T = TypeVar("T")
 
-_idle: dict[
-    int, list["subprocess.Popen[bytes]"]
-] = {}  # by the id of their parent, as a fork must start its own
+_Process = subprocess.Popen[bytes]
+
+_idle: dict[int, list[_Process]] = {}  # by the id of their parent, as a fork must start its own
 _lock = threading.Lock()
 
 
 class Stopped(Exception):
-    """Why the work did not finish."""
+    """The work did not finish. The message says why."""
 
 
-def _started() -> "subprocess.Popen[bytes]":
-    # Its own session keeps Ctrl-C from it; the parent stops it then.
+def _started() -> _Process:
+    """Start a worker that can import whatever this process can."""
+    paths = [os.path.abspath(os.fsdecode(path)) for path in sys.path]
     return subprocess.Popen(
         [sys.executable, "-P", "-m", __name__],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env={
-            **os.environ,
-            "PYTHONPATH": os.pathsep.join(
-                os.path.abspath(path) for path in map(os.fsdecode, sys.path)
-            ),
-        },
-        start_new_session=True,
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(paths)},
+        start_new_session=True,  # this keeps Ctrl-C from it; the parent stops it then
     )
 
 
-def warm_up() -> None:
-    """Start it now, so that it loads SymPy while the caller does."""
+def _taken() -> _Process:
+    """Take an idle worker that is still alive, or start one."""
     with _lock:
-        if not (idle := _idle.setdefault(os.getpid(), [])):
+        idle = _idle.setdefault(os.getpid(), [])
+        idle[:] = [process for process in idle if process.poll() is None]
+        return idle.pop() if idle else _started()
+
+
+def warm_up() -> None:
+    """Start a worker now, so that it loads SymPy while the caller does."""
+    with _lock:
+        idle = _idle.setdefault(os.getpid(), [])
+        if not idle:
             idle.append(_started())
 
 
 def run(seconds: float | None, function: Callable[..., T], *arguments: Any) -> T:
-    """``function(*arguments)``, or `Stopped` after ``seconds``. With ``None`` it runs here, with no limit."""
+    """Return ``function(*arguments)``, or raise `Stopped` after ``seconds``.
+
+    If ``seconds`` is ``None``, the function runs in this process, with no limit.
+    """
     if seconds is None:
         return function(*arguments)
     task = cloudpickle.dumps((function, arguments))
-    with _lock:
-        idle = _idle[os.getpid()] = [
-            each for each in _idle.get(os.getpid(), []) if each.poll() is None
-        ]
-        process = idle.pop() if idle else _started()
+    process = _taken()
     assert process.stdin and process.stdout
     start = time.monotonic()
     try:
@@ -73,10 +77,9 @@ def run(seconds: float | None, function: Callable[..., T], *arguments: Any) -> T
             process.communicate()
         if not isinstance(interruption, EOFError | OSError):
             raise
-        is_late = time.monotonic() - start >= seconds
-        raise Stopped(
-            f"its budget of {seconds:g} s ran out" if is_late else "its process ended"
-        ) from None
+        if time.monotonic() - start >= seconds:
+            raise Stopped(f"its budget of {seconds:g} s ran out") from None
+        raise Stopped("its process ended") from None
     with _lock:
         _idle[os.getpid()].append(process)
     failure, result = cloudpickle.loads(answer)
@@ -85,8 +88,22 @@ def run(seconds: float | None, function: Callable[..., T], *arguments: Any) -> T
     return result
 
 
+def _answer(task: bytes) -> bytes:
+    """Do a pickled task. Return the pickled pair of its exception and its result."""
+    try:
+        function, arguments = cloudpickle.loads(task)
+        return cloudpickle.dumps((None, function(*arguments)))
+    except MemoryError:
+        return cloudpickle.dumps((Stopped("it ran out of memory"), None))
+    except Exception as failure:
+        return cloudpickle.dumps((failure, None))
+
+
 def _serve() -> None:
-    answers, nowhere = os.fdopen(os.dup(1), "wb"), os.open(os.devnull, os.O_WRONLY)
+    """Answer the tasks on standard input, until it closes."""
+    # Only answers may reach the parent, so whatever a task prints is discarded.
+    answers = os.fdopen(os.dup(1), "wb")
+    nowhere = os.open(os.devnull, os.O_WRONLY)
     os.dup2(nowhere, 1)
     import sympy  # noqa: F401
 
@@ -95,13 +112,7 @@ def _serve() -> None:
             seconds, task = cloudpickle.load(sys.stdin.buffer)
             # This watchdog needs no lock, so it also ends a computation that is stuck inside C.
             faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)
-            try:
-                function, arguments = cloudpickle.loads(task)
-                answer = cloudpickle.dumps((None, function(*arguments)))
-            except MemoryError:
-                answer = cloudpickle.dumps((Stopped("it ran out of memory"), None))
-            except Exception as failure:
-                answer = cloudpickle.dumps((failure, None))
+            answer = _answer(task)
             faulthandler.cancel_dump_traceback_later()
             cloudpickle.dump(answer, answers)
             answers.flush()

@@ -8,126 +8,164 @@ from qfmsym.printing.formulas import as_latex
 from qfmsym.printing.latex_printer import ordered_terms
 
 _WIDTH = 72  # printed characters on a line of a displayed formula
+_PIECE_WIDTH = _WIDTH - 12  # a piece leaves room for what stands before it
+_NEWLINE = "\n"  # the piece that ends a line
 _LONG_NUMBER = re.compile(r"\d{31,}")
 _TOKEN = re.compile(r"\\left(?![a-z])|\\right(?![a-z])|\\begin|\\end|\\.|[{},]|\d{31,}", re.DOTALL)
+_GROUP = r"\{([^{}]*)\}"  # braces with no others inside
+# Stretching brackets would make everything between them one box.
+_BREAKABLE = {",": ",\\allowbreak\n", r"\left": r"\bigl", r"\right": r"\bigr"}
 
 
 def flowing(formula: str, paragraph: bool = True) -> str:
-    """``formula`` as inline mathematics that TeX may break at operators and commas, and inside long numbers."""
+    """Return inline mathematics that TeX may break at operators, commas and in long numbers."""
     if len(formula) < _WIDTH and not _LONG_NUMBER.search(formula):
         return f"${formula}$"
+    text = formula if r"\begin" in formula else _with_breaks(formula)
+    return rf"{{\raggedright ${text}$\par}}" if paragraph else f"${text}$"
+
+
+def _with_breaks(formula: str) -> str:
+    """Allow line breaks in the part of a formula that is outside all braces."""
     depth = 0
 
     def breakable(match: re.Match[str]) -> str:
         nonlocal depth
         token = match.group()
-        depth += (token in ("{", r"\begin")) - (token in ("}", r"\end"))
+        if token in ("{", r"\begin"):
+            depth += 1
+        elif token in ("}", r"\end"):
+            depth -= 1
         if depth > 0:
             return token
         if token.isdigit():  # source lines stay short too, as TeX limits their length
-            return "\\allowbreak\n".join(token[i : i + 10] for i in range(0, len(token), 10))
-        # Stretching brackets would make everything between them one box.
-        return {",": ",\\allowbreak\n", r"\left": r"\bigl", r"\right": r"\bigr"}.get(token, token)
+            return "\\allowbreak\n".join(re.findall(r".{1,10}", token))
+        return _BREAKABLE.get(token, token)
 
-    text = _TOKEN.sub(breakable, formula) if r"\begin" not in formula else formula
-    return rf"{{\raggedright ${text}$\par}}" if paragraph else f"${text}$"
+    return _TOKEN.sub(breakable, formula)
 
 
 def _printed_width(formula: str) -> int:
-    """About how many characters wide ``formula`` is: a fraction takes its wider half, a script less."""
-    cases = r"\\begin\{cases\}(.*?)\\end\{cases\}"
-    formula = re.sub(
-        cases, lambda m: "xxx" + "x" * max(map(_printed_width, m[1].split("\\\\"))), formula
-    )
+    """Return about how many characters wide a formula is, by reducing it to plain letters."""
+
+    def widest_case(cases: re.Match[str]) -> str:
+        return "x" * (3 + max(map(_printed_width, cases[1].split("\\\\"))))
+
+    formula = re.sub(r"\\begin\{cases\}(.*?)\\end\{cases\}", widest_case, formula)
     formula = re.sub(r"\\(vphantom\{\\Bigg\(\}|left|right|,|!|displaystyle)| ", "", formula)
     formula = re.sub(r"\\(?!frac|binom)[A-Za-z]+", "x", formula)
     formula = re.sub(r"[+=-]", "xx", formula)
-    group = r"\{([^{}]*)\}"
     while "{" in formula:
-        shorter = re.sub(
-            rf"\\(?:frac|binom){group}{group}", lambda m: max(m[1], m[2], key=len), formula
-        )
-        shorter = re.sub(rf"[_^]{group}", lambda m: m[1][: 1 + 2 * len(m[1]) // 3], shorter)
-        if shorter == formula:
-            shorter = re.sub(rf"(?<!\\frac)(?<!\\binom)(?<!\}}){group}", r"\1", formula)
-        if shorter == formula:
-            shorter = re.sub(group, r"\1", formula).replace(r"\frac", "")
+        shorter = _without_inner_groups(formula)
         if shorter == formula:
             break
         formula = shorter
     return len(formula)
 
 
+def _without_inner_groups(formula: str) -> str:
+    """Remove some innermost braces. A fraction leaves its wider half, and a script two thirds."""
+
+    def wider_half(fraction: re.Match[str]) -> str:
+        return max(fraction[1], fraction[2], key=len)
+
+    def two_thirds(script: re.Match[str]) -> str:
+        return script[1][: 1 + 2 * len(script[1]) // 3]
+
+    shorter = re.sub(rf"\\(?:frac|binom){_GROUP}{_GROUP}", wider_half, formula)
+    shorter = re.sub(rf"[_^]{_GROUP}", two_thirds, shorter)
+    if shorter == formula:
+        shorter = re.sub(rf"(?<!\\frac)(?<!\\binom)(?<!\}}){_GROUP}", r"\1", formula)
+    if shorter == formula:
+        shorter = re.sub(_GROUP, r"\1", formula).replace(r"\frac", "")
+    return shorter
+
+
 def _pieces(expr: sympy.Basic) -> list[str]:
-    """``expr`` in pieces that each fit a line where possible. A line may break between any two."""
+    """Cut ``expr`` into pieces that each fit a line, where possible. Lines break between pieces."""
     whole = as_latex(expr)
-    if _printed_width(whole) <= _WIDTH - 12:
+    if _printed_width(whole) <= _PIECE_WIDTH:
         return [whole]
     if isinstance(expr, sympy.Eq):
         return [*_pieces(expr.lhs), *_after("= ", _pieces(expr.rhs))]
     if isinstance(expr, sympy.Piecewise):
-        return [
-            piece
-            for value, case in expr.args
-            for piece in (*_pieces(value), _condition(case), _NEWLINE)
-        ]
+        return _pieces_of_cases(expr)
     if expr.is_Add:
-        signed = [(term.could_extract_minus_sign(), term) for term in ordered_terms(expr)]
-        return [
-            piece
-            for i, (minus, term) in enumerate(signed)
-            for piece in _after(
-                "- " if minus else "+ " * (i > 0), _pieces(-term if minus else term)
-            )
-        ]
+        return _pieces_of_terms(expr)
     if expr.is_Mul:
-        factors = expr.as_ordered_factors()
-        short = [f for f in factors if _printed_width(as_latex(f)) <= _WIDTH // 4]
-        if (
-            1 < len(short) < len(factors)
-            and _printed_width(as_latex(sympy.Mul(*short))) <= _WIDTH - 12
-        ):
-            factors = [sympy.Mul(*short), *(f for f in factors if f not in short)]
-        return [
-            piece
-            for i, f in enumerate(factors)
-            for piece in _after(r"\cdot " * (i > 0), _enclosed(f, f.is_Add))
-        ]
+        return _pieces_of_factors(expr)
     if expr.is_Pow:
         return _before(_enclosed(expr.base), f"^{{{as_latex(expr.exp)}}}")
     if isinstance(expr, sympy.exp):
         return _after(r"\exp", _enclosed(expr.exp))
     if isinstance(expr, sympy.Sum | sympy.Integral | sympy.Product):
-        marker = sympy.Symbol("MARKER")
-        constant, body = sympy.S.One, expr.function
-        if isinstance(expr, sympy.Integral):
-            constant, body = body.as_independent(*body.free_symbols, as_Add=False)
-        opening, closing = as_latex(expr.func(marker, *expr.limits)).split("MARKER")
-        opening = opening if constant == 1 else f"{as_latex(constant)} {opening}"
-        return _after(opening, _before(_enclosed(body, body.is_Add), closing))
-    return re.findall(r".{1,50}", whole) if expr.is_Integer else [whole]
+        return _pieces_of_operator(expr)
+    if expr.is_Integer:
+        return re.findall(r".{1,50}", whole)
+    return [whole]
 
 
-_NEWLINE = "\n"
+def _pieces_of_cases(expr: sympy.Piecewise) -> list[str]:
+    pieces = []
+    for value, case in expr.args:
+        if case == sympy.true:
+            condition = r"\qquad\text{otherwise}"
+        else:
+            condition = rf"\qquad\text{{for }} {as_latex(case)};\vphantom{{\Bigg(}}"
+        pieces += [*_pieces(value), condition, _NEWLINE]
+    return pieces
 
 
-def _condition(case: sympy.Basic) -> str:
-    return (
-        r"\qquad\text{otherwise}"
-        if case == sympy.true
-        else rf"\qquad\text{{for }} {as_latex(case)};\vphantom{{\Bigg(}}"
-    )
+def _pieces_of_terms(expr: sympy.Add) -> list[str]:
+    pieces: list[str] = []
+    for term in ordered_terms(expr):
+        if term.could_extract_minus_sign():
+            pieces += _after("- ", _pieces(-term))
+        else:
+            pieces += _after("+ " if pieces else "", _pieces(term))
+    return pieces
+
+
+def _pieces_of_factors(expr: sympy.Mul) -> list[str]:
+    """Cut a product. Its short factors come first as one, if they fit a line together."""
+    factors = expr.as_ordered_factors()
+    short = [factor for factor in factors if _printed_width(as_latex(factor)) <= _WIDTH // 4]
+    if 1 < len(short) < len(factors):
+        prefactor = sympy.Mul(*short)
+        if _printed_width(as_latex(prefactor)) <= _PIECE_WIDTH:
+            long = [factor for factor in factors if factor not in short]
+            factors = [prefactor, *long]
+    pieces: list[str] = []
+    for factor in factors:
+        pieces += _after(r"\cdot " if pieces else "", _enclosed(factor, factor.is_Add))
+    return pieces
+
+
+def _pieces_of_operator(expr: sympy.Sum | sympy.Integral | sympy.Product) -> list[str]:
+    """Cut the body of a Σ, ∫ or Π, and put the sign with its limits around the pieces."""
+    constant = sympy.S.One
+    body = expr.function
+    if isinstance(expr, sympy.Integral):
+        constant, body = body.as_independent(*body.free_symbols, as_Add=False)
+    frame = expr.func(sympy.Symbol("MARKER"), *expr.limits)
+    opening, closing = as_latex(frame).split("MARKER")
+    if constant != 1:
+        opening = f"{as_latex(constant)} {opening}"
+    return _after(opening, _before(_enclosed(body, body.is_Add), closing))
 
 
 def _after(prefix: str, pieces: list[str]) -> list[str]:
+    """Return the pieces after a prefix, which joins the first of them."""
     return [prefix + pieces[0], *pieces[1:]]
 
 
 def _before(pieces: list[str], suffix: str) -> list[str]:
+    """Return the pieces before a suffix, which joins the last of them."""
     return [*pieces[:-1], pieces[-1] + suffix]
 
 
 def _enclosed(expr: sympy.Basic, brackets: bool = True) -> list[str]:
+    """Return the pieces of ``expr`` in brackets, if those are asked for or it has several cases."""
     pieces = _pieces(expr)
     if brackets or (isinstance(expr, sympy.Piecewise) and len(pieces) > 1):
         return _after(r"\Bigl(", _before(pieces, r"\Bigr)"))
@@ -135,7 +173,7 @@ def _enclosed(expr: sympy.Basic, brackets: bool = True) -> list[str]:
 
 
 def broken(expr: sympy.Basic, lead: str = "") -> list[str]:
-    """The lines of ``lead`` followed by ``expr``."""
+    """Return the lines of ``lead`` followed by ``expr``."""
     lines = [lead]
     for piece in _pieces(expr):
         if piece == _NEWLINE:
@@ -148,7 +186,7 @@ def broken(expr: sympy.Basic, lead: str = "") -> list[str]:
 
 
 def display(expr: sympy.Basic, lead: str = "") -> str:
-    """``lead`` followed by ``expr`` as displayed mathematics, on as many lines as it needs."""
+    """Return ``lead`` followed by ``expr`` as displayed LaTeX, on as many lines as it needs."""
     lines = broken(expr, lead)
     if len(lines) == 1:
         return f"\\[\n{lines[0]}\n\\]"
@@ -156,5 +194,5 @@ def display(expr: sympy.Basic, lead: str = "") -> str:
 
 
 def markdown_display(expr: sympy.Basic) -> str:
-    """The same for a Markdown cell."""
+    """Return ``expr`` as displayed mathematics for Markdown, on as many lines as it needs."""
     return "$$\\begin{aligned} & " + r" \\ & \quad {} ".join(broken(expr)) + " \\end{aligned}$$"

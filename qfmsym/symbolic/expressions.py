@@ -1,15 +1,14 @@
 """A user's value as a SymPy expression."""
 
-from typing import Any
-
 import sympy
 
 from qfmsym.core.errors import QfmsymError, shown
 
 
 def read_expression(
-    value: Any, name: str, kinds: str = "a number or a scalar SymPy expression"
+    value: object, name: str, kinds: str = "a number or a scalar SymPy expression"
 ) -> sympy.Expr:
+    """Return ``value`` as a scalar expression, or refuse it. Text is never parsed."""
     try:
         expr = sympy.sympify(value, strict=True)
     except sympy.SympifyError:

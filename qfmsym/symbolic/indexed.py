@@ -9,6 +9,7 @@ import sympy
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
+from qfmsym.printing.latex_printer import raised
 from qfmsym.symbolic.evaluable import Evaluable
 from qfmsym.symbolic.named import FiniteSum
 
@@ -16,7 +17,10 @@ _MARKS = ("family", "index")
 
 
 def family(name: str, **facts: bool) -> sympy.Symbol:
-    """The label of a family whose entries have these assumptions. The mark keeps it apart from any other symbol."""
+    """Return the label of a family whose entries have these assumptions.
+
+    The mark ``family`` keeps it apart from any other symbol of that name.
+    """
     return sympy.Symbol(name, family=True, **facts)
 
 
@@ -51,7 +55,7 @@ def fits(number: sympy.Expr, symbol: sympy.Symbol) -> bool:
 
 
 class Entry(Evaluable, sympy.Function):
-    """The entry of a family at some indices. The family's label comes first, and is no free symbol."""
+    """The entry of a family at some indices. Its first argument, the label, is no free symbol."""
 
     @property
     def label(self) -> sympy.Symbol:
@@ -81,15 +85,21 @@ class Entry(Evaluable, sympy.Function):
         return entry_at(*indices)
 
     def _sympystr(self, printer: StrPrinter) -> str:
-        return f"{self.label}[{', '.join(map(printer._print, self.args[1:]))}]".removesuffix("[]")
+        indices = ", ".join(map(printer._print, self.args[1:]))
+        return f"{self.label}[{indices}]" if indices else str(self.label)
 
     def _latex(self, printer: LatexPrinter, exp: str | None = None) -> str:
-        label, *indices = map(printer._print, self.args)
-        return f"{{{label}}}_{{{', '.join(indices)}}}" + (f"^{{{exp}}}" if exp else "")
+        return raised(_subscripted(self, printer), exp)
+
+
+def _subscripted(function: sympy.Function, printer: LatexPrinter) -> str:
+    """Return LaTeX for the first argument of a function, with the others as its indices."""
+    base, *indices = map(printer._print, function.args)
+    return f"{{{base}}}_{{{', '.join(indices)}}}"
 
 
 def labels(expr: sympy.Basic) -> set[sympy.Symbol]:
-    """Those of the families that no set binds."""
+    """Return the labels of the families in ``expr`` that no `Collection` binds."""
     bound = {label for values in expr.atoms(Collection) for label, _ in values.args[2]}
     return {entry.label for entry in expr.atoms(Entry)} - bound
 
@@ -103,26 +113,25 @@ class Listed(sympy.Function):
     def eval(cls, table: sympy.Tuple, *indices: sympy.Expr) -> sympy.Expr | None:
         if not indices:
             return table
-        if indices[0].is_Integer:
-            return (
-                cls(table[indices[0] - 1], *indices[1:])
-                if 1 <= indices[0] <= len(table)
-                else sympy.nan
-            )
-        return None
+        first, *others = indices
+        if not first.is_Integer:
+            return None
+        if 1 <= first <= len(table):
+            return cls(table[first - 1], *others)
+        return sympy.nan
 
     def _eval_is_integer(self) -> bool | None:
         return all(value.is_integer for value in sympy.flatten(self.args[0])) or None
 
     def _latex(self, printer: LatexPrinter, exp: str | None = None) -> str:
-        table, *indices = map(printer._print, self.args)
-        return f"{{{table}}}_{{{', '.join(indices)}}}" + (f"^{{{exp}}}" if exp else "")
+        return raised(_subscripted(self, printer), exp)
 
 
 class Collection(sympy.Set):
-    """The multiset of ``element`` as each (index, low, high) of ``limits`` runs through its range.
+    """The multiset of the values of ``element``, as its indices run through their ranges.
 
-    For each (label, values) of ``choices``, every entry of that family takes every one of the values too.
+    Each of the ``limits`` is (index, low, high). Each of the ``choices`` is (label, values), and
+    lets every entry of that family take every one of the values.
     """
 
     def __new__(
@@ -133,73 +142,84 @@ class Collection(sympy.Set):
         )
 
     @classmethod
-    def of(cls, values: Sequence[Any]) -> "Collection":
+    def of(cls, values: Sequence[sympy.Expr | int]) -> "Collection":
+        """Return the multiset of these values."""
         index = sympy.Dummy("j", integer=True)
         return cls(Listed(sympy.Tuple(*values), index), [(index, 1, len(values))])
 
     @classmethod
-    def between(cls, low: Any, high: Any) -> "Collection":
+    def between(cls, low: sympy.Expr | int, high: sympy.Expr | int) -> "Collection":
+        """Return the set of the whole numbers from ``low`` to ``high``."""
         index = sympy.Dummy("j", integer=True)
         return cls(index, [(index, low, high)])
 
     @property
     def free_symbols(self) -> set[sympy.Symbol]:
         element, limits, choices = self.args
-        used = sympy.Tuple(element, limits, *(values for _, values in choices)).free_symbols
-        return set(used) - {limit[0] for limit in limits}
+        chosen = [values for _, values in choices]
+        used = sympy.Tuple(element, limits, *chosen).free_symbols
+        return set(used) - {index for index, _, _ in limits}
 
     def renewed(self) -> "Collection":
-        """With indices of its own, so that it can be combined with itself."""
-        return self.xreplace({limit[0]: sympy.Dummy("j", integer=True) for limit in self.args[1]})
+        """Return it with indices of its own, so that it can be combined with itself."""
+        _, limits, _ = self.args
+        return self.xreplace({index: sympy.Dummy("j", integer=True) for index, _, _ in limits})
 
     def _contains(self, other: sympy.Expr) -> None:
         return None
 
-    def _conditions(self, show: Callable[[Any], str], at_most: str, within: str) -> str:
-        ranges = (at_most.join(map(show, (low, index, high))) for index, low, high in self.args[1])
-        return ", ".join([*ranges, *(within.join(map(show, choice)) for choice in self.args[2])])
+    def _inside_braces(
+        self, show: Callable[[sympy.Basic], str], bar: str, at_most: str, within: str
+    ) -> str:
+        """Print the members if they are listed, and otherwise the element with its conditions."""
+        element, limits, choices = self.args
+        if isinstance(element, Listed) and len(element.args) == 2:
+            return ", ".join(map(show, element.args[0]))
+        conditions = [at_most.join(map(show, (low, index, high))) for index, low, high in limits]
+        conditions += [within.join(map(show, choice)) for choice in choices]
+        return show(element) + bar + ", ".join(conditions)
 
     def _sympystr(self, printer: StrPrinter) -> str:
-        if isinstance(self.args[0], Listed) and len(self.args[0].args) == 2:
-            return f"{{{', '.join(map(printer._print, self.args[0].args[0]))}}}"
-        return f"{{{printer._print(self.args[0])} | {self._conditions(printer._print, ' <= ', ' in ')}}}"
+        inside = self._inside_braces(printer._print, " | ", " <= ", " in ")
+        return f"{{{inside}}}"
 
     def _latex(self, printer: LatexPrinter) -> str:
-        if isinstance(self.args[0], Listed) and len(self.args[0].args) == 2:
-            return rf"\left\{{{', '.join(map(printer._print, self.args[0].args[0]))}\right\}}"
-        conditions = self._conditions(printer._print, r" \le ", r" \in ")
-        return rf"\left\{{{printer._print(self.args[0])} \;\middle|\; {conditions}\right\}}"
+        inside = self._inside_braces(printer._print, r" \;\middle|\; ", r" \le ", r" \in ")
+        return rf"\left\{{{inside}\right\}}"
 
 
 def combined(operation: Callable[..., sympy.Expr], *operands: sympy.Basic) -> sympy.Basic:
-    """``operation`` on numbers or, element by element, on multisets: S − S has every difference."""
+    """Apply an operation to numbers, or to every choice from multisets: S − S has all gaps of S."""
     if not any(isinstance(operand, Collection) for operand in operands):
         return operation(*operands)
-    parts = [
-        (each.renewed() if isinstance(each, Collection) else Collection(each)).args
-        for each in operands
+    multisets = [
+        each.renewed() if isinstance(each, Collection) else Collection(each) for each in operands
     ]
-    elements, limits, choices = zip(*parts)
+    elements, limits, choices = zip(*(multiset.args for multiset in multisets))
     return Collection(operation(*elements), itertools.chain(*limits), itertools.chain(*choices))
 
 
-def summed(term: sympy.Expr, *limits: Sequence[Any]) -> sympy.Expr:
-    """A sum as papers mean it, which is empty when its range runs backwards. The first limit is the innermost."""
+def summed(term: sympy.Expr, *limits: Sequence[sympy.Expr | int]) -> sympy.Expr:
+    """Return a sum as papers mean it, which is empty when its range runs backwards.
+
+    The first limit is the innermost.
+    """
     for index, low, high in limits:
-        term = (sympy.Sum if sympy.S(high - low + 1).is_extended_nonnegative else FiniteSum)(
-            term, (index, low, high)
-        )
+        runs_forwards = sympy.S(high - low + 1).is_extended_nonnegative
+        kind = sympy.Sum if runs_forwards else FiniteSum
+        term = kind(term, (index, low, high))
     return term
 
 
 class BigO(sympy.Function):
-    """O(size) as a variable tends to a point. A last argument numbers it, so that two alike never cancel.
+    """O(size), as a variable tends to a point.
 
-    Unlike SymPy's ``Order``, it absorbs no other term.
+    Its last argument numbers it, so that two alike never cancel. Unlike SymPy's ``Order``, it
+    absorbs no other term.
     """
 
     def _sympystr(self, printer: StrPrinter) -> str:
         return f"O({printer._print(self.args[0])})"
 
     def _latex(self, printer: LatexPrinter, exp: str | None = None) -> str:
-        return rf"O\left({printer._print(self.args[0])}\right)" + (f"^{{{exp}}}" if exp else "")
+        return raised(rf"O\left({printer._print(self.args[0])}\right)", exp)

@@ -7,6 +7,7 @@ factors in the same way. One whose bounds may not be whole is left as it is.
 
 from collections.abc import Callable, Set
 from functools import cache
+from typing import NamedTuple
 
 import sympy
 
@@ -46,17 +47,17 @@ def written_out(expr: sympy.Expr) -> sympy.Expr:
 
     def terms(node: sympy.Expr) -> sympy.Expr:
         index, low, high = node.limits[-1]
-        values = (written_out(inner_of(node).subs(index, low + k)) for k in range(high - low + 1))
-        return (sympy.Add if isinstance(node, sympy.Sum) else sympy.Mul)(*values)
+        inner = inner_of(node)
+        values = [written_out(inner.subs(index, low + k)) for k in range(high - low + 1)]
+        return sympy.Add(*values) if isinstance(node, sympy.Sum) else sympy.Mul(*values)
 
     return expr.replace(is_short, terms)
 
 
 def counting_symbols(expr: sympy.Basic) -> set[sympy.Symbol]:
     """Return the free symbols in the bounds of its sums and products, outside any rounding."""
-    ends = sympy.Tuple(
-        *(limit[1:] for term in expr.atoms(sympy.Sum, sympy.Product) for limit in term.limits)
-    )
+    nodes = expr.atoms(sympy.Sum, sympy.Product)
+    ends = sympy.Tuple(*(limit[1:] for node in nodes for limit in node.limits))
     unrounded = ends.xreplace(dict.fromkeys(ends.atoms(sympy.floor, sympy.ceiling), 1))
     return set(unrounded.free_symbols & expr.free_symbols)
 
@@ -82,6 +83,7 @@ def whole_counts(
 
 @cache
 def _standard_variable(height: int, *facts: str) -> sympy.Dummy:
+    """Return the one variable of this height and these facts, so that equal sums look equal."""
     return sympy.Dummy(f"k{height}", **dict.fromkeys(facts, True))
 
 
@@ -92,7 +94,6 @@ def _height(term: sympy.Expr) -> int:
 
 def _facts_between(node: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> list[str]:
     """Return what holds for every value of the variable of ``node``."""
-    signs = ("positive", "nonnegative")
     if isinstance(node, sympy.Integral):
         facts = ["real"] if low.is_extended_real and high.is_extended_real else []
         ends = [low, high]
@@ -100,16 +101,18 @@ def _facts_between(node: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> list[
         facts = ["integer"] if low.is_integer or low.is_infinite else []
         runs_forwards = isinstance(node, FiniteSum) or (high - low + 1).is_extended_nonnegative
         ends = [low] if runs_forwards else [low, high + 1]
-    return facts + [
-        sign for sign in signs if all(getattr(end, f"is_extended_{sign}") for end in ends)
-    ]
+    if all(end.is_extended_positive for end in ends):
+        facts.append("positive")
+    if all(end.is_extended_nonnegative for end in ends):
+        facts.append("nonnegative")
+    return facts
 
 
 def with_own_variables(expr: sympy.Expr) -> sympy.Expr:
     """Give each sum, product and integral a variable of its own, with the assumptions of its range.
 
-    The symbol that a user chose may also be free elsewhere, or be declared positive and run through 0.
-    A `FiniteSum` that cannot run backwards becomes a plain sum.
+    The symbol that a user chose may also be free elsewhere, or be declared positive and run
+    through 0. A `FiniteSum` that cannot run backwards becomes a plain sum.
     """
     if not expr.has(*_BINDERS):
         return expr
@@ -121,20 +124,27 @@ def with_own_variables(expr: sympy.Expr) -> sympy.Expr:
     low, high = map(with_own_variables, ends)
     term = inner_of(expr)
     own = _standard_variable(_height(term), *_facts_between(expr, low, high))
-    kind = (
-        sympy.Sum if isinstance(expr, FiniteSum) and (high - low + 1).is_nonnegative else expr.func
-    )
+    kind = expr.func
+    if isinstance(expr, FiniteSum) and (high - low + 1).is_nonnegative:
+        kind = sympy.Sum
     # The inner variables are renamed while this one is unlike any of them.
     unlike = sympy.Dummy(**own.assumptions0)
     term = with_own_variables(term.subs(variable, unlike))
     return kind(term.xreplace({unlike: own}), (own, low, high))
 
 
-def _kept(
-    kind: type, term: sympy.Expr, k: sympy.Symbol, low: sympy.Expr, high: sympy.Expr
-) -> sympy.Expr:
+class _Range(NamedTuple):
+    """The index of a sum or product, with its first and its last value."""
+
+    index: sympy.Symbol
+    low: sympy.Expr
+    high: sympy.Expr
+
+
+def _kept(kind: type, term: sympy.Expr, over: _Range) -> sympy.Expr:
+    """Return a sum or product that has no closed form here, over an index with a standard name."""
     index = _standard_variable(_height(term), "integer", "finite")
-    return kind(term.xreplace({k: index}), (index, low, high))
+    return kind(term.xreplace({over.index: index}), (index, over.low, over.high))
 
 
 def _antidifference(
@@ -153,6 +163,7 @@ def _antidifference(
     ratio = geometric.subs(k, 1)
     if not may_divide(ratio - 1):
         return None
+    # The antidifference of q^k is q^k/(q − 1), and each q·d/dq brings down a factor k.
     q = sympy.Dummy()
     factor = 1 / (q - 1)
     for _ in range(degree):
@@ -160,75 +171,66 @@ def _antidifference(
     return factor.xreplace({q: ratio}) * geometric
 
 
-def _sum(
-    kind: type,
-    term: sympy.Expr,
-    k: sympy.Symbol,
-    low: sympy.Expr,
-    high: sympy.Expr,
-    may_divide: MayDivide,
-) -> sympy.Expr:
-    if term.has(abs(k)) and not k.is_nonnegative and low == -high and high.is_nonnegative:
+def _sum(kind: type, term: sympy.Expr, over: _Range, may_divide: MayDivide) -> sympy.Expr:
+    """Take a sum apart by linearity, and give each part its closed form if it has one."""
+    k, low, high = over
+    is_symmetric = low == -high and high.is_nonnegative
+    if term.has(abs(k)) and not k.is_nonnegative and is_symmetric:
         j = sympy.Dummy(integer=True, positive=True)
         folded = term.subs(k, j) + term.subs(k, -j)
-        return term.subs(k, 0) + _sum(kind, folded, j, sympy.S.One, high, may_divide)
+        return term.subs(k, 0) + _sum(kind, folded, _Range(j, sympy.S.One, high), may_divide)
     try:
         parts = NormalForm(term).separated(k)
     except OutOfReach:
-        return _kept(kind, term, k, low, high)
+        return _kept(kind, term, over)
     total = []
     for coefficient, powers in parts:
         monomial = sympy.Mul(*(generator**power for generator, power in powers.items()))
-        if kind is sympy.Sum and (closed := _antidifference(monomial, k, may_divide)) is not None:
-            total.append(coefficient * (closed.subs(k, high + 1) - closed.subs(k, low)))
+        closed = _antidifference(monomial, k, may_divide) if kind is sympy.Sum else None
+        if closed is None:
+            total.append(coefficient * _kept(kind, monomial, over))
         else:
-            total.append(coefficient * _kept(kind, monomial, k, low, high))
+            total.append(coefficient * (closed.subs(k, high + 1) - closed.subs(k, low)))
     return sympy.Add(*total)
 
 
 def _product(
-    factor: sympy.Expr,
-    k: sympy.Symbol,
-    low: sympy.Expr,
-    high: sympy.Expr,
-    may_divide: MayDivide,
-    split: bool = True,
+    factor: sympy.Expr, over: _Range, may_divide: MayDivide, split: bool = True
 ) -> sympy.Expr:
+    """Take a product apart into its factors. With ``split``, polynomials are factored too."""
+    k, low, high = over
     base, exponent = factor.as_base_exp()
     if not factor.has(k):
         return factor ** (high - low + 1)
     if factor.is_Mul:
-        return sympy.Mul(*(_product(part, k, low, high, may_divide, split) for part in factor.args))
+        return sympy.Mul(*(_product(part, over, may_divide, split) for part in factor.args))
     if not base.has(k):
-        return base ** _sum(sympy.Sum, exponent, k, low, high, may_divide)
+        return base ** _sum(sympy.Sum, exponent, over, may_divide)
     if exponent != 1 and exponent.is_integer and not exponent.has(k):
-        return _product(base, k, low, high, may_divide, split) ** exponent
+        return _product(base, over, may_divide, split) ** exponent
     # cos(x) telescopes if its angle doubles at each step, and 1 + x if x is squared.
     partial = sympy.sin(factor.args[0]) / 2**k if isinstance(factor, sympy.cos) else 2 - factor
     if is_zero(partial.subs(k, k + 1) - factor * partial) and may_divide(partial.subs(k, low)):
         return partial.subs(k, high + 1) / partial.subs(k, low)
-    if split:
-        try:
-            parts = list(NormalForm(factor).factors())
-        except OutOfReach:
-            return _kept(sympy.Product, factor, k, low, high)
-        return sympy.Mul(
-            *(_product(part, k, low, high, may_divide, False) ** n for part, n in parts)
-        )
-    return _kept(sympy.Product, factor, k, low, high)
+    if not split:
+        return _kept(sympy.Product, factor, over)
+    try:
+        parts = list(NormalForm(factor).factors())
+    except OutOfReach:
+        return _kept(sympy.Product, factor, over)
+    powers = [_product(part, over, may_divide, split=False) ** power for part, power in parts]
+    return sympy.Mul(*powers)
 
 
 def _below_diagonal(node: sympy.Sum) -> sympy.Expr | None:
     """Write a symmetric term, summed over j < k, as half of the square without its diagonal."""
     k, low, high = node.limits[-1]
     inner = inner_of(node)
-    if (
-        isinstance(node, FiniteSum)
-        or type(inner) is not sympy.Sum
-        or inner.limits[-1][1:] != (low, k - 1)
-    ):
+    if isinstance(node, FiniteSum) or type(inner) is not sympy.Sum:
         return None
-    j = inner.limits[-1][0]
+    j, inner_low, inner_high = inner.limits[-1]
+    if (inner_low, inner_high) != (low, k - 1):
+        return None
     term = inner_of(inner)
     # Both run through the whole range, so neither may keep an assumption of its own.
     a, b = sympy.symbols("a b", cls=sympy.Dummy, integer=True)
@@ -244,7 +246,8 @@ def reduced_sums(expr: sympy.Expr, may_divide: MayDivide) -> sympy.Expr:
     """Take the finite sums and products of ``expr`` apart.
 
     >>> k, n = sympy.symbols("k n", integer=True)
-    >>> is_zero(reduced_sums(sympy.Sum(3**k, (k, 0, n - 1)), lambda divisor: divisor != 0) - (3**n - 1) / 2)
+    >>> closed = reduced_sums(sympy.Sum(3**k, (k, 0, n - 1)), lambda divisor: divisor != 0)
+    >>> is_zero(closed - (3**n - 1) / 2)
     True
     """
     if not expr.has(sympy.Sum, sympy.Product):
@@ -253,10 +256,11 @@ def reduced_sums(expr: sympy.Expr, may_divide: MayDivide) -> sympy.Expr:
         return expr.func(*(reduced_sums(part, may_divide) for part in expr.args))
     if not has_whole_bounds(expr):
         return expr
-    k, low, high = expr.limits[-1]
-    if isinstance(expr, sympy.Sum) and (square := _below_diagonal(expr)) is not None:
+    square = _below_diagonal(expr) if isinstance(expr, sympy.Sum) else None
+    if square is not None:
         return reduced_sums(square, may_divide)
     term = reduced_sums(inner_of(expr), may_divide)
+    over = _Range(*expr.limits[-1])
     if isinstance(expr, sympy.Product):
-        return _product(term, k, low, high, may_divide)
-    return _sum(expr.func, term, k, low, high, may_divide)
+        return _product(term, over, may_divide)
+    return _sum(expr.func, term, over, may_divide)
