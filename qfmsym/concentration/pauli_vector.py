@@ -16,7 +16,7 @@ from qfmsym.circuits.circuit import Circuit
 from qfmsym.circuits.model.arrays import applied, spread
 from qfmsym.circuits.model.constants import Constant
 from qfmsym.circuits.model.operations import InitialState
-from qfmsym.circuits.statevector.program import Permutation
+from qfmsym.circuits.statevector.instructions import Permutation
 from qfmsym.concentration.channels import Channel, Part
 from qfmsym.paulis.matrices import string_matrices
 

@@ -1,14 +1,17 @@
 """The numbers of a circuit modulo a random prime, with a random value for each independent phase.
 
-The prime has the roots of unity that multiples of π and square roots need, so the map keeps every sum and product. The
-phases of weights, and of algebraic angles with no rational relation, are independent by Lindemann–Weierstrass. Any
-other number gets a random value too. That keeps every zero a zero, but a sum that is not zero then proves nothing.
+The prime has the roots of unity that multiples of π and square roots need, so the map keeps every
+sum and product. The phases of weights, and of algebraic angles with no rational relation, are
+independent by Lindemann–Weierstrass. Any other number gets a random value too. That keeps every
+zero a zero, but a sum that is not zero then proves nothing.
 """
 
 import math
 import random
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from itertools import product
+from typing import TypeAlias
 
 import flint
 import numpy as np
@@ -18,159 +21,193 @@ from qfmsym.circuits.model.frequencies import common_unit, split_angle
 from qfmsym.encoding.lattice import span
 from qfmsym.encoding.numbers.floats import Inexact
 
-_MAX_ORDER = 1 << 18
+_MAX_ORDER = 1 << 18  # of a root of unity
 _MAX_RELATED = 24  # constants among which relations are sought
+_MAX_SUMMED = 1 << 20  # products of 16-bit numbers whose sum a float holds exactly
+
+_Shares: TypeAlias = dict[sympy.Expr, sympy.Rational]
+"""An angle, as the rational multiple that it has of each of some terms."""
 
 
 class Unknown(Exception):
     """A number that is not a sum of roots of unity."""
 
 
-def _radicands(constants: Iterable[sympy.Expr]) -> set[int]:
-    powers = (power for constant in constants for power in constant.atoms(sympy.Pow))
-    bases = {
-        int(p.base)
-        for p in powers
-        if p.exp == sympy.S.Half and p.base.is_Integer and 0 < p.base < _MAX_ORDER
-    }
-    return {prime for base in bases for prime in sympy.primefactors(base)}
+def _is_small_square_root(value: sympy.Expr) -> bool:
+    base, exponent = value.as_base_exp()
+    return bool(exponent == sympy.S.Half and base.is_Integer and 0 < base < _MAX_ORDER)
+
+
+def _primes_under_roots(constants: Iterable[sympy.Expr]) -> set[int]:
+    """Find the primes whose square roots the ``constants`` need."""
+    powers = {power for constant in constants for power in constant.atoms(sympy.Pow)}
+    primes = set()
+    for power in filter(_is_small_square_root, powers):
+        primes.update(sympy.primefactors(int(power.base)))
+    return primes
 
 
 def _is_plain(term: sympy.Expr) -> bool:
+    """Tell whether only a rational relation could tie this term's phase to those of others."""
     return bool(term.free_symbols or term.is_algebraic or isinstance(term, Inexact))
 
 
-def _independent(
-    angles: Iterable[sympy.Expr],
-) -> dict[sympy.Expr, dict[sympy.Expr, sympy.Rational]]:
-    """Each angle over terms with no rational relation."""
-    parts = {angle: split_angle(angle) for angle in angles}
-    terms = sorted(
-        {
-            term
-            for part in parts.values()
-            for term in part
-            if not term.is_Symbol and _is_plain(term)
-        },
-        key=sympy.default_sort_key,
-    )
-    if len(terms) > _MAX_RELATED:
-        terms = [term for term in terms if not term.has(Inexact)]
-    if set(terms) - {1}:
-        relations = span([[(0,), (sympy.pi,), *zip(terms)]], 1)[0].relations
-        changed = {term: new for term in terms if (new := relations.rewrite(term)) != term}
-        for angle, part in parts.items():
-            if changed.keys() & part.keys():
-                parts[angle] = split_angle(
-                    sympy.Add(*(share * changed.get(t, t) for t, share in part.items())).expand()
-                )
-    return parts
+def _rewritings(terms: Iterable[sympy.Expr]) -> dict[sympy.Expr, sympy.Expr]:
+    """Express each term that is a rational combination of others, or of π, by those."""
+    related = [term for term in terms if not term.is_Symbol and _is_plain(term)]
+    related.sort(key=sympy.default_sort_key)
+    if len(related) > _MAX_RELATED:
+        related = [term for term in related if not term.has(Inexact)]
+    if set(related) <= {1}:
+        return {}
+    points = [(0,), (sympy.pi,), *((term,) for term in related)]
+    lattice, _ = span([points], 1)
+    rewritten = {term: lattice.relations.rewrite(term) for term in related}
+    return {term: new for term, new in rewritten.items() if new != term}
+
+
+def _over_independent_terms(angles: Iterable[sympy.Expr]) -> dict[sympy.Expr, _Shares]:
+    """Split each angle into terms that have no rational relation."""
+    shares_of = {angle: split_angle(angle) for angle in angles}
+    rewritings = _rewritings({term for shares in shares_of.values() for term in shares})
+    for angle, shares in shares_of.items():
+        if rewritings.keys() & shares.keys():
+            summands = [share * rewritings.get(term, term) for term, share in shares.items()]
+            shares_of[angle] = split_angle(sympy.Add(*summands).expand())
+    return shares_of
+
+
+def _units(shares_of: Mapping[sympy.Expr, _Shares]) -> _Shares:
+    """Find for each term the largest rational of which all its shares are whole multiples."""
+    all_shares = defaultdict(set)
+    for shares in shares_of.values():
+        for term, share in shares.items():
+            all_shares[term].add(share)
+    return {term: common_unit(shares) for term, shares in all_shares.items()}
+
+
+def _common_order(wanted: Iterable[int]) -> int:
+    """Return a multiple of 8, and of as many ``wanted`` orders as the limit allows."""
+    order = 8
+    for each in wanted:
+        if math.lcm(order, each) <= _MAX_ORDER:
+            order = math.lcm(order, each)
+    return order
 
 
 class Field:
-    """``is_faithful`` stays true while a residue that is not zero proves a number not zero."""
+    """The integers modulo a ``prime`` that suits some angles and constants.
+
+    ``is_faithful`` stays true while a residue that is not zero proves a number not zero.
+    """
 
     def __init__(
         self, angles: Iterable[sympy.Expr], constants: Iterable[sympy.Expr], seed: int
     ) -> None:
-        self._random, self._parts = random.Random(seed), _independent(angles)
-        shares = defaultdict(set)
-        for term, share in (item for part in self._parts.values() for item in part.items()):
-            shares[term].add(share)
-        self._units = {term: common_unit(own) for term, own in shares.items()}
-        self._order = 8
-        turns = 2 * self._units.get(sympy.pi, sympy.S.One).q
-        for needed in (turns, *sorted(_radicands(constants))):
-            self._order = (
-                larger if (larger := math.lcm(self._order, needed)) <= _MAX_ORDER else self._order
-            )
-        candidates = iter(
-            lambda: (
-                self._random.randrange(2**30 // self._order, 2**31 // self._order) * self._order + 1
-            ),
-            0,
-        )
-        self.prime: int = next(filter(sympy.isprime, candidates))
-        self._root = pow(
-            sympy.primitive_root(self.prime), (self.prime - 1) // self._order, self.prime
-        )
-        self._phases = {term: self.random() for term in sorted(shares, key=sympy.default_sort_key)}
-        if self._order % turns == 0 and sympy.pi in shares:
-            self._phases[sympy.pi] = self._turned(self._units[sympy.pi] / 2)
-        plain = (_is_plain(t) or (t is sympy.pi and self._order % turns == 0) for t in shares)
-        self.is_faithful = all(plain)
+        self._random = random.Random(seed)
+        self._shares_of = _over_independent_terms(angles)
+        self._units = _units(self._shares_of)
+
+        order_for_pi = 2 * self._units.get(sympy.pi, sympy.S.One).q
+        self._order = _common_order([order_for_pi, *sorted(_primes_under_roots(constants))])
+        self.prime = self._random_prime()
+        generator = sympy.primitive_root(self.prime)
+        self._root_of_unity = pow(generator, (self.prime - 1) // self._order, self.prime)
+
+        terms = sorted(self._units, key=sympy.default_sort_key)
+        self._unit_phases = {term: self.random() for term in terms}
+        if sympy.pi in self._units and self._order % order_for_pi == 0:
+            self._unit_phases[sympy.pi] = self._turned(self._units[sympy.pi] / 2)
+            terms.remove(sympy.pi)
+        self.is_faithful = all(map(_is_plain, terms))
         self._known: dict[sympy.Expr, int] = {}
 
+    def _random_prime(self) -> int:
+        """Draw a prime of 31 bits that has a root of unity of the chosen order."""
+        while True:
+            multiple = self._random.randrange(2**30 // self._order, 2**31 // self._order)
+            candidate = multiple * self._order + 1
+            if sympy.isprime(candidate):
+                return candidate
+
     def random(self) -> int:
+        """Draw a residue other than 0 and 1."""
         return self._random.randrange(2, self.prime)
 
     def _turned(self, turns: sympy.Rational) -> int:
-        """exp(2πi·turns)."""
-        if not (steps := turns * self._order).is_Integer:
+        """Return the residue of exp(2πi·turns)."""
+        exponent = turns * self._order
+        if not exponent.is_Integer:
             raise Unknown
-        return pow(self._root, int(steps), self.prime)
+        return pow(self._root_of_unity, int(exponent), self.prime)
 
     def phase(self, angle: sympy.Expr) -> int:
-        """exp(i·angle)."""
-        powers = (
-            pow(self._phases[t], int(share / self._units[t]), self.prime)
-            for t, share in self._parts[angle].items()
-        )
-        return math.prod(powers) % self.prime
+        """Return the residue of exp(i·angle), for one of the field's angles."""
+        residue = 1
+        for term, share in self._shares_of[angle].items():
+            units = int(share / self._units[term])
+            residue *= pow(self._unit_phases[term], units, self.prime)
+        return residue % self.prime
 
     def _square_root(self, prime: int) -> int:
-        """By Gauss's sum, which fixes its sign."""
+        """Find the square root of a prime by Gauss's sum, which fixes its sign."""
         if prime == 2:
             return self._turned(sympy.Rational(1, 8)) + self._turned(sympy.Rational(-1, 8))
         root = self._turned(sympy.Rational(1, prime))
         total = sum(pow(root, k * k % prime, self.prime) for k in range(prime))
-        return total * (1 if prime % 4 == 1 else self._turned(sympy.Rational(-1, 4)))
+        if prime % 4 == 1:
+            return total
+        return total * self._turned(sympy.Rational(-1, 4))  # as the sum is i·√prime
 
-    def _residue(self, value: sympy.Expr) -> int:
-        base, exponent = value.as_base_exp()
-        if value.is_Rational and value.q % self.prime:
+    def _unreduced(self, value: sympy.Expr) -> int:
+        if value.is_Rational and value.q % self.prime != 0:
             return int(value.p) * pow(int(value.q), -1, self.prime)
-        if value.is_Add or value.is_Mul:
-            return sum(map(self, value.args)) if value.is_Add else math.prod(map(self, value.args))
+        if value.is_Add:
+            return sum(map(self, value.args))
+        if value.is_Mul:
+            return math.prod(map(self, value.args))
         if value is sympy.I:
             return self._turned(sympy.Rational(1, 4))
-        if base is sympy.E and (turns := exponent / (2 * sympy.pi * sympy.I)).is_Rational:
-            return self._turned(turns)
-        if base.is_Integer and exponent == sympy.S.Half and 0 < base < _MAX_ORDER:
-            return math.prod(
-                self._square_root(p) ** k for p, k in sympy.factorint(int(base)).items()
-            )
+        base, exponent = value.as_base_exp()
+        if base is sympy.E:
+            turns = exponent / (2 * sympy.pi * sympy.I)
+            if turns.is_Rational:
+                return self._turned(turns)
+        if _is_small_square_root(value):
+            factors = sympy.factorint(int(base)).items()
+            return math.prod(self._square_root(prime) ** power for prime, power in factors)
         raise Unknown
 
     def __call__(self, value: sympy.Expr) -> int:
+        """Return the residue of an exact number, or raise `Unknown`."""
         if value not in self._known:
-            self._known[value] = self._residue(value) % self.prime
+            self._known[value] = self._unreduced(value) % self.prime
         return self._known[value]
 
     def generic(self, pattern: np.ndarray) -> np.ndarray:
-        """Random entries wherever ``pattern`` has one."""
+        """Return an array with a random residue wherever ``pattern`` is not 0."""
         self.is_faithful = False
-        return np.array([self.random() if entry != 0 else 0 for entry in pattern.flat]).reshape(
-            pattern.shape
-        )
+        residues = [self.random() if entry != 0 else 0 for entry in pattern.flat]
+        return np.array(residues).reshape(pattern.shape)
 
     def inverse(self, matrix: np.ndarray) -> np.ndarray:
-        return np.array(
-            [
-                [int(entry) for entry in row]
-                for row in flint.nmod_mat(matrix.tolist(), self.prime).inv().tolist()
-            ]
-        )
+        """Invert a matrix of residues."""
+        inverse = flint.nmod_mat(matrix.tolist(), self.prime).inv()
+        return np.array(list(map(int, inverse.entries()))).reshape(matrix.shape)
 
     def product(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        """A matrix product. Halves of 16 bits keep the sums exact in floats, for up to 2²⁰ terms at a time."""
+        """Multiply two matrices of residues. Halves of 16 bits keep the sums exact in floats."""
         total = np.zeros((len(left), right.shape[1]), np.int64)
-        for start in range(0, len(right), 1 << 20):
-            a, b = (
-                np.divmod(part, 1 << 16)
-                for part in (left[:, start : start + (1 << 20)], right[start : start + (1 << 20)])
-            )
-            for i, j in ((0, 0), (0, 1), (1, 0), (1, 1)):
-                exact = (a[i].astype(float) @ b[j].astype(float)).astype(np.int64) % self.prime
-                total += exact * pow(2, 16 * (2 - i - j), self.prime) % self.prime
+        for start in range(0, len(right), _MAX_SUMMED):
+            summed = slice(start, start + _MAX_SUMMED)
+            pairs = product(_halves(left[:, summed]), _halves(right[summed]))
+            for (left_half, left_shift), (right_half, right_shift) in pairs:
+                part = (left_half @ right_half).astype(np.int64) % self.prime
+                total += part * pow(2, left_shift + right_shift, self.prime) % self.prime
         return total % self.prime
+
+
+def _halves(residues: np.ndarray) -> list[tuple[np.ndarray, int]]:
+    """Split residues into their high and low 16 bits as floats, each with its shift."""
+    high, low = np.divmod(residues, 1 << 16)
+    return [(high.astype(float), 16), (low.astype(float), 0)]

@@ -1,232 +1,210 @@
-"""A circuit run modulo a prime. As in floats, each column of the state is one of its frequencies.
+"""A circuit run modulo a prime, with a column of the state for each of its frequencies.
 
-There is no complex conjugate modulo a prime, so the bra is carried beside the ket, with conjugated gates.
+The bra is carried beside the ket. This simulator checks the other exact methods, so it does not use
+their rule for Pauli strings.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import sympy
 
 from qfmsym.circuits.model.arrays import require_state
-from qfmsym.circuits.model.constants import Constant
-from qfmsym.circuits.model.exact_matrices import Entries, entries_of, exact_projectors
 from qfmsym.circuits.model.frequencies import Frequencies, angles_of
-from qfmsym.circuits.model.generators import Dense, Generator
-from qfmsym.circuits.model.observables import Observable, PauliSum
-from qfmsym.circuits.model.operations import (
-    Controllable,
-    Evolution,
-    InitialState,
-    Operation,
-    Unitary,
-    Upload,
-    unsupported,
+from qfmsym.circuits.model.observables import MatrixObservable, Observable, PauliSum
+from qfmsym.circuits.model.operations import Controllable, Evolution, Operation, Upload
+from qfmsym.circuits.modular.matrices import (
+    Pairs,
+    definition,
+    exact_entries,
+    exact_parts,
+    residue_parts,
 )
 from qfmsym.circuits.modular.residues import Field, Unknown
 from qfmsym.core.errors import Cost
 from qfmsym.exact.expansion.poly import key_array
 
-Pairs = dict[tuple[int, int], tuple[int, int]]
-"""The entries of a matrix, each for the ket and for the bra."""
+_ByRow: TypeAlias = dict[int, tuple[int, int]]
+"""One entry in each of some rows, for the ket and for the bra."""
 
 
-def _operator(operation: Operation) -> Constant | Generator:
-    """Return the matrix, the vector or the generator that defines an operation on its targets."""
-    match operation:
-        case Unitary():
-            return operation.matrix
-        case InitialState():
-            return operation.amplitudes
-        case Evolution() | Upload():
-            return operation.generator
-    raise unsupported(operation, "The modular simulator")
+class _ShiftedMatrix(NamedTuple):
+    """A summand of an operation: a matrix that also adds ``shift`` to a frequency's key."""
 
-
-def _exact_parts(operator: Any) -> list[Entries] | None:
-    if isinstance(operator, Constant):
-        return (
-            None
-            if operator.exact is None
-            else [entries_of(operator.exact.reshape(len(operator.array), -1))]
-        )
-    return exact_projectors(operator)
-
-
-def _pairs(ket: np.ndarray, bra: np.ndarray) -> Pairs:
-    return {
-        (i, j): (int(ket[i, j]), int(bra[i, j]))
-        for i, j in np.argwhere((ket != 0) | (bra != 0)).tolist()
-    }
+    shift: int
+    entries: Pairs
 
 
 class Modular:
-    """``state`` has the shape (2, 2ⁿ, starts, frequencies), with those frequencies in ``keys``."""
+    """The simulator for some operations on a ``register``, in a ``field`` that the seed chooses.
+
+    A state has the shape (2, 2ⁿ, starts, frequencies), with the ket first and then the bra. It
+    comes with the keys of its frequencies. ``measured`` are the constants of the observable.
+    """
 
     def __init__(
         self,
-        items: Sequence[Operation],
+        operations: Sequence[Operation],
         register: Sequence[int],
         frequencies: Frequencies,
         seed: int,
         measured: Iterable[sympy.Expr] = (),
     ) -> None:
-        self._items, self._register, self._frequencies = items, register, frequencies
-        self._exact = {_operator(step): _exact_parts(_operator(step)) for step in items}
-        constants = {
-            value
-            for parts in self._exact.values()
-            for part in parts or ()
-            for value in part.values()
-        }
-        angles = {a for item in items if isinstance(item, Evolution) for a in angles_of(item)}
-        self.field = Field(angles, {*constants, *measured}, seed)
-        self._parts: dict[Any, list[Pairs]] = {}
+        self._operations = operations
+        self._register = register
+        self._frequencies = frequencies
+        distinct = {definition(operation): operation for operation in operations}
+        self._exact = {key: exact_parts(operation) for key, operation in distinct.items()}
+        self._residues: dict[object, list[Pairs]] = {}
 
-    def _generic_parts(self, operator: Constant | Dense) -> list[Pairs]:
-        """Random matrices with all that is known of it: its zeros and that it is unitary, or its eigenvalues."""
-        if isinstance(operator, Constant):
-            ket = self.field.generic(pattern := operator.array.reshape(len(operator.array), -1))
-            return [
-                _pairs(
-                    ket,
-                    self.field.inverse(ket).T
-                    if operator.array.ndim == 2
-                    else self.field.generic(pattern),
-                )
-            ]
-        vectors = self.field.generic(np.ones(operator.matrix.array.shape))
-        inverse, chosen = (
-            self.field.inverse(vectors),
-            (operator.labels == k for k in range(len(operator.values))),
-        )
-        return [
-            _pairs(part := self.field.product(vectors[:, columns], inverse[columns]), part.T)
-            for columns in chosen
-        ]
-
-    def _parts_of(self, operator: Any) -> list[Pairs]:
-        if operator not in self._parts:
-            try:
-                if (parts := self._exact[operator]) is None:
-                    raise Unknown
-                field = self.field
-                self._parts[operator] = [
-                    {k: (field(v), field(sympy.conjugate(v))) for k, v in part.items()}
-                    for part in parts
-                ]
-            except Unknown:
-                self._parts[operator] = self._generic_parts(operator)
-        return self._parts[operator]
-
-    def _terms(self, item: Operation) -> Iterator[tuple[int, int, int, tuple[int, int]]]:
-        """Each (shift of the frequency, row, column, factors) of its matrix."""
-        step, prime = item, self.field.prime
-        parts = self._parts_of(_operator(step))
-        if isinstance(step, Controllable):
-            parts = step.with_controls(parts, (1, 1))
-        shifts = (
-            self._frequencies.keys(item) if isinstance(item, Upload) else [0] * (len(parts) + 1)
-        )
-        angles = angles_of(item) if isinstance(item, Evolution) else []
-        for k, part in enumerate(parts):
-            phase = self.field.phase(angles[k]) if angles else 1
-            inverse = pow(phase, -1, prime)
-            for (row, column), (ket, bra) in part.items():
-                yield (
-                    shifts[k],
-                    row,
-                    column,
-                    (ket * inverse % prime, bra * phase % prime),
-                )
-
-    def _applied(
-        self, state: np.ndarray, keys: np.ndarray, qubits: Sequence[int], terms: Iterable[Any]
-    ) -> tuple[np.ndarray, np.ndarray]:
-        prime = self.field.prime
-        groups: dict[Any, dict[int, np.ndarray]] = defaultdict(
-            lambda: defaultdict(lambda: np.zeros(2, np.int64))
-        )
-        for shift, row, column, factors in terms:
-            groups[shift, row ^ column][row] += factors
-        shifts = sorted({shift for shift, _ in groups})
-        new_keys, places = np.unique(
-            np.add.outer(key_array(shifts, self._frequencies.top), keys), return_inverse=True
-        )
-        require_state(len(self._register), state.shape[2] * len(new_keys))
-        axes = [1 + self._register.index(qubit) for qubit in qubits]
-        tensor = np.moveaxis(
-            state.reshape(2, *(2,) * len(self._register), -1), axes, range(1, len(axes) + 1)
-        )
-        old = tensor.reshape(2, 2 ** len(axes), -1, len(keys))
-        new = np.zeros((*old.shape[:3], len(new_keys)), np.int64)
-        for (shift, flips), entries in groups.items():
-            rows, factors = np.array(list(entries)), np.array(list(entries.values())).T % prime
-            moved = old[:, rows ^ flips] * factors[..., None, None] % prime
-            if len(shifts) == 1:
-                new[:, rows] += moved
-            else:
-                new[
-                    np.ix_(
-                        np.arange(2),
-                        rows,
-                        np.arange(new.shape[2]),
-                        places.reshape(len(shifts), -1)[shifts.index(shift)],
-                    )
-                ] += moved
-        tensor = np.moveaxis(
-            (new % prime).reshape(*tensor.shape[:-1], -1), range(1, len(axes) + 1), axes
-        )
-        return tensor.reshape(*state.shape[:3], -1), new_keys
+        constants = set(measured)
+        for parts in self._exact.values():
+            for part in parts or ():
+                constants.update(part.values())
+        angles = set()
+        for operation in operations:
+            if isinstance(operation, Evolution):
+                angles.update(angles_of(operation))
+        self.field = Field(angles, constants, seed)
 
     def run(self, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The final state and its keys, from the columns of ``starts``."""
-        state, keys = np.stack([starts, starts])[..., None], key_array([0], self._frequencies.top)
-        for item in self._items:
-            state, keys = self._applied(state, keys, item.qubits, self._terms(item))
+        """Return the final state and its keys, from the columns of ``starts``."""
+        state = np.stack([starts, starts])[..., None]
+        keys = key_array([0], self._frequencies.top)
+        for operation in self._operations:
+            state, keys = self._applied(state, keys, operation.qubits, self._summands(operation))
         return state, keys
 
-    def _measured(self, state: np.ndarray, observable: Observable) -> np.ndarray:
-        field, keys = self.field, np.arange(state.shape[-1])
-        if not isinstance(observable, PauliSum):
+    def nonzero(self, observable: Observable) -> set[int]:
+        """Return the keys of the frequencies whose coefficients have a residue other than 0."""
+        require_state(len(self._register), 1)
+        all_zeros = np.eye(2 ** len(self._register), 1, dtype=np.int64)
+        state, keys = self.run(all_zeros)
+        cost = Cost(100 * len(keys) ** 2)
+        cost.require("Pairing the state's frequencies", "Use fewer layers or features.")
+
+        if isinstance(observable, PauliSum):
+            measured = self._times_pauli_sum(state[0, :, 0], observable)
+        else:
+            measured = self._times_matrix(state, observable)
+        overlaps = self.field.product(state[1, :, 0].T, measured)
+        differences, places = np.unique(np.subtract.outer(keys, keys), return_inverse=True)
+        sums = np.zeros(len(differences), np.int64)
+        np.add.at(sums, places.reshape(-1), overlaps.reshape(-1))
+        return set(differences[sums % self.field.prime != 0].tolist())
+
+    def _parts(self, operation: Operation) -> list[Pairs]:
+        """Return the constant matrices of an operation, on all its qubits."""
+        key = definition(operation)
+        if key not in self._residues:
+            self._residues[key] = residue_parts(self.field, operation, self._exact[key])
+        if isinstance(operation, Controllable):
+            return operation.with_controls(self._residues[key], (1, 1))
+        return self._residues[key]
+
+    def _summands(self, operation: Operation) -> Iterator[_ShiftedMatrix]:
+        parts = self._parts(operation)
+        if isinstance(operation, Upload):
+            yield from map(_ShiftedMatrix, self._frequencies.keys(operation), parts)
+        elif isinstance(operation, Evolution):
+            for angle, part in zip(angles_of(operation), parts):
+                yield _ShiftedMatrix(0, self._turned(part, angle))
+        else:
+            yield from (_ShiftedMatrix(0, part) for part in parts)
+
+    def _turned(self, part: Pairs, angle: sympy.Expr) -> Pairs:
+        """Multiply a matrix by exp(−i·angle)."""
+        prime = self.field.prime
+        bra_phase = self.field.phase(angle)
+        ket_phase = pow(bra_phase, -1, prime)
+        turned = {}
+        for position, (ket, bra) in part.items():
+            turned[position] = ket * ket_phase % prime, bra * bra_phase % prime
+        return turned
+
+    def _applied(
+        self,
+        state: np.ndarray,
+        keys: np.ndarray,
+        qubits: Sequence[int],
+        summands: Iterable[_ShiftedMatrix],
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Apply a sum of shifted matrices on ``qubits``, and return the new state and its keys."""
+        prime = self.field.prime
+        diagonals = _by_diagonal(summands)
+        shifts = sorted({shift for shift, _ in diagonals})
+        shifted_keys = np.add.outer(key_array(shifts, self._frequencies.top), keys)
+        new_keys, places = np.unique(shifted_keys, return_inverse=True)
+        columns_of = dict(zip(shifts, places.reshape(len(shifts), -1)))
+        require_state(len(self._register), state.shape[2] * len(new_keys))
+
+        # The gate's qubits become one axis, and all other qubits and the starts another.
+        own_axes = [1 + self._register.index(qubit) for qubit in qubits]
+        front = range(1, len(qubits) + 1)
+        tensor = np.moveaxis(state.reshape(2, *(2,) * len(self._register), -1), own_axes, front)
+        old = tensor.reshape(2, 2 ** len(qubits), -1, len(keys))
+        new = np.zeros((*old.shape[:3], len(new_keys)), np.int64)
+
+        for (shift, flips), by_row in diagonals.items():
+            rows = np.array(list(by_row))
+            factors = np.array(list(by_row.values())).T % prime
+            moved = old[:, rows ^ flips] * factors[..., None, None] % prime
+            if len(shifts) == 1:  # each frequency keeps its column
+                new[:, rows] += moved
+            else:
+                others = np.arange(new.shape[2])
+                new[np.ix_(np.arange(2), rows, others, columns_of[shift])] += moved
+
+        tensor = np.moveaxis((new % prime).reshape(*tensor.shape[:-1], -1), front, own_axes)
+        return tensor.reshape(*state.shape[:3], -1), new_keys
+
+    def _times_matrix(self, state: np.ndarray, observable: MatrixObservable) -> np.ndarray:
+        """Apply a matrix to the ket of a state that has one start."""
+        entries = {(0, 0): (0, 0)}  # so that even the zero matrix has an entry
+        for position, residue in self._observable_residues(observable).items():
+            entries[position] = (residue, 0)
+        columns = np.arange(state.shape[-1])
+        measured, _ = self._applied(state, columns, observable.qubits, [_ShiftedMatrix(0, entries)])
+        return measured[0, :, 0]
+
+    def _observable_residues(self, observable: MatrixObservable) -> dict[tuple[int, int], int]:
+        """Reduce the entries of a matrix. If that cannot be done, random ones stand in."""
+        exact = exact_entries(observable.matrix)
+        if exact is not None:
             try:
-                if (parts := _exact_parts(observable.matrix)) is None:
-                    raise Unknown
-                entries = {index: field(value) for index, value in parts[0].items()}
+                return {position: self.field(value) for position, value in exact.items()}
             except Unknown:
-                entries = {
-                    k: ket
-                    for k, (ket, _) in _pairs(*[field.generic(observable.matrix.array)] * 2).items()
-                }
-            terms = [
-                (0, 0, 0, (0, 0)),
-                *((0, *index, (value, 0)) for index, value in entries.items()),
-            ]
-            return self._applied(state, keys, observable.qubits, terms)[0][0, :, 0]
-        rows, total = np.arange(state.shape[1]), np.zeros(state[0, :, 0].shape, np.int64)
+                pass
+        generic = self.field.generic(observable.matrix.array)
+        return {(i, j): int(generic[i, j]) for i, j in np.argwhere(generic).tolist()}
+
+    def _times_pauli_sum(self, ket: np.ndarray, observable: PauliSum) -> np.ndarray:
+        """Apply a Pauli sum to a ket of the shape (2ⁿ, frequencies)."""
+        field = self.field
+        rows = np.arange(len(ket))
+        total = np.zeros(ket.shape, np.int64)
         for (flips, signs), share in observable.strings(self._register):
             try:
                 factor = field(sympy.S(share))
             except Unknown:
                 factor = int(field.generic(np.ones(1))[0])
-            factor = factor * field(sympy.I ** (flips & signs).bit_count()) % field.prime
-            signed = np.where(
-                np.bitwise_count((rows ^ flips) & signs) % 2, field.prime - factor, factor
-            )
-            total += state[0, rows ^ flips, 0] * signed[:, None] % field.prime
+            y_count = (flips & signs).bit_count()  # each Y is i·X·Z
+            factor = factor * field(sympy.I**y_count) % field.prime
+            sources = rows ^ flips
+            is_negated = np.bitwise_count(sources & signs) % 2
+            signed = np.where(is_negated, field.prime - factor, factor)
+            total += ket[sources] * signed[:, None] % field.prime
         return total % field.prime
 
-    def nonzero(self, observable: Observable) -> set[int]:
-        """The keys of the frequencies whose coefficients have a residue other than 0."""
-        require_state(len(self._register), 1)
-        state, keys = self.run(np.eye(2 ** len(self._register), 1, dtype=np.int64))
-        Cost(100 * len(keys) ** 2).require(
-            "Pairing the state's frequencies", "Use fewer layers or features."
-        )
-        pairs = self.field.product(state[1, :, 0].T, self._measured(state, observable))
-        found, places = np.unique(np.subtract.outer(keys, keys), return_inverse=True)
-        sums = np.zeros(len(found), np.int64)
-        np.add.at(sums, places.reshape(-1), pairs.reshape(-1))
-        return set(found[sums % self.field.prime != 0].tolist())
+
+def _by_diagonal(summands: Iterable[_ShiftedMatrix]) -> dict[tuple[int, int], _ByRow]:
+    """Add up the entries that have the same shift and flip the same bits, by their rows."""
+    diagonals: dict[tuple[int, int], _ByRow] = defaultdict(dict)
+    for shift, entries in summands:
+        for (row, column), (ket, bra) in entries.items():
+            by_row = diagonals[shift, row ^ column]
+            earlier_ket, earlier_bra = by_row.get(row, (0, 0))
+            by_row[row] = earlier_ket + ket, earlier_bra + bra
+    return diagonals

@@ -1,70 +1,17 @@
-"""Exact gradients by the adjoint method: the final state is run backwards, beside the derivative of a cost by it."""
+"""Exact gradients by the adjoint method.
 
-from collections.abc import Callable, Iterable
+The final state ψ is run backwards beside some costates λ, which are the derivatives of costs by ψ.
+At each gate, the overlap of λ with the gate's generator times ψ is the derivative by its angle.
+"""
+
+from collections.abc import Iterable
 
 import numpy as np
 
 from qfmsym.circuits.model.arrays import applied
-from qfmsym.circuits.statevector.program import (
-    Instruction,
-    Local,
-    Moment,
-    Permutation,
-    Phases,
-    Program,
-    chain_products,
-)
-
-Undo = Callable[[np.ndarray], np.ndarray]
-
-
-def _overlaps(costates: np.ndarray, state: np.ndarray) -> np.ndarray:
-    return (costates.reshape(len(costates), -1) @ state.reshape(-1).conj()).conj()
-
-
-def _undone(
-    program: Program,
-    operation: Instruction,
-    state: np.ndarray,
-    angles: np.ndarray,
-    inverses: list[np.ndarray],
-) -> np.ndarray:
-    if isinstance(operation, Permutation):
-        return operation.inverse(state)
-    if isinstance(operation, Local):
-        return applied(
-            state,
-            operation.matrices(angles).conj().swapaxes(1, 2),
-            operation.targets,
-            operation.controls,
-        )
-    return program.apply(operation, state, -angles, inverses)
-
-
-def _by_turns(program: Program, angles: np.ndarray, grams: list[np.ndarray]) -> np.ndarray:
-    """The derivative by each turn's angle, from the overlaps ⟨λ_a|ψ_b⟩ on each group of qubits after each moment."""
-    reduced = []
-    for gram, group in zip(grams, program.groups):
-        for k in range(len(group)):
-            sizes = 2**k, 2, 2 ** (len(group) - k - 1)
-            reduced.append(
-                np.einsum("mcxayxby->abmc", gram.reshape(*gram.shape[:2], *sizes, *sizes))
-            )
-    overlaps = np.stack(reduced, 3).reshape(2, 2, -1, grams[0].shape[1])
-    slots, rates, even, odd = program.turns
-    cosines, sines = np.cos(turned := angles.T[slots] * rates), np.sin(turned)
-    inverse = chain_products(even, odd, cosines, sines)[..., 0].conj()
-    # A turn's derivative is the same turn a quarter further on, which makes one weight set for each depth.
-    own = np.eye(len(slots), dtype=bool)[:, None]
-    derivatives = chain_products(
-        even, odd, np.where(own, -rates * sines, cosines), np.where(own, rates * cosines, sines)
-    )
-    return (
-        2
-        * np.einsum(
-            "akhd,bkh,abhc->dhc", derivatives, inverse, overlaps, optimize=overlaps.shape[3] > 1
-        ).real
-    )
+from qfmsym.circuits.statevector.instructions import Local, Permutation, Phases, Uploading
+from qfmsym.circuits.statevector.program import LayerAction, Program
+from qfmsym.circuits.statevector.sweeps import Chains, Sweep
 
 
 def gradients(
@@ -72,61 +19,131 @@ def gradients(
     weights: np.ndarray,
     state: np.ndarray,
     costates: np.ndarray,
-    undo: Iterable[Undo] = (),
+    undo: Iterable[LayerAction] = (),
 ) -> np.ndarray:
-    """2·Re⟨λ|∂ψ/∂w⟩ for each costate λ and each weight w.
+    """Return 2·Re⟨λ|∂ψ/∂w⟩ for each costate λ and each weight w.
 
-    ``state`` is the final ψ for one set of ``weights``, of the shape (1, 2ⁿ, columns). ``undo`` inverts the encoding
-    layers, from the last. Both arrays may be overwritten.
+    ``state`` is the final ψ for one set of ``weights``, of the shape (1, 2ⁿ, columns). ``undo``
+    inverts the encoding layers, from the last. Both arrays may be overwritten.
     """
-    angles, remaining = program.angles(weights[None]), iter(undo)
-    inverses = [matrices.conj().swapaxes(-1, -2) for matrices in program.moment_matrices(angles)]
-    grams = [
-        np.zeros((len(matrices), len(costates), *matrices.shape[-2:]), complex)
-        for matrices in inverses
-    ]
+    angles = program.angles(weights[None])
+    layer_inverses = iter(undo)
+    band_inverses = [each.conj().swapaxes(-1, -2) for each in program.band_matrices(angles)]
+    # For each band, these hold the overlaps ⟨λ_a|ψ_b⟩ after each sweep.
+    grams = [np.zeros((len(m), len(costates), *m.shape[-2:]), complex) for m in band_inverses]
     by_angle = np.zeros((angles.shape[1], len(costates)))
-    for position, operation in reversed(list(enumerate(program.instructions))):
-        if isinstance(operation, Moment):
+
+    for position, instruction in reversed(list(enumerate(program.instructions))):
+        if isinstance(instruction, Uploading):
+            inverse = next(layer_inverses)
+            state = inverse(state)
+            costates = inverse(costates)
+            continue
+        if isinstance(instruction, Sweep):
             bras = costates.conj()
-            for gram, group in zip(grams, program.groups):
-                shape = 2**group.start, 2 ** len(group), -1
-                gram[operation.number] = (
-                    bras.reshape(len(bras), *shape) @ state.reshape(shape).swapaxes(1, 2)
-                ).sum(1)
-        elif isinstance(operation, Phases):
-            by_angle[operation.slot] += (
-                2 * _overlaps(costates, state * operation.values[operation.labels, None]).imag
-            )
-        elif isinstance(operation, Local) and operation.slot:
-            shifted = np.tensordot(
-                operation.values + 1, operation.parts, 1
-            )  # the 1 is what unmet controls leave
-            turned = applied(state.copy(), shifted, operation.targets, operation.controls) - state
-            by_angle[operation.slot] += 2 * _overlaps(costates, turned).imag
-        if isinstance(operation, Moment | Permutation | Local | Phases):
-            if position:
-                state, costates = (
-                    _undone(program, operation, each, angles, inverses)
-                    for each in (state, costates)
-                )
-        else:
-            state, costates = map(next(remaining), (state, costates))
-    if grams:
-        np.add.at(by_angle, program.turns[0], _by_turns(program, angles, grams))
+            for gram, band in zip(grams, program.bands):
+                gram[instruction.number] = _overlaps_on_band(bras, state, band)
+        elif isinstance(instruction, Phases | Local) and instruction.slot != 0:
+            generated = _times_generator(instruction, state)
+            by_angle[instruction.slot] += 2 * _overlaps(costates, generated).imag
+        if position > 0:
+            state = _undone(program, instruction, state, angles, band_inverses)
+            costates = _undone(program, instruction, costates, angles, band_inverses)
+
+    if program.chains:
+        np.add.at(by_angle, program.chains.slots, _by_turns(program.chains, angles, grams))
     return program.angles.pulled_back(by_angle, weights).T
+
+
+def _overlaps(costates: np.ndarray, state: np.ndarray) -> np.ndarray:
+    """Return ⟨λ|ψ⟩ for each costate. Only the one state is conjugated, which is faster."""
+    return (costates.reshape(len(costates), -1) @ state.reshape(-1).conj()).conj()
+
+
+def _overlaps_on_band(bras: np.ndarray, state: np.ndarray, band: range) -> np.ndarray:
+    """Return ⟨λ_a|ψ_b⟩ for each costate, where a and b are the values of the band's qubits."""
+    shape = 2**band.start, 2 ** len(band), -1
+    products = bras.reshape(len(bras), *shape) @ state.reshape(shape).swapaxes(1, 2)
+    return products.sum(1)
+
+
+def _times_generator(gate: Phases | Local, state: np.ndarray) -> np.ndarray:
+    """Return Gψ for a gate exp(−iθG)."""
+    if isinstance(gate, Phases):
+        return state * gate.values[gate.labels, None]
+    # Where a control is not met, G is 0 but `applied` leaves ψ. So G + 1 is applied, less ψ.
+    plus_one = np.tensordot(gate.values + 1, gate.parts, 1)
+    return applied(state.copy(), plus_one, gate.targets, gate.controls) - state
+
+
+def _undone(
+    program: Program,
+    instruction: Sweep | Permutation | Local | Phases,
+    state: np.ndarray,
+    angles: np.ndarray,
+    band_inverses: list[np.ndarray],
+) -> np.ndarray:
+    """Apply the inverse of an instruction."""
+    if isinstance(instruction, Permutation):
+        return instruction.inverse(state)
+    if isinstance(instruction, Local):
+        adjoints = instruction.matrices(angles).conj().swapaxes(1, 2)
+        return applied(state, adjoints, instruction.targets, instruction.controls)
+    return program.apply(instruction, state, -angles, band_inverses)
+
+
+def _overlaps_on_chains(bands: list[range], grams: list[np.ndarray]) -> np.ndarray:
+    """Trace the overlaps on bands down to single qubits, in the shape (2, 2, chains, costates)."""
+    sweeps, costates = grams[0].shape[:2]
+    by_qubit = []
+    for gram, band in zip(grams, bands):
+        for before in range(len(band)):
+            after = len(band) - before - 1
+            sizes = 2**before, 2, 2**after
+            tensor = gram.reshape(sweeps, costates, *sizes, *sizes)
+            by_qubit.append(np.einsum("scxayxby->absc", tensor))
+    return np.stack(by_qubit, 3).reshape(2, 2, -1, costates)
+
+
+def _by_turns(chains: Chains, angles: np.ndarray, grams: list[np.ndarray]) -> np.ndarray:
+    """Return the derivative by each turn's angle, in the shape (depth, chains, costates)."""
+    overlaps = _overlaps_on_chains(chains.bands, grams)
+    turned = chains.turned(angles)
+    cosines = np.cos(turned)
+    sines = np.sin(turned)
+    conjugates = chains.products(cosines, sines)[..., 0].conj()
+
+    # A turn's derivative is the same turn a quarter further on. The axis of the weight sets is
+    # borrowed here: at its position d, the turn at depth d is the one that is differentiated.
+    is_differentiated = np.eye(len(chains.slots), dtype=bool)[:, None]
+    derivatives = chains.products(
+        np.where(is_differentiated, -chains.rates * sines, cosines),
+        np.where(is_differentiated, chains.rates * cosines, sines),
+    )
+    # For a chain C, this sums (∂C·C†)_ab·⟨λ_a|ψ_b⟩ over a and b.
+    has_many_costates = overlaps.shape[3] > 1
+    sums = np.einsum(
+        "akhd,bkh,abhc->dhc", derivatives, conjugates, overlaps, optimize=has_many_costates
+    )
+    return 2 * sums.real
 
 
 class Adam:
     """The optimiser of Kingma and Ba, with its usual constants."""
 
     def __init__(self, weights: np.ndarray, rate: float) -> None:
-        self.weights, self._rate, self._steps = weights, rate, 0
-        self._mean, self._square = np.zeros((2, len(weights)))
+        self.weights = weights
+        self._rate = rate
+        self._steps = 0
+        self._mean = np.zeros(len(weights))
+        self._square = np.zeros(len(weights))
 
     def step(self, gradient: np.ndarray) -> None:
+        """Move ``weights`` one step against the running mean of the gradients."""
         self._steps += 1
         self._mean += 0.1 * (gradient - self._mean)
         self._square += 0.001 * (gradient**2 - self._square)
-        mean, square = self._mean / (1 - 0.9**self._steps), self._square / (1 - 0.999**self._steps)
+        # Both averages began at 0, and are corrected for that.
+        mean = self._mean / (1 - 0.9**self._steps)
+        square = self._square / (1 - 0.999**self._steps)
         self.weights = self.weights - self._rate * mean / (np.sqrt(square) + 1e-8)

@@ -1,151 +1,192 @@
 """Running a circuit on data: each column of the state is a sample."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate, repeat
-from typing import Any
+from itertools import repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
+from numpy.typing import ArrayLike
 
 from qfmsym.circuits.model.angles import evaluated, real_array
 from qfmsym.circuits.model.record import CircuitRecord
-from qfmsym.circuits.statevector.program import Program, Uploading
+from qfmsym.circuits.model.weights import WeightValues
+from qfmsym.circuits.statevector.instructions import Uploading
+from qfmsym.circuits.statevector.program import LayerAction, Program
 from qfmsym.core.errors import QfmsymError
 from qfmsym.core.threads import one_thread
 
 CHUNK = 1 << 16  # amplitudes that are worked on together, so that they stay in the cache
+_MIN_COLUMNS = 16
 _MAX_COLUMNS = 2048
 _MAX_FUSED = 32  # amplitudes; up to this a full matrix is faster than the gates
 
 
-def read_data(circuit: CircuitRecord, data: Any) -> np.ndarray:
-    """With a last axis for the inputs that are symbols, which a single one may leave out.
+def read_data(record: CircuitRecord, data: ArrayLike) -> np.ndarray:
+    """Return data with a last axis for the inputs, which data for one input may leave out.
 
     A table's columns are taken in order, unless they have the names of the inputs.
     """
-    names = [each.name for each in circuit.inputs if each.is_Symbol]
-    if sorted(map(str, columns := list(getattr(data, "columns", ())))) == sorted(names) and names:
-        data = data[sorted(columns, key=lambda column: names.index(str(column)))]
-    values, count = real_array(data, "data"), len(names)
-    values = (
-        values[..., None] if count == 1 and (values.ndim < 2 or values.shape[-1] != 1) else values
-    )
+    names = [symbol.name for symbol in record.input_symbols]
+    values = real_array(_in_order_of(names, data), "data")
+    count = len(names)
+    has_axis = values.ndim >= 2 and values.shape[-1] == 1
+    if count == 1 and not has_axis:
+        values = values[..., None]
     if values.shape[-1:] != (count,):
         raise QfmsymError(
-            f"The circuit has {count} inputs, so the data need the shape (..., {count}); got {values.shape}."
+            f"The circuit has {count} inputs, so the data need the shape (..., {count}); "
+            f"got {values.shape}."
         )
     return values
 
 
-def read_one_set(circuit: CircuitRecord, weights: Any) -> np.ndarray:
-    values = circuit.layout.read(weights)
+def _in_order_of(names: list[str], data: Any) -> Any:
+    """Reorder the columns of a table that has just these names, and leave other data as it is."""
+    columns = list(getattr(data, "columns", ()))
+    if sorted(map(str, columns)) != sorted(names):
+        return data
+    return data[sorted(columns, key=lambda column: names.index(str(column)))]
+
+
+def read_one_set(record: CircuitRecord, weights: WeightValues | None) -> np.ndarray:
+    """Return one value for each weight of a circuit, and refuse a batch."""
+    values = record.layout.read(weights)
     if values.ndim > 1:
         raise QfmsymError(
-            f"One set of weights is needed here, of the shape ({len(circuit.weights)},); got {values.shape}."
+            f"One set of weights is needed here, of the shape ({len(record.weights)},); "
+            f"got {values.shape}."
         )
     return values
+
+
+class _LayerTable(NamedTuple):
+    """The eigenvalues of a layer's clusters, with a column for each feature.
+
+    For each cluster, ``rows`` has the row of each of its eigenvectors. It has an axis for each
+    qubit of the register, whose length is 1 outside the cluster.
+    """
+
+    eigenvalues: np.ndarray
+    rows: list[np.ndarray]
+
+
+def _layer_table(
+    layer: Uploading, register: Sequence[int], weights: Mapping[sympy.Symbol, np.ndarray]
+) -> _LayerTable:
+    """Evaluate the eigenvalues of a layer at one set of weights."""
+    tables = []
+    rows = []
+    first_row = 0
+    for cluster in layer.clusters:
+        points, labels = cluster.eigenvalues
+        floats = np.array([[evaluated(part, weights) for part in point] for point in points], float)
+        # With centred eigenvalues, real gates leave a real state that has no global phase.
+        tables.append(floats - floats.sum(0) / len(floats))
+        shape = [2 if qubit in cluster.qubits else 1 for qubit in register]
+        rows.append(first_row + labels.reshape(shape))
+        first_row += len(points)
+    return _LayerTable(np.concatenate(tables), rows)
 
 
 class Sampler:
     """The final states of a program for one set of weights, a chunk of samples at a time."""
 
-    def __init__(self, circuit: CircuitRecord, program: Program, weights: np.ndarray) -> None:
-        self._inputs, self._program, self._weights = circuit.inputs, program, weights
-        self.size, values = program.size, dict(zip(circuit.weights, weights))
-        self._layers = [self._tables(uploading, values) for uploading in program.uploadings]
+    def __init__(self, record: CircuitRecord, program: Program, weights: np.ndarray) -> None:
+        self._record = record
+        self._program = program
+        self._weights = weights
+        self.size = program.size
+        values = dict(zip(record.weights, weights))
+        self._layers = [_layer_table(each, program.register, values) for each in program.uploadings]
 
-    def _tables(
-        self, uploading: Uploading, values: Mapping[sympy.Symbol, Any]
-    ) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each cluster, its eigenvalues and their labels as an array that spans its own qubits.
+    def states(self, data: np.ndarray) -> Iterator[np.ndarray]:
+        """Yield arrays of the shape (2ⁿ, samples) for the rows of ``data``."""
+        step = self._samples_per_chunk()
+        for start in range(0, len(data), step):
+            samples = data[start : start + step].astype(float, copy=False)
+            state = self._final_state(samples)
+            yield np.broadcast_to(state, (self.size, len(samples)))
 
-        The eigenvalues are centred, so that real gates leave a real state with no global phase.
-        """
-        tables, register = [], self._program.register
-        for cluster in uploading.clusters:
-            points, labels = cluster.eigenvalues
-            floats = np.array(
-                [[value and evaluated(value, values) for value in point] for point in points], float
-            )
-            tables.append(
-                (
-                    floats - floats.sum(0) / len(floats),
-                    labels.reshape([2 if q in cluster.qubits else 1 for q in register]),
-                )
-            )
-        return tables
+    def _samples_per_chunk(self) -> int:
+        if self.size >= CHUNK:
+            return 1
+        return min(_MAX_COLUMNS, max(_MIN_COLUMNS, CHUNK // self.size))
 
-    def phases(self, data: np.ndarray) -> Iterator[np.ndarray]:
-        """Each layer's diagonal, of the shape (2ⁿ, samples)."""
-        values = dict(zip((each for each in self._inputs if each.is_Symbol), data.T))
-        features = (
-            data.T
-            if len(values) == len(self._inputs)
-            else np.array([evaluated(each, values) for each in self._inputs])
-        )
-        for tables in self._layers:
-            turned = _turned(np.concatenate([points for points, _ in tables]) @ features)
-            starts = accumulate((len(points) for points, _ in tables), initial=0)
-            factors = [turned[labels + start] for (_, labels), start in zip(tables, starts)]
-            shape = (2,) * len(self._program.register)
-            yield np.broadcast_to(_product(factors), (*shape, len(data))).reshape(-1, len(data))
+    def _final_state(self, samples: np.ndarray) -> np.ndarray:
+        diagonals = self._diagonals(samples)
+        if self.size > _MAX_FUSED:
+            return self._program.run(self._weights[None], map(_multiplier, diagonals))[0]
+        state = self._blocks[0] @ self._program.start[:, None]
+        for diagonal, block in zip(diagonals, self._blocks[1:]):
+            state = block @ (state * diagonal)
+        return state
+
+    def _features(self, samples: np.ndarray) -> np.ndarray:
+        """Return a row for each feature, also for those that are functions of the inputs."""
+        record = self._record
+        if len(record.input_symbols) == len(record.inputs):
+            return samples.T
+        values = dict(zip(record.input_symbols, samples.T))
+        return np.array([evaluated(feature, values) for feature in record.inputs])
+
+    def _diagonals(self, samples: np.ndarray) -> Iterator[np.ndarray]:
+        """Yield each layer's diagonal, of the shape (2ⁿ, samples)."""
+        features = self._features(samples)
+        shape = (2,) * len(self._program.register) + (len(samples),)
+        for layer in self._layers:
+            phases = _phases(layer.eigenvalues @ features)
+            diagonal = _product([phases[rows] for rows in layer.rows])
+            yield np.broadcast_to(diagonal, shape).reshape(-1, len(samples))
 
     @cached_property
     def _blocks(self) -> list[np.ndarray]:
         """All that lies before, between and after the encoding layers, as one matrix each."""
-        blocks, identity = [], np.eye(self.size, dtype=complex)[None]
+        blocks = []
+        identity = np.eye(self.size, dtype=complex)[None]
 
-        def cut(block: np.ndarray) -> np.ndarray:
+        def start_next(block: np.ndarray) -> np.ndarray:
             blocks.append(block[0])
             return identity.copy()
 
-        cut(self._program.run(self._weights[None], repeat(cut), identity.copy()))
-        return blocks
-
-    def states(self, data: np.ndarray) -> Iterator[np.ndarray]:
-        """Arrays of the shape (2ⁿ, samples) for the rows of ``data``."""
-        step = min(_MAX_COLUMNS, max(16, CHUNK // self.size)) if self.size < CHUNK else 1
-        for start in range(0, len(data), step):
-            rows = data[start : start + step].astype(float, copy=False)
-            if self.size <= _MAX_FUSED:
-                state = self._blocks[0] @ self._program.start[:, None]
-                for phases, block in zip(self.phases(rows), self._blocks[1:]):
-                    state = block @ (state * phases)
-            else:
-                state = self._program.run(self._weights[None], map(_multiplier, self.phases(rows)))[
-                    0
-                ]
-            yield np.broadcast_to(state, (len(state), len(rows)))
+        last = self._program.run(self._weights[None], repeat(start_next), identity.copy())
+        return [*blocks, last[0]]
 
 
-def _turned(angles: np.ndarray) -> np.ndarray:
-    """exp(−i·angles). One tangent is several times faster than a cosine and a sine."""
-    tangents, turned = np.tan(angles * -0.5), np.empty(angles.shape, complex)
+def _phases(angles: np.ndarray) -> np.ndarray:
+    """Return exp(−i·angles). One tangent is several times faster than a cosine and a sine."""
+    tangents = np.tan(angles * -0.5)
     scale = 2 / (1 + tangents * tangents)
-    np.subtract(scale, 1, out=turned.real)
-    np.multiply(scale, tangents, out=turned.imag)
-    return turned
+    phases = np.empty(angles.shape, complex)
+    np.subtract(scale, 1, out=phases.real)
+    np.multiply(scale, tangents, out=phases.imag)
+    return phases
 
 
 def _product(factors: Sequence[np.ndarray]) -> np.ndarray:
-    """By halves, so that only the last product has the full size."""
-    return (
-        factors[0]
-        if len(factors) == 1
-        else _product(factors[: len(factors) // 2]) * _product(factors[len(factors) // 2 :])
-    )
+    """Multiply arrays by halves, so that only the last product has the full size."""
+    if len(factors) == 1:
+        return factors[0]
+    half = len(factors) // 2
+    return _product(factors[:half]) * _product(factors[half:])
 
 
-def _multiplier(phases: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    return lambda state: state * phases
+def _multiplier(diagonal: np.ndarray) -> LayerAction:
+    return lambda state: state * diagonal
 
 
 @one_thread()
-def outputs(circuit: CircuitRecord, program: Program, data: Any, weights: Any) -> Any:
-    values = read_data(circuit, data)
-    measure = circuit.observable.action(program.register)
-    sampler = Sampler(circuit, program, read_one_set(circuit, weights))
-    chunks = sampler.states(values.reshape(-1, values.shape[-1]))
-    found = [np.einsum("ij,ij->j", state.conj(), measure(state[None])[0]).real for state in chunks]
-    return np.concatenate([np.zeros(0), *found]).reshape(values.shape[:-1])[()]
+def outputs(
+    record: CircuitRecord, program: Program, data: ArrayLike, weights: WeightValues | None
+) -> np.ndarray:
+    """Return f(x) at each sample. The ``program`` must hold all that affects the observable."""
+    values = read_data(record, data)
+    measure = record.observable.action(program.register)
+    sampler = Sampler(record, program, read_one_set(record, weights))
+    chunks = [np.zeros(0)]  # there may be no sample
+    for state in sampler.states(values.reshape(-1, values.shape[-1])):
+        measured = measure(state[None])[0]
+        chunks.append(np.einsum("ij,ij->j", state.conj(), measured).real)
+    shaped = np.concatenate(chunks).reshape(values.shape[:-1])
+    return shaped[()]  # which makes a plain number of a single sample's output
