@@ -1,7 +1,7 @@
 """The eigenvalues of a Hermitian matrix to any precision, which no library here finds quickly.
 
 Householder reflections make the matrix tridiagonal, and QR steps then make it diagonal. Both are
-stable: each eigenvalue is off by a small multiple of the working precision times the matrix's norm.
+stable: each eigenvalue is off by a small multiple of the working precision times the norm.
 """
 
 from collections.abc import Mapping
@@ -24,9 +24,9 @@ def precise_eigenvalues(
         matrix = np.full((size, size), gmpy2.mpfr(0), dtype=object)
         for index, (real, imaginary) in entries.items():
             entry = gmpy2.mpfr(gmpy2.mpq(real))
-            matrix[index] = (
-                gmpy2.mpc(entry, gmpy2.mpfr(gmpy2.mpq(imaginary))) if imaginary else entry
-            )
+            if imaginary:
+                entry = gmpy2.mpc(entry, gmpy2.mpfr(gmpy2.mpq(imaginary)))
+            matrix[index] = entry
         norm = abs(matrix).sum(axis=1).max()
         negligible = norm / 2 ** (bits + _GUARD_BITS // 2)
         is_complex = any(imaginary for _, imaginary in entries.values())
@@ -42,8 +42,12 @@ def _as_fraction(value: gmpy2.mpfr) -> Fraction:
 def _tridiagonal(
     matrix: np.ndarray, negligible: gmpy2.mpfr, is_complex: bool
 ) -> tuple[list[gmpy2.mpfr], list[gmpy2.mpfr]]:
-    """Return the diagonal of a real tridiagonal matrix with the same eigenvalues, and the row beside it."""
-    diagonal, beside = [], []
+    """Reduce a matrix to a real tridiagonal one with the same eigenvalues.
+
+    The results are its diagonal, and the entries beside that.
+    """
+    diagonal = []
+    beside = []
     while len(matrix) > 1:
         diagonal.append(matrix[0, 0].real)
         normal = matrix[1:, 0].copy()
@@ -54,7 +58,8 @@ def _tridiagonal(
             continue
         # Reflecting in the plane with this normal turns the column onto its first axis.
         first = abs(normal[0])
-        normal[0] += length * (normal[0] / first if first else 1)
+        phase = normal[0] / first if first else 1
+        normal[0] += length * phase
         normal /= gmpy2.sqrt(length * (length + first))
         _reflect(matrix, normal, is_complex)
     diagonal.append(matrix[0, 0].real)

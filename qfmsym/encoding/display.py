@@ -2,122 +2,141 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TypeAlias
 
 import sympy
 
 from qfmsym.encoding.layers import Factor, Layer, Progression
 from qfmsym.encoding.numbers.floats import Inexact
-from qfmsym.encoding.numbers.reading import PerFeature, Reading
+from qfmsym.encoding.numbers.reading import Number, PerFeature, Reading, Size
 from qfmsym.printing.excerpts import excerpt, listed
 from qfmsym.printing.formulas import as_latex, as_text
 
 _DIGITS = 20
+_MAX_LINE = 160
+
+_Show: TypeAlias = "Callable[[Number | PerFeature], str]"
 
 
-def _eigenvalues(factor: Factor, show: Callable[[Any], str], dots: str, limit: int) -> str:
-    def point(value: PerFeature) -> str:
-        return show(value if len(value) > 1 else value[0])
+def _eigenvalues(factor: Factor, show: _Show, dots: str, limit: int) -> str:
+    """Join a gate's eigenvalues, with ``dots`` in place of the middle of a long list."""
 
-    if isinstance(factor, Progression) and not (
-        isinstance(factor.length, int) and factor.length <= 5
-    ):
-        return ", ".join(
-            [point(factor.at(0)), point(factor.at(1)), dots, point(factor.at(factor.length - 1))]
-        )
-    return listed(factor.points, point, dots, limit)
+    def show_point(point: PerFeature) -> str:
+        return show(point if len(point) > 1 else point[0])
+
+    is_short = isinstance(factor.length, int) and factor.length <= 5
+    if isinstance(factor, Progression) and not is_short:
+        first, second, last = (show_point(factor.at(k)) for k in (0, 1, factor.length - 1))
+        return ", ".join([first, second, dots, last])
+    return listed(factor.points, show_point, dots, limit)
 
 
 def _is_unrelated(reading: Reading) -> bool:
+    """Tell whether a float joined the basis as it is."""
     value = reading.value
-    return (
-        isinstance(value, sympy.Expr)
-        and isinstance(abs(value), Inexact)
-        and str(value) == reading.given
-    )
+    if not isinstance(value, sympy.Expr):
+        return False
+    return isinstance(abs(value), Inexact) and str(value) == reading.given
 
 
 def _notable(readings: Sequence[Reading]) -> tuple[list[Reading], list[Reading]]:
-    """The floats that were read as something else, and those that joined the basis."""
-    changed = [
-        r
-        for r in readings
-        if not _is_unrelated(r) and as_text(r.value) != r.given.removesuffix(".0")
-    ]
+    """Return the floats that were read as something else, and those that joined the basis."""
+    changed = []
+    unrelated = []
+    for reading in readings:
+        if _is_unrelated(reading):
+            unrelated.append(reading)
+        elif as_text(reading.value) != reading.given.removesuffix(".0"):
+            changed.append(reading)
     # A relation or a rounding matters more to a reader than 0.5 being 1/2.
     changed.sort(key=lambda reading: len(reading.given) < 10)
-    return changed, [reading for reading in readings if _is_unrelated(reading)]
+    return changed, unrelated
 
 
 def text(layers: Sequence[Layer], readings: Sequence[Reading]) -> str:
-    def show(value: Any) -> str:
-        return as_text(value, _DIGITS)
-
-    def size(value: Any) -> str:
-        return f"({show(value)})" if isinstance(value, sympy.Add) else show(value)
-
-    def gate(factor: Factor) -> str:
-        copies = "" if factor.copies == 1 else f"^⊗{size(factor.copies)}"
-        growth = "" if factor.growth == 1 else f"·({show(factor.growth)})^l"
-        return f"{{{_eigenvalues(factor, show, '…', 8)}}}{copies}{growth}"
-
-    def run(layer: Layer) -> str:
-        gates = listed(layer.factors, gate, "…", 4, " ⊗ ")
-        return gates if layer.count == 1 else f"{gates} × {size(layer.count)} layers"
-
+    """Describe the layers and the floats of an encoding in one line."""
     changed, unrelated = _notable(readings)
-    parts = [_cut(listed(layers, run, "…", 4, " then ")) or "no layers"]
+    parts = [_cut(listed(layers, _layer_text, "…", 4, " then ")) or "no layers"]
     if changed:
-        parts.append(
-            "read " + _cut(listed(changed, lambda r: f"{r.given} as {show(r.value)}", "…", 4))
-        )
+        parts.append("read " + _cut(listed(changed, _reading_text, "…", 4)))
     if unrelated:
-        parts.append(f"{len(unrelated)} unrelated float{'s' * (len(unrelated) > 1)}")
+        noun = "float" if len(unrelated) == 1 else "floats"
+        parts.append(f"{len(unrelated)} unrelated {noun}")
     return "; ".join(parts)
 
 
+def _number_text(value: "Number | PerFeature") -> str:
+    return as_text(value, _DIGITS)
+
+
+def _size_text(size: Size) -> str:
+    written = _number_text(size)
+    return f"({written})" if isinstance(size, sympy.Add) else written
+
+
+def _reading_text(reading: Reading) -> str:
+    return f"{reading.given} as {_number_text(reading.value)}"
+
+
+def _gate_text(factor: Factor) -> str:
+    written = "{" + _eigenvalues(factor, _number_text, "…", 8) + "}"
+    if factor.copies != 1:
+        written += f"^⊗{_size_text(factor.copies)}"
+    if factor.growth != 1:
+        written += f"·({_number_text(factor.growth)})^l"
+    return written
+
+
+def _layer_text(layer: Layer) -> str:
+    gates = listed(layer.factors, _gate_text, "…", 4, " ⊗ ")
+    return gates if layer.count == 1 else f"{gates} × {_size_text(layer.count)} layers"
+
+
 def _cut(line: str) -> str:
-    return line if len(line) <= 160 else f"{line[:120]} … {line[-36:]}"
+    return line if len(line) <= _MAX_LINE else f"{line[:120]} … {line[-36:]}"
 
 
 def latex_rows(
     layers: Sequence[Layer], readings: Sequence[Reading], short: bool
 ) -> list[tuple[str, str]]:
-    """A label and a formula for each run of layers, and for the floats."""
-    limit = 8 if short else sys.maxsize
+    """Return a label and a formula for each run of layers, and for the floats."""
 
-    def show(value: Any) -> str:
+    def at_most(items: int) -> int:
+        return items if short else sys.maxsize
+
+    def show(value: "Number | PerFeature") -> str:
         return as_latex(value, _DIGITS if short else None)
 
-    def given(reading: Reading) -> str:
+    def show_given(reading: Reading) -> str:
         return Inexact.typeset(reading.given)
 
-    def gate(factor: Factor) -> str:
-        copies = "" if factor.copies == 1 else rf"^{{\otimes {show(factor.copies)}}}"
-        growth = "" if factor.growth == 1 else rf"\left({show(factor.growth)}\right)^{{\ell}}"
-        eigenvalues = _eigenvalues(factor, show, r"\ldots", limit)
-        return rf"{growth}\left\{{{eigenvalues}\right\}}{copies}"
+    def show_reading(reading: Reading) -> str:
+        return rf"{show_given(reading)} \to {show(reading.value)}"
 
-    def run(layer: Layer) -> tuple[str, str]:
-        gates = listed(layer.factors, gate, r"\cdots", 6 if short else limit, r" \otimes ")
-        return rf"{show(layer.count)} \text{{ layer{'s' * (layer.count != 1)}:}}", gates
+    def show_gate(factor: Factor) -> str:
+        eigenvalues = _eigenvalues(factor, show, r"\ldots", at_most(8))
+        written = rf"\left\{{{eigenvalues}\right\}}"
+        if factor.growth != 1:
+            written = rf"\left({show(factor.growth)}\right)^{{\ell}}{written}"
+        if factor.copies != 1:
+            written += rf"^{{\otimes {show(factor.copies)}}}"
+        return written
+
+    rows = []
+    for position in excerpt(len(layers), at_most(8)):
+        if position is None:
+            rows.append(("", r"\vdots"))
+            continue
+        layer = layers[position]
+        noun = "layer" if layer.count == 1 else "layers"
+        gates = listed(layer.factors, show_gate, r"\cdots", at_most(6), r" \otimes ")
+        rows.append((rf"{show(layer.count)} \text{{ {noun}:}}", gates))
 
     changed, unrelated = _notable(readings)
-    rows = [("", r"\vdots") if i is None else run(layers[i]) for i in excerpt(len(layers), limit)]
     if changed:
-        read = listed(
-            changed,
-            lambda r: rf"{given(r)} \to {show(r.value)}",
-            r"\ldots",
-            4 if short else limit,
-            r",\ ",
-        )
+        read = listed(changed, show_reading, r"\ldots", at_most(4), r",\ ")
         rows.append((r"\text{floats read:}", read))
     if unrelated:
-        rows.append(
-            (
-                r"\text{unrelated floats:}",
-                listed(unrelated, given, r"\ldots", 4 if short else limit),
-            )
-        )
+        given = listed(unrelated, show_given, r"\ldots", at_most(4))
+        rows.append((r"\text{unrelated floats:}", given))
     return rows or [(r"\text{no layers}", "")]

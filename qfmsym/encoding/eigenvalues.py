@@ -1,4 +1,4 @@
-"""The eigenvalues of a Hermitian matrix: exact where its entries are, and rounded where they are not."""
+"""The eigenvalues of a Hermitian matrix: exact where its entries are, and otherwise rounded."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -32,7 +32,7 @@ _SAFE_GAP = 100  # floats resolve a gap of this many times their error
 _MAX_WORK = MAX_EXACT_BLOCK**3 * 1200  # rows³ times bits
 
 
-class _Block(NamedTuple):
+class _Submatrix(NamedTuple):
     """A Hermitian matrix of ``size`` rows: ``entries``, plus ``shift`` on the diagonal."""
 
     entries: Entries
@@ -52,30 +52,35 @@ class _Block(NamedTuple):
     def bits(self) -> int:
         """The precision for eigenvalues with no closed form.
 
-        A weak coupling g splits the levels of n qubits by as little as gⁿ, so this grows with both.
+        It grows with the range of the entries and with the number n of qubits, since a weak
+        coupling g splits levels by as little as gⁿ.
         """
         sizes = [log2(approximate(part)) for part in self.parts if part != 0]
         height = max(longest_rational(self.parts), int(max(sizes) - min(sizes)))
         return _LEAST_BITS + 2 * self.size.bit_length() * height
 
-    def at(self, values: dict[sympy.Expr, sympy.Rational]) -> "_Block":
+    def at(self, values: dict[sympy.Expr, sympy.Rational]) -> "_Submatrix":
         """Put values in the place of floats."""
         new = {simplest(part): simplest(part.xreplace(values)) for part in self.parts}
-        entries = {
-            index: (new[real], new[imaginary]) for index, (real, imaginary) in self.entries.items()
-        }
+        entries = {}
+        for index, (real, imaginary) in self.entries.items():
+            entries[index] = new[real], new[imaginary]
         return self._replace(entries=entries)
 
-    def without_shift(self) -> "_Block":
-        """Take out what the whole diagonal shares, such as a uniform field, if the rest is rational."""
-        corner = self.entries.get((0, 0), (0, 0))[0]
+    def diagonal_entry(self, row: int) -> Number:
+        real, _ = self.entries.get((row, row), (0, 0))
+        return real
+
+    def without_shift(self) -> "_Submatrix":
+        """Take out what the diagonal shares, like a uniform field, if the rest is rational."""
+        corner = self.diagonal_entry(0)
         if not isinstance(corner, sympy.Expr):
             return self
         shift = corner.as_coeff_Add(rational=True)[1]
         entries = dict(self.entries)
         for i in range(self.size):
-            entries[i, i] = simplest(entries.get((i, i), (0, 0))[0] - shift), 0
-        shifted = _Block(entries, self.size, shift)
+            entries[i, i] = simplest(self.diagonal_entry(i) - shift), 0
+        shifted = _Submatrix(entries, self.size, shift)
         return shifted if shifted.is_rational else self
 
 
@@ -83,7 +88,7 @@ def exact_eigenvalues(entries: Entries, size: int, reader: NumberReader) -> list
     """Return the eigenvalues, block by block. A diagonal matrix keeps its order."""
     blocks = _blocks(entries, size)
     shifted = [block.without_shift() for block in blocks]
-    is_symbolic = bool(_Block(entries, size).parts.free_symbols)
+    is_symbolic = bool(_Submatrix(entries, size).parts.free_symbols)
     if not is_symbolic and any(_needs_floats(block, reader) for block in shifted):
         # Read as one list, the eigenvalues of different blocks show their relations.
         return _rounded_eigenvalues(blocks, reader)
@@ -97,44 +102,48 @@ def exact_eigenvalues(entries: Entries, size: int, reader: NumberReader) -> list
     return values
 
 
-def _blocks(entries: Entries, size: int) -> list[_Block]:
+def _blocks(entries: Entries, size: int) -> list[_Submatrix]:
     """Split a matrix into the sets of rows that its entries connect."""
     rows, columns = np.array(list(entries) or [(0, 0)]).T
-    _, labels = connected_components(coo_array((np.ones(len(rows)), (rows, columns)), (size, size)))
+    links = coo_array((np.ones(len(rows)), (rows, columns)), (size, size))
+    _, labels = connected_components(links)
     sizes = [0] * (labels.max() + 1)
-    local = []
+    local = []  # the position of each row in its block
     for label in labels:
         local.append(sizes[label])
         sizes[label] += 1
-    blocks = [_Block({}, block_size) for block_size in sizes]
+    blocks = [_Submatrix({}, block_size) for block_size in sizes]
     for (row, column), value in entries.items():
         blocks[labels[row]].entries[local[row], local[column]] = value
     return blocks
 
 
-def _needs_floats(block: _Block, reader: NumberReader) -> bool:
+def _needs_floats(block: _Submatrix, reader: NumberReader) -> bool:
     """Tell whether a block has floats that stay so, or is large and was given in floats."""
     if block.size > _MAX_FACTORED_BLOCK and reader.readings:
         return True
     return block.size > 1 and has_floats(block.parts)
 
 
-def _block_eigenvalues(block: _Block, name_roots: bool) -> list[Number]:
+def _block_eigenvalues(block: _Submatrix, name_roots: bool) -> list[Number]:
+    """Return the eigenvalues of one block in the most exact form that can be found quickly."""
     if block.size == 1:
-        return [block.entries.get((0, 0), (0, 0))[0]]
+        return [block.diagonal_entry(0)]
     if block.is_rational and block.size <= _MAX_FACTORED_BLOCK:
         return _rational_eigenvalues(block, name_roots)
     if block.size <= _MAX_SYMPY_BLOCK and (values := _radical_eigenvalues(block)):
         return values
     if block.parts.free_symbols or has_floats(block.parts):
         raise QfmsymError(
-            f"A {block.size}×{block.size} block of this symbolic matrix has eigenvalues with no form in "
-            "square roots. Give its symbols values, or pass the eigenvalues to Encoding."
+            f"A {block.size}×{block.size} block of this symbolic matrix has eigenvalues with no "
+            "form in square roots. Give its symbols values, or pass the eigenvalues to Encoding."
         )
-    return _precise_eigenvalues(block)
+    ascending, radius = _diagonalized(block, block.bits)
+    return _as_constants(ascending, radius)
 
 
-def _rational_eigenvalues(block: _Block, name_roots: bool) -> list[Number]:
+def _rational_eigenvalues(block: _Submatrix, name_roots: bool) -> list[Number]:
+    """Return the ascending roots of the characteristic polynomial of a rational block."""
     # A + iB has the eigenvalues of the real matrix [[A, −B], [B, A]], each half as often.
     size = block.size
     repeats = 2 if any(imaginary for _, imaginary in block.entries.values()) else 1
@@ -148,12 +157,13 @@ def _rational_eigenvalues(block: _Block, name_roots: bool) -> list[Number]:
             matrix[i, j + size] = -imaginary
     values = []
     for factor, multiplicity in matrix.charpoly().numer().factor()[1]:
+        coefficients = tuple(map(int, factor.coeffs()))
         if factor.degree() <= 2 or name_roots:
-            numerical = real_roots(tuple(map(int, factor.coeffs())), _LEAST_BITS)
+            numerical = real_roots(coefficients, _LEAST_BITS)
             roots = _named_roots(factor)
         else:
             bits = block.bits
-            numerical = real_roots(tuple(map(int, factor.coeffs())), bits)
+            numerical = real_roots(coefficients, bits)
             roots = [Precise.near(root, abs(root) / 2**bits) for root in numerical]
         values += list(zip(numerical, roots)) * (multiplicity // repeats)
     return [root for _, root in sorted(values, key=lambda pair: pair[0])]
@@ -163,28 +173,28 @@ def _named_roots(irreducible: flint.fmpz_poly) -> list[Number]:
     """Return the roots of a polynomial, which are all real, in SymPy's exact forms."""
     if irreducible.degree() > 1 and irreducible.height_bits() > _MAX_COEFFICIENT_BITS:
         raise TooLarge(
-            f"Exact irrational eigenvalues need a characteristic polynomial with coefficients of up to "
-            f"{_MAX_COEFFICIENT_BITS} bits; got {irreducible.height_bits()}. Use shorter entries."
+            "Exact irrational eigenvalues need a characteristic polynomial with coefficients of "
+            f"up to {_MAX_COEFFICIENT_BITS} bits; got {irreducible.height_bits()}. "
+            "Use shorter entries."
         )
     polynomial = sympy.Poly([int(c) for c in reversed(irreducible.coeffs())], sympy.Symbol("x"))
     return [simplest(root) for root in polynomial.real_roots()]
 
 
-def _slow_constants(block: _Block) -> set[sympy.Expr]:
-    """List the constants to hide behind symbols, since polynomials over the rationals factor quickly."""
+def _slow_constants(block: _Submatrix) -> set[sympy.Expr]:
+    """List the constants to hide behind symbols, since rational polynomials factor quickly."""
     floats = set(block.parts.atoms(Inexact))
     terms = {term for part in block.parts for term in part.as_coefficients_dict()}
     constants = {term for term in terms if term.is_number and not term.is_Rational}
     is_real = all(imaginary == 0 for _, imaginary in block.entries.values())
-    is_one_square_root = len(constants) == 1 and all(
-        (constant**2).is_Rational for constant in constants
-    )
+    are_square_roots = all((constant**2).is_Rational for constant in constants)
+    is_one_square_root = len(constants) == 1 and are_square_roots
     if block.size <= _MAX_PLAIN_BLOCK or (is_real and is_one_square_root):
         return floats
     return floats | constants
 
 
-def _radical_eigenvalues(block: _Block) -> list[Number] | None:
+def _radical_eigenvalues(block: _Submatrix) -> list[Number] | None:
     """Return the eigenvalues if square roots suffice for them."""
     entries = {index: re + sympy.I * im for index, (re, im) in block.entries.items()}
     matrix = sympy.SparseMatrix(block.size, block.size, entries)
@@ -195,35 +205,30 @@ def _radical_eigenvalues(block: _Block) -> list[Number] | None:
         return None
     restore = {dummy: constant for constant, dummy in placeholders.items()}
     values = [root.xreplace(restore) for root in roots]
-    is_numeric = all(value.is_number for value in values)
-    return [
-        simplest(value)
-        for value in sorted(values, key=float if is_numeric else sympy.default_sort_key)
-    ]
+    if all(value.is_number for value in values):
+        values.sort(key=float)
+    else:
+        values.sort(key=sympy.default_sort_key)
+    return list(map(simplest, values))
 
 
-def _precise_eigenvalues(block: _Block) -> list[Number]:
-    return _as_constants(*_diagonalized(block, block.bits))
-
-
-def _diagonalized(block: _Block, bits: int) -> tuple[list[Fraction], Fraction]:
+def _diagonalized(block: _Submatrix, bits: int) -> tuple[list[Fraction], Fraction]:
     """Return the eigenvalues of an exact block to hundreds of bits, and their error."""
     if block.size > MAX_EXACT_BLOCK or block.size**3 * bits > _MAX_WORK:
         raise TooLarge(
-            f"Eigenvalues are found beyond float precision for blocks of up to {MAX_EXACT_BLOCK} rows, "
-            f"and fewer if the entries are long; got {block.size} rows that need {bits} bits. If floats "
-            "resolve its levels, find them with numpy.linalg.eigvalsh and pass them to Encoding."
+            f"Eigenvalues are found beyond float precision for blocks of up to {MAX_EXACT_BLOCK} "
+            f"rows, and fewer if the entries are long; got {block.size} rows that need {bits} "
+            "bits. If floats resolve its levels, find them with numpy.linalg.eigvalsh and pass "
+            "them to Encoding."
         )
-    fine = bits + 32
-    entries = {
-        index: (approximate(re, fine), approximate(im, fine))
-        for index, (re, im) in block.entries.items()
-    }
+    entries = {}
+    for index, (real, imaginary) in block.entries.items():
+        entries[index] = approximate(real, bits + 32), approximate(imaginary, bits + 32)
     return precise_eigenvalues(entries, block.size, bits)
 
 
 def _as_constants(ascending: Sequence[Fraction], radius: Fraction) -> list[Number]:
-    """Turn values with the error ``radius`` into rationals, where they are, and otherwise `Precise`."""
+    """Turn values with the error ``radius`` into rationals if they are, or else `Precise`."""
     values: list[Number] = []
     for i, value in enumerate(ascending):
         longest = 2 ** (_LEAST_BITS // 4)
@@ -237,7 +242,7 @@ def _as_constants(ascending: Sequence[Fraction], radius: Fraction) -> list[Numbe
     return values
 
 
-def _rounded_eigenvalues(blocks: Sequence[_Block], reader: NumberReader) -> list[Number]:
+def _rounded_eigenvalues(blocks: Sequence[_Submatrix], reader: NumberReader) -> list[Number]:
     """Diagonalise blocks in floats, unless those would hide the splittings of a weak coupling."""
     parts = {part for block in blocks for parts in block.entries.values() for part in parts}
     balls = {part: ball(part) for part in parts}
@@ -255,22 +260,23 @@ def _rounded_eigenvalues(blocks: Sequence[_Block], reader: NumberReader) -> list
     return float_eigenvalues(matrices, epsilon, reader)
 
 
-def _split_eigenvalues(blocks: Sequence[_Block], epsilon: float) -> list[Number] | None:
-    """Return precise eigenvalues if they have real gaps that floats would close, and otherwise ``None``."""
+def _split_eigenvalues(blocks: Sequence[_Submatrix], epsilon: float) -> list[Number] | None:
+    """Return precise eigenvalues if they have real gaps that floats would close."""
     parts = sympy.Tuple(*(block.parts for block in blocks))
-    given = [
-        _diagonalized(block.at(float_values(parts, moved=False)), _LEAST_BITS) for block in blocks
-    ]
-    values = [value for own, _ in given for value in own]
-    zero = max(radius for _, radius in given)
+    as_given = float_values(parts, moved=False)
+    results = [_diagonalized(block.at(as_given), _LEAST_BITS) for block in blocks]
+    values = [value for own, _ in results for value in own]
+    zero = max(radius for _, radius in results)
     small = Fraction(_SAFE_GAP * _solver_error(len(values), epsilon)) * max(map(abs, values))
     gaps = SmallGaps(values, zero, small)
     if not gaps.exist:
         return None
-    moved = [
-        _diagonalized(block.at(float_values(parts, moved=True)), _LEAST_BITS)[0] for block in blocks
-    ]
-    are_real = gaps.are_steady([value for own in moved for value in own])
+
+    as_moved = float_values(parts, moved=True)
+    moved_values = []
+    for block in blocks:
+        moved_values += _diagonalized(block.at(as_moved), _LEAST_BITS)[0]
+    are_real = gaps.are_steady(moved_values)
     if not are_real.any():
         return None
     if not are_real.all():
@@ -278,15 +284,19 @@ def _split_eigenvalues(blocks: Sequence[_Block], epsilon: float) -> list[Number]
             "A weak term of this Hamiltonian splits its levels by as little as the rounding of its "
             "floats does. Give the coefficients exactly, as Fractions or SymPy numbers."
         )
-    return [value for own, _ in given for value in _as_constants(own, zero)]
+    return [value for own, _ in results for value in _as_constants(own, zero)]
 
 
 def _solver_error(size: int, epsilon: float) -> float:
-    """Bound the error of LAPACK's eigenvalues, relative to the largest. The entries' errors mostly cancel."""
+    """Bound the error of LAPACK's eigenvalues, relative to the largest of them.
+
+    The errors of the entries, each of the relative size ``epsilon``, mostly cancel.
+    """
     return float(ROUNDING_UNITS * epsilon + np.finfo(float).eps * (16 + 2 * size**0.5))
 
 
 def require_dense(size: int) -> None:
+    """Refuse a dense matrix of ``size`` rows if it does not fit in memory."""
     Cost(100 * size**2).require(
         f"Diagonalising a {size}×{size} matrix",
         "Pass its eigenvalues to Encoding, or use tensor on its parts.",

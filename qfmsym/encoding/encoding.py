@@ -2,21 +2,24 @@
 
 import math
 import operator
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from numbers import Integral
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeAlias
 
 import gmpy2
 import sympy
+from numpy.typing import ArrayLike
 
 from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
 from qfmsym.core.integers import printable
+from qfmsym.core.types import Count, Frequency, Scalar
 from qfmsym.encoding import display
 from qfmsym.encoding.layers import Factor, Layer, Points, Progression, given_points, normalized
 from qfmsym.encoding.long_relations import require_no_long_relation
 from qfmsym.encoding.numbers.reading import (
+    Number,
     NumberReader,
     PerFeature,
     Reading,
@@ -30,40 +33,72 @@ from qfmsym.encoding.product import Product, product_of
 from qfmsym.printing.results import Typeset
 from qfmsym.printing.tables import Table
 
+Substitutions: TypeAlias = (
+    "str | Scalar | Mapping[sympy.Symbol | str, Scalar] | Iterable[tuple[sympy.Symbol, Scalar]]"
+)
+"""An argument of ``subs``: a symbol, its name or its value, or several symbols with values."""
+
 
 class Encoding(Typeset):
-    """``layers`` repetitions of a gate exp(−i x H), given by the eigenvalues of H.
+    r"""Repetitions of a gate :math:`e^{-ixH}`, given by the eigenvalues of :math:`H`.
 
-    An eigenvalue is any real Python, NumPy or SymPy number, or a symbolic expression. For several features
-    it is a tuple with one entry for each. Layer l = 0, 1, … is scaled by ``growth**l``.
+    A frequency is a difference :math:`\omega = \Lambda_j - \Lambda_k`, where each :math:`\Lambda`
+    adds up one eigenvalue from every layer.
 
+    Parameters
+    ----------
+    eigenvalues
+        Real numbers of Python, NumPy or SymPy, or symbolic expressions. For several features, each
+        is a tuple with one entry for each feature.
+    layers
+        The number of layers: a whole number or a SymPy symbol.
+    growth
+        Layer l = 0, 1, … is scaled by ``growth**l``.
+
+    Examples
+    --------
     >>> enc = Encoding([0, 0.5, 2], layers=3)
     >>> enc
     Encoding({0, 1/2, 2} × 3 layers; read 0.5 as 1/2)
     >>> enc.total, enc.basis
     (729, (1/2,))
+
+    See Also
+    --------
+    pauli, arithmetic, from_hamiltonian, stack, tensor
     """
 
     layers: tuple[Layer, ...]
     features: int
     _readings: tuple[Reading, ...]
 
-    def __init__(self, eigenvalues: Iterable[Any], layers: Any = 1, growth: Any = 1) -> None:
+    def __init__(
+        self, eigenvalues: Iterable[Frequency] | ArrayLike, layers: Count = 1, growth: Scalar = 1
+    ) -> None:
         reader = NumberReader()
-        factor: Factor
-        if not isinstance(eigenvalues, range) or not eigenvalues:
-            eigenvalues = _as_range(as_list(eigenvalues, "eigenvalue"))
-        if isinstance(eigenvalues, range):
-            start, step = eigenvalues.start, eigenvalues.step
-            factor = Progression((start,), (step,), (eigenvalues[-1] - start) // step + 1)
-        else:
-            factor = Points(tuple(reader.points(eigenvalues, "eigenvalue")))
+        factor = _read_gate(eigenvalues, reader)
         self.__dict__.update(repeated([factor], layers, growth, reader).__dict__)
 
     @classmethod
     def from_layers(
         cls, layers: Iterable[Layer], features: int, readings: Iterable[Reading]
     ) -> "Encoding":
+        """Build an encoding from layers whose numbers have been read already.
+
+        Parameters
+        ----------
+        layers
+            The runs of equal layers, in order.
+        features
+            The number of features.
+        readings
+            How each float among the numbers was read.
+
+        Returns
+        -------
+        Encoding
+            The layers one after another.
+        """
         self = cls.__new__(cls)
         self.__dict__.update(layers=normalized(layers), features=features)
         self.__dict__.update(_readings=tuple(dict.fromkeys(readings)))
@@ -83,20 +118,17 @@ class Encoding(Typeset):
 
     @property
     def total(self) -> Size:
-        """Σ r_ω = Π d_l², the number of index pairs."""
-        factors = self.product.total_factors
+        r"""The number of index pairs, :math:`\sum_\omega r_\omega = \prod_l d_l^2`."""
         if not self.product.is_numeric:
             return self.product.total
-        bits = sum(math.log2(base) * magnitude(exponent) for base, exponent in factors.items())
-        Cost(bits).require(
-            "The total", "Results divided by it need no total: pass normalized=True."
-        )
-        return printable(
-            math.prod(gmpy2.mpz(base) ** exponent for base, exponent in factors.items())
-        )
+        factors = self.product.total_factors.items()
+        bits = sum(math.log2(base) * magnitude(exponent) for base, exponent in factors)
+        remedy = "Results divided by it need no total: pass normalized=True."
+        Cost(bits).require("The total", remedy)
+        return printable(math.prod(gmpy2.mpz(base) ** exponent for base, exponent in factors))
 
     @property
-    def basis(self) -> tuple[Any, ...]:
+    def basis(self) -> tuple[Frequency, ...]:
         """A basis of the lattice of frequencies. For integer eigenvalues it is (g,), their gcd."""
         return tuple(map(self.product.lattice.frequency, self.product.generators))
 
@@ -108,64 +140,54 @@ class Encoding(Typeset):
     @property
     def readings(self) -> tuple[Reading, ...]:
         """Each float that was given, and the number that it stands for, relations included."""
-        found = (
-            (given, self.product.lattice.relations.rewrite(value))
-            for given, value in self._readings
-        )
-        return tuple(dict.fromkeys(Reading(given, public(value)) for given, value in found))
+        readings = []
+        for given, value in self._readings:
+            rewritten = self.product.lattice.relations.rewrite(value)
+            readings.append(Reading(given, public(rewritten)))
+        return tuple(dict.fromkeys(readings))
 
     @property
     def free_symbols(self) -> set[sympy.Symbol]:
-        values = [layer.count for layer in self.layers]
-        for factor in (factor for layer in self.layers for factor in layer.factors):
-            values += [
-                factor.length,
-                factor.copies,
-                factor.growth,
-                *(v for p in given_points(factor) for v in p),
-            ]
-        return {
-            symbol
-            for value in values
-            if isinstance(value, sympy.Expr)
-            for symbol in value.free_symbols
-        }
+        """The symbols in its eigenvalues and sizes."""
+        values = []
+        for layer in self.layers:
+            values.append(layer.count)
+            for factor in layer.factors:
+                values += [factor.length, factor.copies, factor.growth]
+                for point in given_points(factor):
+                    values += point
+        expressions = [value for value in values if isinstance(value, sympy.Expr)]
+        return set(sympy.Tuple(*expressions).free_symbols)
 
-    def subs(self, *substitutions: Any, simultaneous: bool = False) -> "Encoding":
-        """The encoding with values for its symbols. The arguments are those of SymPy's ``subs``.
+    def subs(self, *substitutions: Substitutions, simultaneous: bool = False) -> "Encoding":
+        """Give values to the encoding's symbols, as SymPy's ``subs`` does.
 
+        Parameters
+        ----------
+        *substitutions
+            A symbol and its value, a dict of them, or a list of such pairs. A symbol may be given
+            by its name.
+        simultaneous
+            Whether to replace all symbols at once, and not one after another.
+
+        Returns
+        -------
+        Encoding
+            A new encoding with those values.
+
+        Examples
+        --------
         >>> a, L = sympy.symbols("a L")
         >>> Encoding([0, 1, a], L).subs({a: 4, L: 2})
         Encoding({0, 1, 4} × 2 layers)
         """
         reader = NumberReader()
-        given = substitutions[0] if len(substitutions) == 1 else [substitutions]
-        pairs = list(
-            given.items()
-            if isinstance(given, Mapping)
-            else given
-            if isinstance(given, Iterable)
-            else [given]
-        )
-        if not all(is_tuple(pair) and len(pair) == 2 for pair in pairs):
-            raise QfmsymError(
-                f"subs takes a symbol and its value, or a dict of them; got {shown(substitutions)}."
-            )
-        names = {symbol.name: symbol for symbol in self.free_symbols}
-        values = [
-            (names.get(old, old), reader.number(new, f"value for {old}")) for old, new in pairs
-        ]
-        if not all(isinstance(old, sympy.Basic) for old, _ in values):
-            raise QfmsymError(
-                f"Only the symbols {sorted(names)} can be given values; got {shown(substitutions)}."
-            )
+        values = _read_substitutions(substitutions, self.free_symbols, reader)
 
-        def number(value: Any, role: str = "eigenvalue") -> Any:
-            return (
-                reader.number(value.subs(values, simultaneous=simultaneous), role)
-                if isinstance(value, sympy.Expr)
-                else value
-            )
+        def number(value: Number, role: str = "eigenvalue") -> Number:
+            if not isinstance(value, sympy.Expr):
+                return value
+            return reader.number(value.subs(values, simultaneous=simultaneous), role)
 
         def substituted(factor: Factor) -> Factor:
             if isinstance(factor, Progression):
@@ -174,44 +196,67 @@ class Encoding(Typeset):
             copies = read_size(number(factor.copies), "qubits", 1)
             return replace(factor, copies=copies, growth=number(factor.growth, "growth"))
 
-        layers = [
-            Layer(layer.map(substituted).factors, read_size(number(layer.count), "layers", 0))
-            for layer in self.layers
-        ]
+        layers = []
+        for layer in self.layers:
+            factors = tuple(map(substituted, layer.factors))
+            layers.append(Layer(factors, read_size(number(layer.count), "layers", 0)))
         return Encoding.from_layers(layers, self.features, self._readings + reader.readings)
 
-    def eigenvalues(self, layer: int = 0) -> list[Any]:
-        """All eigenvalues of a layer, counted from 0, with the first gate as the most significant index."""
+    def eigenvalues(self, layer: int = 0) -> list[Frequency]:
+        """List all eigenvalues of one layer.
+
+        Parameters
+        ----------
+        layer
+            The layer's position, counted from 0.
+
+        Returns
+        -------
+        list
+            The eigenvalues, with the first gate as the most significant index. For several
+            features, each is a tuple.
+
+        Examples
+        --------
+        >>> Encoding([0, 1], layers=2, growth=3).eigenvalues(1)
+        [0, 3]
+        """
         factors = self.layer_at(layer).factors
-        if not all(
-            isinstance(size, int) for factor in factors for size in (factor.length, factor.copies)
-        ):
-            raise QfmsymError(
-                "Eigenvalues can be listed only for a numeric dimension. Use subs() first."
-            )
-        bits = sum(math.log2(factor.length) * magnitude(factor.copies) for factor in factors)
-        Cost(200 * 2 ** min(bits, 200)).require(
-            "Listing these eigenvalues", "Read enc.layers, which is factored."
-        )
+        _require_listable(factors)
         points: list[PerFeature] = [(0,) * self.features]
         for factor in factors:
             added = factor.points
             for _ in range(factor.copies):
                 points = [tuple(map(operator.add, a, b)) for a in points for b in added]
-        return [
-            tuple(map(public, point)) if self.features > 1 else public(point[0]) for point in points
-        ]
+        if self.features == 1:
+            return [public(value) for (value,) in points]
+        return [tuple(map(public, point)) for point in points]
 
     def layer_at(self, index: int) -> Layer:
-        remaining, is_valid = index, isinstance(index, Integral) and index >= 0
-        for layer in self.layers[: None if is_valid else 0]:
-            if not isinstance(layer.count, int) and remaining:
-                raise QfmsymError(
-                    "Layers cannot be counted past a symbolic number of them. Use subs() first."
-                )
-            if not remaining or remaining < layer.count:
-                return layer
-            remaining -= layer.count
+        """Find the run of equal layers that a layer belongs to.
+
+        Parameters
+        ----------
+        index
+            The layer's position, counted from 0.
+
+        Returns
+        -------
+        Layer
+            The gates of that layer, and how often they repeat.
+        """
+        if isinstance(index, Integral) and index >= 0:
+            remaining = int(index)
+            for layer in self.layers:
+                if remaining == 0:
+                    return layer
+                if not isinstance(layer.count, int):
+                    raise QfmsymError(
+                        "Layers cannot be counted past a symbolic number of them. Use subs() first."
+                    )
+                if remaining < layer.count:
+                    return layer
+                remaining -= layer.count
         raise QfmsymError(
             f"The layer must be at least 0 and below {self.depth}; got {shown(index)}."
         )
@@ -226,7 +271,7 @@ class Encoding(Typeset):
     def __hash__(self) -> int:
         return hash(self._key)
 
-    def __setattr__(self, name: str, value: Any) -> NoReturn:
+    def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(
             "An Encoding is immutable. Build a new one with stack, tensor, scale or subs."
         )
@@ -235,31 +280,99 @@ class Encoding(Typeset):
         return f"Encoding({display.text(self.layers, self.readings)})"
 
     def latex_rows(self, short: bool) -> list[tuple[str, str]]:
+        """Return a label and a formula in LaTeX for each run of layers, and for the floats.
+
+        Parameters
+        ----------
+        short
+            Whether to leave out rows and digits, so that they fit a screen.
+        """
         return display.latex_rows(self.layers, self.readings, short)
 
     def latex(self, short: bool) -> str:
         return Table(self.latex_rows(short), columns="rl").array()
 
 
-def _as_range(values: list[Any]) -> list[Any] | range:
-    """A long list of equally spaced integers as a range, which costs nothing further to read."""
+def _read_gate(eigenvalues: Iterable[Frequency] | ArrayLike, reader: NumberReader) -> Factor:
+    """Read the eigenvalues of one gate. A range is never listed."""
+    if isinstance(eigenvalues, range) and eigenvalues:
+        return _progression(eigenvalues)
+    values = as_list(eigenvalues, "eigenvalue")
+    spaced = _as_range(values)
+    if spaced is not None:
+        return _progression(spaced)
+    return Points(tuple(reader.points(values, "eigenvalue")))
+
+
+def _progression(values: range) -> Progression:
+    length = (values[-1] - values.start) // values.step + 1  # len() fails beyond 2⁶³
+    return Progression((values.start,), (values.step,), length)
+
+
+def _as_range(values: list[Any]) -> range | None:
+    """Return a long list of equally spaced integers as a range, which costs nothing to read."""
     if len(values) < 100 or set(map(type, values)) != {int} or values[0] == values[1]:
-        return values
+        return None
     step = values[1] - values[0]
     spaced = range(values[0], values[0] + step * len(values), step)
-    return spaced if all(map(operator.eq, values, spaced)) else values
+    return spaced if all(map(operator.eq, values, spaced)) else None
 
 
-def repeated(factors: list[Factor], layers: Any, growth: Any, reader: NumberReader) -> Encoding:
-    """The encoding that repeats one layer of ``factors``."""
-    count, growth = read_size(layers, "layers", 0), reader.number(growth, "growth")
+def _read_substitutions(
+    arguments: tuple[Substitutions, ...], symbols: set[sympy.Symbol], reader: NumberReader
+) -> list[tuple[sympy.Basic, Number]]:
+    """Read the arguments of ``subs`` as pairs of a symbol and an exact value."""
+    pairs: list[Any]
+    if len(arguments) != 1:
+        pairs = [arguments]
+    elif isinstance(arguments[0], Mapping):
+        pairs = list(arguments[0].items())
+    elif isinstance(arguments[0], Iterable):
+        pairs = list(arguments[0])
+    else:
+        pairs = [arguments[0]]
+    if not all(is_tuple(pair) and len(pair) == 2 for pair in pairs):
+        raise QfmsymError(
+            f"subs takes a symbol and its value, or a dict of them; got {shown(arguments)}."
+        )
+    by_name = {symbol.name: symbol for symbol in symbols}
+    values = []
+    for old, new in pairs:
+        values.append((by_name.get(old, old), reader.number(new, f"value for {old}")))
+    if not all(isinstance(old, sympy.Basic) for old, _ in values):
+        raise QfmsymError(
+            f"Only the symbols {sorted(by_name)} can be given values; got {shown(arguments)}."
+        )
+    return values
+
+
+def _require_listable(factors: Sequence[Factor]) -> None:
+    """Refuse to list the eigenvalues of gates whose dimension is a symbol, or too large."""
+    bits = 0.0
+    for factor in factors:
+        if not isinstance(factor.length, int) or not isinstance(factor.copies, int):
+            raise QfmsymError(
+                "Eigenvalues can be listed only for a numeric dimension. Use subs() first."
+            )
+        bits += math.log2(factor.length) * magnitude(factor.copies)
+    cost = Cost(200 * 2 ** min(bits, 200))
+    cost.require("Listing these eigenvalues", "Read enc.layers, which is factored.")
+
+
+def repeated(
+    factors: list[Factor], layers: Count, growth: Scalar, reader: NumberReader
+) -> Encoding:
+    """Return the encoding that repeats one layer of ``factors``."""
+    count = read_size(layers, "layers", 0)
+    growth = reader.number(growth, "growth")
     if growth != 1:
         factors = [replace(factor, growth=growth) for factor in factors]
     features = len(given_points(factors[0])[0])
     return Encoding.from_layers([Layer(tuple(factors), count)], features, reader.readings)
 
 
-def require_encoding(value: Any) -> Encoding:
+def require_encoding(value: object) -> Encoding:
+    """Return ``value`` if it is an `Encoding`, and refuse anything else."""
     if not isinstance(value, Encoding):
         raise QfmsymError(
             f"An Encoding is needed; got {shown(value)}. Wrap eigenvalues in qf.Encoding(...)."

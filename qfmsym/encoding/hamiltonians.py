@@ -4,13 +4,15 @@ import statistics
 from collections.abc import Mapping
 from fractions import Fraction
 from itertools import chain
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import sympy
-from scipy.sparse import issparse
+from numpy.typing import ArrayLike
+from scipy.sparse import issparse, sparray
 
 from qfmsym.core.errors import QfmsymError, shown
+from qfmsym.core.types import Count, Scalar
 from qfmsym.encoding.eigenvalues import Entries, exact_eigenvalues, float_eigenvalues, require_dense
 from qfmsym.encoding.encoding import Encoding, repeated
 from qfmsym.encoding.layers import Factor, Points
@@ -21,18 +23,42 @@ from qfmsym.encoding.numbers.reading import Number, NumberReader
 from qfmsym.encoding.pauli_sums import pauli_sum_factors
 from qfmsym.encoding.weak_couplings import has_weak_coupling
 
+Hamiltonian: TypeAlias = "Mapping[str, Scalar] | ArrayLike | sympy.MatrixBase | sparray"
+"""A Pauli sum, or a dense or sparse matrix."""
+
 _SAMPLED_PARTS = 64
 
 
-def from_hamiltonian(hamiltonian: Any, layers: Any = 1, growth: Any = 1) -> Encoding:
-    """``layers`` repetitions of exp(−i x H), for a Hermitian matrix H or a mapping of Pauli strings.
+def from_hamiltonian(hamiltonian: Hamiltonian, layers: Count = 1, growth: Scalar = 1) -> Encoding:
+    """Encode the input with the gate :math:`e^{-ixH}` of a Hamiltonian :math:`H`.
 
-    Qubits that no term couples stay separate factors, as do commuting strings that are independent.
+    Qubits that no term couples stay separate gates, as do commuting strings that are independent.
 
+    Parameters
+    ----------
+    hamiltonian
+        A Hermitian matrix of NumPy, SciPy or SymPy, or nested lists. Or a Pauli sum, as a mapping
+        from strings like ``"XZI"`` to real coefficients.
+    layers
+        The number of layers: a whole number or a SymPy symbol.
+    growth
+        Layer l = 0, 1, … is scaled by ``growth**l``.
+
+    Returns
+    -------
+    Encoding
+        The encoding with the Hamiltonian's eigenvalues, which are exact if its numbers are.
+
+    Examples
+    --------
     >>> from_hamiltonian({"XX": 1, "YY": 1, "ZZ": 1}).eigenvalues()
     [1, -3, 1, 1]
     >>> from_hamiltonian([[1, 1], [1, -1]])
     Encoding({-sqrt(2), sqrt(2)})
+
+    See Also
+    --------
+    Encoding, pauli
     """
     reader = NumberReader()
     try:
@@ -45,7 +71,7 @@ def from_hamiltonian(hamiltonian: Any, layers: Any = 1, growth: Any = 1) -> Enco
     return repeated(factors, layers, growth, reader)
 
 
-def _factors(hamiltonian: Any, reader: NumberReader) -> list[Factor]:
+def _factors(hamiltonian: Hamiltonian, reader: NumberReader) -> list[Factor]:
     if isinstance(hamiltonian, Mapping) and not issparse(hamiltonian):
         return pauli_sum_factors(hamiltonian, reader)
     values = matrix_eigenvalues(_square_array(hamiltonian), reader)
@@ -53,18 +79,20 @@ def _factors(hamiltonian: Any, reader: NumberReader) -> list[Factor]:
 
 
 def _square_array(given: Any) -> np.ndarray:
+    """Return any library's matrix as an array, whose type is a float's only if all entries are."""
     if issparse(given):
         require_dense(max(given.shape))
         given = given.toarray()
-    # As objects, Python's integers stay exact beside floats and beyond 64 bits.
-    matrix = np.asarray(
-        given, dtype=object if isinstance(given, list | tuple | sympy.MatrixBase) else None
-    )
+    if isinstance(given, list | tuple | sympy.MatrixBase):
+        # As objects, Python's integers stay exact beside floats and beyond 64 bits.
+        matrix = np.asarray(given, dtype=object)
+    else:
+        matrix = np.asarray(given)
     is_square = matrix.ndim == 2 and matrix.shape[0] == matrix.shape[1] > 0
-    if not is_square or (isinstance(matrix[0, 0], str) and not matrix[0, 0].strip("IXYZ")):
+    if not is_square or _is_pauli_string(matrix[0, 0]):
         raise QfmsymError(
-            "A Hamiltonian is a non-empty square matrix, or a Pauli sum like {'XX': 1, 'ZI': 0.5}; "
-            f"got {shown(given)}, of shape {matrix.shape}."
+            "A Hamiltonian is a non-empty square matrix, or a Pauli sum like "
+            f"{{'XX': 1, 'ZI': 0.5}}; got {shown(given)}, of shape {matrix.shape}."
         )
     require_dense(len(matrix))
     if matrix.dtype == object:
@@ -72,6 +100,10 @@ def _square_array(given: Any) -> np.ndarray:
         if kinds and all(issubclass(kind, float | complex | np.inexact) for kind in kinds):
             return matrix.astype(np.result_type(*kinds))
     return matrix
+
+
+def _is_pauli_string(entry: object) -> bool:
+    return isinstance(entry, str) and not entry.strip("IXYZ")
 
 
 def _not_hermitian(matrix: np.ndarray, row: int, column: int) -> QfmsymError:
@@ -82,30 +114,28 @@ def _not_hermitian(matrix: np.ndarray, row: int, column: int) -> QfmsymError:
 
 
 def matrix_eigenvalues(matrix: np.ndarray, reader: NumberReader) -> list[Number]:
-    """Return the eigenvalues of a Hermitian matrix, which are exact if its entries read as exact."""
+    """Return the eigenvalues of a Hermitian matrix. They are exact if its entries read as exact."""
     if matrix.dtype.kind in "fc":
         return _float_matrix_eigenvalues(matrix, reader)
     entries = _exact_entries(matrix, reader)
-    irrational = sympy.Tuple(
-        *{part for parts in entries.values() for part in parts if isinstance(part, sympy.Expr)}
-    )
-    if (
-        has_floats(irrational)
-        and not irrational.free_symbols
-        and any(row != column for row, column in entries)
-    ):
+    parts = set(chain.from_iterable(entries.values()))
+    irrational = sympy.Tuple(*(part for part in parts if isinstance(part, sympy.Expr)))
+    is_diagonal = all(row == column for row, column in entries)
+    if has_floats(irrational) and not irrational.free_symbols and not is_diagonal:
         return _float_matrix_eigenvalues(matrix.astype(complex), reader)
     for (row, column), (real, imaginary) in entries.items():
         other_real, other_imaginary = entries.get((column, row), (0, 0))
-        if any(
-            gap != 0 and sympy.simplify(gap) != 0
-            for gap in (real - other_real, imaginary + other_imaginary)
-        ):
+        if not (_is_zero(real - other_real) and _is_zero(imaginary + other_imaginary)):
             raise _not_hermitian(matrix, row, column)
     return exact_eigenvalues(entries, len(matrix), reader)
 
 
+def _is_zero(number: Number) -> bool:
+    return bool(number == 0 or sympy.simplify(number) == 0)
+
+
 def _float_matrix_eigenvalues(matrix: np.ndarray, reader: NumberReader) -> list[Number]:
+    """Diagonalise a matrix of floats, exactly if they read as rationals or a term is weak."""
     parts = _sampled_parts(matrix)
     if matrix.real.dtype == np.float64 and np.isfinite(matrix).all():
         is_widened = all(number.bits < 53 for number in narrowed(list(map(Float.of, parts))))
@@ -139,11 +169,9 @@ def _sampled_parts(matrix: np.ndarray) -> list[np.floating]:
 
 
 def _read_parts(parts: list[Any], reader: NumberReader) -> list[Number]:
-    """Read the distinct parts of a matrix's entries together, so that noise around 0 is seen as such."""
-    twice = reader.numbers(
-        [*parts, *parts], "matrix entry"
-    )  # as in the matrix, whose entries repeat
-    return twice[: len(parts)]
+    """Read the distinct parts of a matrix's entries together, so that noise around 0 shows."""
+    twice = [*parts, *parts]  # as in the matrix, whose entries repeat
+    return reader.numbers(twice, "matrix entry")[: len(parts)]
 
 
 def _require_hermitian_floats(matrix: np.ndarray, epsilon: float) -> None:
@@ -154,31 +182,31 @@ def _require_hermitian_floats(matrix: np.ndarray, epsilon: float) -> None:
         )
     asymmetry = abs(matrix - matrix.conj().T)
     if asymmetry.max() > epsilon * (16 + len(matrix)) * abs(matrix).max():
-        raise _not_hermitian(matrix, *divmod(int(asymmetry.argmax()), len(matrix)))
+        row, column = divmod(int(asymmetry.argmax()), len(matrix))
+        raise _not_hermitian(matrix, row, column)
 
 
 def _real_and_imaginary(entry: Any) -> tuple[Any, Any]:
+    """Split an entry into its two parts. Undeclared symbols stand for real numbers."""
     if isinstance(entry, complex | np.complexfloating):
         return entry.real, entry.imag
     if not isinstance(entry, sympy.Expr) or entry.is_extended_real:
         return entry, 0
-    # Undeclared symbols stand for real numbers.
-    real = {
-        symbol: sympy.Dummy(real=True) for symbol in entry.free_symbols if symbol.is_real is None
-    }
-    restore = {dummy: symbol for symbol, dummy in real.items()}
-    re, im = entry.xreplace(real).as_real_imag()
-    return re.xreplace(restore), im.xreplace(restore)
+    undeclared = [symbol for symbol in entry.free_symbols if symbol.is_real is None]
+    stand_ins = {symbol: sympy.Dummy(real=True) for symbol in undeclared}
+    restore = {dummy: symbol for symbol, dummy in stand_ins.items()}
+    real, imaginary = entry.xreplace(stand_ins).as_real_imag()
+    return real.xreplace(restore), imaginary.xreplace(restore)
 
 
 def _exact_entries(matrix: np.ndarray, reader: NumberReader) -> Entries:
+    """Read the real and imaginary parts of the entries that are not 0."""
     given = {}
     for row, column in np.argwhere(matrix != 0).tolist():
         entry = matrix[row, column]
         if not np.isscalar(entry) and not isinstance(entry, sympy.Expr):
-            entry = reader.number(
-                entry, "matrix entry"
-            )  # raises, before an unhashable entry is looked up
+            # This refuses an unhashable entry before it is looked up.
+            entry = reader.number(entry, "matrix entry")
         given[row, column] = entry
     split = {entry: _real_and_imaginary(entry) for entry in dict.fromkeys(given.values())}
     parts = list(dict.fromkeys(chain.from_iterable(split.values())))

@@ -9,7 +9,7 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import chain
 from operator import itemgetter, sub
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import sympy
 
@@ -24,29 +24,31 @@ Vector: TypeAlias = tuple[int, ...]
 Term: TypeAlias = "tuple[sympy.Expr, sympy.Expr]"
 """A constant times a symbolic factor. Either may be 1."""
 
+Shares: TypeAlias = "dict[Term, int | Fraction]"
+"""A number, as the rational multiple of each term in it."""
+
 _ONE: Term = (sympy.S.One, sympy.S.One)
 
 
-def _split(number: Number) -> dict[Term, Any]:
-    """``number`` as a sum of rational multiples of terms."""
+def _split(number: Number) -> Shares:
+    """Write ``number`` as a sum of rational multiples of terms."""
     if not isinstance(number, sympy.Expr):
         return {_ONE: number}
-    parts: dict[Term, Any] = defaultdict(int)
-    for summand in sympy.Add.make_args(number if number.is_Atom else number.expand()):
-        share, rest = summand.as_coeff_Mul(rational=True)
-        symbols = rest.free_symbols
-        constant, symbolic = (
-            rest.as_independent(*symbols, as_Add=False) if symbols else (rest, sympy.S.One)
-        )
-        if (
-            not constant.is_extended_real and number.is_number
-        ):  # real only as a whole, like Cardano's roots
+    parts: Shares = defaultdict(int)
+    expanded = number if number.is_Atom else number.expand()
+    for summand in sympy.Add.make_args(expanded):
+        share, constant = summand.as_coeff_Mul(rational=True)
+        symbolic = sympy.S.One
+        if symbols := constant.free_symbols:
+            constant, symbolic = constant.as_independent(*symbols, as_Add=False)
+        if not constant.is_extended_real and number.is_number:
+            # The number is real only as a whole, like Cardano's roots.
             return {(number, sympy.S.One): 1}
         parts[constant, symbolic] += simplest(share)
     return parts
 
 
-def _exact_parts(number: dict[Term, Any], floats: set[sympy.Expr]) -> list[Combination]:
+def _exact_parts(number: Shares, floats: set[sympy.Expr]) -> list[Combination]:
     """List the constant that multiplies each symbolic factor of a number, without its floats."""
     parts: dict[sympy.Expr, Combination] = defaultdict(dict)
     for (constant, symbolic), share in number.items():
@@ -63,7 +65,8 @@ def _repeated_floats(group: Sequence[PerFeature]) -> int:
     for point in group:
         for feature, number in enumerate(point):
             if isinstance(number, sympy.Expr) and has_floats(number):
-                sizes[feature, -number if number.could_extract_minus_sign() else number] += 1
+                size = -number if number.could_extract_minus_sign() else number
+                sizes[feature, size] += 1
     return sum(count > 1 for count in sizes.values())
 
 
@@ -80,17 +83,16 @@ class Relations:
 
     @classmethod
     def among(
-        cls, numbers: Collection[dict[Term, Any]], rationals: Collection[Any], repeats: int
+        cls, numbers: Collection[Shares], rationals: Collection[int | Fraction], repeats: int
     ) -> "Relations":
-        """Find the relations of exact terms, then those of `Precise` ones, then those of floats."""
+        """Find the relations of exact terms, then of `Precise` ones, then of floats."""
         terms = {term for number in numbers for term in number}
         constants = {constant for constant, _ in terms} | {sympy.S.One}
         inexact = {constant for constant in constants if constant.has(Inexact)}
         floats = set(filter(has_floats, inexact))
         precise = inexact - floats
-        dependent = dependent_terms(constants - inexact) | dependent_terms(
-            {symbolic for _, symbolic in terms}
-        )
+        dependent = dependent_terms(constants - inexact)
+        dependent |= dependent_terms({symbolic for _, symbolic in terms})
         if not inexact:
             return cls(dependent)
         exact = sorted(constants - inexact - set(dependent), key=sympy.default_sort_key)
@@ -106,18 +108,21 @@ class Relations:
             dependent |= dependent_floats(floats, exact, map(Fraction, rationals), repeats)
         return cls(dependent, complete)
 
-    def reduce(self, parts: dict[Term, Any]) -> dict[Term, Any]:
-        """The same sum over independent terms only."""
-        reduced: dict[Term, Any] = defaultdict(int)
+    def reduce(self, parts: Shares) -> Shares:
+        """Write the same sum over independent terms only."""
+        reduced: Shares = defaultdict(int)
         for (constant, symbolic), share in parts.items():
-            for new_constant, a in self.dependent.get(constant, {constant: 1}).items():
-                for new_symbolic, b in self.dependent.get(symbolic, {symbolic: 1}).items():
+            constants = self.dependent.get(constant, {constant: 1})
+            factors = self.dependent.get(symbolic, {symbolic: 1})
+            for new_constant, a in constants.items():
+                for new_symbolic, b in factors.items():
                     reduced[new_constant, new_symbolic] += share * a * b
         return {term: share for term, share in reduced.items() if share}
 
     def rewrite(self, number: Number) -> sympy.Expr:
-        """``number`` in terms of independent constants and symbols."""
-        return sympy.Add(*(c * s * share for (c, s), share in self.reduce(_split(number)).items()))
+        """Write ``number`` in terms of independent constants and symbols."""
+        parts = self.reduce(_split(number)).items()
+        return sympy.Add(*(constant * symbolic * share for (constant, symbolic), share in parts))
 
 
 class Axis(NamedTuple):
@@ -125,10 +130,11 @@ class Axis(NamedTuple):
 
     feature: int
     term: Term
-    scale: Any
+    scale: int | Fraction
 
     @property
     def unit(self) -> sympy.Expr:
+        """The value of one step along the axis."""
         return sympy.sympify(self.scale, strict=True) * self.term[0] * self.term[1]
 
     @property
@@ -149,99 +155,115 @@ class Lattice:
         return tuple(axis.unit for axis in self.axes)
 
     def axes_of(self, feature: int) -> list[int]:
+        """List the positions of a feature's axes."""
         return [i for i, axis in enumerate(self.axes) if axis.feature == feature]
 
     def is_numeric(self, feature: int) -> bool:
+        """Tell whether a feature's axes are free of symbols."""
         return all(self.axes[i].term[1] is sympy.S.One for i in self.axes_of(feature))
 
     @cached_property
     def separated(self) -> "tuple[Lattice, list[tuple[int, sympy.Expr]]]":
-        """The same axes with a feature for each pair (feature, symbolic factor), and those pairs."""
+        """A lattice with a feature for each pair (feature, symbolic factor), and those pairs."""
         pairs = [(feature, sympy.S.One) for feature in range(self.features)]
-        pairs = sorted(
-            dict.fromkeys([*pairs, *((axis.feature, axis.term[1]) for axis in self.axes)]),
-            key=itemgetter(0),
-        )
-        axes = (
-            Axis(pairs.index((a.feature, a.term[1])), (a.term[0], sympy.S.One), a.scale)
-            for a in self.axes
-        )
+        pairs += [(axis.feature, axis.term[1]) for axis in self.axes]
+        pairs = sorted(dict.fromkeys(pairs), key=itemgetter(0))
+        axes = []
+        for feature, (constant, symbolic), scale in self.axes:
+            axes.append(Axis(pairs.index((feature, symbolic)), (constant, sympy.S.One), scale))
         return Lattice(len(pairs), tuple(axes), self.relations), pairs
 
     def by_symbolic_factor(self, number: Number) -> dict[sympy.Expr, Number]:
-        """``number`` as a sum of symbolic factors, each with its constant multiple."""
-        multiples: dict[sympy.Expr, Any] = defaultdict(int)
+        """Write ``number`` as a sum of symbolic factors, each with its constant multiple."""
+        multiples: dict[sympy.Expr, Number] = defaultdict(int)
         for (constant, symbolic), share in self.relations.reduce(_split(number)).items():
             multiples[symbolic] += share * constant
         return {symbolic: simplest(multiple) for symbolic, multiple in multiples.items()}
 
-    def point(self, vector: Sequence[Any]) -> tuple[sympy.Expr, ...]:
-        """The value of ``vector`` in each feature."""
-        return tuple(
-            sympy.Add(*(vector[i] * self.units[i] for i in self.axes_of(feature) if vector[i] != 0))
-            for feature in range(self.features)
-        )
+    def point(self, vector: Sequence[Number]) -> tuple[sympy.Expr, ...]:
+        """Return the value of ``vector`` in each feature."""
+        values = []
+        for feature in range(self.features):
+            terms = [vector[i] * self.units[i] for i in self.axes_of(feature) if vector[i] != 0]
+            values.append(sympy.Add(*terms))
+        return tuple(values)
 
-    def frequency(self, vector: Sequence[Any]) -> Any:
-        """The same as users see it: whole numbers as ``int``, and no tuple for a single feature."""
+    def frequency(self, vector: Sequence[Number]) -> Any:
+        """Return it as users see it: ``int`` when whole, and with no tuple for one feature."""
         values = tuple(map(public, self.point(vector)))
         return values if self.features > 1 else values[0]
 
     def coordinates(self, feature: int, number: Number) -> list[Any] | None:
-        """The rational coordinates of ``number`` on a feature's axes, or ``None`` if it has other terms."""
+        """Return the rational coordinates of ``number`` on a feature's axes, if it has any."""
         parts = self.relations.reduce(_split(number))
         axes = [self.axes[i] for i in self.axes_of(feature)]
         coordinates = [simplest(Fraction(parts.pop(axis.term, 0), axis.scale)) for axis in axes]
         return None if parts else coordinates
 
 
-def _common_scale(shares: Sequence[Any]) -> Any:
-    """The largest rational of which all ``shares`` are whole multiples."""
+def _common_scale(shares: Sequence[int | Fraction]) -> Number:
+    """Return the largest rational of which all ``shares`` are whole multiples."""
     if set(map(type, shares)) <= {int}:
-        return math.gcd(*shares)
+        return math.gcd(*cast(Sequence[int], shares))
     numerator = math.gcd(*(share.numerator for share in shares))
-    return simplest(Fraction(numerator, math.lcm(*(share.denominator for share in shares))))
+    denominator = math.lcm(*(share.denominator for share in shares))
+    return simplest(Fraction(numerator, denominator))
 
 
-def _by_symbolic_factor(term: Term) -> tuple[Any, ...]:
-    return term[1] != 1, *map(sympy.default_sort_key, term[::-1])
+def _axis_order(term: Term) -> tuple[bool, tuple, tuple]:
+    """Return the key that sorts constants first, and then terms by their symbolic factor."""
+    constant, symbolic = term
+    return symbolic != 1, sympy.default_sort_key(symbolic), sympy.default_sort_key(constant)
+
+
+def _independent_parts(
+    groups: Sequence[Sequence[PerFeature]],
+) -> tuple[Relations, dict[Number, Shares]]:
+    """Find the relations of all numbers, and write the irrational ones over independent terms."""
+    numbers = set(chain.from_iterable(chain.from_iterable(groups)))
+    parts = {number: _split(number) for number in numbers if type(number) not in (int, Fraction)}
+    if not parts:
+        return Relations({}), {}
+    repeats = sum(map(_repeated_floats, groups))
+    relations = Relations.among(parts.values(), numbers.difference(parts), repeats)
+    return relations, {number: relations.reduce(split) for number, split in parts.items()}
 
 
 def span(
     groups: Sequence[Sequence[PerFeature]], features: int
 ) -> tuple[Lattice, list[list[Vector]]]:
-    """The lattice of the differences within each group, and each point's vector from its group's first.
+    """Return the lattice of the differences within each group, and the points as its vectors.
+
+    Each point's vector is counted from the first point of its group.
 
     >>> lattice, vectors = span([[(1,), (4,)], [(0,), (6 + sympy.sqrt(8),)]], features=1)
     >>> lattice.units, vectors
     ((3, 2*sqrt(2)), [[(0, 0), (1, 0)], [(0, 0), (2, 1)]])
     """
-    numbers = set(chain.from_iterable(chain.from_iterable(groups)))
-    parts = {number: _split(number) for number in numbers if type(number) not in (int, Fraction)}
-    relations = Relations({})
-    if parts:
-        repeats = sum(map(_repeated_floats, groups))
-        relations = Relations.among(parts.values(), numbers.difference(parts), repeats)
-    parts = {number: relations.reduce(split) for number, split in parts.items()}
-    terms = {term for split in parts.values() for term in split} - {_ONE}
-    firsts, start = [], 0
+    relations, parts = _independent_parts(groups)
+    irrational = {term for split in parts.values() for term in split} - {_ONE}
+    terms = [_ONE, *sorted(irrational, key=_axis_order)]
+    firsts: list[int] = []  # for each point, the position of the first in its group
     for group in groups:
-        firsts += [start] * len(group)
-        start += len(group)
+        firsts += [len(firsts)] * len(group)
 
-    axes, columns = [], []
+    axes = []
+    columns = []
     for feature in range(features):
         values = [point[feature] for group in groups for point in group]
         splits = [parts.get(value, {_ONE: value}) for value in values] if parts else []
-        for term in [_ONE, *sorted(terms, key=_by_symbolic_factor)]:
+        for term in terms:
             shares = [split.get(term, 0) for split in splits] if parts else values
-            shares = list(map(sub, shares, map(shares.__getitem__, firsts)))
-            if scale := _common_scale(shares):
-                scale = scale if term is _ONE or approximate(term[0]) > 0 else -scale
-                axes.append(Axis(feature, term, scale))
-                columns.append([share // scale if share else 0 for share in shares])
+            differences = list(map(sub, shares, map(shares.__getitem__, firsts)))
+            scale = _common_scale(differences)
+            if not scale:
+                continue
+            if term is not _ONE and approximate(term[0]) <= 0:
+                scale = -scale
+            axes.append(Axis(feature, term, scale))
+            columns.append([share // scale if share else 0 for share in differences])
+
     vectors = list(zip(*columns)) if columns else [()] * len(firsts)
     starts = [*dict.fromkeys(firsts), len(firsts)]
-    return Lattice(features, tuple(axes), relations), [
-        vectors[a:b] for a, b in itertools.pairwise(starts)
-    ]
+    by_group = [vectors[start:end] for start, end in itertools.pairwise(starts)]
+    return Lattice(features, tuple(axes), relations), by_group

@@ -13,6 +13,7 @@ from qfmsym.core.errors import TooLarge, shown
 from qfmsym.encoding.numbers.reading import Number, PerFeature, Size, simplest
 
 MAX_POWERS = 10_000
+_MAX_LISTED = 10**5  # a longer progression is compared by its start and step
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,16 @@ class Points:
         return len(self.points)
 
     def map(self, change: Callable[[PerFeature], PerFeature]) -> "Points":
+        """Apply ``change`` to each eigenvalue."""
         return replace(self, points=tuple(map(change, self.points)))
 
 
 @dataclass(frozen=True)
 class Progression:
-    """The same for the eigenvalues ``start + k·step``, with k = 0 … ``length`` − 1."""
+    """A gate with the eigenvalues ``start + k·step``, for k = 0 … ``length`` − 1.
+
+    ``copies`` and ``growth`` are as for `Points`.
+    """
 
     start: PerFeature
     step: PerFeature
@@ -45,6 +50,7 @@ class Progression:
     growth: Number = 1
 
     def at(self, k: Size) -> PerFeature:
+        """Return eigenvalue number ``k``, counted from 0."""
         return tuple(simplest(start + k * step) for start, step in zip(self.start, self.step))
 
     @property
@@ -52,25 +58,32 @@ class Progression:
         return tuple(map(self.at, range(self.length)))
 
     def map(self, change: Callable[[PerFeature], PerFeature]) -> "Progression":
+        """Apply ``change``, which must be linear, to the start and the step."""
         return replace(self, start=change(self.start), step=change(self.step))
 
 
 Factor: TypeAlias = Points | Progression
+"""One gate of a layer."""
 
 
 def given_points(factor: Factor) -> tuple[PerFeature, ...]:
-    """The points that define ``factor``, without listing a progression."""
+    """Return the points that define ``factor``, without listing a progression."""
     return factor.points if isinstance(factor, Points) else (factor.start, factor.step)
 
 
 def rotation(weight: PerFeature, copies: Size = 1, growth: Number = 1) -> Progression:
-    """The gate exp(−i·weight·x·Z/2)."""
+    """Return the gate exp(−i·weight·x·Z/2)."""
     half = tuple(simplest(w * Fraction(1, 2)) for w in weight)
     return Progression(half, tuple(-w for w in weight), 2, copies, growth)
 
 
 def scaled(factor: Factor, by: PerFeature) -> Factor:
-    return factor.map(lambda point: tuple(simplest(value * b) for value, b in zip(point, by)))
+    """Multiply a gate's eigenvalues by one number for each feature."""
+
+    def multiplied(point: PerFeature) -> PerFeature:
+        return tuple(simplest(value * multiple) for value, multiple in zip(point, by))
+
+    return factor.map(multiplied)
 
 
 @dataclass(frozen=True)
@@ -89,49 +102,53 @@ class Layer:
         return any(factor.growth != 1 for factor in self.factors)
 
     def map(self, change: Callable[[Factor], Factor]) -> "Layer":
+        """Apply ``change`` to each gate."""
         return Layer(tuple(map(change, self.factors)), self.count)
 
     def key(self) -> Hashable:
-        """Equal for layers that differ only in how each gate's eigenvalues are listed."""
+        """Return a key that ignores the order in which each gate's eigenvalues are listed."""
+        return self.count, tuple(map(_gate_key, self.factors))
 
-        def eigenvalues(factor: Factor) -> Hashable:
-            if isinstance(factor, Progression) and not (
-                isinstance(factor.length, int) and factor.length < 10**5
-            ):
-                return factor.start, factor.step, factor.length
-            return frozenset(Counter(factor.points).items())
 
-        return self.count, tuple((eigenvalues(f), f.copies, f.growth) for f in self.factors)
+def _gate_key(factor: Factor) -> Hashable:
+    is_short = isinstance(factor.length, int) and factor.length < _MAX_LISTED
+    if isinstance(factor, Progression) and not is_short:
+        return (factor.start, factor.step, factor.length), factor.copies, factor.growth
+    return frozenset(Counter(factor.points).items()), factor.copies, factor.growth
 
 
 def require_powers(base: Number, count: int, numbers: int = 1) -> None:
-    """Refuse to write out ``numbers`` values for each of ``count`` powers of ``base`` if they are too many."""
-    share = simplest(base.as_coeff_Mul(rational=True)[0]) if isinstance(base, sympy.Expr) else base
-    bits = (abs(share.numerator) * share.denominator - 1).bit_length()
+    """Refuse to write out too many powers of ``base``, each of which scales ``numbers`` values."""
+    rational = base
+    if isinstance(base, sympy.Expr):
+        rational = simplest(base.as_coeff_Mul(rational=True)[0])
+    bits = (abs(rational.numerator) * rational.denominator - 1).bit_length()
     if count > MAX_POWERS or count * bits > MAX_POWERS or count * numbers > 100 * MAX_POWERS:
         raise TooLarge(
-            f"Growing layers and weights are written out, up to {MAX_POWERS} of them and {MAX_POWERS} bits each; got "
-            f"{shown(count)} powers of {shown(base)}. Use fewer layers or qubits, or a symbol for their number."
+            f"Growing layers and weights are written out, up to {MAX_POWERS} of them and "
+            f"{MAX_POWERS} bits each; got {shown(count)} powers of {shown(base)}. "
+            "Use fewer layers or qubits, or a symbol for their number."
         )
 
 
 def _written_out(layer: Layer) -> Iterator[Layer]:
-    """A growing layer as its separate repetitions, once their number is known."""
+    """Yield a growing layer as its separate repetitions, once their number is known."""
     if not layer.grows or not isinstance(layer.count, int):
         yield layer
         return
     numbers = sum(len(given_points(factor)) for factor in layer.factors)
     for growth in {factor.growth for factor in layer.factors}:
         require_powers(growth, layer.count, numbers)
+    features = len(given_points(layer.factors[0])[0])
+    growths = [(factor.growth,) * features for factor in layer.factors]
     factors = [replace(factor, growth=1) for factor in layer.factors]
     for _ in range(layer.count):
         yield Layer(tuple(factors))
-        factors = [
-            scaled(f, (g.growth,) * len(given_points(f)[0])) for f, g in zip(factors, layer.factors)
-        ]
+        factors = list(map(scaled, factors, growths))
 
 
 def _side_by_side(factors: Iterable[Factor]) -> tuple[Factor, ...]:
+    """Store equal neighbouring gates once, with their copies added up."""
     merged: list[Factor] = []
     for factor in factors:
         if merged and replace(merged[-1], copies=factor.copies) == factor:
@@ -141,7 +158,7 @@ def _side_by_side(factors: Iterable[Factor]) -> tuple[Factor, ...]:
 
 
 def normalized(layers: Iterable[Layer]) -> tuple[Layer, ...]:
-    """``layers`` with growth written out, and with equal neighbours stored once."""
+    """Write out growing layers, and store equal neighbouring layers once."""
     merged: list[Layer] = []
     for given in layers:
         for layer in _written_out(given):

@@ -1,4 +1,8 @@
-"""The normal form of an encoding: F(z) = Π (f(z) f(1/z))^count over distinct polynomials f on one lattice."""
+"""The normal form of an encoding, as powers of distinct polynomials f on one lattice.
+
+The generating function is F(z) = Π (f(z) f(1/z))^repeats, where the exponents of each f are the
+eigenvalues of a gate.
+"""
 
 import itertools
 import math
@@ -13,7 +17,7 @@ import flint
 import sympy
 
 from qfmsym.encoding.lattice import Lattice, Vector, span
-from qfmsym.encoding.layers import Layer, Points
+from qfmsym.encoding.layers import Factor, Layer, Points
 from qfmsym.encoding.numbers.reading import Number, Size
 from qfmsym.symbolic.named import held_power
 
@@ -34,7 +38,7 @@ class Run(NamedTuple):
 
 
 class Multiset(NamedTuple):
-    """Any other polynomial: ascending exponents from 0, and their coefficients."""
+    """Any other polynomial, as its ascending exponents from 0 and their coefficients."""
 
     vectors: tuple[Vector, ...]
     weights: tuple[int, ...]
@@ -49,7 +53,10 @@ class Multiset(NamedTuple):
 
 
 class Power(NamedTuple):
-    """(f(z) f(1/z))^repeats. With a ``growth``, the product of ``depth`` of these, each scaled by it."""
+    """The factor (f(z) f(1/z))^repeats, where f is ``shape``.
+
+    With a ``growth``, it is the product of ``depth`` of these, each scaled by that from the last.
+    """
 
     shape: Run | Multiset
     repeats: Size
@@ -61,7 +68,8 @@ class Power(NamedTuple):
 class Product:
     """The generating function of an encoding, as powers on a lattice.
 
-    ``constants`` holds pairs (base, exponent) for what only multiplies every count, such as an idle qubit.
+    ``constants`` holds pairs (base, exponent) for what only multiplies every count, such as an
+    idle qubit.
     """
 
     lattice: Lattice
@@ -71,51 +79,49 @@ class Product:
     @property
     def is_numeric(self) -> bool:
         """Whether all sizes are numbers. The lattice may still have symbols in its basis."""
-        sizes = [size for p in self.powers for size in (p.shape.dimension, p.repeats, p.depth)]
-        return all(
-            isinstance(size, int)
-            for size in (*sizes, *(s for pair in self.constants for s in pair))
-        )
+        sizes = list(itertools.chain.from_iterable(self.constants))
+        for power in self.powers:
+            sizes += [power.shape.dimension, power.repeats, power.depth]
+        return all(isinstance(size, int) for size in sizes)
 
     @property
     def total_factors(self) -> dict[Size, Size]:
-        """Σ r_ω as a mapping from bases to exponents."""
-        factors: dict[Size, Size] = {}
-        for base, exponent in (
-            *self.constants,
-            *((p.shape.dimension, 2 * p.repeats * p.depth) for p in self.powers),
-        ):
-            factors[base] = factors.get(base, 0) + exponent
+        """The total Σ r_ω, as a mapping from bases to exponents."""
+        factors = dict(self.constants)
+        for power in self.powers:
+            base = power.shape.dimension
+            factors[base] = factors.get(base, 0) + 2 * power.repeats * power.depth
         return factors
 
     @property
     def total(self) -> sympy.Expr:
-        """Σ r_ω, left as powers where it is long."""
-        return sympy.Mul(
-            *(held_power(base, exponent) for base, exponent in self.total_factors.items())
-        )
+        """The total Σ r_ω, left as powers where it is long."""
+        return sympy.Mul(*itertools.starmap(held_power, self.total_factors.items()))
 
     @cached_property
     def merged(self) -> tuple[Power, ...]:
-        """The powers, with runs that interlock joined: Pauli weights 1, 2, 4 are one run of length 8."""
-        runs: dict[tuple[Vector, Size], list[Size]] = {}  # (step, count) -> lengths
-        others = []
+        """The powers, with interlocking runs joined. The weights 1, 2, 4 make one run of 8."""
+        lengths: dict[tuple[Vector, Size], list[Size]] = {}  # of the runs, by step and repeats
+        powers = []
         for power in self.powers:
             shape = power.shape
             if isinstance(shape, Run) and power.growth in (1, shape.length):
                 length = shape.length if power.growth == 1 else shape.length**power.depth
-                runs.setdefault((shape.step, power.repeats), []).append(length)
+                lengths.setdefault((shape.step, power.repeats), []).append(length)
             else:
-                others.append(power)
-        for step, count in sorted(runs, key=lambda key: key[0]):
-            while runs[step, count]:
-                length = runs[step, count].pop()
-                while isinstance(length, int) and (
-                    after := runs.get((tuple(length * c for c in step), count))
-                ):
-                    length *= after.pop()
-                others.append(Power(Run(step, length), count))
-        return tuple(others)
+                powers.append(power)
+        for step, repeats in sorted(lengths, key=operator.itemgetter(0)):
+            while lengths[step, repeats]:
+                length = lengths[step, repeats].pop()
+                # A run continues in one whose step is its whole extent.
+                while isinstance(length, int):
+                    extent = tuple(length * c for c in step)
+                    continuations = lengths.get((extent, repeats))
+                    if not continuations:
+                        break
+                    length *= continuations.pop()
+                powers.append(Power(Run(step, length), repeats))
+        return tuple(powers)
 
     @cached_property
     def generators(self) -> list[Vector]:
@@ -124,7 +130,7 @@ class Product:
 
 
 def lattice_basis(vectors: Sequence[Vector]) -> list[Vector]:
-    """The Hermite normal form of the lattice that ``vectors`` generate."""
+    """Return the Hermite normal form of the lattice that ``vectors`` generate."""
     if not vectors:
         return []
     if len(vectors[0]) == 1:
@@ -134,61 +140,76 @@ def lattice_basis(vectors: Sequence[Vector]) -> list[Vector]:
 
 
 def basis_of(powers: Sequence[Power]) -> list[Vector]:
+    """Return a basis of the lattice that the frequencies of ``powers`` generate."""
     return lattice_basis([vector for power in powers for vector in power.shape.generators])
 
 
 def _from_lowest(vectors: Sequence[Vector]) -> tuple[Vector, ...]:
+    """Subtract the first of some ascending vectors from all of them."""
     if not any(vectors[0]):
         return tuple(vectors)
-    columns = ([vector[i] - lowest for vector in vectors] for i, lowest in enumerate(vectors[0]))
+    columns = []
+    for axis, lowest in enumerate(vectors[0]):
+        columns.append([vector[axis] - lowest for vector in vectors])
     return tuple(zip(*columns))
 
 
-def _shape(vectors: Sequence[Vector]) -> tuple[Run | Multiset | None, int]:
-    """The polynomial of some eigenvalues up to a shift, and the common multiplicity taken out of it."""
+def _listed_shape(vectors: Sequence[Vector]) -> tuple[Run | Multiset | None, int]:
+    """Return the polynomial of some eigenvalues, up to a shift and a common multiplicity.
+
+    That multiplicity is the second result. The polynomial is ``None`` if all are equal.
+    """
     counts = Counter(vectors)
     ordered = sorted(counts)
-    content = math.gcd(*counts.values())
+    multiplicity = math.gcd(*counts.values())
     if len(ordered) == 1:
-        return None, content
-    weights = tuple([counts[vector] // content for vector in ordered])
+        return None, multiplicity
+    weights = tuple([counts[vector] // multiplicity for vector in ordered])
     exponents = _from_lowest(ordered)
     step = exponents[1]
-    if max(weights) == 1 and all(
-        tuple(map(operator.sub, b, a)) == step for a, b in itertools.pairwise(ordered)
-    ):
-        return Run(step, len(ordered)), content
-    return Multiset(exponents, weights), content
+    gaps = (tuple(map(operator.sub, b, a)) for a, b in itertools.pairwise(ordered))
+    if max(weights) == 1 and all(gap == step for gap in gaps):
+        return Run(step, len(ordered)), multiplicity
+    return Multiset(exponents, weights), multiplicity
+
+
+def _shape(factor: Factor, vectors: Sequence[Vector]) -> tuple[Run | Multiset | None, Size]:
+    """Do the same for any gate. The ``vectors`` of a progression are only 0 and its step."""
+    shape, multiplicity = _listed_shape(vectors)
+    if isinstance(factor, Points):
+        return shape, multiplicity
+    if shape is None:
+        return None, factor.length
+    return Run(shape.generators[0], factor.length), 1
 
 
 def product_of(layers: Sequence[Layer], features: int) -> Product:
     """Read all the numbers in ``layers`` together, and collect equal polynomials."""
-    entries = [(f, layer.count) for layer in layers for f in layer.factors if f.length != 1]
+    gates: list[tuple[Factor, Size]] = []
+    for layer in layers:
+        gates += [(factor, layer.count) for factor in layer.factors if factor.length != 1]
     zero = (0,) * features
-    lattice, groups = span(
-        [f.points if isinstance(f, Points) else (zero, f.step) for f, _ in entries], features
-    )
-    counts: dict[Run | Multiset, Size] = {}
+    points = [gate.points if isinstance(gate, Points) else (zero, gate.step) for gate, _ in gates]
+    lattice, groups = span(points, features)
+
+    repeats: dict[Run | Multiset, Size] = {}
     constants: dict[Size, Size] = {}
     growing = []
-    for (factor, depth), vectors in zip(entries, groups):
-        shape, content = _shape(vectors)
-        if not isinstance(factor, Points):
-            shape, content = (
-                (Run(shape.generators[0], factor.length), 1) if shape else (None, factor.length)
-            )
-        if content != 1:
-            constants[content] = constants.get(content, 0) + 2 * factor.copies * depth
-        if shape and factor.growth not in (1, -1):
-            growing.append(Power(shape, factor.copies, factor.growth, depth))
-        elif shape:
-            counts[shape] = counts.get(shape, 0) + factor.copies * depth
-    powers = (*(Power(shape, count) for shape, count in counts.items()), *growing)
-    return Product(lattice, powers, tuple(constants.items()))
+    for (gate, depth), vectors in zip(gates, groups):
+        shape, multiplicity = _shape(gate, vectors)
+        if multiplicity != 1:
+            constants[multiplicity] = constants.get(multiplicity, 0) + 2 * gate.copies * depth
+        if shape is None:
+            continue
+        if gate.growth in (1, -1):
+            repeats[shape] = repeats.get(shape, 0) + gate.copies * depth
+        else:
+            growing.append(Power(shape, gate.copies, gate.growth, depth))
+    steady = [Power(shape, count) for shape, count in repeats.items()]
+    return Product(lattice, (*steady, *growing), tuple(constants.items()))
 
 
 def free_sizes(product: Product) -> set[sympy.Symbol]:
-    """The symbols that stand for dimensions and counts."""
-    return set(
-        sympy.Tuple(*(size for pair in product.total_factors.items() for size in pair)).free_symbols
-    )
+    """Return the symbols that stand for dimensions and counts."""
+    factors = product.total_factors
+    return set(sympy.Tuple(*factors.keys(), *factors.values()).free_symbols)
