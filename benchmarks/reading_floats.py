@@ -125,7 +125,7 @@ def chain_outcomes(terms: dict) -> Iterator[tuple[str, str]]:
 
 
 def random_outcomes(size: int, seed: int) -> Iterator[tuple[str, str]]:
-    """Yield the same for unrelated eigenvalues, where only the difference 0 comes more than once."""
+    """Yield the same for unrelated eigenvalues, where only the difference 0 repeats."""
     values = np.random.default_rng([size, seed]).normal(size=size)
     side = [1] * (size * (size - 1) // 2)
     expected = [*side, size, *side]

@@ -20,7 +20,7 @@ _STEADY = 16
 
 
 def has_weak_coupling(matrices: Sequence[np.ndarray], epsilon: float) -> bool:
-    """Tell whether many entries are so weak that their nth power on n qubits is lost in rounding."""
+    """Tell whether many entries are so weak that on n qubits their nth power is rounded off."""
     epsilon = max(epsilon, float(np.finfo(float).eps))
     qubits = (sum(map(len, matrices)) - 1).bit_length()
     diagonal = np.concatenate([matrix.diagonal().real for matrix in matrices])
@@ -38,11 +38,13 @@ def has_weak_coupling(matrices: Sequence[np.ndarray], epsilon: float) -> bool:
 
 
 def float_values(parts: sympy.Basic, moved: bool) -> dict[sympy.Expr, sympy.Rational]:
-    """Give each float in ``parts`` its binary value, or a random one within its error if ``moved``."""
+    """Give each float in ``parts`` its own value or, if ``moved``, another within its error."""
     generator = random.Random(0)
     values = {}
     for atom in sorted(parts.atoms(Inexact), key=lambda atom: atom.value):
-        share = Fraction(generator.uniform(0.5, 1)) * generator.choice([-1, 1]) if moved else 0
+        share = Fraction(0)
+        if moved:
+            share = Fraction(generator.uniform(0.5, 1)) * generator.choice([-1, 1])
         values[atom] = sympy.Rational(atom.value + share * atom.radius)
     return values
 

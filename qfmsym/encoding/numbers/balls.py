@@ -27,27 +27,27 @@ class Estimate(NamedTuple):
 
 @lru_cache(maxsize=64)
 def real_roots(coefficients: tuple[int, ...], bits: int) -> list[Fraction]:
-    """The real roots of a polynomial with no repeated root, ascending, to a relative precision of ``bits``."""
+    """Return the ascending real roots of a square-free polynomial, each to ``bits`` bits."""
+    roots = []
     with working_precision(bits + 16):
-        roots = [
-            root.real.mid().man_exp()
-            for root, _ in flint.fmpz_poly(list(coefficients)).complex_roots()
-            if root.imag == 0
-        ]
-    return sorted(int(mantissa) * Fraction(2) ** int(exponent) for mantissa, exponent in roots)
+        for root, _ in flint.fmpz_poly(list(coefficients)).complex_roots():
+            if root.imag == 0:
+                mantissa, exponent = root.real.mid().man_exp()
+                roots.append(int(mantissa) * Fraction(2) ** int(exponent))
+    return sorted(roots)
 
 
 @lru_cache(maxsize=4096)
 def approximate(constant: Number, bits: int = BITS) -> Fraction:
-    """``constant`` to a relative precision of ``bits``."""
+    """Evaluate ``constant`` to a relative precision of ``bits``."""
     if isinstance(constant, Inexact):
         return constant.value
     if not isinstance(constant, sympy.Expr):
         return Fraction(constant)
-    if (
-        isinstance(constant, sympy.CRootOf) and constant.is_real
-    ):  # SymPy's own refinement is very slow
-        return real_roots(tuple(map(int, constant.poly.all_coeffs()[::-1])), bits)[constant.index]
+    if isinstance(constant, sympy.CRootOf) and constant.is_real:
+        # SymPy's own refinement is very slow.
+        coefficients = tuple(map(int, reversed(constant.poly.all_coeffs())))
+        return real_roots(coefficients, bits)[constant.index]
     try:
         value = constant.evalf(bits // 3 + 2, maxn=4 * bits, strict=True).as_real_imag()[0]
     except PrecisionExhausted:
@@ -60,7 +60,7 @@ def approximate(constant: Number, bits: int = BITS) -> Fraction:
 
 
 def ball(constant: Number, bits: int = BITS) -> Estimate:
-    """Evaluate ``constant``, and carry the uncertainty of the floats in it through to first order."""
+    """Evaluate ``constant``, and carry the errors of its floats through to first order."""
     if isinstance(constant, Inexact):
         return Estimate(constant.value, constant.radius, constant.grain)
     value = approximate(constant, bits)

@@ -30,7 +30,7 @@ _NEIGHBOURS = 4
 _CLUSTER = 4
 
 
-class _Entry(NamedTuple):
+class _ScaledTerm(NamedTuple):
     """A positive number, which is ``share`` times ``term``."""
 
     number: Estimate
@@ -39,15 +39,14 @@ class _Entry(NamedTuple):
 
 
 class _Solver:
-    """Finds the relations between positive numbers in ascending order, of which some are floats."""
+    """Finds the relations between ascending positive numbers, of which some are floats."""
 
-    def __init__(self, entries: Sequence[_Entry]) -> None:
+    def __init__(self, entries: Sequence[_ScaledTerm]) -> None:
         self.entries = entries
         self.numbers = [entry.number for entry in entries]
         self.floats = [i for i, number in enumerate(self.numbers) if number.grain]
-        self.exact_basis = [
-            i for i, entry in enumerate(entries) if not entry.number.grain and abs(entry.share) == 1
-        ]
+        exact = [i for i, number in enumerate(self.numbers) if not number.grain]
+        self.exact_basis = [i for i in exact if abs(entries[i].share) == 1]
         given = [{entry.term: entry.share} for entry in entries]
         self.elimination = Elimination(given, [entries[i].term for i in self.floats])
 
@@ -57,17 +56,16 @@ class _Solver:
             return self.elimination.combinations
         trusted, doubtful, are_suspicious = equal_sums(self.numbers, has_symmetry)
         self.elimination.impose_all(trusted, self._holds)
-        self.elimination.impose_all(
-            doubtful.select(slice(_MAX_TESTED)), self._is_significant_among_all
-        )
+        closest = doubtful.select(slice(_MAX_TESTED))
+        self.elimination.impose_all(closest, self._is_significant_among_all)
         self._reduce_each()
         self._reduce_all()
         if self._any_left_out(trusted) or (are_suspicious and self._any_left_out(doubtful)):
             raise too_few_digits(len(self.floats))
         if len(self.elimination.free) > MAX_UNRELATED:
             raise TooLarge(
-                f"An encoding may hold at most {MAX_UNRELATED} unrelated floats, and this one has more. "
-                "Round them to a common grid, and give them as Fraction or Decimal."
+                f"An encoding may hold at most {MAX_UNRELATED} unrelated floats, and this one "
+                "has more. Round them to a common grid, and give them as Fraction or Decimal."
             )
         return self.elimination.combinations
 
@@ -110,6 +108,7 @@ class _Solver:
         return near[:_NEIGHBOURS]
 
     def _reduce(self, i: int, pool: Sequence[int], cluster: Sequence[int]) -> None:
+        """Impose the first significant relation between float ``i`` and those in ``pool``."""
         for relation in short_relations([*pool, i], self.numbers):
             if i in relation and self._is_significant(relation, len(pool), cluster):
                 self.elimination.impose(relation)
@@ -123,17 +122,17 @@ class _Solver:
                     self.elimination.impose(relation)
 
 
-def _entries(terms: Iterable[sympy.Expr], rationals: Iterable[Fraction]) -> list[_Entry]:
+def _entries(terms: Iterable[sympy.Expr], rationals: Iterable[Fraction]) -> list[_ScaledTerm]:
     """List the sizes of the terms and of some of the rationals, in ascending order."""
     others = sorted({abs(rational) for rational in rationals} - {0, 1})
     others = others[:: 1 + len(others) // _MAX_RATIONALS]
-    entries = [_Entry(Estimate(rational), sympy.S.One, rational) for rational in others]
+    entries = [_ScaledTerm(Estimate(rational), sympy.S.One, rational) for rational in others]
     for term in terms:
         number = ball(term)
         sign = Fraction(1 if number.value > 0 else -1)
-        entries.append(_Entry(number._replace(value=abs(number.value)), term, sign))
+        entries.append(_ScaledTerm(number._replace(value=abs(number.value)), term, sign))
 
-    def order(entry: _Entry) -> tuple[float, Estimate, int]:
+    def order(entry: _ScaledTerm) -> tuple[float, Estimate, int]:
         operations = sympy.count_ops(entry.term) if entry.term.args else 0
         return log2(entry.number.value), entry.number, operations
 
@@ -144,19 +143,23 @@ def _are_equal_floats(a: Estimate, b: Estimate) -> bool:
     return bool(a.grain or b.grain) and abs(a.value - b.value) <= a.radius + b.radius
 
 
-def _grouped(entries: Sequence[_Entry]) -> list[list[_Entry]]:
-    """Group the numbers that are equal within rounding, with the most precise of each group first."""
-    groups: list[list[_Entry]] = []
+def _float_error(entry: _ScaledTerm) -> Fraction:
+    return entry.number.radius if entry.number.grain else Fraction(0)
+
+
+def _grouped(entries: Sequence[_ScaledTerm]) -> list[list[_ScaledTerm]]:
+    """Group the numbers that are equal within rounding, each with its most precise first."""
+    groups: list[list[_ScaledTerm]] = []
     for entry in entries:
         if groups and _are_equal_floats(groups[-1][0].number, entry.number):
             groups[-1].append(entry)
-            groups[-1].sort(key=lambda member: member.number.grain and member.number.radius)
+            groups[-1].sort(key=_float_error)
         else:
             groups.append([entry])
     return groups
 
 
-def _require_real_equality(groups: Sequence[Sequence[_Entry]]) -> None:
+def _require_real_equality(groups: Sequence[Sequence[_ScaledTerm]]) -> None:
     """Refuse floats that lie so densely that chance may have made a few equal within rounding."""
     distances = []
     for leader, *others in groups:
@@ -180,8 +183,8 @@ def dependent_floats(
 ) -> dict[sympy.Expr, Combination]:
     """Write each float term that is tied to the others over the unrelated ones and ``exact``.
 
-    ``exact`` holds independent constants, 1 included, and ``rationals`` the rational numbers in use.
-    ``repeats`` counts the floats that come again, up to their sign, among the eigenvalues of a gate.
+    ``exact`` holds independent constants, 1 included, and ``rationals`` the rationals in use.
+    ``repeats`` counts the floats that come again, up to sign, among the eigenvalues of a gate.
     """
     entries = _entries([*exact, *terms], rationals)
     groups = _grouped(entries)

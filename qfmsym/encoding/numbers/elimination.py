@@ -25,7 +25,7 @@ def combined(parts: Iterable[tuple[Fraction | int, Combination]]) -> Combination
 
 
 class Elimination:
-    """Numbers as combinations of terms. Each new relation removes the last of the ``free`` terms in it.
+    """Numbers as combinations of terms. Each relation removes the last ``free`` term in it.
 
     Every number also has a residue: its value modulo a prime, with a random value for each term.
     The residues show at a glance which of many relations hold already.
@@ -42,6 +42,7 @@ class Elimination:
             self._store(i, combination)
 
     def _store(self, i: int, combination: Combination) -> None:
+        """Set the combination of number ``i``, and with it its residue."""
         self.combinations[i] = combination
         residue = 0
         for term, share in combination.items():
@@ -72,7 +73,8 @@ class Elimination:
         """Impose the equalities that ``accept`` lets through, from the least numbers up."""
         last = equalities.indices.max(axis=1)
         order = np.argsort(last, kind="stable")
-        for rows in np.split(order, np.flatnonzero(np.diff(last[order])) + 1):
+        changes = np.flatnonzero(np.diff(last[order])) + 1
+        for rows in np.split(order, changes):
             waiting = self.unmet(equalities.select(rows))
             while waiting.size:
                 relation = waiting.relation(0)

@@ -42,9 +42,8 @@ class EqualSums(NamedTuple):
 def as_arrays(numbers: Sequence[Estimate]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the values, radii and grains of ascending numbers as floats, scaled to about 1."""
     scale = Fraction(2) ** int(log2(numbers[-1].value))
-    values, radii, grains = np.array(
-        [[float(part / scale) for part in number] for number in numbers]
-    ).T
+    rows = [[float(part / scale) for part in number] for number in numbers]
+    values, radii, grains = np.array(rows).T
     values = np.maximum(values, 1e-150)  # below this, only lattice reduction finds relations
     radii = np.maximum(radii, 2**-52 * values)  # sums of floats are rounded too
     return values, radii, grains
@@ -87,17 +86,31 @@ def equal_sums(numbers: Sequence[Estimate], has_symmetry: bool) -> EqualSums:
     distinct_sums = sums[np.append(0, apart + 1)]
     merged_rate = tolerance[apart] @ densities(distinct_sums) / GAPS_PER_RELATION
 
-    relations = np.arange(1, len(close) + 1) / GAPS_PER_RELATION
-    chance = chance_of(relations, unrelated_rate * distances[close]).min()
     ordered = np.append(distances[close], distances[distances > 1].min(initial=np.inf))
-    count = _count_trusted(ordered, merged_rate) if has_symmetry or chance < BEYOND_CHANCE else 0
+    count, are_suspicious = _judge(ordered, unrelated_rate, merged_rate, has_symmetry)
+    trusted = found.select(slice(count))
+    doubtful = found.select(slice(count, None))
+    return EqualSums(trusted, doubtful, are_suspicious)
+
+
+def _judge(
+    distances: np.ndarray, unrelated_rate: float, merged_rate: float, has_symmetry: bool
+) -> tuple[int, bool]:
+    """Return how many of the closest sums to trust, and whether the others are suspicious.
+
+    ``distances`` ascend and end with the nearest miss.
+    """
+    close = distances[:-1]
+    relations = np.arange(1, len(close) + 1) / GAPS_PER_RELATION
+    chance = chance_of(relations, unrelated_rate * close).min()
+    count = 0
+    if has_symmetry or chance < BEYOND_CHANCE:
+        count = _count_trusted(distances, merged_rate)
     are_suspicious = has_symmetry or chance < SUSPICIOUS
-    if count >= _WELL_SAMPLED and ordered[count] >= _WIDE_VOID * ordered[count - 1]:
+    if count >= _WELL_SAMPLED and distances[count] >= _WIDE_VOID * distances[count - 1]:
         left_over = (len(close) - count) / GAPS_PER_RELATION
         are_suspicious = chance_of(left_over, merged_rate) < SUSPICIOUS
-    return EqualSums(
-        found.select(slice(count)), found.select(slice(count, None)), bool(are_suspicious)
-    )
+    return count, bool(are_suspicious)
 
 
 def _count_trusted(distances: np.ndarray, rate: float) -> int:
@@ -105,7 +118,8 @@ def _count_trusted(distances: np.ndarray, rate: float) -> int:
 
     ``distances`` ascend and end with the nearest miss. Chance gives ``rate`` relations up to 1.
     """
-    inner, outer = distances[:-1], distances[1:]
+    inner = distances[:-1]
+    outer = distances[1:]
     is_rare = rate * inner <= SUSPICIOUS
     # The sums of a grid keep their distance, however many there are.
     is_regular = (GAPS_PER_RELATION * rate * outer >= _REGULAR) & (outer >= _WIDE_VOID * inner)

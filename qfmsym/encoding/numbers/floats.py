@@ -1,13 +1,14 @@
-"""What a float stands for: a simple rational, or a number known only to the float's precision."""
+"""What a float stands for: a simple rational, or a number known only to its precision."""
 
 import math
 from collections.abc import Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import sympy
+from sympy.printing.printer import Printer
 
 from qfmsym.core.rationals import as_fraction, as_rational
 from qfmsym.symbolic.named import Unfolds
@@ -19,7 +20,7 @@ _FAR_SHORTER = Fraction(1, 10_000)
 
 
 class Float(NamedTuple):
-    """A float of any type: its exact binary value, its type's precision in bits and its shortest text."""
+    """A float of any type, as its exact value, its type's bits and its shortest text."""
 
     value: Fraction
     bits: int
@@ -27,30 +28,39 @@ class Float(NamedTuple):
 
     @classmethod
     def of(cls, number: float | np.floating | sympy.Float) -> "Float":
+        """Describe a float of Python, NumPy or SymPy."""
         if isinstance(number, sympy.Float):
-            text = (
-                str(float(number))
-                if number._prec == 53 and 1e-300 < abs(number) < 1e300
-                else str(number)
-            )
+            is_double = number._prec == 53 and 1e-300 < abs(number) < 1e300
+            text = str(float(number)) if is_double else str(number)
             return cls(as_fraction(sympy.Rational(number)), number._prec, text)
         bits = 53 if isinstance(number, float) else int(np.finfo(type(number)).nmant) + 1
         return cls(Fraction(*number.as_integer_ratio()), bits, str(number))
 
+    def as_single(self) -> "Float | None":
+        """Return the float32 that has the same value as this float64, if there is one."""
+        is_in_range = self.value == 0 or 1e-37 < abs(self.value) < 1e38
+        if self.bits != 53 or not is_in_range:
+            return None
+        single = np.float32(float(self.value))
+        return Float.of(single) if float(single) == float(self.value) else None
+
     @property
     def epsilon(self) -> Fraction:
+        """The machine epsilon of its type."""
         return Fraction(2, 1 << self.bits)
 
     @property
     def rounding(self) -> Fraction:
+        """How far it may be from the number that it stands for."""
         return ROUNDING_UNITS * self.epsilon * abs(self.value)
 
 
 class Inexact(Unfolds, sympy.AtomicExpr):
     """A positive number known to lie within ``radius`` of ``value``.
 
-    It behaves as a constant like π: sums of several stay apart even where their float values collide.
-    ``grain`` is the spacing of the values that it could have had, which sets how likely a coincidence is.
+    It behaves as a constant like π: sums of several stay apart even where their float values
+    collide. ``grain`` is the spacing of the values that it could have had, which sets how likely a
+    coincidence is.
     """
 
     is_commutative = is_number = is_positive = is_comparable = True
@@ -61,7 +71,10 @@ class Inexact(Unfolds, sympy.AtomicExpr):
 
     def __new__(cls, value: Fraction, radius: Fraction, grain: Fraction, text: str) -> "Inexact":
         self = super().__new__(cls)
-        self.value, self.radius, self.grain, self.text = value, radius, grain, text
+        self.value = value
+        self.radius = radius
+        self.grain = grain
+        self.text = text
         return self
 
     def __getnewargs__(self) -> tuple[Fraction, Fraction, Fraction, str]:
@@ -73,16 +86,17 @@ class Inexact(Unfolds, sympy.AtomicExpr):
     def numerical_form(self) -> sympy.Expr:
         return as_rational(self.value)
 
-    def _sympystr(self, printer: Any) -> str:
+    def _sympystr(self, printer: Printer) -> str:
         return self.text
 
     _sympyrepr = _sympystr
 
-    def _latex(self, printer: Any) -> str:
+    def _latex(self, printer: Printer) -> str:
         return self.typeset(self.text)
 
     @staticmethod
     def typeset(text: str) -> str:
+        """Write the text of a float in LaTeX."""
         mantissa, _, exponent = text.partition("e")
         return rf"{mantissa} \cdot 10^{{{int(exponent)}}}" if exponent else mantissa
 
@@ -108,33 +122,39 @@ def has_floats(expr: sympy.Basic) -> bool:
 
 
 def log2(value: Fraction) -> float:
+    """Return log₂|value|, also beyond the range of floats."""
     return math.log2(abs(value.numerator)) - math.log2(value.denominator)
 
 
+def nearby_fraction(
+    value: Fraction | float, radius: Fraction | float, max_denominator: int
+) -> Fraction | None:
+    """Return the nearest fraction with a small denominator, if it lies within ``radius``."""
+    fraction = Fraction(value).limit_denominator(max_denominator)
+    return fraction if abs(fraction - value) <= radius else None
+
+
 def _simple_rational(value: Fraction, radius: Fraction, digits: int) -> Fraction | None:
-    """A decimal or a fraction within ``radius`` of ``value`` that takes at most ``digits`` digits."""
+    """Return a decimal or a fraction of at most ``digits`` digits within ``radius``, if any."""
     if digits < 1:
         return None
-    decimal = Fraction(
-        Context(prec=digits).divide(Decimal(value.numerator), Decimal(value.denominator))
-    )
+    decimal = Fraction(Context(prec=digits).divide(value.numerator, value.denominator))
     if abs(decimal - value) <= radius:
         return decimal
-    fraction = value.limit_denominator(max(1, math.isqrt(int(10**digits / abs(value)))))
-    if (
-        fraction
-        and abs(fraction - value) <= radius
-        and abs(fraction.numerator) * fraction.denominator < 10**digits
-    ):
+    max_denominator = max(1, math.isqrt(int(10**digits / abs(value))))
+    fraction = nearby_fraction(value, radius, max_denominator)
+    if fraction and abs(fraction.numerator) * fraction.denominator < 10**digits:
         return fraction
     return None
 
 
 def _half_digits(value: Fraction, radius: Fraction) -> float:
+    """Return half the number of decimal digits that are known of ``value``."""
     return log2(value / radius) * math.log10(2) / 2
 
 
 def lowest_bit(value: Fraction) -> Fraction:
+    """Return the value of the last binary 1 in a float's exact value."""
     return Fraction(value.numerator & -value.numerator, value.denominator)
 
 
@@ -161,8 +181,9 @@ def read_float(
 ) -> Fraction | sympy.Expr:
     """Return the rational that ``number`` stands for, or an `Inexact`.
 
-    ``radius`` is its error, if that is more than rounding. A rational that is only within ``radius``
-    may take ``share`` of the usual digits. ``unit`` is the last place of a printout that it is from.
+    ``radius`` is its error, if that is more than rounding. A rational that is only within
+    ``radius`` may take ``share`` of the usual digits. ``unit`` is the last place of the printout
+    that the float is from, if any.
 
     >>> read_float(Float.of(0.1 + 0.2)), read_float(Float.of(1 / 3)), read_float(Float.of(2**0.5))
     (Fraction(3, 10), Fraction(1, 3), 1.4142135623730951)
@@ -172,12 +193,14 @@ def read_float(
     simple = short_reading(number)
     if size <= radius:
         # Noise is hardly ever a short decimal far below its usual size, like 1e-20 beside 1.0.
-        return simple if simple is not None and size <= _FAR_SHORTER * radius else Fraction(0)
+        if simple is not None and size <= _FAR_SHORTER * radius:
+            return simple
+        return Fraction(0)
     # Every entry of a printout is a decimal. Only a far shorter one is meant exactly.
-    if simple is not None and (
-        simple.denominator == 1 or simple.denominator * unit <= _FAR_SHORTER
-    ):
-        return simple
+    if simple is not None:
+        is_far_shorter = simple.denominator * unit <= _FAR_SHORTER
+        if simple.denominator == 1 or is_far_shorter:
+            return simple
     if radius > number.rounding:
         simple = _simple_rational(value, radius, int(share * _half_digits(value, radius)))
         if simple is not None:
@@ -194,7 +217,7 @@ def read_float(
 def read_floats(
     numbers: Sequence[Float], radius: Fraction, units: Sequence[Fraction] | None = None
 ) -> list[Fraction | sympy.Expr]:
-    """Read floats that share the error ``radius``, and were then rounded to their ``units``, if any."""
+    """Read floats that share the error ``radius``, and then were rounded to any ``units``."""
     rounded = list(zip(numbers, units or [Fraction(0)] * len(numbers)))
     values = []
     for number, unit in rounded:

@@ -25,17 +25,17 @@ class Pairs(NamedTuple):
 
     @classmethod
     def among(cls, size: int) -> "Pairs":
-        """List all pairs or, for many values, the neighbours' differences and sums with the least."""
+        """List all pairs. Of many values, list only neighbours' differences and the least sums."""
         reach = size if size**2 <= MAX_SUMS else max(3, MAX_SUMS // (10 * size))
         high, offset = np.indices((size, reach), dtype=np.int32).reshape(2, -1)
         high, offset = high[offset <= high], offset[offset <= high]
         apart = offset > 0
         alone = np.arange(size, dtype=np.int32)
-        return cls(
-            np.concatenate([alone, high, high[apart]]),
-            np.concatenate([alone, offset, (high - offset)[apart]]),
-            np.repeat(np.array([0, 1, -1], np.int8), [size, len(high), apart.sum()]),
-        )
+        # First come the values alone, then the sums, and then the differences.
+        highs = np.concatenate([alone, high, high[apart]])
+        lows = np.concatenate([alone, offset, (high - offset)[apart]])
+        signs = np.repeat(np.array([0, 1, -1], np.int8), [size, len(high), apart.sum()])
+        return cls(highs, lows, signs)
 
     def select(self, chosen: np.ndarray) -> "Pairs":
         return Pairs(self.high[chosen], self.low[chosen], self.sign[chosen])
@@ -80,7 +80,7 @@ class Equalities(NamedTuple):
 def densities(ascending: np.ndarray, window: int = 0) -> np.ndarray:
     """Estimate how many numbers lie in a unit of length around each gap.
 
-    The average is taken over at least ``window`` gaps, so that a few equal numbers do not raise it.
+    The average is over at least ``window`` gaps, so that a few equal numbers do not raise it.
     """
     gaps = len(ascending) - 1
     window = min(gaps, max(window, _LEAST_WINDOW, gaps // 64))

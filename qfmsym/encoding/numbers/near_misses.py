@@ -1,4 +1,4 @@
-"""Sums of floats that nearly agree. Far more of them than chance gives are a sign of lost digits."""
+"""Sums of floats that nearly agree. Far more of them than chance gives show lost digits."""
 
 from collections.abc import Sequence
 
@@ -55,6 +55,7 @@ class NearMisses:
         self._error = error
 
     def _among(self, sizes: np.ndarray, width: float) -> list[_Gaps]:
+        """Return the gaps between the sizes, and those between their sums."""
         # Two values that nearly agree would make many sums do so. They count once, as values.
         distinct = _distinct(sizes, width)[:_MAX_VALUES]
         sums = np.sort(Pairs.among(len(distinct)).sums(distinct))

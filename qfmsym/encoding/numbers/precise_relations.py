@@ -15,7 +15,7 @@ from qfmsym.encoding.numbers.gaps import MAX_SUMS
 from qfmsym.encoding.numbers.relations import Combination
 
 MAX_SEARCHED = 80
-"""Every small relation is found among this many independent terms. Among more, only equal sums are."""
+"""Every small relation is found among this many independent terms; among more, only equal sums."""
 
 _CONFIRMING_BITS = 64
 
@@ -28,32 +28,12 @@ def dependent_eigenvalues(
     Each of ``terms`` has a `Precise` in it, and ``numbers`` are the eigenvalues that they are part
     of. The second result tells whether relations of every length were sought.
     """
-    atoms = sympy.Tuple(*terms).atoms(Precise)
-    bits = max(int(log2(atom.value / atom.radius)) for atom in atoms) + _CONFIRMING_BITS
-    balls = {
-        term: Estimate(approximate(term, bits), abs(approximate(term)) / 2**bits) for term in exact
-    }
-    balls |= {term: ball(term, bits) for term in terms}
-
-    alone = [{term: Fraction(1)} for term in balls]
-    positive = (_positive(combination, balls) for combination in (*alone, *numbers))
-    distinct = {
-        frozenset(combination.items()): (number, combination) for number, combination in positive
-    }
-    if len(distinct) ** 2 > MAX_SUMS:
-        raise TooLarge(
-            f"Relations are sought among at most {int(MAX_SUMS**0.5)} exact eigenvalues and their terms; "
-            f"got {len(distinct)}. Use fewer distinct gates, or pass eigenvalues as floats to Encoding."
-        )
-    entries = sorted(distinct.values(), key=lambda entry: entry[0])
-    values = [number for number, _ in entries]
-    given = [combination for _, combination in entries]
-    place = {
-        term: i
-        for i, combination in enumerate(given)
-        for term in combination
-        if _is_one_term(combination)
-    }
+    values, given = _ascending(_estimates(terms, exact), numbers)
+    place = {}  # where each term stands by itself
+    for i, combination in enumerate(given):
+        if _is_one_term(combination):
+            (term,) = combination
+            place[term] = i
 
     elimination = Elimination(given, sorted(terms, key=place.__getitem__))
     elimination.impose_all(precisely_equal_sums(values), lambda relation: holds(relation, values))
@@ -74,18 +54,50 @@ def dependent_eigenvalues(
     return dependent, is_complete
 
 
+def _estimates(terms: set[sympy.Expr], exact: Sequence[sympy.Expr]) -> dict[sympy.Expr, Estimate]:
+    """Evaluate all terms somewhat beyond the precision of the `Precise` constants in them."""
+    atoms = sympy.Tuple(*terms).atoms(Precise)
+    bits = max(int(log2(atom.value / atom.radius)) for atom in atoms) + _CONFIRMING_BITS
+    estimates = {}
+    for term in exact:
+        estimates[term] = Estimate(approximate(term, bits), abs(approximate(term)) / 2**bits)
+    for term in terms:
+        estimates[term] = ball(term, bits)
+    return estimates
+
+
+def _ascending(
+    estimates: dict[sympy.Expr, Estimate], numbers: Iterable[Combination]
+) -> tuple[list[Estimate], list[Combination]]:
+    """List the distinct sizes of the terms and the numbers, as values and as combinations."""
+    alone = [{term: Fraction(1)} for term in estimates]
+    distinct = {}
+    for combination in (*alone, *numbers):
+        value, positive = _positive(combination, estimates)
+        distinct[frozenset(positive.items())] = value, positive
+    if len(distinct) ** 2 > MAX_SUMS:
+        raise TooLarge(
+            f"Relations are sought among at most {int(MAX_SUMS**0.5)} exact eigenvalues and their "
+            f"terms; got {len(distinct)}. Use fewer distinct gates, or pass eigenvalues as floats "
+            "to Encoding."
+        )
+    entries = sorted(distinct.values(), key=lambda entry: entry[0])
+    return [value for value, _ in entries], [combination for _, combination in entries]
+
+
 def _is_one_term(combination: Combination) -> bool:
     return [abs(share) for share in combination.values()] == [1]
 
 
 def _positive(
-    combination: Combination, balls: dict[sympy.Expr, Estimate]
+    combination: Combination, estimates: dict[sympy.Expr, Estimate]
 ) -> tuple[Estimate, Combination]:
     """Evaluate a combination, and change its sign if it is negative."""
-    value = sum((share * balls[term].value for term, share in combination.items()), Fraction(0))
-    radius = sum(
-        (abs(share) * balls[term].radius for term, share in combination.items()), Fraction(0)
-    )
+    value = Fraction(0)
+    radius = Fraction(0)
+    for term, share in combination.items():
+        value += share * estimates[term].value
+        radius += abs(share) * estimates[term].radius
     if value < 0:
         return Estimate(-value, radius), {term: -share for term, share in combination.items()}
     return Estimate(value, radius), combination

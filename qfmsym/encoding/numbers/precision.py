@@ -1,7 +1,7 @@
 """The precision that a list of floats really has, which may be far less than that of its type.
 
 A float64 may be a widened float32, an entry of a rounded printout, or the difference of two larger
-numbers. Each leaves a trace in the digits. Where none is left, sums that nearly agree still show it.
+numbers. Each leaves a trace in the digits. Where none is left, near misses of sums still show it.
 """
 
 from collections.abc import Sequence
@@ -35,10 +35,11 @@ _WIDE = Context(prec=20)
 
 
 def too_few_digits(count: int) -> QfmsymError:
+    """Return the error for ``count`` floats whose digits do not settle their relations."""
     return QfmsymError(
-        f"These {count} floats have sums that nearly agree, but too few digits to tell which are equal. "
-        "Give them in higher precision, or pass their Hamiltonian to from_hamiltonian with exact "
-        "coefficients. To take the digits as written, give each number x as Fraction(str(x))."
+        f"These {count} floats have sums that nearly agree, but too few digits to tell which are "
+        "equal. Give them in higher precision, or pass their Hamiltonian to from_hamiltonian with "
+        "exact coefficients. To take the digits as written, give each number x as Fraction(str(x))."
     )
 
 
@@ -51,21 +52,17 @@ def read_given_floats(numbers: Sequence[Float]) -> list[Fraction | sympy.Expr]:
         units = _printed_units(numbers)
         radius = max(radius, _cancelled_radius(numbers))
     values = read_floats(numbers, radius, units)
-    radii = [
-        atom.radius
-        for value in values
-        if isinstance(value, sympy.Expr)
-        for atom in value.atoms(Inexact)
-    ]
+    inexact = [value for value in values if isinstance(value, sympy.Expr)]
+    radii = [atom.radius for atom in sympy.Tuple(*inexact).atoms(Inexact)]
     if radii and len(numbers) > _FEW:
         require_no_hidden_noise([number.value for number in numbers], max(radii))
     return values
 
 
 def _is_ordinary_double(number: Float) -> bool:
-    return number.bits == _DOUBLE_BITS and (
-        not number.value or _ORDINARY[0] < abs(number.value) < _ORDINARY[1]
-    )
+    """Tell whether a float is a float64 that is 0, or neither tiny nor huge."""
+    least, most = _ORDINARY
+    return number.bits == _DOUBLE_BITS and (not number.value or least < abs(number.value) < most)
 
 
 def _shared_radius(numbers: Sequence[Float]) -> Fraction:
@@ -92,29 +89,24 @@ def _is_long(number: Float) -> bool:
 
 
 def _looks_rounded(value: Fraction, unit: Fraction, base: int) -> bool:
-    """Tell whether a multiple of ``unit`` has arbitrary last digits, unlike 1.000001 or 1 + 2**-30."""
+    """Tell whether a multiple of ``unit`` ends arbitrarily, unlike 1.000001 or 1 + 2**-30."""
     block = 10**3 if base == 10 else 2**12
     rest = round(value / unit) % block
     return min(rest, block - rest) > 16
 
 
 def _is_sparse(numbers: Sequence[Float], unit: Fraction) -> bool:
-    """Tell whether the numbers lie far apart in units of their last place, unlike a fine grid."""
+    """Tell whether numbers lie many last places apart, unlike those of a fine grid."""
     values = {number.value for number in numbers}
     return len(values) == 1 or max(values) - min(values) >= _SPARSE * len(values) * unit
 
 
-def _as_single(number: Float) -> Float | None:
-    """Return the float32 that has the same value as a float64, if there is one."""
-    if number.bits != _DOUBLE_BITS or not (number.value == 0 or 1e-37 < abs(number.value) < 1e38):
-        return None
-    single = np.float32(float(number.value))
-    return Float.of(single) if float(single) == float(number.value) else None
-
-
 def narrowed(numbers: Sequence[Float]) -> list[Float]:
     """Return the floats, with those that were widened from float32 as float32 again."""
-    singles = {number: single for number in numbers if (single := _as_single(number))}
+    singles = {}
+    for number in numbers:
+        if single := number.as_single():
+            singles[number] = single
     telling = [single for number, single in singles.items() if _is_long(number)]
     if not telling or not _were_rounded_to_single(telling):
         return list(numbers)
@@ -127,23 +119,21 @@ def _were_rounded_to_single(singles: Sequence[Float]) -> bool:
     """Tell whether float32 numbers came from rounding, and are not exact like 1 + 2**-20."""
     if all(map(_is_nearest_to_short, singles)):
         return True
-    full = [
-        single.value
-        for single in singles
-        if abs(single.value) / lowest_bit(single.value) >= _FULL_SINGLE
-    ]
+    values = [single.value for single in singles]
+    full = [value for value in values if abs(value) / lowest_bit(value) >= _FULL_SINGLE]
     if not full:
         return False
     return len(singles) > 2 or any(_looks_rounded(value, lowest_bit(value), 2) for value in full)
 
 
 def _is_nearest_to_short(single: Float) -> bool:
+    """Tell whether a float32 is what a short decimal or a simple fraction rounds to."""
     short = short_reading(single)
     return short is not None and float(np.float32(float(short))) == single.value
 
 
 def _cancelled_radius(numbers: Sequence[Float]) -> Fraction:
-    """Return the error of differences of larger floats, which all end at the last bit of those."""
+    """Return the error of differences of larger floats, which end at the last bit of those."""
     values = {number.value for number in numbers}
     top = max(map(abs, values))
     if not top:
@@ -164,7 +154,7 @@ def _cancelled_radius(numbers: Sequence[Float]) -> Fraction:
 
 
 def _decimals(numbers: Sequence[Float]) -> list[Decimal]:
-    """Return the floats as decimals, without the noise that shifting a printout adds to them all."""
+    """Return the floats as decimals, without the noise that shifting a printout adds."""
     decimals = [Decimal(repr(float(number.value))) for number in numbers]
     top = max(decimal.copy_abs() for decimal in decimals)
     places = 12 - top.adjusted()
@@ -176,18 +166,20 @@ def _decimals(numbers: Sequence[Float]) -> list[Decimal]:
 
 
 def _printed_units(numbers: Sequence[Float]) -> list[Fraction] | None:
-    """Return the last place of each float if they are a rounded printout, and otherwise ``None``."""
+    """Return the last place of each float, if they are a rounded printout."""
     decimals = _decimals(numbers)
     digits = max(len(decimal.as_tuple().digits) for decimal in decimals)
     finest = min(int(decimal.as_tuple().exponent) for decimal in decimals)
     if digits < 4 or digits > 16 or finest >= 0:
         return None
     # A printout has a fixed number of places, or a fixed number of significant digits.
-    places = [
-        max(finest, decimal.adjusted() + 1 - digits) if decimal else finest for decimal in decimals
-    ]
-    units = [Fraction(10) ** place for place in places]
-    rounded = {abs(n.value) for n, unit in zip(numbers, units) if _looks_rounded(n.value, unit, 10)}
+    units = []
+    rounded = set()
+    for number, decimal in zip(numbers, decimals):
+        place = max(finest, decimal.adjusted() + 1 - digits) if decimal else finest
+        units.append(Fraction(10) ** place)
+        if _looks_rounded(number.value, units[-1], 10):
+            rounded.add(abs(number.value))
     if not rounded or not _is_sparse(numbers, max(units)):
         return None
     if digits > _SHORT_DIGITS:
@@ -217,7 +209,7 @@ def may_be_rounded(texts: Sequence[str]) -> bool:
 
 
 def require_no_hidden_noise(values: Sequence[Fraction], error: Fraction) -> None:
-    """Refuse numbers whose sums nearly agree far more often than by chance, beyond their ``error``."""
+    """Refuse numbers with far more near misses beyond their ``error`` than chance gives."""
     top = max(map(abs, values))
     if not top:
         return

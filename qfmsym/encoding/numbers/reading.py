@@ -32,39 +32,38 @@ class Reading(NamedTuple):
     """A float as it was given, and the number that it was taken for."""
 
     given: str
-    value: Any
+    value: Number
 
 
 def simplest(value: Number) -> Number:
-    """``value`` as an ``int`` or a ``Fraction`` if it is rational."""
+    """Return ``value`` as an ``int`` or a ``Fraction`` if it is rational."""
     if type(value) is int:
         return value
     if isinstance(value, sympy.Rational):
         value = as_fraction(value)
-    return value.numerator if isinstance(value, Fraction) and value.denominator == 1 else value
+    if isinstance(value, Fraction) and value.denominator == 1:
+        return value.numerator
+    return value
 
 
 def public(value: Number) -> "int | sympy.Expr":
-    """``value`` as users see it: an ``int`` when whole, otherwise a SymPy object."""
+    """Return ``value`` as users see it: an ``int`` when whole, and otherwise a SymPy object."""
     value = simplest(value)
-    return (
-        printable(value)
-        if isinstance(value, int)
-        else printable_fraction(sympy.sympify(value, strict=True))
-    )
+    if isinstance(value, int):
+        return printable(value)
+    return printable_fraction(sympy.sympify(value, strict=True))
 
 
 def as_list(values: Any, role: str) -> list[Any]:
-    """The items of a non-empty list, array or other iterable of ``role``."""
+    """Return the items of a non-empty list, array or other iterable. ``role`` names one."""
     if isinstance(values, sympy.MatrixBase) and 1 not in values.shape:
         values = values.tolist()
     if hasattr(values, "__array__") and not isinstance(values, sympy.MatrixBase):
         values = np.asarray(values)
         if values.ndim == 0 or values.dtype.kind in "iu":
             values = values.tolist()
-    if isinstance(values, str | bytes | Mapping) or not isinstance(
-        values, Iterable | sympy.MatrixBase
-    ):
+    is_iterable = isinstance(values, Iterable | sympy.MatrixBase)
+    if not is_iterable or isinstance(values, str | bytes | Mapping):
         plural = f"{role[:-1]}ies" if role.endswith("y") else f"{role}s"
         raise QfmsymError(
             f"The {plural} must be a list, with any repeated {role} repeated; got {shown(values)}."
@@ -75,15 +74,15 @@ def as_list(values: Any, role: str) -> list[Any]:
     return items
 
 
-def is_tuple(value: Any) -> bool:
-    """Whether ``value`` holds one number for each of several features."""
-    return isinstance(value, tuple | list | sympy.Tuple) or (
-        isinstance(value, np.ndarray) and value.ndim > 0
-    )
+def is_tuple(value: object) -> bool:
+    """Tell whether ``value`` holds one number for each of several features."""
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    return isinstance(value, tuple | list | sympy.Tuple)
 
 
 def classify(value: Any, role: str) -> "Number | Float":
-    """``value`` as an exact number or as a `Float`, after checking that it is a finite real number."""
+    """Check that ``value`` is finite and real, and return it as an exact number or a `Float`."""
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value[()]
     if isinstance(value, str):
@@ -97,7 +96,9 @@ def classify(value: Any, role: str) -> "Number | Float":
             raise _not_finite(value, role)
         return Float.of(value)
     if isinstance(value, Decimal):
-        return classify(str(value), role) if not value.is_finite() else simplest(Fraction(value))
+        if not value.is_finite():
+            return classify(str(value), role)  # raises the error that its text would
+        return simplest(Fraction(value))
     if isinstance(value, numbers.Rational) and not isinstance(value, bool):
         return simplest(as_fraction(value))
     if hasattr(value, "_mpf_") and not isinstance(value, sympy.Basic):
@@ -114,6 +115,7 @@ def classify(value: Any, role: str) -> "Number | Float":
 
 
 def _is_real(expr: sympy.Expr) -> bool:
+    """Tell whether an expression is real, by its value if SymPy cannot say."""
     if expr.is_extended_real is not None:
         return bool(expr.is_extended_real)
     if expr.free_symbols:  # undeclared symbols stand for real numbers
@@ -122,11 +124,11 @@ def _is_real(expr: sympy.Expr) -> bool:
     return bool(real.is_Number and abs(imaginary) <= abs(real) / 10**90)
 
 
-def _not_real(value: Any, role: str) -> QfmsymError:
+def _not_real(value: object, role: str) -> QfmsymError:
     return QfmsymError(f"Each {role} must be real; got the complex number {shown(value)}.")
 
 
-def _not_finite(value: Any, role: str) -> QfmsymError:
+def _not_finite(value: object, role: str) -> QfmsymError:
     return QfmsymError(f"Each {role} must be finite, not NaN or infinity; got {shown(value)}.")
 
 
@@ -141,64 +143,74 @@ class NumberReader:
         return tuple(self._readings)
 
     def number(self, value: Any, role: str) -> Number:
+        """Read one number. ``role`` names it in errors."""
         return value if type(value) is int else self.numbers([value], role)[0]
 
     def numbers(self, values: list[Any], role: str) -> list[Number]:
-        """Numbers that were given together, and so share their rounding errors."""
+        """Read numbers that were given together, and so share their rounding errors."""
         if set(map(type, values)) == {int}:
             return values
         classified = [classify(value, role) for value in values]
         floats = [value for value in classified if isinstance(value, Float)]
-        read = iter(self._recorded(floats, read_given_floats(floats)))
-        return [
-            next(read) if isinstance(value, Float) else self._without_floats(value)
-            for value in classified
-        ]
+        float_values = iter(self._recorded(floats, read_given_floats(floats)))
+        read = []
+        for value in classified:
+            if isinstance(value, Float):
+                read.append(next(float_values))
+            else:
+                read.append(self._without_floats(value))
+        return read
 
     def points(self, values: list[Any], role: str) -> list[PerFeature]:
-        """Numbers, or tuples with one number for each feature."""
-        if not any(map(is_tuple, dict(zip(map(type, values), values)).values())):
+        """Read numbers, or tuples with one number for each feature."""
+        one_of_each_type = dict(zip(map(type, values), values)).values()
+        if not any(map(is_tuple, one_of_each_type)):
             return list(zip(self.numbers(values, role)))
         rows = [list(value) if is_tuple(value) else [value] for value in values]
         for row in rows:
             if not row or len(row) != len(rows[0]):
                 raise QfmsymError(
-                    f"Each {role} needs one number for each feature; got {shown(rows[0])} and {shown(row)}."
+                    f"Each {role} needs one number for each feature; "
+                    f"got {shown(rows[0])} and {shown(row)}."
                 )
-        return list(zip(*(self.numbers(list(column), role) for column in zip(*rows))))
+        columns = [self.numbers(list(column), role) for column in zip(*rows)]
+        return list(zip(*columns))
 
     def floats(self, numbers: list[Float], radius: Fraction) -> list[Number]:
         """Read floats whose common error ``radius`` is known."""
         return self._recorded(numbers, read_floats(numbers, radius))
 
     def _recorded(self, numbers: list[Float], read: Iterable[Number]) -> list[Number]:
+        """Note how each float was read, and return the values."""
         values = list(map(simplest, read))
-        self._readings |= dict.fromkeys(
-            Reading(number.text, value) for number, value in zip(numbers, values)
-        )
+        for number, value in zip(numbers, values):
+            self._readings[Reading(number.text, value)] = None
         return values
 
     def _without_floats(self, value: Number) -> Number:
+        """Read each float inside an expression by itself."""
         if isinstance(value, sympy.Expr):
-            value = value.xreplace(
-                {f: sympy.S(self.number(f, "number")) for f in sorted(value.atoms(sympy.Float))}
-            )
+            floats = sorted(value.atoms(sympy.Float))
+            read = {given: sympy.S(self.number(given, "number")) for given in floats}
+            value = value.xreplace(read)
         return simplest(value)
 
 
 def read_size(value: Any, name: str, least: int) -> Size:
-    """A whole number of at least ``least``, or a symbol that may stand for one."""
+    """Read a whole number of at least ``least``, or an expression that may stand for one."""
     if isinstance(value, sympy.Expr) and value.free_symbols:
         if value.is_integer is not False and not (value - least).is_negative:
             return NumberReader().number(value, name)
-    elif isinstance(value, bool):
-        pass
-    elif isinstance(value, numbers.Rational) or (
-        isinstance(value, numbers.Real) and math.isfinite(value)
-    ):
+    elif _is_finite_number(value):
         size = NumberReader().number(value, name)
         if isinstance(size, int) and size >= least:
             return size
     raise QfmsymError(
         f"{name} must be a whole number of at least {least}, or a SymPy symbol; got {shown(value)}."
     )
+
+
+def _is_finite_number(value: object) -> bool:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        return False
+    return isinstance(value, numbers.Rational) or math.isfinite(value)

@@ -6,6 +6,7 @@ Lattice reduction proposes a relation at high precision, and `vanishes` confirms
 import random
 from collections.abc import Sequence
 from fractions import Fraction
+from operator import mul
 from typing import TypeAlias
 
 import flint
@@ -23,7 +24,7 @@ MAX_CONSTANTS = 130
 
 
 def reduced_rows(values: Sequence[Fraction], tolerance: Fraction) -> list[list[int]]:
-    """Short integer vectors c, those with ``|Σ c·values|`` below about ``tolerance`` first."""
+    """List short integer vectors c, first those with ``|Σ c·values|`` below ``tolerance``."""
     size = len(values)
     matrix = flint.fmpz_mat(size, size + 1)
     for i, value in enumerate(values):
@@ -33,14 +34,14 @@ def reduced_rows(values: Sequence[Fraction], tolerance: Fraction) -> list[list[i
 
 
 def _height(terms: Sequence[sympy.Expr]) -> int:
-    """The bits of the longest rational inside ``terms``, which sets how closely they can nearly agree."""
+    """Return the bits of the longest rational in ``terms``, which limits their near misses."""
     return longest_rational(sympy.Tuple(*terms))
 
 
 def vanishes(expr: sympy.Expr) -> bool:
-    """Whether a sum that is numerically zero is exactly zero.
+    """Tell whether a sum that is numerically zero is exactly zero.
 
-    A sum of algebraic numbers is confirmed to 600 digits or more; any other must simplify to zero.
+    A sum of algebraic numbers is confirmed to 600 digits or more. Any other must simplify to zero.
     """
     terms = sympy.Add.make_args(expr)
     if expr.is_number and all(term.is_algebraic for term in terms):
@@ -53,22 +54,20 @@ def vanishes(expr: sympy.Expr) -> bool:
     if expr.free_symbols:
         return False
     raise QfmsymError(
-        f"{shown(expr)} is zero to high precision, but cannot be proved zero, and the counts depend on it. "
-        "Write these numbers in terms of one another, or give them as floats."
+        f"{shown(expr)} is zero to high precision, but cannot be proved zero, and the counts "
+        "depend on it. Write these numbers in terms of one another, or give them as floats."
     )
 
 
 def _is_plain_square_root(term: sympy.Expr) -> bool:
-    # SymPy pulls every square factor out of a radicand this small.
-    return bool(
-        term.is_Pow and term.exp is sympy.S.Half and term.base.is_Integer and term.base < 2**30
-    )
+    """Tell whether a term is the root of an integer so small that SymPy took out all squares."""
+    is_square_root = term.is_Pow and term.exp is sympy.S.Half
+    return bool(is_square_root and term.base.is_Integer and term.base < 2**30)
 
 
 def _is_monomial(term: sympy.Expr) -> bool:
-    return all(
-        base.is_Symbol and exponent.is_Rational for base, exponent in term.as_powers_dict().items()
-    )
+    powers = term.as_powers_dict().items()
+    return all(base.is_Symbol and exponent.is_Rational for base, exponent in powers)
 
 
 def _has_free_exponent(node: sympy.Basic) -> bool:
@@ -76,27 +75,28 @@ def _has_free_exponent(node: sympy.Basic) -> bool:
 
 
 def _as_exponential(power: sympy.Pow) -> sympy.Expr:
-    return sympy.cosh(exponent := power.exp * sympy.log(power.base)) + sympy.sinh(exponent)
+    """Write a power through cosh and sinh, since SymPy turns exp(b·log a) back into a power."""
+    logarithm = power.exp * sympy.log(power.base)
+    return sympy.cosh(logarithm) + sympy.sinh(logarithm)
 
 
 def _at_a_generic_point(terms: list[sympy.Expr]) -> dict[sympy.Expr, sympy.Expr]:
-    """The real values of those symbolic terms that have one, with each symbol at a 200-bit rational."""
+    """Evaluate symbolic terms at random 200-bit rationals, and keep the real values but 0."""
     generator = random.Random(0)
-    symbols = sorted(sympy.Tuple(*terms).free_symbols, key=sympy.default_sort_key)
-    point = {s: sympy.Rational(generator.getrandbits(200) | 1 << 200, 3**127) for s in symbols}
-    # SymPy would try to take an exact root of such a degree, and turns exp(b·log a) back into one.
-    values = {
-        term: term.replace(_has_free_exponent, _as_exponential).xreplace(point) for term in terms
-    }
-    return {
-        term: value
-        for term, value in values.items()
-        if value != 0 and value.is_number and value.is_real
-    }
+    point = {}
+    for symbol in sorted(sympy.Tuple(*terms).free_symbols, key=sympy.default_sort_key):
+        point[symbol] = sympy.Rational(generator.getrandbits(200) | 1 << 200, 3**127)
+    values = {}
+    for term in terms:
+        # With such a rational in an exponent, SymPy would try to take an exact root.
+        value = term.replace(_has_free_exponent, _as_exponential).xreplace(point)
+        if value != 0 and value.is_number and value.is_real:
+            values[term] = value
+    return values
 
 
 def dependent_terms(terms: set[sympy.Expr]) -> dict[sympy.Expr, Combination]:
-    """Each term that is a rational combination of simpler ones and 1, as that combination.
+    """Write each term that is a rational combination of simpler ones and 1 as such.
 
     The terms are all constants or all symbolic, with no floats and no rational factor.
 
@@ -108,40 +108,42 @@ def dependent_terms(terms: set[sympy.Expr]) -> dict[sympy.Expr, Combination]:
         return {}
     ordered = sorted(terms, key=lambda term: (sympy.count_ops(term), sympy.default_sort_key(term)))
     values = {sympy.S.One: sympy.S.One}
-    values |= (
-        {term: term for term in ordered} if ordered[0].is_number else _at_a_generic_point(ordered)
-    )
+    if ordered[0].is_number:
+        values |= {term: term for term in ordered}
+    else:
+        values |= _at_a_generic_point(ordered)
     if len(values) > MAX_CONSTANTS:
         raise TooLarge(
-            f"Relations are sought among at most {MAX_CONSTANTS} irrational terms; got {len(values)}. "
-            "Give them as floats, or as symbols if they are unrelated."
+            f"Relations are sought among at most {MAX_CONSTANTS} irrational terms; "
+            f"got {len(values)}. Give them as floats, or as symbols if they are unrelated."
         )
     return _solved(list(values), _relations(list(values), list(values.values())))
 
 
 def _relations(terms: list[sympy.Expr], constants: list[sympy.Expr]) -> list[list[int]]:
+    """List the confirmed integer relations between terms that have the values ``constants``."""
     sizes = [log2(approximate(constant)) for constant in constants]
     # Enough for coefficients of 16 bits all round, or of the size that the terms themselves show.
-    bits = (
-        200 + 16 * len(terms) + min(len(terms), 6) * (_height(terms) + int(max(sizes) - min(sizes)))
-    )
+    own_bits = _height(terms) + int(max(sizes) - min(sizes))
+    bits = 200 + 16 * len(terms) + min(len(terms), 6) * own_bits
     values = [approximate(constant, 2 * bits) for constant in constants]
     tolerance = max(map(abs, values)) / 2**bits
-    return [
-        row
-        for row in reduced_rows(values, tolerance)
-        if abs(sum(c * value for c, value in zip(row, values))) < tolerance / 2 ** (bits // 2)
-        and vanishes(sympy.Add(*(c * term for c, term in zip(row, terms))))
-    ]
+    relations = []
+    for row in reduced_rows(values, tolerance):
+        residual = abs(sum(map(mul, row, values)))
+        if residual < tolerance / 2 ** (bits // 2) and vanishes(sympy.Add(*map(mul, row, terms))):
+            relations.append(row)
+    return relations
 
 
 def _solved(terms: list[sympy.Expr], relations: list[list[int]]) -> dict[sympy.Expr, Combination]:
-    """The relations, solved for the last terms."""
+    """Solve the relations for the last terms."""
     if not relations:
         return {}
     echelon, _, rank = flint.fmpz_mat([row[::-1] for row in relations]).rref()
     solved = {}
     for row in echelon.tolist()[:rank]:
-        *others, (term, pivot) = [(term, int(c)) for term, c in zip(terms, row[::-1]) if c]
+        used = [(term, int(c)) for term, c in zip(terms, row[::-1]) if c]
+        *others, (term, pivot) = used
         solved[term] = {other: Fraction(-c, pivot) for other, c in others}
     return solved

@@ -1,4 +1,4 @@
-"""Numbers typed as text, such as ``-1/2`` or ``1 + sqrt(2)``. The text is parsed, never evaluated."""
+"""Numbers typed as text, like ``-1/2`` or ``1 + sqrt(2)``. It is parsed, never evaluated."""
 
 import ast
 import operator
@@ -10,12 +10,13 @@ import sympy
 from sympy.core.alphabets import greeks
 
 from qfmsym.core.errors import QfmsymError, shown
-from qfmsym.core.rationals import height_bits
+from qfmsym.symbolic.sizes import MAX_ARGUMENT_BITS, bits, power_bits, terms
 
 MAX_LENGTH = 10_000
 MAX_BITS = 100_000
 MAX_TERMS = 2_000
-MAX_ARGUMENT_BITS = 4_000
+
+_TOO_LARGE = "its value is too large to write out"
 
 _OPERATORS = {
     ast.Add: operator.add,
@@ -48,9 +49,9 @@ class _Refused(Exception):
 
 
 def parse(text: str) -> Any:
-    """The SymPy expression, or the tuple of them, that ``text`` spells.
+    """Return the SymPy expression, or the tuple of them, that ``text`` spells.
 
-    A decimal of up to 17 digits becomes a ``Float``, to be read as the same literal in Python would be.
+    A decimal of up to 17 digits becomes a ``Float``, to be read like that literal in Python.
 
     >>> parse("1 + sqrt(8)"), parse("(2^10, -a/2)")
     (1 + 2*sqrt(2), (1024, -a/2))
@@ -71,24 +72,21 @@ def parse(text: str) -> Any:
         reason = "it divides by zero"
     except InvalidOperation:
         reason = "its exponent is too large"
-    except (
-        SyntaxError,
-        ValueError,
-        RecursionError,
-        MemoryError,
-    ):  # all of which ast.parse may raise
+    except (SyntaxError, ValueError, RecursionError, MemoryError):  # ast.parse raises all four
         reason = "it is not a well-formed expression"
     raise QfmsymError(
-        f"Cannot read {shown(text)} as a number: {reason}. Write it like 3, -1/2, 0.25 or 2*sqrt(2)."
+        f"Cannot read {shown(text)} as a number: {reason}. "
+        "Write it like 3, -1/2, 0.25 or 2*sqrt(2)."
     )
 
 
 def _segment(node: ast.expr, source: str) -> str:
-    """The text of ``node``. ``ast.get_source_segment`` would split the source into lines for each."""
+    """Return the text of ``node``, far faster than ``ast.get_source_segment`` does."""
     return source.encode()[node.col_offset : node.end_col_offset].decode()
 
 
 def _value(node: ast.expr, source: str) -> sympy.Expr:
+    """Build the value of a node, if it is of a kind that is known to be safe."""
     match node:
         case ast.Constant(value=value) if type(value) is int:
             return sympy.Integer(value)
@@ -100,12 +98,15 @@ def _value(node: ast.expr, source: str) -> sympy.Expr:
             return _CONSTANTS[name.lower()]
         case ast.Name(id=name) if _SYMBOL.fullmatch(name):
             return sympy.Symbol(name)
-        case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
-            return _value(operand, source) * (-1 if isinstance(sign, ast.USub) else 1)
+        case ast.UnaryOp(op=ast.USub(), operand=operand):
+            return -_value(operand, source)
+        case ast.UnaryOp(op=ast.UAdd(), operand=operand):
+            return _value(operand, source)
         case ast.BinOp(left=left, op=ast.Pow(), right=right):
             return _power(_value(left, source), _value(right, source))
         case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
-            return _bounded(_OPERATORS[type(op)](_value(left, source), _value(right, source)))
+            operation = _OPERATORS[type(op)]
+            return _bounded(operation(_value(left, source), _value(right, source)))
         case ast.Call(func=ast.Name(id=name), args=[argument], keywords=[]) if name in _ROOTS:
             return _power(_value(argument, source), _ROOTS[name])
         case ast.Call(func=ast.Name(id=name), args=[argument], keywords=[]) if name in _FUNCTIONS:
@@ -117,12 +118,13 @@ def _value(node: ast.expr, source: str) -> sympy.Expr:
 def _applied(name: str, argument: sympy.Expr) -> sympy.Expr:
     if argument.has(sympy.oo, -sympy.oo):  # SymPy's sine of it is an interval
         raise _Refused(f"the argument of {name} is not finite")
-    if _bits(argument) > MAX_ARGUMENT_BITS:
+    if bits(argument, expanded=True) > MAX_ARGUMENT_BITS:
         raise _Refused(f"the argument of {name} is too long")
     return _FUNCTIONS[name](argument)
 
 
 def _decimal(literal: Decimal) -> sympy.Expr:
+    """Return a decimal as a float if one holds all its digits, and otherwise exactly."""
     if abs(literal.adjusted()) > MAX_BITS / 4:
         raise _Refused("its exponent is too large")
     if len(literal.as_tuple().digits) <= 17 and abs(literal.adjusted()) < 300:
@@ -130,56 +132,25 @@ def _decimal(literal: Decimal) -> sympy.Expr:
     return sympy.Rational(*literal.as_integer_ratio())
 
 
-def _bits(expr: sympy.Expr) -> int:
-    """A generous size for the numbers in ``expr`` once it is multiplied out."""
-    if expr.is_Rational:
-        return height_bits(expr)
-    if expr.is_Float:
-        return _bits(sympy.Rational(expr))
-    if expr.is_NumberSymbol:  # e and π
-        return 2
-    if expr.is_Pow or isinstance(expr, sympy.exp):
-        base, exponent = expr.as_base_exp()
-        return _bits(base) * _reach(exponent)
-    return sum(map(_bits, expr.args)) + 1
-
-
-def _reach(exponent: sympy.Expr) -> int:
-    """A bound on the numerical part of an exponent."""
-    return (
-        int(abs(exponent)) + 1
-        if exponent.is_Number and exponent.is_finite
-        else 1 << min(_bits(exponent), 64)
-    )
-
-
-def _terms(expr: sympy.Expr) -> int:
-    """A bound on the terms of ``expr`` once it is multiplied out."""
-    if expr.is_Pow and (inner := _terms(expr.base)) > 1:
-        return int(sympy.binomial(_reach(expr.exp) + inner - 1, inner - 1))
-    counts = [_terms(argument) for argument in expr.args]
-    return sum(counts) if expr.is_Add else int(sympy.prod(counts))
-
-
 def _bounded(expr: sympy.Expr) -> sympy.Expr:
+    """Return ``expr`` if it is small enough to multiply out."""
+    if bits(expr, expanded=True) > MAX_BITS or terms(expr, expanded=True) > MAX_TERMS:
+        raise _Refused(_TOO_LARGE)
     # A product of roots becomes one root, whose radicand SymPy tries to factor anew.
-    radicands = (
-        part.base for part in sympy.Mul.make_args(expr) if part.is_Pow and not part.exp.is_Integer
-    )
-    if (
-        _bits(expr) > MAX_BITS
-        or _terms(expr) > MAX_TERMS
-        or any(_bits(r) > MAX_ARGUMENT_BITS for r in radicands)
-    ):
-        raise _Refused("its value is too large to write out")
+    for part in sympy.Mul.make_args(expr):
+        is_root = part.is_Pow and not part.exp.is_Integer
+        if is_root and bits(part.base, expanded=True) > MAX_ARGUMENT_BITS:
+            raise _Refused(_TOO_LARGE)
     return expr
 
 
 def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
-    too_long = _bits(base) * _reach(exponent) > MAX_BITS
-    # SymPy tries to factor a radicand, and works with the root's degree.
-    if too_long or (
-        not exponent.is_Integer and max(_bits(base), 50 * _bits(exponent)) > MAX_ARGUMENT_BITS
-    ):
-        raise _Refused("its value is too large to write out")
+    """Return a power, if it is small enough to build."""
+    if power_bits(base, exponent, expanded=True) > MAX_BITS:
+        raise _Refused(_TOO_LARGE)
+    if not exponent.is_Integer:
+        # SymPy tries to factor a radicand, and works with the root's degree.
+        work = max(bits(base, expanded=True), 50 * bits(exponent, expanded=True))
+        if work > MAX_ARGUMENT_BITS:
+            raise _Refused(_TOO_LARGE)
     return _bounded(base**exponent)
