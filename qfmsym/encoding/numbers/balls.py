@@ -30,7 +30,9 @@ def real_roots(coefficients: tuple[int, ...], bits: int) -> list[Fraction]:
     """Return the ascending real roots of a square-free polynomial, each to ``bits`` bits."""
     roots = []
     with working_precision(bits + 16):
-        for root, _ in flint.fmpz_poly(list(coefficients)).complex_roots():
+        # The stubs of python-flint leave out the multiplicity that comes with each root.
+        pairs: list = flint.fmpz_poly(list(coefficients)).complex_roots()
+        for root, _ in pairs:
             if root.imag == 0:
                 mantissa, exponent = root.real.mid().man_exp()
                 roots.append(int(mantissa) * Fraction(2) ** int(exponent))

@@ -131,7 +131,7 @@ def nearby_fraction(
 ) -> Fraction | None:
     """Return the nearest fraction with a small denominator, if it lies within ``radius``."""
     fraction = Fraction(value).limit_denominator(max_denominator)
-    return fraction if abs(fraction - value) <= radius else None
+    return fraction if abs(fraction - Fraction(value)) <= radius else None
 
 
 def _simple_rational(value: Fraction, radius: Fraction, digits: int) -> Fraction | None:
