@@ -11,7 +11,7 @@ from qfmsym.core.arguments import read_max_bytes
 from qfmsym.core.errors import MAX_BYTES, Cost, QfmsymError, magnitude, shown
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.layers import Factor
-from qfmsym.exact.expansion.outline import Part, holds, parts_of
+from qfmsym.exact.expansion.outline import Summand, holds, outline_of
 from qfmsym.exact.expansion.poly import Poly, top
 from qfmsym.exact.frequencies import lookup
 from qfmsym.exact.frequencies.matching import listed_vector
@@ -46,7 +46,7 @@ class _Kind:
             ]
         return keys[bisect_left(keys, low) : bisect_right(keys, high)]
 
-    def choices(self, key: int, others: Sequence[Part]) -> Iterator[tuple[int, int, int]]:
+    def choices(self, key: int, others: Sequence[Summand]) -> Iterator[tuple[int, int, int]]:
         """Each pair of indices that leaves a frequency of the other gates, with that frequency."""
         reach = sum(part.step * part.reach for part in others)
         for a in self._between(self._ascending[0] + key - reach, self._ascending[-1] + key + reach):
@@ -88,9 +88,9 @@ def _walk(kinds: Sequence[_Kind], key: int, depth: int, max_bytes: float) -> Ite
     polys: list[Poly] = [kind.poly._replace(repeats=len(kind.places)) for kind in kinds]
 
     @lru_cache(maxsize=256)
-    def after(gate: int) -> list[Part]:
+    def after(gate: int) -> list[Summand]:
         i, left, _, _ = gates[gate]
-        return parts_of(
+        return outline_of(
             [poly for poly in (polys[i]._replace(repeats=left), *polys[i + 1 :]) if top([poly])],
             max_bytes,
         )

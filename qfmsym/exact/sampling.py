@@ -13,7 +13,7 @@ from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.lattice import Vector
 from qfmsym.encoding.product import Multiset, Run
 from qfmsym.exact.binomials import binomials
-from qfmsym.exact.expansion.outline import parts_of
+from qfmsym.exact.expansion.outline import outline_of
 from qfmsym.exact.expansion.poly import key_array
 from qfmsym.exact.frequencies.packing import packed
 from qfmsym.exact.frequencies.spectrum import as_array
@@ -154,7 +154,7 @@ def sample(
     )
     Cost(magnitude(size) * each).require("These samples", "Draw fewer at a time.", max_bytes)
     if distinct:
-        drawn = ((part, draws.below(part.size)) for part in parts_of(polys, max_bytes))
+        drawn = ((part, draws.below(part.size)) for part in outline_of(polys, max_bytes))
         keys = (
             (i - part.reach if part.keys is None else part.keys[i], (part.step,))
             for part, i in drawn

@@ -14,7 +14,7 @@ from qfmsym.core.errors import MAX_BYTES, TooLarge, shown
 from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.encoding.numbers.reading import public
 from qfmsym.encoding.product import Power, Product, Run
-from qfmsym.exact.expansion.outline import Part, holds, parts_of, run_of, size_of
+from qfmsym.exact.expansion.outline import Summand, holds, outline_of, run_of, size_of
 from qfmsym.exact.frequencies.packing import levels, pack
 from qfmsym.printing.formulas import as_latex, as_text
 from qfmsym.printing.results import Typeset
@@ -129,7 +129,9 @@ def _by_feature(values: Sequence[Any]) -> Any:
     return tuple(map(public, values)) if len(values) > 1 else public(values[0])
 
 
-def _run(product: Product, parts: Sequence[Part], axis: int, steps: int, max_bytes: float) -> int:
+def _run(
+    product: Product, parts: Sequence[Summand], axis: int, steps: int, max_bytes: float
+) -> int:
     """The most multiples in a row of so many ``steps`` along an axis."""
     packing, run = pack(product)[0], 0
     moved = [
@@ -141,7 +143,8 @@ def _run(product: Product, parts: Sequence[Part], axis: int, steps: int, max_byt
             product, powers=tuple(p for p, axes in zip(product.powers, moved) if axis in axes)
         )
         run = (
-            run_of(parts if len(packing.reach) == 1 else parts_of(pack(own)[1], max_bytes)) // steps
+            run_of(parts if len(packing.reach) == 1 else outline_of(pack(own)[1], max_bytes))
+            // steps
         )
     stride = packing.strides[axis] * steps
     return next(
@@ -155,7 +158,7 @@ def _numeric(product: Product, max_bytes: float) -> tuple[int, list[int]]:
     """The size, and each feature's run."""
     lattice, runs = product.lattice, []
     outlined = [
-        (scale, level, parts_of(pack(level)[1], max_bytes)) for scale, level in levels(product)
+        (scale, level, outline_of(pack(level)[1], max_bytes)) for scale, level in levels(product)
     ]
     for feature in range(lattice.features):
         one, run = lattice.coordinates(feature, 1), 0
@@ -164,7 +167,7 @@ def _numeric(product: Product, max_bytes: float) -> tuple[int, list[int]]:
             whole = (
                 outlined
                 if steps == 1 or len(outlined) == 1
-                else [(1, product, parts_of(pack(product)[1], max_bytes))]
+                else [(1, product, outline_of(pack(product)[1], max_bytes))]
             )
             for scale, level, parts in whole:
                 if scale != 2 * run + 1 and pack(level)[0].reach[axis]:
@@ -204,7 +207,7 @@ def _symbolic(encoding: Encoding, max_bytes: float) -> tuple[Any, Any] | None:
         )
         if not (level := replace(product, powers=fewest, constants=())).is_numeric:
             return None
-        parts = parts_of(pack(level)[1], max_bytes)
+        parts = outline_of(pack(level)[1], max_bytes)
     is_full, room = (
         parts is None or size_of(parts) == 2 * run_of(parts) + 1,
         (2 * span + 1 - abs(growth)).expand(),

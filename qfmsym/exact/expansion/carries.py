@@ -1,6 +1,7 @@
 """One coefficient of a product whose factors have very different steps, as in long addition.
 
-The coarsest factor goes first. Only the few remainders that the finer ones can still make up are carried on.
+The coarsest factor goes first. Only the few remainders that the finer ones can still make up are
+carried on. In both functions, ``reach`` is the top frequency of these factors and all finer ones.
 """
 
 import math
@@ -12,26 +13,34 @@ from qfmsym.core.errors import magnitude
 
 
 def work(factors: Iterable[tuple[int, int]], reach: int) -> tuple[float, float]:
-    """For factors as (step, top), and ``reach`` over these and all others: the products, and the last remainders."""
-    products, remainders, common = 0.0, 1.0, 0
+    """Bound the multiplications and the last remainders, for factors given as (step, top)."""
+    products = 0.0
+    left = 1.0
+    common_step = 0
     for step, top in factors:
-        reach, common = reach - top, math.gcd(common, step)
-        made = remainders * magnitude(2 * min(top, reach) // step + 1)
-        products, remainders = products + made, min(made, magnitude(2 * reach // common + 1))
-    return products, remainders
+        reach -= top
+        common_step = math.gcd(common_step, step)
+        made = left * magnitude(2 * min(top, reach) // step + 1)
+        products += made
+        left = min(made, magnitude(2 * reach // common_step + 1))
+    return products, left
 
 
 def remainders(
     tables: Iterable[tuple[Sequence[int], Sequence[int]]], key: int, reach: int
 ) -> dict[int, int]:
-    """What may be left of ``key`` after symmetric tables (exponents, counts), with the number of ways to each."""
+    """Return what the factors may leave of ``key``, with the number of ways to each remainder.
+
+    Each factor is a table (exponents, counts) that is symmetric about 0.
+    """
     left = {key: 1}
     for exponents, counts in tables:
-        reach, carried = reach - exponents[-1], defaultdict[int, int](int)
+        reach -= exponents[-1]
+        carried: dict[int, int] = defaultdict(int)
         for rest, ways in left.items():
-            for i in range(
-                bisect_left(exponents, rest - reach), bisect_right(exponents, rest + reach)
-            ):
+            start = bisect_left(exponents, rest - reach)
+            stop = bisect_right(exponents, rest + reach)
+            for i in range(start, stop):
                 carried[rest - exponents[i]] += ways * counts[i]
         left = carried
     return left

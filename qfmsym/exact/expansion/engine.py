@@ -1,4 +1,4 @@
-"""The whole product: plan every block, refuse what is too large, then expand and join the blocks."""
+"""The whole product: plan every block, refuse what is too large, then expand and join them."""
 
 import math
 from collections.abc import Sequence
@@ -9,26 +9,31 @@ from gmpy2 import mpz
 
 from qfmsym.core.errors import Cost, magnitude
 from qfmsym.core.integers import LongInt, printable, printable_bits
-from qfmsym.exact.expansion import routes, sparse
+from qfmsym.exact.expansion import costs, routes, sparse
 from qfmsym.exact.expansion.blocks import Block, nearest_divmod, split
 from qfmsym.exact.expansion.poly import (
     Keys,
     Poly,
     Progress,
+    common_step,
     key_array,
     one_sided_bits,
     portion,
     symmetric,
     top,
 )
+from qfmsym.exact.expansion.routes import Route
 
 Constants = Sequence[tuple[int, int]]
 """Pairs (base, exponent) whose product multiplies every count."""
 
-_RAISE = "or raise the limit with max_bytes=."
+_GAUSSIAN = "laplace with strict=False for the Gaussian formula, whose error is then not tested"
+_MAX_ENCLOSED_SPAN = 100  # steps; a wider gate may leave valleys that `enclose` gives up on
 
 
 class Expansion(NamedTuple):
+    """All frequencies, their counts, and the names of the routes that found them."""
+
     keys: Keys
     counts: list[int]
     route: str
@@ -50,128 +55,181 @@ def _size_bound(blocks: Sequence[Block]) -> float:
 
 
 def size_bound(polys: Sequence[Poly]) -> float:
-    """At least the number of frequencies."""
+    """Return an upper bound on the number of frequencies."""
     return _size_bound(split(polys))
 
 
-def _key_bytes(polys: Sequence[Poly]) -> float:
+def _joined_key_bytes(polys: Sequence[Poly], blocks: Sequence[Block]) -> float:
+    """Return the memory, for each frequency, that unfolding and joining the keys takes."""
+    if len(blocks) <= 1 and not any(block.folds for block in blocks):
+        return 0
     bits = top(polys).bit_length()
-    return 8 if bits < 61 else 40 + bits / 7.5
+    key_bytes = 8 if bits < 61 else 40 + bits / 7.5
+    return 3 * key_bytes
 
 
-def _together(chosen: Sequence[routes.Route], joined_bytes: float) -> Cost:
-    return Cost(
-        sum(route.cost.bytes for route in chosen) + joined_bytes,
-        sum(r.cost.seconds for r in chosen),
-    )
+def _together(chosen: Sequence[Route], joined_bytes: float) -> Cost:
+    """Return the cost of running all the routes and joining their results."""
+    memory = sum(route.cost.bytes for route in chosen)
+    seconds = sum(route.cost.seconds for route in chosen)
+    return Cost(memory + joined_bytes, seconds)
 
 
-def _joined_keys(blocks: Sequence[Block], parts: Sequence[Keys]) -> Keys:
+def _summed_keys(coarse: Keys, fine: Keys) -> Keys:
+    """Return all sums of a coarse and a fine key, in ascending order."""
+    if len(fine) == 1:
+        return coarse
+    reach = int(coarse[-1]) + int(fine[-1])
+    if isinstance(fine, range) and isinstance(coarse, range):
+        leaves_no_gaps = coarse.step == len(fine) * fine.step
+        if leaves_no_gaps:
+            return range(-reach, reach + 1, fine.step)
+    return np.add.outer(key_array(coarse, reach), key_array(fine, reach)).ravel()
+
+
+def _joined_keys(blocks: Sequence[Block], block_keys: Sequence[Keys]) -> Keys:
     keys: Keys = range(1)
-    for block, part in zip(blocks, parts):
-        coarse = block.unfolded(part)
-        reach = int(coarse[-1]) + int(keys[-1])
-        if len(keys) == 1:
-            keys = coarse
-        elif (
-            isinstance(keys, range)
-            and isinstance(coarse, range)
-            and coarse.step == len(keys) * keys.step
-        ):
-            keys = range(-reach, reach + 1, keys.step)
-        else:
-            keys = np.add.outer(key_array(coarse, reach), key_array(keys, reach)).ravel()
+    for block, own in zip(blocks, block_keys):
+        keys = _summed_keys(block.unfolded(own), keys)
     return keys
 
 
 def _joined_half(fine: list[int], coarse: list[int]) -> list[int]:
-    """The outer product of two palindromes, all three given up to their middles."""
+    """Return the outer product of two palindromes. All three are given up to their middles."""
     if fine == [1]:
         return coarse
     if len(fine) == 1:
         for i, count in enumerate(coarse):  # in place, as a second list would double the memory
             coarse[i] = count * fine[0]
         return coarse
-    rows = {c: symmetric(fine if c == 1 else [c * count for count in fine]) for c in set(coarse)}
+    rows = {1: symmetric(fine)}
+    for factor in set(coarse) - {1}:
+        rows[factor] = symmetric([factor * count for count in fine])
     half: list[int] = []
-    for count in coarse:
-        half += rows[count]
+    for factor in coarse:
+        half += rows[factor]
     del half[1 - len(fine) :]
     return half
+
+
+def _make_printable(half: list[int]) -> None:
+    """Give each count, in place, the type that can be printed at its length."""
+    limit = printable_bits()
+    # The longest go first, so that each copy fits where the last original was.
+    for i in reversed(range(len(half))):
+        is_long = half[i].bit_length() > limit
+        if is_long != isinstance(half[i], LongInt):
+            half[i] = printable(half[i])
+
+
+def _advice(remedies: Sequence[str]) -> str:
+    """Return the sentence that ends a refusal."""
+    if not remedies:
+        return "Use fewer layers, or raise the limit with max_bytes=."
+    return f"Use {'; '.join(remedies)}; or raise the limit with max_bytes=."
+
+
+def _one_count_fits(polys: Sequence[Poly], constants: Constants, max_bytes: float) -> bool:
+    chosen = plan_coefficient(polys, 0, max_bytes) or []
+    return _together(chosen, _constant_bits(constants)).fits(max_bytes)
+
+
+def _profile_advice(polys: Sequence[Poly], constants: Constants, max_bytes: float) -> str:
+    """Name what can be had within the limit in place of the full profile."""
+    remedies = []
+    if _one_count_fits(polys, constants, max_bytes):
+        remedies.append("redundancy_at for one count")
+    _, spectrum_cost = _plan_spectrum(polys, split(polys), max_bytes)
+    if spectrum_cost.fits(max_bytes):
+        remedies.append("spectrum for the frequencies")
+    return _advice([*remedies, _GAUSSIAN])
+
+
+def _count_advice(polys: Sequence[Poly]) -> str:
+    """Name what can be had in place of one exact count."""
+    step = common_step(polys)
+    if all(poly.span <= _MAX_ENCLOSED_SPAN * step for poly in polys):
+        return _advice(["enclose for its leading digits", _GAUSSIAN])
+    return _advice([_GAUSSIAN])
 
 
 def expand(
     polys: Sequence[Poly], constants: Constants, max_bytes: float, progress: Progress
 ) -> Expansion:
-    """Every frequency and its count."""
+    """Return every frequency and its count."""
     blocks = split(polys)
     bits = 2 * one_sided_bits(polys) + _constant_bits(constants)
     chosen = [routes.cheapest(routes.profile_routes(block.polys), max_bytes) for block in blocks]
-    each = 0.0
-    if len(blocks) > 1 or any(block.folds for block in blocks):
-        each += 3 * _key_bytes(polys)
+    bytes_each = _joined_key_bytes(polys, blocks)
     if len(blocks) != 1 or constants:
-        each += 12 + routes.integer_bytes(bits) / 2
-    cost = _together(chosen, _size_bound(blocks) * each)
-    cost.require(
-        "The full profile",
-        f"Use redundancy_at for one count, spectrum for the frequencies, laplace for an approximation, {_RAISE}",
-        max_bytes,
-    )
-    half, parts, done = [_constant(constants)], [], 0.0
+        bytes_each += 12 + costs.integer_bytes(bits) / 2
+    cost = _together(chosen, _size_bound(blocks) * bytes_each)
+    if not cost.fits(max_bytes):
+        cost.require("The full profile", _profile_advice(polys, constants, max_bytes), max_bytes)
+
+    half = [_constant(constants)]
+    block_keys = []
+    done = 0.0
     for route in chosen:
         share = route.cost.seconds / cost.seconds
         keys, counts = route.run(portion(progress, done, done + share))
-        half, done = _joined_half(half, counts), done + share
-        parts.append(keys)
-    if bits > (limit := printable_bits()) - 1:
-        for i in reversed(
-            range(len(half))
-        ):  # longest first, so each copy fits where the last original was
-            if (half[i].bit_length() > limit) != isinstance(half[i], LongInt):
-                half[i] = printable(half[i])
+        half = _joined_half(half, counts)
+        block_keys.append(keys)
+        done += share
+    if bits > printable_bits() - 1:
+        _make_printable(half)
     progress(1.0)
     names = " and ".join(dict.fromkeys(route.name for route in chosen))
-    return Expansion(_joined_keys(blocks, parts), symmetric(half), names or "a single frequency")
+    all_keys = _joined_keys(blocks, block_keys)
+    return Expansion(all_keys, symmetric(half), names or "a single frequency")
+
+
+def _plan_spectrum(
+    polys: Sequence[Poly], blocks: Sequence[Block], max_bytes: float
+) -> tuple[list[Route], Cost]:
+    """Return a route to the frequencies of each block, and the cost of all."""
+    chosen = [routes.cheapest(routes.spectrum_routes(block.polys), max_bytes) for block in blocks]
+    joined_bytes = _size_bound(blocks) * _joined_key_bytes(polys, blocks)
+    return chosen, _together(chosen, joined_bytes)
 
 
 def frequencies(polys: Sequence[Poly], max_bytes: float) -> Keys:
-    """Every frequency, with no counting."""
+    """Return every frequency, with no counting."""
     blocks = split(polys)
-    chosen = [routes.cheapest(routes.spectrum_routes(block.polys), max_bytes) for block in blocks]
-    moved = len(blocks) > 1 or any(block.folds for block in blocks)
-    _together(chosen, moved * _size_bound(blocks) * 3 * _key_bytes(polys)).require(
-        "The spectrum", f"Use redundancy_at to test one frequency, {_RAISE}", max_bytes
-    )
+    chosen, cost = _plan_spectrum(polys, blocks, max_bytes)
+    if not cost.fits(max_bytes):
+        remedies = []
+        if _one_count_fits(polys, (), max_bytes):
+            remedies.append("redundancy_at to test one frequency")
+        cost.require("The spectrum", _advice(remedies), max_bytes)
     return _joined_keys(blocks, [route.run() for route in chosen])
 
 
-def plan_coefficient(
-    polys: Sequence[Poly], key: int, max_bytes: float
-) -> list[routes.Route] | None:
-    """Routes whose results multiply to the count at one frequency, or ``None`` if it is plainly 0."""
+def plan_coefficient(polys: Sequence[Poly], key: int, max_bytes: float) -> list[Route] | None:
+    """Return routes whose results multiply to the count at ``key``; ``None`` if it is plainly 0."""
     chosen = []
     for block in reversed(split(polys)):
         _, rest = nearest_divmod(key, block.scale)
-        own, key = block.folded(key - rest), rest
+        own = block.folded(key - rest)
         if own is None or abs(own) > top(block.polys):
             return None
         chosen.append(routes.cheapest(routes.coefficient_routes(block.polys, abs(own)), max_bytes))
+        key = rest
     return None if key else chosen
 
 
 def coefficient_cost(polys: Sequence[Poly], key: int, max_bytes: float) -> Cost:
+    """Predict the cost of the count at one frequency."""
     return _together(plan_coefficient(polys, key, max_bytes) or [], 0)
 
 
 def coefficient(polys: Sequence[Poly], constants: Constants, key: int, max_bytes: float) -> int:
-    """The count at one frequency."""
+    """Return the count at one frequency."""
     chosen = plan_coefficient(polys, key, max_bytes)
     if chosen is None:
         return 0
-    _together(chosen, _constant_bits(constants)).require(
-        "This count",
-        f"Use enclose for its leading digits, laplace for a formula, {_RAISE}",
-        max_bytes,
-    )
-    return printable(math.prod((mpz(route.run()) for route in chosen), start=_constant(constants)))
+    cost = _together(chosen, _constant_bits(constants))
+    if not cost.fits(max_bytes):
+        cost.require("This count", _count_advice(polys), max_bytes)
+    factors = (mpz(route.run()) for route in chosen)
+    return printable(math.prod(factors, start=_constant(constants)))

@@ -10,37 +10,41 @@ from qfmsym.core.errors import Cost, magnitude
 from qfmsym.core.integers import printable
 from qfmsym.exact.expansion import sparse
 from qfmsym.exact.expansion.blocks import grouped
-from qfmsym.exact.expansion.poly import Poly, key_array, one_sided_bits, top
+from qfmsym.exact.expansion.poly import Poly, common_step, key_array, one_sided_bits, silent, top
+
+
+def _dense_product(polys: Sequence[Poly]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the exponents and coefficients of the product, from FLINT."""
+    whole = flint.fmpz_poly([1])
+    for poly in polys:
+        whole *= flint.fmpz_poly(poly.dense(object).tolist()) ** poly.repeats
+    counts = np.array(list(map(int, whole.coeffs())), object)
+    keys = np.flatnonzero(counts)
+    return keys, counts[keys]
 
 
 def product(
     polys: Sequence[Poly], max_bytes: float, work: str, most: float = math.inf
 ) -> tuple[np.ndarray, list[int]]:
-    """Its exponents and coefficients. ``most`` is a known bound on their number."""
-    step = math.gcd(*(poly.gcd for poly in polys)) or 1
-    moving = [poly.moved(lambda exponent: exponent // step) for poly in polys if poly.span]
-    span, each = top(moving), 100 + one_sided_bits(polys) / 2
-    size = min(most, math.prod(sparse.size_bound(group, False) for group in grouped(moving)))
+    """Return the exponents and coefficients of the product.
+
+    ``work`` names the result in a refusal, and ``most`` is a known bound on its number of terms.
+    """
+    step = common_step(polys) or 1
+    moving = [poly.divided(step) for poly in polys if poly.span]
+    span = top(moving)
+    bytes_each = 100 + one_sided_bits(polys) / 2
+    group_sizes = (sparse.size_bound(group, two_sided=False) for group in grouped(moving))
+    size = min(most, math.prod(group_sizes))
     is_dense = span < 20 * size
-    seconds = (
-        0
-        if is_dense
-        else size * sum(magnitude(poly.terms * poly.repeats) for poly in moving) * each * 1e-9
-    )
-    Cost(magnitude(span + 1 if is_dense else size) * each, seconds).require(
-        work, "Use a smaller encoding.", max_bytes
-    )
-    constant = math.prod(poly.dimension**poly.repeats for poly in polys if not poly.span)
     if is_dense:
-        whole = flint.fmpz_poly([1])
-        for poly in moving:
-            dense = np.zeros(poly.span + 1, object)
-            dense[list(poly.exponents)] = poly.weights or 1
-            whole *= flint.fmpz_poly(dense.tolist()) ** poly.repeats
-        counts = np.array(list(map(int, whole.coeffs())), object)
-        counts = counts[keys := np.flatnonzero(counts)]
+        cost = Cost(magnitude(span + 1) * bytes_each)
     else:
-        keys, counts = sparse.product(moving, lambda _: None)
-    return key_array(keys, span * step) * step, [
-        printable(constant * count) for count in counts.tolist()
-    ]
+        passes = sum(magnitude(poly.terms * poly.repeats) for poly in moving)
+        cost = Cost(magnitude(size) * bytes_each, size * passes * bytes_each * 1e-9)
+    cost.require(work, "Use a smaller encoding.", max_bytes)
+
+    keys, counts = _dense_product(moving) if is_dense else sparse.product(moving, silent)
+    constant = math.prod(poly.dimension**poly.repeats for poly in polys if not poly.span)
+    exponents = key_array(keys, span * step) * step
+    return exponents, [printable(constant * count) for count in counts.tolist()]

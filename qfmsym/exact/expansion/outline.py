@@ -1,4 +1,7 @@
-"""A spectrum too large to list, as a sum of small or gap-free ones that do not overlap."""
+"""The outline of a spectrum too large to list: a sum of small or gap-free ones.
+
+The summands come from the finest, and all before one fit between two of its frequencies.
+"""
 
 import math
 from bisect import bisect_left
@@ -11,13 +14,13 @@ import numpy as np
 
 from qfmsym.exact.expansion import engine
 from qfmsym.exact.expansion.blocks import grouped, nearest_divmod
-from qfmsym.exact.expansion.poly import Poly, top
+from qfmsym.exact.expansion.poly import Poly, common_step, top
 
 _MAX_TRIED = 3 * 10**7  # the work of expanding a few layers, to see whether they have gaps
 
 
-class Part(NamedTuple):
-    """``step`` times ``keys``, or with no keys times every whole number from −reach to reach."""
+class Summand(NamedTuple):
+    """The frequencies ``step`` times ``keys``. No keys stand for all of −reach … reach."""
 
     step: int
     reach: int
@@ -32,53 +35,52 @@ class Part(NamedTuple):
         """The most keys in a row after 0."""
         if self.keys is None:
             return self.reach
-        upper = self.keys[len(self.keys) // 2 :]
-        return int((upper == np.arange(len(upper))).sum()) - 1
+        from_zero = self.keys[len(self.keys) // 2 :]
+        is_unbroken = from_zero == np.arange(len(from_zero))
+        return int(is_unbroken.sum()) - 1
 
     def holds(self, key: int) -> bool:
-        return abs(key) <= self.reach and (
-            self.keys is None or self.keys[bisect_left(self.keys, key)] == key
-        )
+        if abs(key) > self.reach:
+            return False
+        return self.keys is None or self.keys[bisect_left(self.keys, key)] == key
 
 
 def _widest_gap(poly: Poly) -> int:
-    return (
-        poly.exponents[1]
-        if poly.weights is None
-        else max(b - a for a, b in pairwise(poly.exponents))
-    )
+    if poly.weights is None:
+        return poly.exponents[1]
+    return max(upper - lower for lower, upper in pairwise(poly.exponents))
 
 
 def _interval(reach: int) -> list[Poly]:
+    """Return polynomials whose frequencies are −reach … reach."""
     return [Poly.run(1, reach + 1, 1)] if reach else []
 
 
 @lru_cache(maxsize=256)
 def _fills(poly: Poly, reach: int) -> bool:
-    return (
-        isinstance(keys := engine.frequencies([*_interval(reach), poly], math.inf), range)
-        and keys.step == 1
-    )
+    """Find by expanding whether adding ``poly`` to −reach … reach leaves no gaps."""
+    keys = engine.frequencies([*_interval(reach), poly], math.inf)
+    return isinstance(keys, range) and keys.step == 1
 
 
 def _closes(poly: Poly, reach: int) -> bool:
-    """Whether it leaves −reach … reach with no gaps. If a few of its repeats do, so do all."""
-    if _widest_gap(poly) <= 2 * reach + 1:
+    """Tell whether adding ``poly`` to −reach … reach is cheaply seen to leave no gaps."""
+    width = 2 * reach + 1
+    if _widest_gap(poly) <= width:
         return True
-    # Next to the top frequency there is a gap at any depth, unless a step from an end is short enough.
-    if (
-        poly.weights is None
-        or min(poly.exponents[1], poly.span - poly.exponents[-2]) > 2 * reach + 1
-    ):
+    # A gap stays next to the top frequency at any depth, unless a step from an end is short.
+    end_step = min(poly.exponents[1], poly.span - poly.exponents[-2])
+    if poly.weights is None or end_step > width:
         return False
-    few = min(poly.repeats, poly.span)
+    few = min(poly.repeats, poly.span)  # if so many repeats leave no gaps, more leave none
     is_cheap = (reach + poly.span * few) * max(poly.terms, 30) < _MAX_TRIED
     return is_cheap and _fills(poly._replace(repeats=few), reach)
 
 
 def _merged(polys: Sequence[Poly]) -> list[Poly]:
-    """With the same spectrum, and one run for all those that make a gap-free start."""
-    reach, rest = 0, []
+    """Replace all polynomials that make a gap-free start by one run with the same spectrum."""
+    reach = 0
+    rest = []
     for poly in sorted(polys, key=_widest_gap):
         if _closes(poly, reach):
             reach += poly.span * poly.repeats
@@ -87,45 +89,46 @@ def _merged(polys: Sequence[Poly]) -> list[Poly]:
     return [*_interval(reach), *rest]
 
 
-def parts_of(polys: Sequence[Poly], max_bytes: float) -> list[Part]:
-    """From the finest. All parts before one fit between two of its frequencies."""
+def outline_of(polys: Sequence[Poly], max_bytes: float) -> list[Summand]:
+    """Return the outline of a product's spectrum."""
     if not polys:
         return []
-    step = math.gcd(*(poly.gcd for poly in polys))
-    polys = _merged(
-        [poly.moved(lambda exponent: exponent // step) for poly in polys] if step > 1 else polys
-    )
+    step = common_step(polys)
+    polys = _merged([poly.divided(step) for poly in polys])
     if len(polys) == 1 and polys[0].weights is None:
-        return [Part(step, top(polys), None)]
-    if len(groups := grouped(polys)) > 1:
-        return [
-            part._replace(step=step * part.step)
-            for group in groups
-            for part in parts_of(group, max_bytes)
-        ]
-    keys = engine.frequencies(polys, max_bytes)
-    return [Part(step, top(polys), None if isinstance(keys, range) else keys)]
+        return [Summand(step, top(polys), None)]
+    groups = grouped(polys)
+    if len(groups) == 1:
+        keys = engine.frequencies(polys, max_bytes)
+        return [Summand(step, top(polys), None if isinstance(keys, range) else keys)]
+    outline = []
+    for group in groups:
+        for summand in outline_of(group, max_bytes):
+            outline.append(summand._replace(step=step * summand.step))
+    return outline
 
 
-def size_of(parts: Sequence[Part]) -> int:
-    return math.prod(part.size for part in parts)
+def size_of(outline: Sequence[Summand]) -> int:
+    """Return the number of frequencies."""
+    return math.prod(summand.size for summand in outline)
 
 
-def run_of(parts: Sequence[Part]) -> int:
-    """The largest K with all of 0 … K present."""
+def run_of(outline: Sequence[Summand]) -> int:
+    """Return the largest K with all of 0 … K present."""
     run = 0
-    for part in parts:
-        if part.step != 2 * run + 1:
+    for summand in outline:
+        if summand.step != 2 * run + 1:
             break
-        run += part.step * part.run
-        if part.run < part.reach:
+        run += summand.step * summand.run
+        if summand.run < summand.reach:
             break
     return run
 
 
-def holds(parts: Sequence[Part], key: int) -> bool:
-    for part in reversed(parts):
-        own, key = nearest_divmod(key, part.step)
-        if not part.holds(own):
+def holds(outline: Sequence[Summand], key: int) -> bool:
+    """Tell whether ``key`` is one of the frequencies."""
+    for summand in reversed(outline):
+        own, key = nearest_divmod(key, summand.step)
+        if not summand.holds(own):
             return False
-    return not key
+    return key == 0

@@ -4,15 +4,13 @@ Write z^top·F = Π b^e over small polynomials b, and let U_b = F/b. Then z F' =
 
     n·F[n] = Σ_b Σ_{j>0} e·j·b[j]·U_b[n−j],        b[0]·U_b[n] = F[n] − Σ_{j>0} b[j]·U_b[n−j].
 
-The work for one coefficient is the sum of the polynomials' lengths, where the recurrence in F alone has
-their product. A run is (1 − z^(step·length)) / (1 − z^step), two terms whatever its length.
+The work for one coefficient is the sum of the polynomials' lengths, where the recurrence in F alone
+has their product. A run is (1 − z^(step·length)) / (1 − z^step), two terms whatever its length.
 """
 
-import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, repeat
-from typing import Any
 
 from gmpy2 import divexact, mpz
 
@@ -22,83 +20,108 @@ Base = tuple[tuple[int, int], ...]
 """A polynomial as its (exponent, coefficient) pairs."""
 
 
+def _binomial(exponent: int, coefficient: int) -> Base:
+    """Return 1 + coefficient·z^exponent."""
+    return (0, 1), (exponent, coefficient)
+
+
 def bases(polys: Sequence[Poly]) -> dict[Base, int]:
-    """The polynomials b, and their exponents e."""
-    found: dict[Base, int] = {}
+    """Return the polynomials b, and their exponents e."""
+    found: dict[Base, int] = defaultdict(int)
     for poly in both_sides(polys):
         step = poly.exponents[1]
-        parts: list[tuple[Base, int]]
         if poly.weights is not None:
-            parts = [(tuple(zip(poly.exponents, poly.weights)), 1)]
+            found[tuple(zip(poly.exponents, poly.weights))] += poly.repeats
         elif poly.terms == 2:
-            parts = [(((0, 1), (step, 1)), 1)]
+            found[_binomial(step, 1)] += poly.repeats
         else:
-            parts = [(((0, 1), (step * poly.terms, -1)), 1), (((0, 1), (step, -1)), -1)]
-        for base, sign in parts:
-            found[base] = found.get(base, 0) + sign * poly.repeats
+            found[_binomial(step * poly.terms, -1)] += poly.repeats
+            found[_binomial(step, -1)] -= poly.repeats
     return {base: exponent for base, exponent in found.items() if exponent}
 
 
-def _loop(polys: Sequence[Poly], length: int, first: mpz) -> tuple[list[str], dict[str, Any]]:
-    """The statements for one coefficient, and the values of the names in them."""
-    names: dict[str, Any] = {}
-    reads, writes = [], []
-    by_multiplier: dict[int, list[str]] = defaultdict(list)
+class _Loop:
+    """The source of a loop that yields F[1], F[2], …, built up one polynomial b at a time.
 
-    def named(value: Any) -> str:
-        names[name := f"c{len(names)}"] = value
+    Its text holds only names made here and integer lags. Every other value is an argument.
+    """
+
+    def __init__(self, first: mpz) -> None:
+        self._first = first
+        self._arguments: dict[str, object] = {"divexact": divexact}
+        self._reads: list[str] = []  # the statements before F[n] is known
+        self._writes: list[str] = []  # and those after
+        self._tails_by_multiplier: dict[int, list[str]] = defaultdict(list)
+
+    def _named(self, value: object) -> str:
+        name = f"c{len(self._arguments)}"
+        self._arguments[name] = value
         return name
 
-    for i, (((_, leading), *terms), exponent) in enumerate(bases(polys).items()):
-        if not (terms := [(j, c) for j, c in terms if j < length]):
-            continue
-        size, sign = terms[-1][0], -1 if terms[0][1] < 0 else 1
-        ring = named(
-            [divexact(first, leading), *repeat(mpz(0), size - 1)]
-        )  # U[n] is kept at n % size
-        reads.append(f"at{i} = n % {size}")
-        # Summing by parts, Σ j·t_j = Σ gap·(tail sum of t): the tails are needed for U anyway, and equal
-        # gaps share one multiplication.
+    def add(self, leading: int, terms: Base, exponent: int) -> None:
+        """Add b^exponent, for the b with b[0] = ``leading`` and these further terms."""
+        lags = [0, *(lag for lag, _ in terms)]
+        size = lags[-1]
+        sign = -1 if terms[0][1] < 0 else 1  # a negative term is the −1 of a binomial
+        # U[n] is kept at place n % size of a ring.
+        ring = self._named([divexact(self._first, leading), *repeat(mpz(0), size - 1)])
+        place = f"{ring}_place"
+        self._reads.append(f"{place} = n % {size}")
+        # Summing by parts, Σ j·t_j = Σ gap·(tail sum of t). The tails are needed for U anyway, and
+        # equal gaps share one multiplication.
         tail = ""
-        for (j, c), (before, _) in reversed(list(zip(terms, [(0, 0), *terms]))):
-            term = f"{ring}[at{i} - {j}]" + (f" * {named(mpz(c))}" if abs(c) != 1 else "")
-            reads.append(f"t{i}_{j} = {term}" + (f" + {tail}" if tail else ""))
-            by_multiplier[sign * exponent * (j - before)].append(tail := f"t{i}_{j}")
-        quotient = f"value {'-' if sign > 0 else '+'} {tail}"
-        writes.append(
-            f"{ring}[at{i}] = "
-            + (f"divexact({quotient}, {named(leading)})" if leading != 1 else quotient)
-        )
-    products = [
-        f"{named(mpz(multiplier))} * {_sum(tails)}" for multiplier, tails in by_multiplier.items()
-    ]
-    return [
-        *reads,
-        f"value = divexact({_sum(products or ['0'])}, n)",
-        *writes,
-        "yield value",
-    ], names
+        for i in reversed(range(len(terms))):
+            lag, coefficient = terms[i]
+            source = f"{ring}[{place} - {lag}]"
+            if abs(coefficient) != 1:
+                source += f" * {self._named(mpz(coefficient))}"
+            if tail:
+                source += f" + {tail}"
+            tail = f"{ring}_tail{lag}"
+            self._reads.append(f"{tail} = {source}")
+            gap = lag - lags[i]
+            self._tails_by_multiplier[sign * exponent * gap].append(tail)
+        quotient = f"value - {tail}" if sign > 0 else f"value + {tail}"
+        if leading != 1:
+            quotient = f"divexact({quotient}, {self._named(leading)})"
+        self._writes.append(f"{ring}[{place}] = {quotient}")
+
+    def run(self, steps: range) -> Iterator[mpz]:
+        """Compile the loop, and start it over these values of n."""
+        products = []
+        for multiplier, tails in self._tails_by_multiplier.items():
+            products.append(f"{self._named(mpz(multiplier))} * {_sum(tails)}")
+        next_value = f"value = divexact({_sum(products or ['0'])}, n)"
+        lines = [f"def loop(steps, {', '.join(self._arguments)}):", " for n in steps:"]
+        for statement in [*self._reads, next_value, *self._writes, "yield value"]:
+            lines.append(f"  {statement}")
+        scope: dict[str, Callable[..., Iterator[mpz]]] = {}
+        exec("\n".join(lines), scope)
+        return scope["loop"](steps, *self._arguments.values())
 
 
 def _sum(terms: list[str]) -> str:
-    """Balanced, since the compiler recurses on a long chain."""
+    """Write a sum as a balanced tree, since the compiler recurses on a long chain."""
+    if len(terms) == 1:
+        return terms[0]
     half = len(terms) // 2
-    return f"({_sum(terms[:half])} + {_sum(terms[half:])})" if half else terms[0]
+    return f"({_sum(terms[:half])} + {_sum(terms[half:])})"
 
 
 def coefficients(polys: Sequence[Poly], length: int) -> Iterator[mpz]:
-    """F[0], …, F[length − 1]. Only the values that are still needed are kept.
+    """Yield F[0], …, F[length − 1], and keep only the values that are still needed.
 
-    The loop is written out for these polynomials and compiled, as the interpreter's own work for each term
-    would otherwise rival the arithmetic. Its text holds only names made here and integer lags.
+    The loop is written out for these polynomials and compiled, as the interpreter's own work for
+    each term would otherwise rival the arithmetic.
     """
-    first = math.prod(
-        mpz(p.weights[0] * p.weights[-1]) ** p.repeats for p in polys if p.weights
-    ) * mpz(1)
-    statements, names = _loop(polys, length, first)
-    source = f"def loop(steps, divexact, {', '.join(names)}):\n for n in steps:\n  " + "\n  ".join(
-        statements
-    )
-    scope: dict[str, Any] = {}
-    exec(source, scope)
-    return chain([first], scope["loop"](range(1, length), divexact, *names.values()))
+    first = mpz(1)
+    for poly in polys:
+        if poly.weights:
+            first *= mpz(poly.weights[0] * poly.weights[-1]) ** poly.repeats
+    loop = _Loop(first)
+    for base, exponent in bases(polys).items():
+        (_, leading), *terms = base
+        within_reach = tuple((lag, coefficient) for lag, coefficient in terms if lag < length)
+        if within_reach:
+            loop.add(leading, within_reach, exponent)
+    return chain([first], loop.run(range(1, length)))

@@ -11,7 +11,7 @@ _MAX_DISTANCE = 10**9
 
 
 def _smeared(bits: mpz, step: int, length: int) -> mpz:
-    """The union of ``length`` copies of a set, ``step`` apart, by doubling."""
+    """Return the union of ``length`` copies of a set, ``step`` apart, by doubling."""
     done = 1
     while done < length:
         more = min(done, length - done)
@@ -21,10 +21,11 @@ def _smeared(bits: mpz, step: int, length: int) -> mpz:
 
 
 def _plus(bits: mpz, poly: Poly) -> mpz:
+    """Return all sums of a member of the set and an exponent of the power ``poly``."""
     if poly.weights is None:
         return _smeared(bits, poly.exponents[1], (poly.terms - 1) * poly.repeats + 1)
     for done in range(1, poly.repeats + 1):
-        ends = bits | bits << poly.span
+        ends = bits | (bits << poly.span)
         summed = ends
         for exponent in poly.exponents[1:-1]:
             summed |= bits << exponent
@@ -35,30 +36,30 @@ def _plus(bits: mpz, poly: Poly) -> mpz:
 
 
 def frequencies(polys: Sequence[Poly]) -> Keys:
+    """Return the frequencies of the product."""
     reach = top(polys)
     bits = mpz(1)
     for poly in sorted(both_sides(polys), key=lambda poly: poly.span):
         bits = _plus(bits, poly)
     if bits.bit_count() == 2 * reach + 1:
         return range(-reach, reach + 1)
-    flags = np.unpackbits(
-        np.frombuffer(bits.to_bytes(reach // 4 + 1, "little"), np.uint8), bitorder="little"
-    )
+    data = bits.to_bytes(reach // 4 + 1, "little")
+    flags = np.unpackbits(np.frombuffer(data, np.uint8), bitorder="little")
     keys = np.flatnonzero(flags)
     keys -= reach
     return keys
 
 
 def is_sum_of_steps(polys: Sequence[Poly], distance: int) -> bool:
-    """Whether the frequency ``distance`` below the top may appear, given any number of layers."""
-    steps = sorted(
-        {
-            step
-            for side in both_sides(polys)
-            for step in (side.exponents[1:] if side.weights else side.exponents[1:2])
-        }
-    )
-    # Past the product of the least and the greatest step, every multiple of their gcd is a sum of them.
+    """Tell whether the frequency ``distance`` below the top may appear at some depth."""
+    found: set[int] = set()
+    for side in both_sides(polys):
+        if side.weights:
+            found.update(side.exponents[1:])
+        else:
+            found.add(side.exponents[1])
+    steps = sorted(found)
+    # Past the least step times the greatest, every multiple of their gcd is a sum of them.
     if distance > min(steps[0] * steps[-1], _MAX_DISTANCE):
         return True
     bits = mpz(1)
