@@ -1,55 +1,81 @@
 """A profile as a grid of samples sees it."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from qfmsym.core.arguments import read_count
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.core.integers import printable
+from qfmsym.core.types import Frequency
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.encoding.lattice import span
+from qfmsym.encoding.lattice import Lattice, span
 from qfmsym.encoding.numbers.reading import is_tuple
 from qfmsym.exact.expansion.poly import key_array
 from qfmsym.exact.frequencies.matching import matched_frequency
 from qfmsym.exact.frequencies.packing import packing_for
 from qfmsym.exact.frequencies.series import Series
 from qfmsym.exact.frequencies.spectrum import Spectrum
+from qfmsym.exact.frequencies.variables import per_feature_parts
+
+
+def _read_moduli(n: int | Sequence[int], features: int) -> list[int]:
+    """Return the number of samples of each feature."""
+    given = per_feature_parts(n) if is_tuple(n) else [n] * features
+    moduli = [read_count(each, "n") for each in given]
+    if len(moduli) != features:
+        raise QfmsymError(
+            f"Give one number of samples, or one for each of the {features} features; "
+            f"got {shown(n)}."
+        )
+    return moduli
+
+
+def _require_whole_frequencies(encoding: Encoding) -> None:
+    for unit in encoding.product.lattice.units:
+        if not unit.is_Integer:
+            raise QfmsymError(
+                f"A grid over 2π folds only whole frequencies; got multiples of {shown(unit)}. "
+                "Scale the encoding first."
+            )
+
+
+def _integer_lattice(features: int) -> Lattice:
+    """Return the lattice on which a frequency's coordinates are its own whole parts."""
+    points = [(0,) * features]
+    for feature in range(features):
+        points.append(tuple(int(i == feature) for i in range(features)))
+    lattice, _ = span([points], features)
+    return lattice
 
 
 class Folded(Series):
-    """A read-only mapping from each residue of ω to the sum of its redundancies. A look-up is taken modulo too."""
+    """A read-only mapping from each residue of ω to the sum of its redundancies.
 
-    variable, symbol = r"\omega \ \mathrm{mod}\ n", r"\sum r_\omega"
+    A look-up is taken modulo the number of samples too.
+    """
 
-    def __init__(self, counts: Mapping[Any, int], encoding: Encoding, n: Any) -> None:
+    variable = r"\omega \ \mathrm{mod}\ n"
+    symbol = r"\sum r_\omega"
+
+    def __init__(
+        self, counts: Mapping[Any, int], encoding: Encoding, n: int | Sequence[int]
+    ) -> None:
         self._encoding = encoding
-        features = encoding.features
-        self._moduli = [read_count(each, "n") for each in (n if is_tuple(n) else [n] * features)]
-        if len(self._moduli) != features:
-            raise QfmsymError(
-                f"Give one number of samples, or one for each of the {features} features; got {shown(n)}."
-            )
-        if odd := [unit for unit in encoding.product.lattice.units if not unit.is_Integer]:
-            raise QfmsymError(
-                f"A grid over 2π folds only whole frequencies; got multiples of {shown(odd[0])}. "
-                f"Scale the encoding first."
-            )
-        packing, sums = packing_for(self._moduli), Counter[int]()
+        self._moduli = _read_moduli(n, encoding.features)
+        _require_whole_frequencies(encoding)
+        packing = packing_for(self._moduli)
+        has_tuples = encoding.features > 1
+        sums: Counter[int] = Counter()
         for omega, count in counts.items():
-            sums[
-                packing.key(
-                    [part % m for part, m in zip(omega if features > 1 else [omega], self._moduli)]
-                )
-            ] += count
-        units = [tuple(int(i == j) for i in range(features)) for j in range(-1, features)]
-        keys = key_array(sorted(sums), packing.key(self._moduli))
-        super().__init__(
-            Spectrum(span([units], features)[0], packing, keys),
-            [printable(sums[k]) for k in sorted(sums)],
-            0,
-        )
+            parts = omega if has_tuples else [omega]
+            residues = [part % modulus for part, modulus in zip(parts, self._moduli)]
+            sums[packing.key(residues)] += count
+        keys = sorted(sums)
+        lattice = _integer_lattice(encoding.features)
+        frequencies = Spectrum(lattice, packing, key_array(keys, packing.key(self._moduli)))
+        super().__init__(frequencies, [printable(sums[key]) for key in keys], 0)
 
-    def _positions(self, omega: Any) -> list[int]:
+    def _positions(self, omega: Frequency) -> list[int]:
         parts = zip(matched_frequency(self._encoding, omega), self._moduli)
         return self.spectrum.positions(tuple(query.number % modulus for query, modulus in parts))

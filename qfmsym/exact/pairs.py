@@ -5,14 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import product
-from typing import Any
+from typing import NamedTuple
 
 from qfmsym.core.arguments import read_max_bytes
 from qfmsym.core.errors import MAX_BYTES, Cost, QfmsymError, magnitude, shown
+from qfmsym.core.types import Frequency
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.layers import Factor
 from qfmsym.exact.expansion.outline import Summand, holds, outline_of
-from qfmsym.exact.expansion.poly import Poly, top
+from qfmsym.exact.expansion.poly import ceiling_quotient, top
 from qfmsym.exact.frequencies import lookup
 from qfmsym.exact.frequencies.matching import listed_vector
 from qfmsym.exact.frequencies.packing import Packing, gate_keys, packed, poly_of
@@ -20,113 +21,166 @@ from qfmsym.exact.frequencies.packing import Packing, gate_keys, packed, poly_of
 Pair = tuple[tuple[int, ...], tuple[int, ...]]
 
 
+class _Choice(NamedTuple):
+    """Two indices of one gate, and the key that they leave for the later gates to make up."""
+
+    ket: int
+    bra: int
+    rest: int
+
+
 class _Kind:
-    """Equal gates. Each of ``places`` is a layer, and what an index of the gate counts for in that layer's."""
+    """Gates with equal eigenvalues.
+
+    Each of ``places`` is the layer of one gate, and its stride: what a step of the gate's index
+    counts for in the layer's index.
+    """
 
     def __init__(self, keys: Sequence[int]) -> None:
-        self.poly, self.places, self._keys = poly_of(keys, 1), list[tuple[int, int]](), keys
+        self.poly = poly_of(keys, 1)
+        self.places: list[tuple[int, int]] = []
+        self._keys = keys
         self._indices: dict[int, list[int]] = defaultdict(list)
-        for index, key in enumerate(() if isinstance(keys, range) else keys):
-            self._indices[key].append(index)
-        self._ascending = (
-            keys[:: 1 if keys.step > 0 else -1]
-            if isinstance(keys, range)
-            else sorted(self._indices)
-        )
+        self._ascending: Sequence[int]
+        if isinstance(keys, range):
+            self._ascending = keys if keys.step > 0 else keys[::-1]
+        else:
+            for index, key in enumerate(keys):
+                self._indices[key].append(index)
+            self._ascending = sorted(self._indices)
 
     def _at(self, key: int) -> list[int]:
+        """Return the indices of the eigenvalues with this key."""
         return [self._keys.index(key)] if isinstance(self._keys, range) else self._indices[key]
 
     def _between(self, low: int, high: int) -> Sequence[int]:
-        if isinstance(keys := self._ascending, range):  # which may be too long for bisect
-            return keys[
-                max(0, -((keys.start - low) // keys.step)) : max(
-                    0, (high - keys.start) // keys.step + 1
-                )
-            ]
+        """Return the distinct keys from ``low`` to ``high``."""
+        keys = self._ascending
+        if isinstance(keys, range):  # which may be too long for bisect
+            start = ceiling_quotient(low - keys.start, keys.step)
+            stop = (high - keys.start) // keys.step + 1
+            return keys[max(0, start) : max(0, stop)]
         return keys[bisect_left(keys, low) : bisect_right(keys, high)]
 
-    def choices(self, key: int, others: Sequence[Summand]) -> Iterator[tuple[int, int, int]]:
-        """Each pair of indices that leaves a frequency of the other gates, with that frequency."""
-        reach = sum(part.step * part.reach for part in others)
-        for a in self._between(self._ascending[0] + key - reach, self._ascending[-1] + key + reach):
-            for b in self._between(a - key - reach, a - key + reach):
-                if holds(others, key - a + b):
-                    yield from ((j, k, key - a + b) for j, k in product(self._at(a), self._at(b)))
+    def choices(self, key: int, later: Sequence[Summand]) -> Iterator[_Choice]:
+        """Yield each pair of indices that leaves of ``key`` a frequency of the ``later`` gates."""
+        reach = sum(summand.step * summand.reach for summand in later)
+        lowest, highest = self._ascending[0], self._ascending[-1]
+        for ket_key in self._between(lowest + key - reach, highest + key + reach):
+            for bra_key in self._between(ket_key - key - reach, ket_key - key + reach):
+                rest = key - ket_key + bra_key
+                if holds(later, rest):
+                    for ket, bra in product(self._at(ket_key), self._at(bra_key)):
+                        yield _Choice(ket, bra, rest)
+
+
+class _Slot(NamedTuple):
+    """One gate in the order of the search. ``left`` more of its kind follow it."""
+
+    kind: int
+    left: int
+    layer: int
+    stride: int
 
 
 def _kinds(encoding: Encoding, packing: Packing, max_bytes: float) -> list[_Kind]:
-    """From the coarsest, so that what remains is as narrow as can be."""
-    gates = sum(
-        magnitude(layer.count * factor.copies)
-        for layer in encoding.layers
-        for factor in layer.factors
-    )
+    """Return the kinds of gate from the coarsest, so that what remains is as narrow as can be."""
+    gates = 0.0
+    for layer in encoding.layers:
+        gates += sum(magnitude(layer.count * factor.copies) for factor in layer.factors)
     Cost(1000 * gates).require("Listing these pairs", "redundancy_at counts them.", max_bytes)
     kinds: dict[Factor, _Kind] = {}
     first = 0
     for layer in encoding.layers:
+        positions = range(first, first + layer.count)
         stride = 1
         for factor in reversed(layer.factors):
             if factor not in kinds:
                 kinds[factor] = _Kind(gate_keys(factor, encoding.product.lattice, packing))
             for _ in range(factor.copies):
-                kinds[factor].places += [
-                    (position, stride) for position in range(first, first + layer.count)
-                ]
+                kinds[factor].places += [(position, stride) for position in positions]
                 stride *= factor.length
         first += layer.count
     return sorted(kinds.values(), key=lambda kind: -kind.poly.gcd)
 
 
 def _walk(kinds: Sequence[_Kind], key: int, depth: int, max_bytes: float) -> Iterator[Pair]:
-    gates = [
-        (i, len(kind.places) - 1 - done, *place)
-        for i, kind in enumerate(kinds)
-        for done, place in enumerate(kind.places)
-    ]
-    polys: list[Poly] = [kind.poly._replace(repeats=len(kind.places)) for kind in kinds]
+    """Search depth first, with one level for each gate."""
+    slots = []
+    for i, kind in enumerate(kinds):
+        for done, (layer, stride) in enumerate(kind.places, 1):
+            slots.append(_Slot(i, len(kind.places) - done, layer, stride))
+    polys = [kind.poly._replace(repeats=len(kind.places)) for kind in kinds]
 
     @lru_cache(maxsize=256)
-    def after(gate: int) -> list[Summand]:
-        i, left, _, _ = gates[gate]
-        return outline_of(
-            [poly for poly in (polys[i]._replace(repeats=left), *polys[i + 1 :]) if top([poly])],
-            max_bytes,
-        )
+    def outline_after(level: int) -> list[Summand]:
+        slot = slots[level]
+        later = [polys[slot.kind]._replace(repeats=slot.left), *polys[slot.kind + 1 :]]
+        return outline_of([poly for poly in later if top([poly])], max_bytes)
 
-    kets, bras, chosen = [0] * depth, [0] * depth, [(0, 0)] * len(gates)
-    stack = [kinds[0].choices(key, after(0))]
+    def choices(level: int, rest: int) -> Iterator[_Choice]:
+        return kinds[slots[level].kind].choices(rest, outline_after(level))
+
+    kets = [0] * depth
+    bras = [0] * depth
+    chosen = [_Choice(0, 0, 0)] * len(slots)
+    stack = [choices(0, key)]
     while stack:
-        gate, (j, k, rest) = len(stack) - 1, next(stack[-1], (0, 0, None))
-        _, _, layer, stride = gates[gate]
-        kets[layer] += stride * (j - chosen[gate][0])
-        bras[layer] += stride * (k - chosen[gate][1])
-        chosen[gate] = j, k
-        if rest is None:
+        level = len(stack) - 1
+        choice = next(stack[-1], None)
+        if choice is None:
             stack.pop()
-        elif len(stack) == len(gates):
+            continue
+        # The layer's indices move by what this gate's indices have changed.
+        slot = slots[level]
+        kets[slot.layer] += slot.stride * (choice.ket - chosen[level].ket)
+        bras[slot.layer] += slot.stride * (choice.bra - chosen[level].bra)
+        chosen[level] = choice
+        if len(stack) == len(slots):
             yield tuple(kets), tuple(bras)
         else:
-            stack.append(kinds[gates[gate + 1][0]].choices(rest, after(gate + 1)))
+            stack.append(choices(level + 1, choice.rest))
 
 
-def pairs(encoding: Encoding, omega: Any, max_bytes: float = MAX_BYTES) -> Iterator[Pair]:
-    """The r_ω pairs (j, k) with Λ_j − Λ_k = ω, lazily. j[l] is a position in ``encoding.eigenvalues(l)``, from 0.
+def pairs(encoding: Encoding, omega: Frequency, max_bytes: float = MAX_BYTES) -> Iterator[Pair]:
+    r"""List the index pairs (j, k) with :math:`\Lambda_j - \Lambda_k = \omega`, one at a time.
 
-    A choice is followed only if the gates that remain can complete it, so the next pair is never far.
+    A choice is followed only if the remaining gates can complete it, so the next pair is never far.
 
+    Parameters
+    ----------
+    encoding
+        Its sizes must be numbers.
+    omega
+        The frequency, or a tuple with one for each feature.
+    max_bytes
+        Work that is predicted to need more memory raises `TooLarge`.
+
+    Returns
+    -------
+    iterator of (tuple, tuple)
+        The :math:`r_\omega` pairs of Eq. 7. ``j[l]`` is a position in ``encoding.eigenvalues(l)``,
+        counted from 0.
+
+    See Also
+    --------
+    redundancy_at : The number of pairs.
+
+    Examples
+    --------
     >>> sorted(pairs(Encoding([0, 1, 4], layers=2), 7))
     [((2, 2), (0, 1)), ((2, 2), (1, 0))]
     """
-    packing, max_bytes = packed(encoding)[0], read_max_bytes(max_bytes)
+    packing, _ = packed(encoding)
+    max_bytes = read_max_bytes(max_bytes)
     if lookup.is_variable(encoding, lookup.read_frequency(omega, encoding.features)):
         raise QfmsymError(
             f"Pairs can be listed only for a frequency with a value; got {shown(omega)}."
         )
-    if (vector := listed_vector(encoding, omega, max_bytes)) is None or not packing.holds(vector):
+    vector = listed_vector(encoding, omega, max_bytes)
+    if vector is None or not packing.holds(vector):
         return iter(())
     kinds = _kinds(encoding, packing, max_bytes)
-    return (
-        _walk(kinds, packing.key(vector), encoding.depth, max_bytes) if kinds else iter([((), ())])
-    )
+    if not kinds:
+        return iter([((), ())])
+    return _walk(kinds, packing.key(vector), encoding.depth, max_bytes)

@@ -1,53 +1,50 @@
 """The redundancy profile: each frequency with its exact count."""
 
-from collections.abc import Callable, ItemsView, Iterator, Mapping, ValuesView
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import starmap
-from typing import Any
 
 import numpy as np
 import sympy
 
 from qfmsym.core.arguments import read_max_bytes
 from qfmsym.core.errors import MAX_BYTES, QfmsymError, shown
+from qfmsym.core.types import Frequency
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.exact.expansion import engine
-from qfmsym.exact.expansion.poly import symmetric
+from qfmsym.exact.expansion.poly import silent, symmetric
 from qfmsym.exact.folding import Folded
+from qfmsym.exact.formulas.generating import Variables
+from qfmsym.exact.frequencies.mapping import FrequencyMapping
 from qfmsym.exact.frequencies.packing import packed
 from qfmsym.exact.frequencies.spectrum import Spectrum
-from qfmsym.exact.frequencies.variables import in_stored_order, monomial, per_feature_symbols
+from qfmsym.exact.frequencies.variables import (
+    in_stored_order,
+    monomial,
+    per_feature_parts,
+    per_feature_symbols,
+)
 from qfmsym.printing.excerpts import excerpt
 from qfmsym.printing.formulas import as_latex, as_text
 from qfmsym.printing.results import Typeset
 from qfmsym.printing.tables import Table
 
 
-class _Counts(ValuesView[int]):
-    _mapping: "Profile"
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self._mapping._ascending)
-
-    def __contains__(self, value: object) -> bool:
-        return value in self._mapping._ascending
+def _plain_term(count: int, z: sympy.Symbol, omega: int) -> sympy.Expr:
+    """Return count·z^ω in SymPy's usual form, and evaluate it only where that changes it."""
+    power = sympy.Pow(z, omega, evaluate=abs(omega) < 2)
+    if count == 1 or omega == 0:
+        return count * power
+    return sympy.Mul(count, power, evaluate=False)
 
 
-class _Items(ItemsView[Any, int]):
-    _mapping: "Profile"
+class Profile(Typeset, FrequencyMapping[int]):
+    r"""A read-only mapping from each frequency ω to its redundancy :math:`r_\omega`.
 
-    def __iter__(self) -> Iterator[tuple[Any, int]]:
-        return zip(self._mapping, self._mapping._ascending)
+    Its keys ascend. A look-up takes any spelling of a frequency, and gives 0 outside the spectrum.
+    `redundancy` makes this object.
 
-    def __contains__(self, item: Any) -> bool:
-        return item[0] in self._mapping and self._mapping[item[0]] == item[1]
-
-
-class Profile(Typeset, Mapping[Any, int]):
-    """A read-only mapping from each frequency ω to its redundancy r_ω, in ascending order.
-
-    A look-up takes any spelling of a frequency, and gives 0 outside the spectrum.
-
+    Examples
+    --------
     >>> from qfmsym import pauli
     >>> r = redundancy(pauli([0.5, 1]))
     >>> r[0.5], r["1/2"], r[7], 7 in r
@@ -57,107 +54,108 @@ class Profile(Typeset, Mapping[Any, int]):
     def __init__(
         self, encoding: Encoding, frequencies: Spectrum, counts: list[int], route: str
     ) -> None:
-        self._encoding, self._spectrum, self._counts, self._route = (
-            encoding,
-            frequencies,
-            counts,
-            route,
-        )
+        super().__init__(frequencies, counts, 0)
+        self._encoding = encoding
+        self._route = route
 
     @property
     def encoding(self) -> Encoding:
+        """The encoding whose frequencies these are."""
         return self._encoding
 
     @property
-    def spectrum(self) -> Spectrum:
-        return self._spectrum
-
-    @property
     def total(self) -> int:
-        """Σ r_ω."""
+        """The sum of all redundancies."""
         return self._encoding.total
 
     @property
     def route(self) -> str:
-        """How the counts were expanded."""
+        """The name of the method that expanded the counts."""
         return self._route
 
     @cached_property
     def _ascending(self) -> list[int]:
-        order = self._spectrum.order
-        return self._counts if order is None else [self._counts[i] for i in order.tolist()]
+        """The counts in ascending order of frequency."""
+        order = self.spectrum.order
+        if order is None:
+            return self._values
+        return [self._values[position] for position in order.tolist()]
 
-    def __getitem__(self, omega: Any) -> int:
-        positions = self._spectrum.positions(omega)
-        if len({self._counts[i] for i in positions}) > 1:
-            frequency = self._encoding.product.lattice.frequency
-            found = ", ".join(
-                as_text(frequency(self._spectrum.vector_at(i)), 20) for i in positions[:3]
-            )
-            raise QfmsymError(
-                f"{shown(omega)} is within rounding of {len(positions)} frequencies with different counts, "
-                f"such as {found}. Look it up with a key of the profile."
-            )
-        return self._counts[positions[0]] if positions else 0
+    def _in_order(self) -> Iterator[int]:
+        return iter(self._ascending)
 
-    def get(self, omega: Any, default: Any = None) -> Any:
-        return self[omega] if omega in self._spectrum else default
+    def _settle(self, omega: Frequency, positions: list[int]) -> int:
+        """Return the count of several frequencies that a float names, if it is the same for all."""
+        counts = {self._values[position] for position in positions}
+        if len(counts) == 1:
+            return counts.pop()
+        lattice = self._encoding.product.lattice
+        examples = []
+        for position in positions[:3]:
+            frequency = lattice.frequency(self.spectrum.vector_at(position))
+            examples.append(as_text(frequency, 20))
+        raise QfmsymError(
+            f"{shown(omega)} is within rounding of {len(positions)} frequencies with different "
+            f"counts, such as {', '.join(examples)}. Look it up with a key of the profile."
+        )
 
-    def __contains__(self, omega: object) -> bool:
-        return omega in self._spectrum
+    def rows(self, limit: int) -> list[tuple[Frequency, int] | None]:
+        """Return about ``limit`` pairs (ω, r_ω) from the ends and middle, with ``None`` between."""
+        rows: list[tuple[Frequency, int] | None] = []
+        for place in excerpt(len(self), limit):
+            rows.append(None if place is None else (self.spectrum[place], self.at(place)))
+        return rows
 
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self._spectrum)
+    def as_expr(self, z: Variables = None) -> sympy.Expr:
+        r"""Write the profile as the polynomial :math:`\sum_\omega r_\omega z^\omega` of Eq. 15.
 
-    def __len__(self) -> int:
-        return len(self._counts)
+        Parameters
+        ----------
+        z
+            A symbol or a number, or a tuple with one for each feature. The default is a new symbol.
 
-    def values(self) -> ValuesView[int]:
-        return _Counts(self)
+        Returns
+        -------
+        sympy.Expr
+            A sum with a term for each frequency.
 
-    def items(self) -> ItemsView[Any, int]:
-        return _Items(self)
+        See Also
+        --------
+        generating_function : The same polynomial as a product.
 
-    def rows(self, limit: int) -> list[tuple[Any, int] | None]:
-        """About ``limit`` pairs (ω, r_ω) from both ends and the middle. ``None`` marks those left out."""
-        return [
-            None if i is None else (self._spectrum[i], self._ascending[i])
-            for i in excerpt(len(self), limit)
-        ]
-
-    def as_expr(self, z: Any = None) -> sympy.Expr:
-        """The polynomial Σ r_ω z^ω of Eq. 15. For several features ``z`` is a tuple.
-
+        Examples
+        --------
         >>> from qfmsym import hamming
         >>> redundancy(hamming(1)).as_expr()
         z + 2 + 1/z
         """
         variables = per_feature_symbols(z, "z", self._encoding)
-        if (
-            len(variables) == 1
-            and variables[0].is_Symbol
-            and all(unit.is_Integer for unit in self._encoding.product.lattice.units)
-        ):
+        is_whole = all(unit.is_Integer for unit in self._encoding.product.lattice.units)
+        if len(variables) == 1 and variables[0].is_Symbol and is_whole:
             # Nothing can combine, and in this order SymPy's slow sort has little to do.
-            def term(count: int, omega: int) -> sympy.Expr:
-                power = sympy.Pow(variables[0], omega, evaluate=abs(omega) < 2)
-                return (
-                    count * power
-                    if count == 1 or not omega
-                    else sympy.Mul(count, power, evaluate=False)
-                )
+            by_count = sorted(zip(self._ascending, self))
+            terms = [_plain_term(count, variables[0], omega) for count, omega in by_count]
+            return sympy.Add(*in_stored_order(terms), evaluate=False)
+        terms = []
+        for omega, count in self.items():
+            terms.append(count * monomial(variables, per_feature_parts(omega)))
+        return sympy.Add(*terms)
 
-            return sympy.Add(
-                *in_stored_order(starmap(term, sorted(zip(self._ascending, self)))), evaluate=False
-            )
-        points = self if self._encoding.features > 1 else zip(self)
-        return sympy.Add(
-            *(count * monomial(variables, omega) for omega, count in zip(points, self._ascending))
-        )
+    def fold(self, n: int | Sequence[int]) -> Folded:
+        """Return the profile as n equally spaced samples see it, with ω taken modulo n.
 
-    def fold(self, n: Any) -> Folded:
-        """The profile as n equally spaced samples see it: ω mod n ↦ Σ r_ω. Each feature may have its own n.
+        Parameters
+        ----------
+        n
+            The number of samples, or a tuple with one for each feature.
 
+        Returns
+        -------
+        Folded
+            A mapping from each residue to the sum of the redundancies of its frequencies.
+
+        Examples
+        --------
         >>> from qfmsym import hamming
         >>> redundancy(hamming(2)).fold(3)
         Folded({0: 6, 1: 5, 2: 5}, size=3)
@@ -165,27 +163,44 @@ class Profile(Typeset, Mapping[Any, int]):
         return Folded(self, self._encoding, n)
 
     def to_numpy(self, normalized: bool = True) -> tuple[np.ndarray, np.ndarray]:
-        """The arrays (frequencies, values).
+        """Convert the profile to arrays.
 
-        The values are r_ω/total as correctly rounded floats, which are 0 below 5e-324. With
-        ``normalized=False`` they are the exact counts: int64 if the total fits, else Python integers.
+        Parameters
+        ----------
+        normalized
+            Whether to divide the counts by the total. That gives correctly rounded floats, which
+            are 0 below 5e-324. Otherwise they are int64 if the total fits, or else Python integers.
+
+        Returns
+        -------
+        frequencies, values : numpy.ndarray
+            The frequencies are those of `Spectrum.to_numpy`.
+
+        Examples
+        --------
+        >>> from qfmsym import hamming
+        >>> redundancy(hamming(1)).to_numpy()
+        (array([-1,  0,  1]), array([0.25, 0.5 , 0.25]))
         """
-        counts, total = self._ascending, self.total
+        total = self.total
         if normalized:
-            values = np.array(
-                symmetric([count / total for count in counts[: len(counts) // 2 + 1]])
-            )
+            half = self._ascending[: len(self) // 2 + 1]
+            values = np.array(symmetric([count / total for count in half]))
         else:
-            values = np.array(counts, dtype=np.int64 if total < 2**63 else object)
-        return self._spectrum.to_numpy(), values
+            values = np.array(self._ascending, dtype=np.int64 if total < 2**63 else object)
+        return self.spectrum.to_numpy(), values
 
     def __repr__(self) -> str:
-        rows = (
-            "…" if row is None else ": ".join(as_text(v, 12) for v in row) for row in self.rows(7)
-        )
+        rows = []
+        for row in self.rows(7):
+            if row is None:
+                rows.append("…")
+            else:
+                rows.append(": ".join(as_text(value, 12) for value in row))
         return f"Profile({{{', '.join(rows)}}}, size={len(self)}, total={as_text(self.total, 12)})"
 
     def latex(self, short: bool) -> str:
+        """Return the table in LaTeX. If ``short``, it has few rows and abridged numbers."""
         limit = 30 if short else None
         rows = self.rows(15) if short else self.items()
         cells = []
@@ -203,22 +218,38 @@ def redundancy(
     max_bytes: float = MAX_BYTES,
     progress: Callable[[float], None] | None = None,
 ) -> Profile:
-    """The number r_ω of index pairs that give each frequency (Eqs. 7–9), exactly.
+    r"""Count exactly how many index pairs give each frequency (Eqs. 7–9).
 
-    ``progress`` is called now and then with the fraction of the work that is done.
+    The count is :math:`r_\omega = |\{(j, k) : \Lambda_j - \Lambda_k = \omega\}|`, where each
+    :math:`\Lambda` is a sum of one eigenvalue from each layer.
 
+    Parameters
+    ----------
+    encoding
+        Its sizes must be numbers. Its eigenvalues may be symbols.
+    max_bytes
+        Work that is predicted to need more memory raises `TooLarge`.
+    progress
+        A function that is called now and then with the fraction of the work that is done.
+
+    Returns
+    -------
+    Profile
+        A mapping from each frequency to its count.
+
+    See Also
+    --------
+    redundancy_at : One count, or a formula for symbolic sizes.
+    spectrum : The frequencies alone.
+
+    Examples
+    --------
     >>> from qfmsym import arithmetic
     >>> redundancy(arithmetic(3))
     Profile({-2: 1, -1: 2, 0: 3, 1: 2, 2: 1}, size=5, total=9)
     """
     packing, polys = packed(encoding)
-    product = encoding.product
-    expansion = engine.expand(
-        polys, product.constants, read_max_bytes(max_bytes), progress or (lambda _: None)
-    )
-    return Profile(
-        encoding,
-        Spectrum(product.lattice, packing, expansion.keys),
-        expansion.counts,
-        expansion.route,
-    )
+    max_bytes = read_max_bytes(max_bytes)
+    expansion = engine.expand(polys, encoding.product.constants, max_bytes, progress or silent)
+    frequencies = Spectrum(encoding.product.lattice, packing, expansion.keys)
+    return Profile(encoding, frequencies, expansion.counts, expansion.route)

@@ -2,8 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -11,171 +10,249 @@ from qfmsym.core.arguments import read_count, read_max_bytes
 from qfmsym.core.errors import MAX_BYTES, Cost, TooLarge, magnitude, shown
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.lattice import Vector
-from qfmsym.encoding.product import Multiset, Run
-from qfmsym.exact.binomials import binomials
-from qfmsym.exact.expansion.outline import outline_of
+from qfmsym.encoding.product import Multiset, Product, Run
+from qfmsym.exact.binomials import Counts, binomials
+from qfmsym.exact.expansion.outline import Summand, outline_of
 from qfmsym.exact.expansion.poly import key_array
-from qfmsym.exact.frequencies.packing import packed
-from qfmsym.exact.frequencies.spectrum import as_array
+from qfmsym.exact.frequencies.packing import Packing, packed
+from qfmsym.exact.frequencies.spelling import as_array
 
 MAX_REPEATS = 10**18
 _DRAWS_PER_BINOMIAL = 4
 _MAX_TABLE = 1 << 20
-_TABLE_REPEATS = 12, 10**5  # fewer are drawn one by one, and more would magnify rounding
+_MIN_TABLE_REPEATS = 13  # fewer are drawn one by one
+_MAX_TABLE_REPEATS = 10**5  # more would magnify rounding
+
 Terms = Iterator[tuple[np.ndarray, Vector]]
-"""Random multiples of vectors, whose sum is a frequency."""
+"""Random multiples of vectors, whose sum is a frequency. The multiples have an entry a sample."""
+
+
+def _times(factor: int, vector: Vector) -> Vector:
+    return tuple(factor * c for c in vector)
 
 
 class _Draws:
-    def __init__(self, size: int, seed: Any) -> None:
-        given = (
-            seed
-            if seed is None or isinstance(seed, np.random.Generator)
-            else read_count(seed, "seed", 0)
-        )
-        self._size, self._generator = size, np.random.default_rng(given)
-        self._long = random.Random(self._generator.bytes(16))
+    """A source of random terms for ``size`` samples at a time."""
 
-    def below(self, bound: int) -> np.ndarray:
+    def __init__(self, size: int, seed: int | np.random.Generator | None) -> None:
+        if seed is not None and not isinstance(seed, np.random.Generator):
+            seed = read_count(seed, "seed", 0)
+        self._size = size
+        self._generator = np.random.default_rng(seed)
+        self._long = random.Random(self._generator.bytes(16))  # for numbers beyond int64
+
+    def _below(self, bound: int) -> np.ndarray:
+        """Draw uniformly from 0 … bound − 1."""
         if bound < 2**61:
             return self._generator.integers(bound, size=self._size)
         return np.array([self._long.randrange(bound) for _ in range(self._size)], object)
 
-    def _binomial(self, trials: Any, chance: float) -> np.ndarray:
+    def _binomial(self, trials: Counts, chance: float) -> np.ndarray:
         return binomials(self._generator, trials, chance, self._size)
 
-    def of_run(self, run: Run, repeats: int) -> Terms:
-        """Ket and bra are alike but for a shift, so this adds 2·repeats uniform numbers, one binary digit at a time."""
-        yield np.array(-repeats), tuple((run.length - 1) * c for c in run.step)
+    def of_outline(self, outline: Sequence[Summand]) -> Terms:
+        """Draw packed keys of a spectrum, all equally likely."""
+        for summand in outline:
+            places = self._below(summand.size)
+            keys = places - summand.reach if summand.keys is None else summand.keys[places]
+            yield keys, (summand.step,)
+
+    def of_product(self, product: Product) -> Terms:
+        """Draw frequencies in proportion to their redundancies."""
+        for shape, repeats, _, _ in product.merged:
+            if isinstance(shape, Run):
+                yield from self._of_run(shape, repeats)
+            else:
+                yield from self._of_multiset(shape, repeats)
+
+    def _of_run(self, run: Run, repeats: int) -> Terms:
+        """Add 2·repeats uniform numbers, since ket and bra are alike but for a shift."""
+        yield np.array(-repeats), _times(run.length - 1, run.step)
         if 2 * repeats <= _DRAWS_PER_BINOMIAL * run.length.bit_length():
-            yield from ((self.below(run.length), run.step) for _ in range(2 * repeats))
-            return
-        # Those that have matched the length's own digits so far are bound by it, and the others are free.
-        bound: Any = 2 * repeats * (run.length & run.length - 1 > 0)
-        free, rest = 2 * repeats - bound, run.length
-        for digit in (1 << k for k in reversed(range((run.length - 1).bit_length()))):
-            ones = self._binomial(free, 0.5) if np.any(free) else 0
+            for _ in range(2 * repeats):
+                yield self._below(run.length), run.step
+        else:
+            yield from self._by_binary_digits(run, 2 * repeats)
+
+    def _by_binary_digits(self, run: Run, numbers: int) -> Terms:
+        """Add uniform numbers below the run's length, by counting the ones at each binary digit.
+
+        A number is bound while its digits have matched those of the length. After that it is free.
+        """
+        is_power_of_two = run.length.bit_count() == 1
+        bound: Counts = 0 if is_power_of_two else numbers
+        free: Counts = numbers - bound
+        rest = run.length
+        for place in reversed(range((run.length - 1).bit_length())):
+            digit = 1 << place
+            ones: Counts = self._binomial(free, 0.5) if np.any(free) else 0
             if rest & digit and np.any(bound):
-                kept = self._binomial(bound, (rest - digit) / rest)
-                ones, free, bound, rest = ones + kept, free + bound - kept, kept, rest - digit
-            yield np.asarray(ones), tuple(digit * c for c in run.step)
+                still_bound = self._binomial(bound, (rest - digit) / rest)
+                ones = ones + still_bound
+                free = free + bound - still_bound
+                bound = still_bound
+                rest -= digit
+            yield np.asarray(ones), _times(digit, run.step)
 
-    def _from_table(self, shape: Multiset, repeats: int, reach: int) -> np.ndarray:
-        """From the chances of one kind of gate in floats, which is faster than a binomial for each eigenvalue."""
-        length, places = 2 << reach.bit_length(), [vector[0] for vector in shape.vectors]
-        waves = np.fft.rfft(np.bincount(places, shape.weights) / shape.dimension, length)
-        waves[0] = 1
-        chances = np.fft.irfft(abs(waves) ** (2 * repeats))
-        kept = np.flatnonzero(
-            chances > 4 * max(-chances.min(), 1e-16 * chances.max())
-        )  # the rest is rounding
-        drawn = np.repeat(
-            kept, self._generator.multinomial(self._size, chances[kept] / chances[kept].sum())
-        )
-        self._generator.shuffle(drawn)
-        return np.asarray((drawn + length // 2) % length - length // 2)
-
-    def of_multiset(self, shape: Multiset, repeats: int) -> Terms:
+    def _of_multiset(self, shape: Multiset, repeats: int) -> Terms:
+        """Draw for listed eigenvalues, by the quickest of three methods."""
         # By Hoeffding's inequality, a chance below 10⁻¹⁸ lies beyond 6.5·√repeats spans.
         reach = shape.vectors[-1][0] * min(repeats, math.ceil(6.5 * math.sqrt(repeats)))
-        is_short = len(shape.vectors[0]) == 1 and reach < min(
-            _MAX_TABLE, self._size * len(shape.weights) // 2
-        )
-        if is_short and _TABLE_REPEATS[0] < repeats <= _TABLE_REPEATS[1]:
+        longest_table = min(_MAX_TABLE, self._size * len(shape.weights) // 2)
+        is_short = len(shape.vectors[0]) == 1 and reach < longest_table
+        if is_short and _MIN_TABLE_REPEATS <= repeats <= _MAX_TABLE_REPEATS:
             yield self._from_table(shape, repeats, reach), (1,)
             return
         for sign in (1, -1):
             if repeats <= _DRAWS_PER_BINOMIAL * len(shape.weights):
-                columns = [
-                    np.repeat(key_array(c, max(map(abs, c))), shape.weights)
-                    for c in zip(*shape.vectors)
-                ]
-                for chosen in (self.below(shape.dimension) for _ in range(repeats)):
-                    for axis, column in enumerate(columns):
-                        yield column[chosen], tuple(sign * (i == axis) for i in range(len(columns)))
-                continue
-            left: Any = repeats
-            rest = shape.dimension
-            for vector, weight in zip(shape.vectors[1:], shape.weights[1:]):
-                yield (
-                    (taken := self._binomial(left, weight / rest)),
-                    tuple(sign * c for c in vector),
-                )
-                left, rest = left - taken, rest - weight
+                yield from self._gate_by_gate(shape, repeats, sign)
+            else:
+                yield from self._by_multinomial(shape, repeats, sign)
+
+    def _from_table(self, shape: Multiset, repeats: int, reach: int) -> np.ndarray:
+        """Draw from the profile of one kind of gate, computed in floats out to ``reach``."""
+        length = 2 << reach.bit_length()
+        places = [vector[0] for vector in shape.vectors]
+        waves = np.fft.rfft(np.bincount(places, shape.weights) / shape.dimension, length)
+        waves[0] = 1
+        chances = np.fft.irfft(abs(waves) ** (2 * repeats))
+        rounding = max(-chances.min(), 1e-16 * chances.max())
+        kept = np.flatnonzero(chances > 4 * rounding)
+        times_drawn = self._generator.multinomial(self._size, chances[kept] / chances[kept].sum())
+        drawn = np.repeat(kept, times_drawn)
+        self._generator.shuffle(drawn)
+        # The upper half of the table holds the negative frequencies.
+        return (drawn + length // 2) % length - length // 2
+
+    def _gate_by_gate(self, shape: Multiset, repeats: int, sign: int) -> Terms:
+        """Draw an eigenvalue for each gate."""
+        columns = []
+        for column in zip(*shape.vectors):
+            columns.append(np.repeat(key_array(column, max(map(abs, column))), shape.weights))
+        for _ in range(repeats):
+            chosen = self._below(shape.dimension)
+            for axis, coordinates in enumerate(columns):
+                direction = [0] * len(columns)
+                direction[axis] = sign
+                yield coordinates[chosen], tuple(direction)
+
+    def _by_multinomial(self, shape: Multiset, repeats: int, sign: int) -> Terms:
+        """Draw how many gates take each eigenvalue. The first is 0, and takes those left."""
+        gates_left: Counts = repeats
+        weight_left = shape.dimension
+        for vector, weight in zip(shape.vectors[1:], shape.weights[1:]):
+            taken = self._binomial(gates_left, weight / weight_left)
+            yield taken, _times(sign, vector)
+            gates_left = gates_left - taken
+            weight_left -= weight
+
+
+class _Total:
+    """A sum of arrays, kept in machine words while they hold it, as Python's integers are slow."""
+
+    def __init__(self, size: int) -> None:
+        self._words = np.zeros(size, np.int64)
+        self._bound = 0  # on the size of those words
+        self._overflow: np.ndarray | None = None
+
+    def _add_long(self, values: np.ndarray) -> None:
+        self._overflow = values if self._overflow is None else self._overflow + values
+
+    def add(self, multiples: np.ndarray, factor: int, largest_multiple: int) -> None:
+        """Add ``multiples`` times ``factor``."""
+        largest = largest_multiple * abs(factor)
+        if largest >= 2**62:
+            self._add_long(np.asarray(multiples.astype(object) * factor, object))
+            return
+        if self._bound + largest >= 2**63:
+            self._add_long(self._words.astype(object))
+            self._words[:] = 0
+            self._bound = 0
+        self._words += multiples.astype(np.int64, copy=False) * factor
+        self._bound += largest
+
+    def value(self) -> np.ndarray:
+        if self._overflow is None:
+            return self._words
+        return self._words.astype(object) + self._overflow
 
 
 def _summed(terms: Terms, axes: int, size: int) -> list[np.ndarray]:
-    """In machine words as far as they hold the sum, since Python's integers are far slower."""
-    short, bounds = [np.zeros(size, np.int64) for _ in range(axes)], [0] * axes
-    long: list[Any] = [0] * axes
+    """Return the sum of the terms, as an array for each axis."""
+    totals = [_Total(size) for _ in range(axes)]
     for multiples, vector in terms:
-        most = int(abs(multiples).max(initial=1))
-        for axis, c in ((axis, c) for axis, c in enumerate(vector) if c):
-            if most * abs(c) >= 2**62:
-                long[axis] = long[axis] + multiples.astype(object) * c
-                continue
-            if bounds[axis] + most * abs(c) >= 2**63:
-                long[axis], short[axis], bounds[axis] = (
-                    long[axis] + short[axis].astype(object),
-                    0 * short[axis],
-                    0,
-                )
-            short[axis] += multiples.astype(np.int64, copy=False) * c
-            bounds[axis] += most * abs(c)
-    return [
-        a if isinstance(b, int) and not b else a.astype(object) + b for a, b in zip(short, long)
-    ]
+        largest_multiple = int(abs(multiples).max(initial=1))
+        for total, coordinate in zip(totals, vector):
+            if coordinate:
+                total.add(multiples, coordinate, largest_multiple)
+    return [total.value() for total in totals]
+
+
+def _require_room(packing: Packing, size: int, max_bytes: float) -> None:
+    bytes_each = 60.0
+    for reach in packing.reach:
+        bytes_each += 24 if reach < 2**61 else 150 + reach.bit_length() / 2
+    Cost(magnitude(size) * bytes_each).require("These samples", "Draw fewer at a time.", max_bytes)
+
+
+def _require_few_repeats(product: Product) -> None:
+    most = max((power.repeats for power in product.merged), default=0)
+    if most > MAX_REPEATS:
+        raise TooLarge(
+            f"sample takes up to 10¹⁸ repeats of a gate; got {shown(most)}. "
+            "That is Gaussian: use summary."
+        )
 
 
 def sample(
     encoding: Encoding,
     size: int,
-    seed: Any = 0,
+    seed: int | np.random.Generator | None = 0,
     distinct: bool = False,
     max_bytes: float = MAX_BYTES,
 ) -> np.ndarray:
-    """``size`` independent frequencies, each drawn in proportion to r_ω, or with ``distinct=True`` all equally likely.
+    r"""Draw independent frequencies, each in proportion to its redundancy :math:`r_\omega`.
 
-    The array is as from `Spectrum.to_numpy`: whole frequencies are exact at any size, and features are columns.
-    ``seed`` is a number, a NumPy ``Generator``, or ``None`` for a new draw each time.
+    Parameters
+    ----------
+    encoding
+        Its sizes must be numbers. Its profile is never expanded.
+    size
+        The number of frequencies to draw.
+    seed
+        A number, a NumPy ``Generator``, or ``None`` for a new draw each time.
+    distinct
+        Whether to make all frequencies of the spectrum equally likely instead.
+    max_bytes
+        Work that is predicted to need more memory raises `TooLarge`.
 
+    Returns
+    -------
+    numpy.ndarray
+        An array as from `Spectrum.to_numpy`: whole frequencies are exact at any size, and features
+        are columns.
+
+    See Also
+    --------
+    summary : The exact moments of this distribution.
+
+    Examples
+    --------
     >>> from qfmsym import ternary
     >>> sample(ternary(2), 1000).std().round()
     np.float64(2.0)
     """
-    (packing, polys), size, product = (
-        packed(encoding),
-        read_count(size, "size", 0),
-        encoding.product,
-    )
-    draws, max_bytes = _Draws(size, seed), read_max_bytes(max_bytes)
-    each = 60 + sum(
-        24 if reach < 2**61 else 150 + reach.bit_length() / 2 for reach in packing.reach
-    )
-    Cost(magnitude(size) * each).require("These samples", "Draw fewer at a time.", max_bytes)
+    packing, polys = packed(encoding)
+    size = read_count(size, "size", 0)
+    draws = _Draws(size, seed)
+    max_bytes = read_max_bytes(max_bytes)
+    _require_room(packing, size, max_bytes)
+    product = encoding.product
     if distinct:
-        drawn = ((part, draws.below(part.size)) for part in outline_of(polys, max_bytes))
-        keys = (
-            (i - part.reach if part.keys is None else part.keys[i], (part.step,))
-            for part, i in drawn
-        )
-        columns = packing.columns(_summed(keys, 1, size)[0])
+        (keys,) = _summed(draws.of_outline(outline_of(polys, max_bytes)), 1, size)
+        columns = packing.columns(keys)
     else:
-        if (most := max((power.repeats for power in product.merged), default=0)) > MAX_REPEATS:
-            raise TooLarge(
-                f"sample takes up to 10¹⁸ repeats of a gate; got {shown(most)}. That is Gaussian: use summary."
-            )
-        terms = (
-            term
-            for shape, repeats, _, _ in product.merged
-            for term in (
-                draws.of_run(shape, repeats)
-                if isinstance(shape, Run)
-                else draws.of_multiset(shape, repeats)
-            )
-        )
-        columns = [
-            key_array(c, reach)
-            for c, reach in zip(_summed(terms, len(packing.reach), size), packing.reach)
-        ]
+        _require_few_repeats(product)
+        sums = _summed(draws.of_product(product), len(packing.reach), size)
+        columns = [key_array(column, reach) for column, reach in zip(sums, packing.reach)]
     return as_array(product.lattice, columns, size)

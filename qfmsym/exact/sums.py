@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from qfmsym.core.arguments import read_max_bytes
 from qfmsym.core.errors import MAX_BYTES
 from qfmsym.encoding.encoding import Encoding
-from qfmsym.encoding.lattice import span
-from qfmsym.encoding.layers import Points, given_points
+from qfmsym.encoding.lattice import Vector, span
+from qfmsym.encoding.layers import Factor, Points, given_points
 from qfmsym.exact.expansion.one_sided import product
 from qfmsym.exact.expansion.poly import key_array
-from qfmsym.exact.frequencies.packing import packed, packing_for, poly_of
+from qfmsym.exact.frequencies.packing import Packing, packed, packing_for, poly_of, spaced_keys
 from qfmsym.exact.frequencies.series import Series
 from qfmsym.exact.frequencies.spectrum import Spectrum
 
@@ -17,47 +17,66 @@ from qfmsym.exact.frequencies.spectrum import Spectrum
 class Sums(Series):
     """A read-only mapping from each sum Λ to the number of multi-indices that give it."""
 
-    variable, symbol = r"\Lambda", r"n_\Lambda"
+    variable = r"\Lambda"
+    symbol = r"n_\Lambda"
+
+
+def _eigenvalue_keys(factor: Factor, vectors: Sequence[Vector], packing: Packing) -> Sequence[int]:
+    """Return the keys of a gate's eigenvalues, from the vectors of its `given_points`."""
+    keys = list(map(packing.key, vectors))
+    if isinstance(factor, Points):
+        return keys
+    return spaced_keys(keys[0], keys[1], factor.length)
 
 
 def eigenvalue_sums(encoding: Encoding, max_bytes: float = MAX_BYTES) -> Sums:
-    """The sums Λ_j of one eigenvalue from each layer (Eq. 6), each with its multiplicity.
+    r"""Count the sums :math:`\Lambda_j` of one eigenvalue from each layer (Eq. 6).
 
+    Parameters
+    ----------
+    encoding
+        Its sizes must be numbers. Its eigenvalues may be symbols.
+    max_bytes
+        Work that is predicted to need more memory raises `TooLarge`.
+
+    Returns
+    -------
+    Sums
+        A mapping from each sum to its multiplicity.
+
+    See Also
+    --------
+    redundancy : The counts of the differences of these sums.
+
+    Examples
+    --------
     >>> from qfmsym import hamming
     >>> eigenvalue_sums(hamming(3))
     Sums({-3/2: 1, -1/2: 3, 1/2: 3, 3/2: 1}, size=4)
     """
     packed(encoding)  # which refuses symbolic sizes
-    gates = [
-        (factor, factor.copies * layer.count)
-        for layer in encoding.layers
-        for factor in layer.factors
-    ]
+    gates = []
+    for layer in encoding.layers:
+        gates += [(factor, factor.copies * layer.count) for factor in layer.factors]
     # The encoding's own lattice holds only differences, so this one starts each gate from 0.
-    lattice, groups = span(
-        [((0,) * encoding.features, *given_points(f)) for f, _ in gates], encoding.features
-    )
-    sizes = [
-        repeats * (1 if isinstance(factor, Points) else factor.length) for factor, repeats in gates
-    ]
-    axes = range(len(lattice.axes))
-    packing = packing_for(
-        [sum(n * max(abs(v[i]) for v in group) for n, group in zip(sizes, groups)) for i in axes]
-    )
-    lowest, polys = 0, []
-    for (factor, repeats), (_, *vectors) in zip(gates, groups):
-        keys: Sequence[int] = list(map(packing.key, vectors))
-        if not isinstance(factor, Points):
-            keys = (
-                range(keys[0], keys[0] + factor.length * keys[1], keys[1])
-                if keys[1]
-                else [keys[0]] * factor.length
-            )
-        lowest += repeats * (min(keys[0], keys[-1]) if isinstance(keys, range) else min(keys))
+    origin = (0,) * encoding.features
+    points = [(origin, *given_points(factor)) for factor, _ in gates]
+    lattice, groups = span(points, encoding.features)
+
+    reach = [0] * len(lattice.axes)
+    for (factor, repeats), vectors in zip(gates, groups):
+        summands = repeats if isinstance(factor, Points) else repeats * factor.length
+        for axis, column in enumerate(zip(*vectors)):
+            reach[axis] += summands * max(map(abs, column))
+    packing = packing_for(reach)
+
+    lowest = 0
+    polys = []
+    for (factor, repeats), vectors in zip(gates, groups):
+        keys = _eigenvalue_keys(factor, vectors[1:], packing)
+        least_key = min(keys[0], keys[-1]) if isinstance(keys, range) else min(keys)
+        lowest += repeats * least_key
         polys.append(poly_of(keys, repeats))
     exponents, counts = product(polys, read_max_bytes(max_bytes), "These sums")
-    return Sums(
-        Spectrum(lattice, packing, key_array(exponents, 2 * packing.key(packing.reach)) + lowest),
-        counts,
-        0,
-    )
+    sums = key_array(exponents, 2 * packing.key(reach)) + lowest
+    return Sums(Spectrum(lattice, packing, sums), counts, 0)

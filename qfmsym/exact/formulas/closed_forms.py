@@ -1,4 +1,4 @@
-"""r_ω in closed form for arithmetic spectra, with ω counted in steps. Each holds for every integer ω."""
+"""Closed forms of r_ω for arithmetic spectra. Each holds for any whole number ω of steps."""
 
 import math
 
@@ -13,21 +13,19 @@ MAX_POLYNOMIAL_LAYERS = 16
 
 
 def run_redundancy(d: Size, layers: Size, omega: sympy.Expr) -> sympy.Expr:
-    """The redundancy of ``layers`` layers of ``d`` equally spaced eigenvalues, in its simplest form."""
+    """Return the simplest form of r_ω for layers of ``d`` equally spaced eigenvalues."""
     if d == 2:
         return sympy.binomial(2 * layers, layers - omega)
-    if layers == 1 or (
-        isinstance(layers, int) and layers <= MAX_POLYNOMIAL_LAYERS and not isinstance(d, int)
-    ):
+    has_few_layers = isinstance(layers, int) and layers <= MAX_POLYNOMIAL_LAYERS
+    if layers == 1 or (has_few_layers and not isinstance(d, int)):
         return piecewise_polynomial(sympy.S(d), layers, omega)
     return finite_sum(sympy.S(d), sympy.S(layers), omega)
 
 
 def finite_sum(d: sympy.Expr, layers: sympy.Expr, omega: sympy.Expr) -> sympy.Expr:
-    """The coefficient of (1 − z^d)^{2L} / (1 − z)^{2L}, by the binomial series of both."""
-    k = fresh_symbol(
-        "k", sympy.Tuple(d, layers, omega).free_symbols, integer=True, nonnegative=True
-    )
+    """Return the coefficient of (1 − z^d)^{2L} / (1 − z)^{2L}, by the binomial series of both."""
+    taken = sympy.Tuple(d, layers, omega).free_symbols
+    k = fresh_symbol("k", taken, integer=True, nonnegative=True)
     top = layers * (d - 1)
     rest = top - abs(omega) - k * d
     # The two lower indices agree, except that only the second is right for L = 0.
@@ -38,20 +36,19 @@ def finite_sum(d: sympy.Expr, layers: sympy.Expr, omega: sympy.Expr) -> sympy.Ex
 
 
 def piecewise_polynomial(d: sympy.Expr, layers: int, omega: sympy.Expr) -> sympy.Expr:
-    """One polynomial in d and |ω| for each stretch (j − 1)·d ≤ |ω| < j·d. One layer gives Eq. 25.
+    """Return one polynomial in d and |ω| for each stretch (j − 1)·d ≤ |ω| < j·d.
 
-    Term k of the finite sum is a polynomial that vanishes for 2L − 1 values of ω around (L − k)·d, so the
-    term can be switched off exactly there.
+    Term k of the finite sum is a polynomial that vanishes for 2L − 1 values of ω around (L − k)·d,
+    so the term can be switched off exactly there. One layer gives Eq. 25.
     """
     ring, length, distance = sympy.ring("d, w", sympy.ZZ)
-    pieces, total = [], ring.zero
+    denominator = math.factorial(2 * layers - 1)
+    total = ring.zero
+    pieces = []
     for k in range(layers):
         gap = (layers - k) * length - distance
-        total += (
-            (-1) ** k
-            * math.comb(2 * layers, k)
-            * math.prod(gap + i for i in range(1 - layers, layers))
-        )
-        polynomial = sympy.Add(*(int(c) * d**i * abs(omega) ** j for (i, j), c in total.terms()))
-        pieces.append((polynomial / math.factorial(2 * layers - 1), abs(omega) < (layers - k) * d))
+        vanishing = math.prod(gap + i for i in range(1 - layers, layers))
+        total += (-1) ** k * math.comb(2 * layers, k) * vanishing
+        terms = [int(c) * d**i * abs(omega) ** j for (i, j), c in total.terms()]
+        pieces.append((sympy.Add(*terms) / denominator, abs(omega) < (layers - k) * d))
     return sympy.Piecewise(*reversed(pieces), (0, True))

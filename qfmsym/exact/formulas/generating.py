@@ -3,10 +3,11 @@
 import operator
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import partial
 
 import sympy
 
+from qfmsym.core.types import Count, Scalar
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.lattice import Vector
 from qfmsym.encoding.product import Multiset, Power, Product, Run
@@ -18,14 +19,17 @@ _SHORT_RUN = 4  # a run up to this long is shorter written out than summed
 _MAX_COSINES = 16
 
 Exponents = Callable[[Vector], Sequence[sympy.Expr]]
-"""Gives a lattice vector's exponent for each variable."""
+"""A function that gives a lattice vector's exponent for each variable."""
+
+Variables = Scalar | tuple[Scalar, ...] | None
+"""A symbol or a number for each feature, or ``None`` for new symbols."""
 
 
 def _display_powers(product: Product) -> tuple[Power, ...]:
-    """Runs are shown joined only when one run is all that remains, as in Eq. 32."""
+    """Return the gates to show. Runs are joined only if one remains on each axis (Eq. 32)."""
     steps = [power.shape.generators[0] for power in product.merged]
-    disjoint = all(sum(map(bool, column)) <= 1 for column in zip(*steps))
-    return product.merged if disjoint else product.powers
+    is_disjoint = all(sum(map(bool, column)) <= 1 for column in zip(*steps))
+    return product.merged if is_disjoint else product.powers
 
 
 def _over_layers(
@@ -34,30 +38,81 @@ def _over_layers(
     factor: Callable[[Power, Exponents], sympy.Expr],
     taken: set[sympy.Symbol],
 ) -> sympy.Expr:
+    """Return the factor of some gates, as a ``Product`` over their layers if those grow."""
     if power.growth == 1:
         return factor(power, exponents)
     layer = fresh_symbol("l", taken, integer=True, nonnegative=True)
     growth = sympy.S(power.growth) ** layer
-    return sympy.Product(
-        factor(power, lambda v: [growth * e for e in exponents(v)]), (layer, 0, power.depth - 1)
-    )
+
+    def grown(vector: Vector) -> list[sympy.Expr]:
+        return [growth * exponent for exponent in exponents(vector)]
+
+    return sympy.Product(factor(power, grown), (layer, 0, power.depth - 1))
 
 
 def constant_factor(product: Product) -> sympy.Expr:
+    """Return the number that multiplies every count, which comes from repeated eigenvalues."""
     return sympy.Mul(*(held_power(base, exponent) for base, exponent in product.constants))
 
 
 def _terms(shape: Run | Multiset) -> list[tuple[Vector, int]]:
+    """Return each eigenvalue of a gate as a vector, with its multiplicity."""
     if isinstance(shape, Multiset):
         return list(zip(shape.vectors, shape.weights))
     return [(tuple(k * c for c in shape.step), 1) for k in range(shape.length)]
 
 
-def generating_function(encoding: Encoding, z: Any = None) -> sympy.Expr:
-    """F(z) = Π f_l(z) f_l(1/z) = Σ r_ω z^ω (Eqs. 10–16), with geometric sums in closed form (Eq. 19).
+def _is_short(run: Run) -> bool:
+    return isinstance(run.length, int) and run.length <= _SHORT_RUN
 
-    Each f_l is shifted to start at z⁰, which F does not notice. For several features ``z`` is a tuple.
 
+def _laurent_factor(
+    variables: Sequence[sympy.Expr], power: Power, exponents: Exponents
+) -> sympy.Expr:
+    """Return (f(z) f(1/z))^repeats for one kind of gate."""
+
+    def z_to(vector: Vector, times: Count) -> sympy.Expr:
+        return monomial(variables, [times * exponent for exponent in exponents(vector)])
+
+    shape, repeats = power.shape, power.repeats
+    if isinstance(shape, Run) and not _is_short(shape):
+        step, d = shape
+        if z_to(step, 1) == 1:
+            return held_power(d, 2 * repeats)
+        geometric_sum = (z_to(step, d) - 1) / (z_to(step, 1) - 1)
+        return geometric_sum ** (2 * repeats) / z_to(step, repeats * (d - 1))
+    sides = []
+    for sign in (1, -1):
+        side = sympy.Add(*(weight * z_to(vector, sign) for vector, weight in _terms(shape)))
+        sides.append(held_power(side, repeats))
+    return sympy.Mul(*sides)
+
+
+def generating_function(encoding: Encoding, z: Variables = None) -> sympy.Expr:
+    r"""Return the Laurent polynomial whose coefficients are the redundancies.
+
+    It is :math:`F(z) = \prod_l f_l(z) f_l(1/z) = \sum_\omega r_\omega z^\omega` (Eqs. 10–16). Each
+    :math:`f_l` is shifted to start at :math:`z^0`, which :math:`F` does not notice.
+
+    Parameters
+    ----------
+    encoding
+        Its sizes and eigenvalues may be symbols.
+    z
+        A symbol or a number, or a tuple with one for each feature. The default is a new symbol.
+
+    Returns
+    -------
+    sympy.Expr
+        The product, not multiplied out, with geometric sums in closed form (Eq. 19).
+
+    See Also
+    --------
+    kernel : The same function on the unit circle.
+    Profile.as_expr : The product multiplied out.
+
+    Examples
+    --------
     >>> from qfmsym import Encoding, arithmetic
     >>> d, L, z = sympy.symbols("d L z")
     >>> generating_function(Encoding([0, 1, 4], L), z)
@@ -65,96 +120,98 @@ def generating_function(encoding: Encoding, z: Any = None) -> sympy.Expr:
     >>> generating_function(arithmetic(d, L), z)
     ((z**d - 1)/(z - 1))**(2*L)/z**(L*(d - 1))
     """
-    variables, product = per_feature_symbols(z, "z", encoding), encoding.product
-
-    def factor(power: Power, exponents: Exponents) -> sympy.Expr:
-        def term(vector: Vector, times: Any) -> sympy.Expr:
-            return monomial(variables, [times * exponent for exponent in exponents(vector)])
-
-        shape, count = power.shape, power.repeats
-        if isinstance(shape, Run) and not (
-            isinstance(shape.length, int) and shape.length <= _SHORT_RUN
-        ):
-            step, d = shape
-            if term(step, 1) == 1:
-                return held_power(d, 2 * count)
-            return ((term(step, d) - 1) / (term(step, 1) - 1)) ** (2 * count) / term(
-                step, count * (d - 1)
-            )
-        sides = (
-            sympy.Add(*(weight * term(v, sign) for v, weight in _terms(shape))) for sign in (1, -1)
-        )
-        return sympy.Mul(*(held_power(side, count) for side in sides))
-
+    variables = per_feature_symbols(z, "z", encoding)
+    product = encoding.product
     taken = encoding.free_symbols | sympy.Tuple(*variables).free_symbols
-    factors = (
-        _over_layers(power, product.lattice.point, factor, taken)
-        for power in _display_powers(product)
-    )
+    factor = partial(_laurent_factor, variables)
+    factors = []
+    for power in _display_powers(product):
+        factors.append(_over_layers(power, product.lattice.point, factor, taken))
     return constant_factor(product) * sympy.Mul(*factors)
 
 
 def squared_modulus(shape: Multiset, angle: Callable[[Vector], sympy.Expr]) -> sympy.Expr:
-    """|f(e^{iθ})|²: a cosine sum as in Eq. 56 while that is short, else real part² + imaginary part²."""
+    """Return |f(e^{iθ})|²: a cosine sum (Eq. 56) if that is short, or else a sum of two squares."""
     terms = _terms(shape)
     if len(terms) > _MAX_COSINES:
-        return sympy.Add(
-            *(
-                sympy.Add(*(w * part(angle(v)) for v, w in terms)) ** 2
-                for part in (sympy.cos, sympy.sin)
-            )
-        )
+        real = sympy.Add(*(weight * sympy.cos(angle(vector)) for vector, weight in terms))
+        imaginary = sympy.Add(*(weight * sympy.sin(angle(vector)) for vector, weight in terms))
+        return real**2 + imaginary**2
     differences: Counter[Vector] = Counter()
     for i, (vector, weight) in enumerate(terms):
-        for lower, other in terms[:i]:
-            differences[tuple(map(operator.sub, vector, lower))] += 2 * weight * other
+        for lower, lower_weight in terms[:i]:
+            difference = tuple(map(operator.sub, vector, lower))
+            differences[difference] += 2 * weight * lower_weight
     cosines = (count * sympy.cos(angle(difference)) for difference, count in differences.items())
     return sympy.Add(sum(weight**2 for weight in shape.weights), *cosines)
 
 
+def _kernel_factor(angles: Sequence[sympy.Expr], power: Power, exponents: Exponents) -> sympy.Expr:
+    """Return |f(e^{iθ})|^(2·repeats) for one kind of gate."""
+
+    def angle(vector: Vector) -> sympy.Expr:
+        return sympy.Add(*map(operator.mul, exponents(vector), angles))
+
+    shape, repeats = power.shape, power.repeats
+    if isinstance(shape, Multiset):
+        return held_power(squared_modulus(shape, angle), repeats)
+    if shape.length == 2:
+        return held_power(4, repeats) * sympy.cos(angle(shape.step) / 2) ** (2 * repeats)
+    if repeats == 1:
+        return shape.length * FejerKernel(shape.length - 1, angle(shape.step))
+    return held_power(DirichletKernel(shape.length, angle(shape.step)), 2 * repeats)
+
+
+def _is_fixed_rotation(power: Power) -> bool:
+    """Tell whether the gates have two eigenvalues, and do not grow from layer to layer."""
+    return isinstance(power.shape, Run) and power.shape.length == 2 and power.growth == 1
+
+
 def kernel_in(encoding: Encoding, angles: Sequence[sympy.Expr], exponents: Exponents) -> sympy.Expr:
-    """The kernel, where a lattice vector turns by ``exponents(vector)`` times ``angles``."""
+    """Return the kernel, where a lattice vector turns by ``exponents(vector)`` times ``angles``."""
     taken = encoding.free_symbols | sympy.Tuple(*angles).free_symbols
-
-    def factor(power: Power, exponents: Exponents) -> sympy.Expr:
-        def angle(vector: Vector) -> sympy.Expr:
-            return sympy.Add(*map(operator.mul, exponents(vector), angles))
-
-        shape, count = power.shape, power.repeats
-        if isinstance(shape, Multiset):
-            return held_power(squared_modulus(shape, angle), count)
-        if shape.length == 2:
-            return held_power(4, count) * sympy.cos(angle(shape.step) / 2) ** (2 * count)
-        if count == 1:
-            return shape.length * FejerKernel(shape.length - 1, angle(shape.step))
-        return held_power(DirichletKernel(shape.length, angle(shape.step)), 2 * count)
-
+    factor = partial(_kernel_factor, angles)
     # Rotations in one feature that are repeated equally often make one cosine product.
-    rotations: dict[tuple[Any, sympy.Expr], list[sympy.Expr]] = {}
+    rotations: dict[tuple[Count, sympy.Expr], list[sympy.Expr]] = {}
     factors = []
     for power in _display_powers(encoding.product):
-        turned = [(a, e) for a, e in zip(angles, exponents(power.shape.generators[0])) if e != 0]
-        if (
-            isinstance(power.shape, Run)
-            and power.shape.length == 2
-            and power.growth == 1
-            and len(turned) == 1
-        ):
-            rotations.setdefault((power.repeats, turned[0][0]), []).append(turned[0][1])
+        step = exponents(power.shape.generators[0])
+        turned = [(angle, weight) for angle, weight in zip(angles, step) if weight != 0]
+        if _is_fixed_rotation(power) and len(turned) == 1:
+            angle, weight = turned[0]
+            rotations.setdefault((power.repeats, angle), []).append(weight)
         else:
             factors.append(_over_layers(power, exponents, factor, taken))
-    for (count, angle), weights in rotations.items():
+    for (repeats, angle), weights in rotations.items():
         weights.sort(key=sympy.default_sort_key)
-        factors += [
-            held_power(4, len(weights) * count),
-            CosineProduct(*weights, angle) ** (2 * count),
-        ]
+        factors.append(held_power(4, len(weights) * repeats))
+        factors.append(CosineProduct(*weights, angle) ** (2 * repeats))
     return constant_factor(encoding.product) * sympy.Mul(*factors)
 
 
-def kernel(encoding: Encoding, theta: Any = None) -> sympy.Expr:
-    """F(e^{iθ}) = Σ r_ω cos(ωθ), by its name where it has one. For several features ``theta`` is a tuple.
+def kernel(encoding: Encoding, theta: Variables = None) -> sympy.Expr:
+    r"""Return the generating function on the unit circle, by its name where it has one.
 
+    It is :math:`F(e^{i\theta}) = \sum_\omega r_\omega \cos(\omega\theta)`.
+
+    Parameters
+    ----------
+    encoding
+        Its sizes and eigenvalues may be symbols.
+    theta
+        A symbol or a number, or a tuple with one for each feature. The default is a new symbol.
+
+    Returns
+    -------
+    sympy.Expr
+        A product of named kernels and cosine sums. Its ``doit()`` unfolds the names.
+
+    See Also
+    --------
+    DirichletKernel, FejerKernel, CosineProduct, generating_function
+
+    Examples
+    --------
     >>> from qfmsym import arithmetic, binary, pauli
     >>> d, L, theta = sympy.symbols("d L theta")
     >>> kernel(arithmetic(d, L), theta), kernel(binary(3), theta)
@@ -162,6 +219,5 @@ def kernel(encoding: Encoding, theta: Any = None) -> sympy.Expr:
     >>> kernel(pauli([1, 5], L), theta).doit()
     4**(2*L)*(cos(theta/2)*cos(5*theta/2))**(2*L)
     """
-    return kernel_in(
-        encoding, per_feature_symbols(theta, "theta", encoding), encoding.product.lattice.point
-    )
+    angles = per_feature_symbols(theta, "theta", encoding)
+    return kernel_in(encoding, angles, encoding.product.lattice.point)

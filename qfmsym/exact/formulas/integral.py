@@ -2,12 +2,12 @@
 
 import math
 import operator
-from typing import Any
 
 import sympy
 
 from qfmsym.core.errors import QfmsymError
 from qfmsym.core.rationals import with_decimals
+from qfmsym.core.types import Frequency
 from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.encoding.lattice import Vector
 from qfmsym.encoding.product import free_sizes
@@ -25,12 +25,33 @@ from qfmsym.symbolic.integrals import closed_form
 from qfmsym.symbolic.normal_form import OutOfReach
 
 
-def cauchy_integral(encoding: Encoding, omega: Any) -> sympy.Expr:
-    """r_ω as the mean of F(e^{iθ})·cos(ωθ) over the circle: an unevaluated SymPy ``Integral`` (Eq. 17).
+def cauchy_integral(encoding: Encoding, omega: Frequency) -> sympy.Expr:
+    r"""Write a redundancy as an integral over the circle (Eq. 17).
 
-    Fractional or irrational frequencies are counted in lattice steps, so that the period is always 2π,
-    and each further independent frequency has an angle of its own.
+    .. math:: r_\omega = \frac{1}{2\pi} \int_{-\pi}^{\pi} F(e^{i\theta}) \cos(\omega\theta)\,d\theta
 
+    Fractional or irrational frequencies are counted in lattice steps, so that the period is always
+    2π. Each further independent frequency has an angle of its own.
+
+    Parameters
+    ----------
+    encoding
+        Its sizes and eigenvalues may be symbols.
+    omega
+        The frequency: a number, a symbol, or a tuple with one for each feature.
+
+    Returns
+    -------
+    sympy.Expr
+        An unevaluated ``Integral``, in a ``Piecewise`` if ω may be off the lattice.
+
+    See Also
+    --------
+    kernel : The function under the integral.
+    redundancy_at : The count itself, or a closed form for it.
+
+    Examples
+    --------
     >>> from qfmsym import arithmetic
     >>> d, L, omega = sympy.symbols("d L omega")
     >>> cauchy_integral(arithmetic(d, L), omega)
@@ -42,13 +63,16 @@ def cauchy_integral(encoding: Encoding, omega: Any) -> sympy.Expr:
     # Each angle turns by whole numbers: a weighted sum of the coordinates.
     if shares_symbols(encoding.product):
         weights, denominator = _whole_units(encoding)
-        rows, turns = [weights], [denominator * sympy.S(queries[0].number)]
-    elif (found := coordinates(encoding, queries)) is None:
-        return sympy.S.Zero
+        rows = [weights]
+        turns = [denominator * sympy.S(queries[0].number)]
     else:
-        # On a rational axis the numerator stays, so that integer eigenvalues give Eq. 17 as printed.
+        found = coordinates(encoding, queries)
+        if found is None:
+            return sympy.S.Zero
+        # On a rational axis the numerator stays, so that integer eigenvalues give Eq. 17 as it is.
         kept = [axis.scale.numerator if axis.is_rational else 1 for axis in lattice.axes]
-        rows, turns = sympy.diag(*kept).tolist(), [k * c for k, c in zip(kept, found)]
+        rows = sympy.diag(*kept).tolist()
+        turns = [numerator * coordinate for numerator, coordinate in zip(kept, found)]
 
     def exponents(vector: Vector) -> list[sympy.Expr]:
         return [sympy.Add(*map(operator.mul, row, vector)) for row in rows]
@@ -62,17 +86,17 @@ def cauchy_integral(encoding: Encoding, omega: Any) -> sympy.Expr:
 
 
 def _whole_units(encoding: Encoding) -> tuple[list[sympy.Expr], int]:
-    """A basis that is made of the sizes, times the least number that makes it whole; and that number."""
+    """Return a basis that holds sizes, times the least number that makes it whole; and that."""
     lattice = encoding.product.lattice
     denominator = math.lcm(*(axis.scale.denominator for axis in lattice.axes))
-    whole = {
-        size: sympy.Dummy(integer=True, positive=True) for size in free_sizes(encoding.product)
-    }
+    sizes = free_sizes(encoding.product)
+    whole = {size: sympy.Dummy(integer=True, positive=True) for size in sizes}
     units = [denominator * unit for unit in lattice.units]
     if lattice.features > 1 or not all(unit.xreplace(whole).is_integer for unit in units):
         raise QfmsymError(
-            "A size also appears in the eigenvalues, so which of them are related depends on its value. A formula "
-            "then needs one feature and rational eigenvalues; otherwise give the size a value."
+            "A size also appears in the eigenvalues, so which of them are related depends on its "
+            "value. A formula then needs one feature and rational eigenvalues; otherwise give the "
+            "size a value."
         )
     return units, denominator
 
@@ -80,11 +104,11 @@ def _whole_units(encoding: Encoding) -> tuple[list[sympy.Expr], int]:
 class FourierIntegral(sympy.Integral):
     """An integral of a trigonometric polynomial over whole periods.
 
-    Once every other symbol has a value, ``doit`` integrates term by term, where SymPy would search for
-    an antiderivative for minutes.
+    Once every other symbol has a value, ``doit`` integrates term by term, where SymPy would search
+    for an antiderivative for minutes.
     """
 
-    def doit(self, **hints: Any) -> sympy.Expr:
+    def doit(self, **hints: object) -> sympy.Expr:
         if self.free_symbols:
             return self
         try:

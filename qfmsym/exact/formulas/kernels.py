@@ -1,6 +1,4 @@
-"""The named kernels. Each prints by its name, evaluates numerically, and unfolds with ``.doit()``."""
-
-from typing import Any
+"""The named kernels. Each prints by its name, evaluates, and unfolds with ``.doit()``."""
 
 import sympy
 from sympy.printing.latex import LatexPrinter
@@ -19,19 +17,23 @@ class _Kernel(Unfolds, sympy.Function):
     def numerical_form(self) -> sympy.Expr:
         return self.unfolded()
 
-    def doit(self, **hints: Any) -> sympy.Expr:
+    def doit(self, **hints: object) -> sympy.Expr:
         return self.unfolded().doit(**hints)
 
     def _eval_derivative(self, symbol: sympy.Symbol) -> sympy.Expr:
         return self.unfolded().diff(symbol)
 
-    def _eval_nseries(self, *args: Any, **options: Any) -> sympy.Expr:
+    def _eval_nseries(self, *args: object, **options: object) -> sympy.Expr:
         return self.unfolded()._eval_nseries(*args, **options)
 
-    def _eval_as_leading_term(self, x: sympy.Symbol, logx: Any = None, cdir: int = 0) -> sympy.Expr:
+    def _eval_as_leading_term(
+        self, x: sympy.Symbol, logx: sympy.Expr | None = None, cdir: int = 0
+    ) -> sympy.Expr:
         return self.unfolded().as_leading_term(x, logx=logx, cdir=cdir)
 
-    def _eval_rewrite(self, rule: Any, args: Any, **hints: Any) -> sympy.Expr:
+    def _eval_rewrite(
+        self, rule: object, args: tuple[sympy.Expr, ...], **hints: object
+    ) -> sympy.Expr:
         return self.func(*args).unfolded().rewrite(rule)
 
     def _eval_is_real(self) -> bool | None:
@@ -44,8 +46,23 @@ class _Kernel(Unfolds, sympy.Function):
 
 
 class DirichletKernel(_Kernel):
-    """D_d(θ) = sin(dθ/2) / sin(θ/2), the sum of d equally spaced phases (Eq. 20).
+    r"""The sum of d equally spaced phases, :math:`D_d(\theta) = \sin(d\theta/2) / \sin(\theta/2)`.
 
+    This is Eq. 20. It is a SymPy function, which ``doit()`` unfolds.
+
+    Parameters
+    ----------
+    d
+        The number of phases.
+    theta
+        The angle between neighbouring phases.
+
+    See Also
+    --------
+    kernel, FejerKernel
+
+    Examples
+    --------
     >>> d, theta = sympy.symbols("d theta")
     >>> DirichletKernel(d, theta).doit(), DirichletKernel(d, 0)
     (sin(d*theta/2)/sin(theta/2), d)
@@ -71,8 +88,23 @@ class DirichletKernel(_Kernel):
 
 
 class FejerKernel(_Kernel):
-    """F_N(θ) = D_{N+1}(θ)² / (N + 1), whose Fourier coefficients are a triangle (Eq. 51).
+    r"""The kernel :math:`F_N(\theta) = D_{N+1}(\theta)^2 / (N + 1)` of Eq. 51.
 
+    Its Fourier coefficients are a triangle. It is a SymPy function, which ``doit()`` unfolds.
+
+    Parameters
+    ----------
+    order
+        The highest frequency N.
+    theta
+        The angle.
+
+    See Also
+    --------
+    kernel, DirichletKernel
+
+    Examples
+    --------
     >>> FejerKernel(2, sympy.Symbol("theta")).doit()
     sin(3*theta/2)**2/(3*sin(theta/2)**2)
     """
@@ -92,8 +124,21 @@ class FejerKernel(_Kernel):
 
 
 class CosineProduct(_Kernel):
-    """C_{a₁,…,aₙ}(θ) = Π cos(a_k θ/2), for Pauli rotations with weights a_k (Eq. 29).
+    r"""The product :math:`C_{a_1,\dots,a_n}(\theta) = \prod_k \cos(a_k\theta/2)` of Eq. 29.
 
+    It is a SymPy function, which ``doit()`` unfolds.
+
+    Parameters
+    ----------
+    *args
+        The weights of the Pauli rotations, and last the angle.
+
+    See Also
+    --------
+    kernel, pauli
+
+    Examples
+    --------
     >>> CosineProduct(1, 3, sympy.Symbol("theta")).doit()
     cos(theta/2)*cos(3*theta/2)
     """

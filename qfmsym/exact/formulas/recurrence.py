@@ -1,109 +1,192 @@
 """The linear recurrence in ω that the redundancies obey.
 
-F = Π b^e over small polynomials b, so B·zF' = A·F for B = Π b and A = Σ e·(z b')·B/b. Comparing the
-coefficients of z^ω gives Σ_j ((ω − j)·B_j − A_j)·r(ω − j) = 0.
+F = Π b^e over small polynomials b, so B·zF' = A·F for B = Π b and A = Σ e·(z b')·B/b. Comparing
+the coefficients of z^ω gives Σ_j ((ω − j)·B_j − A_j)·r(ω − j) = 0.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import reduce
-from typing import Any
+from operator import sub
+from typing import SupportsInt
 
 import flint
 import sympy
 
 from qfmsym.core.errors import Cost, QfmsymError, magnitude
 from qfmsym.core.rationals import as_fmpq, as_rational
+from qfmsym.core.types import Count, Scalar
 from qfmsym.encoding.encoding import Encoding, require_encoding
+from qfmsym.encoding.lattice import Vector
 from qfmsym.encoding.product import Power, Run
-from qfmsym.exact.frequencies.variables import fresh_symbol, per_feature_symbols
+from qfmsym.exact.frequencies.variables import per_feature_symbols
 
 _MAX_GCD_DEGREE = 20_000
 
-# A monomial has an exponent for each axis, and one for each run of symbolic length.
-_Base = tuple[tuple[tuple[int, ...], int], ...]
+_Monomial = tuple[int, ...]
+"""An exponent for each axis, and one for each run of symbolic length."""
+
+_Base = tuple[tuple[_Monomial, int], ...]
+"""A polynomial b, as its monomials with their coefficients."""
+
+_Operators = dict[sympy.Expr | None, flint.fmpq_mpoly]
+"""B under the key ``None``. The other polynomials, each times its key, add up to A."""
 
 
-def _bases(powers: Sequence[Power], axes: int, long_runs: list[Run]) -> dict[_Base, Any]:
-    found: dict[_Base, Any] = defaultdict(int)
-    padding, origin = (0,) * len(long_runs), (0,) * (axes + len(long_runs))
+def _symbolic_runs(powers: Sequence[Power]) -> list[Run]:
+    """Return the distinct runs whose length is a symbol."""
+    runs = (power.shape for power in powers if isinstance(power.shape, Run))
+    return list(dict.fromkeys(run for run in runs if not isinstance(run.length, int)))
 
-    def add(terms: list[tuple[tuple[int, ...], int]], exponent: Any) -> None:
-        lowest = [min(column) for column in zip(*(vector for vector, _ in terms))]
-        found[tuple(sorted((tuple(c - m for c, m in zip(v, lowest)), w) for v, w in terms))] += (
-            exponent
-        )
 
-    for shape, count, _, _ in powers:
+def _from_lowest(terms: Sequence[tuple[_Monomial, int]]) -> _Base:
+    """Return a polynomial shifted so that its least exponent of each variable is 0."""
+    monomials = [monomial for monomial, _ in terms]
+    lowest = [min(column) for column in zip(*monomials)]
+    shifted = [(tuple(map(sub, monomial, lowest)), weight) for monomial, weight in terms]
+    return tuple(sorted(shifted))
+
+
+def _degrees(base: _Base) -> list[int]:
+    """Return the degree of a polynomial in each variable."""
+    monomials = [monomial for monomial, _ in base]
+    return [max(column) for column in zip(*monomials)]
+
+
+def _bases(powers: Sequence[Power], axes: int, symbolic_runs: list[Run]) -> dict[_Base, Count]:
+    """Return the polynomials b, and their exponents e."""
+    found: dict[_Base, Count] = defaultdict(int)
+    padding = (0,) * len(symbolic_runs)
+    origin = (0,) * axes + padding
+
+    def scaled(vector: Vector, times: int) -> _Monomial:
+        return tuple(times * c for c in vector) + padding
+
+    def binomial(monomial: _Monomial, coefficient: int) -> _Base:
+        return _from_lowest([(origin, 1), (monomial, coefficient)])
+
+    for shape, repeats, _, _ in powers:
         if not isinstance(shape, Run):
             for sign in (1, -1):
-                add([(tuple(sign * c for c in v) + padding, w) for v, w in zip(*shape)], count)
+                monomials = [scaled(vector, sign) for vector in shape.vectors]
+                found[_from_lowest(list(zip(monomials, shape.weights)))] += repeats
         elif shape.length == 2:
-            add([(origin, 1), (shape.step + padding, 1)], 2 * count)
-        else:
-            if shape in long_runs:
-                end = origin[:axes] + tuple(int(run == shape) for run in long_runs)
+            found[binomial(scaled(shape.step, 1), 1)] += 2 * repeats
+        else:  # a geometric sum
+            if shape in symbolic_runs:
+                end = origin[:axes] + tuple(int(run == shape) for run in symbolic_runs)
             else:
-                end = tuple(shape.length * c for c in shape.step) + padding
-            add([(origin, 1), (end, -1)], 2 * count)
-            add([(origin, 1), (shape.step + padding, -1)], -2 * count)
+                end = scaled(shape.step, shape.length)
+            found[binomial(end, -1)] += 2 * repeats
+            found[binomial(scaled(shape.step, 1), -1)] -= 2 * repeats
     return {base: exponent for base, exponent in found.items() if exponent != 0}
 
 
-def _position(monomial: Sequence[Any], units: Sequence[sympy.Expr]) -> sympy.Expr:
+def _require_size(bases: Collection[_Base]) -> None:
+    """Refuse a recurrence that may have too many terms."""
+    degrees = [sum(column) for column in zip(*map(_degrees, bases))]
+    box_bits = sum(math.log2(degree + 1) for degree in degrees)
+    choice_bits = sum(math.log2(len(base)) for base in bases)
+    terms = 2 ** min(box_bits, choice_bits, 200)
+    cost = Cost(magnitude(terms * (4000 + choice_bits)))
+    cost.require("The recurrence", "Use redundancy for the counts themselves.")
+
+
+def _position(monomial: Sequence[SupportsInt], units: Sequence[sympy.Expr]) -> sympy.Expr:
+    """Return the frequency that a monomial stands for."""
     return sympy.Add(*(int(exponent) * unit for exponent, unit in zip(monomial, units)))
 
 
-def _operators(bases: dict[_Base, Any], units: Sequence[sympy.Expr]) -> dict[Any, flint.fmpq_mpoly]:
-    """B under the key ``None``, and A as a sum of polynomials with the other keys as multipliers."""
+def _derivative(
+    base: _Base, exponent: Count, units: Sequence[sympy.Expr]
+) -> dict[sympy.Expr, dict[_Monomial, flint.fmpq]]:
+    """Return e·z·b' as a sum of rational polynomials, each under its symbolic multiplier."""
+    centre = _position(_degrees(base), units) / 2  # b is taken about its centre, as F itself is
+    found: dict[sympy.Expr, dict[_Monomial, flint.fmpq]] = defaultdict(dict)
+    for monomial, weight in base:
+        coefficient = exponent * weight * (_position(monomial, units) - centre)
+        for summand in sympy.Add.make_args(coefficient.expand()):
+            share, multiplier = summand.as_coeff_Mul(rational=True)
+            found[multiplier][monomial] = as_fmpq(share)
+    return found
+
+
+def _operators(bases: dict[_Base, Count], units: Sequence[sympy.Expr]) -> _Operators:
+    """Return A and B, built up by the product rule."""
     context = flint.fmpq_mpoly_ctx.get(("x", len(units)))
-    operators = {None: context.constant(1)}
+    operators: _Operators = {None: context.constant(1)}
     for base, exponent in bases.items():
+        earlier_bases = operators[None]
         polynomial = context.from_dict(dict(base))
-        # Each base is taken about its centre, as F itself is.
-        centre = (
-            _position([max(column) for column in zip(*(monomial for monomial, _ in base))], units)
-            / 2
-        )
-        derivative: dict[Any, dict[Any, Any]] = defaultdict(dict)
-        for monomial, weight in base:
-            scalar = (exponent * weight * (_position(monomial, units) - centre)).expand()
-            for summand in sympy.Add.make_args(scalar):
-                share, multiplier = summand.as_coeff_Mul(rational=True)
-                derivative[multiplier][monomial] = as_fmpq(share)
-        added = {
-            multiplier: context.from_dict(part) * operators[None]
-            for multiplier, part in derivative.items()
-        }
-        operators = {
-            m: operators.get(m, 0) * polynomial + added.get(m, 0) for m in operators | added
-        }
+        operators = _times(operators, polynomial)
+        for multiplier, terms in _derivative(base, exponent, units).items():
+            added = context.from_dict(terms) * earlier_bases
+            operators[multiplier] = operators.get(multiplier, 0) + added
     return operators
 
 
-def _sparsest(operators: dict[Any, flint.fmpq_mpoly]) -> dict[Any, flint.fmpq_mpoly]:
-    """The operators with their gcd cancelled, and times (1 − z)^k, wherever that leaves fewer terms."""
-    candidates = [operators]
-    if operators[None].total_degree() <= _MAX_GCD_DEGREE:
-        common = reduce(lambda a, b: a.gcd(b), operators.values())
-        candidates.append({key: polynomial / common for key, polynomial in operators.items()})
-        step = 1 - operators[None].context().gen(0)
-        for _ in range(3):
-            candidates.append(
-                {key: polynomial * step for key, polynomial in candidates[-1].items()}
-            )
-    return min(
-        candidates,
-        key=lambda found: len({m for polynomial in found.values() for m in polynomial.monoms()}),
-    )
+def _times(operators: _Operators, factor: flint.fmpq_mpoly) -> _Operators:
+    return {key: polynomial * factor for key, polynomial in operators.items()}
 
 
-def recurrence(encoding: Encoding, omega: Any = None) -> sympy.Eq:
-    """An equation between r(ω) and earlier values that holds for every ω, with r = 0 outside the spectrum.
+def _term_count(operators: _Operators) -> int:
+    return len({monomial for polynomial in operators.values() for monomial in polynomial.monoms()})
 
-    The number of layers, the dimension and the eigenvalues may be symbolic.
 
+def _sparsest(operators: _Operators) -> _Operators:
+    """Cancel the operators' gcd, and multiply by (1 − z)^k, wherever that leaves fewer terms."""
+    if operators[None].total_degree() > _MAX_GCD_DEGREE:
+        return operators
+    common = reduce(flint.fmpq_mpoly.gcd, operators.values())
+    cancelled = {key: polynomial / common for key, polynomial in operators.items()}
+    candidates = [operators, cancelled]
+    difference = 1 - operators[None].context().gen(0)
+    for _ in range(3):
+        candidates.append(_times(candidates[-1], difference))
+    return min(candidates, key=_term_count)
+
+
+def _equation(operators: _Operators, units: Sequence[sympy.Expr], omega: sympy.Expr) -> sympy.Eq:
+    """Return the recurrence, with its term in r(ω) on the left."""
+    start = omega + _position(min(operators[None].monoms()), units)
+    summands = defaultdict(list)
+    for key, polynomial in operators.items():
+        for monomial, coefficient in polynomial.terms():
+            factor = start - _position(monomial, units) if key is None else -key
+            summands[monomial].append(as_rational(coefficient) * factor)
+    r = sympy.Function("r")
+    terms = []
+    for monomial in sorted(summands):
+        terms.append((sympy.Add(*summands[monomial]), r(start - _position(monomial, units))))
+    (leading, latest), *earlier = terms
+    sign = -1 if leading.coeff(omega).is_negative else 1
+    right = sympy.Add(*((-sign * multiplier) * value for multiplier, value in earlier))
+    return sympy.Eq((sign * leading) * latest, right, evaluate=False)
+
+
+def recurrence(encoding: Encoding, omega: Scalar | None = None) -> sympy.Eq:
+    """Find a linear equation between r(ω) and the redundancies of lower frequencies.
+
+    Parameters
+    ----------
+    encoding
+        It has one feature. The number of layers, the dimension and the eigenvalues may be symbols.
+    omega
+        The symbol for the frequency. The default is a new one.
+
+    Returns
+    -------
+    sympy.Eq
+        An equation in ``sympy.Function("r")`` that holds for every ω, with r = 0 outside the
+        spectrum.
+
+    See Also
+    --------
+    generating_function : The function whose differential equation this is.
+
+    Examples
+    --------
     >>> from qfmsym import hamming
     >>> recurrence(hamming(1, sympy.Symbol("L")))
     Eq((L + omega)*r(omega), (L - omega + 1)*r(omega - 1))
@@ -114,45 +197,13 @@ def recurrence(encoding: Encoding, omega: Any = None) -> sympy.Eq:
             "A recurrence needs one feature, and a number of layers if they grow. "
             "Take the features one at a time, or give the layers a value."
         )
-    if omega is None:
-        omega = fresh_symbol("omega", encoding.free_symbols)
-    (omega,) = per_feature_symbols(omega, "omega", encoding)
-    r, lattice = sympy.Function("r"), product.lattice
+    (variable,) = per_feature_symbols(omega, "omega", encoding)
     if not product.powers:
-        return sympy.Eq(omega * r(omega), 0, evaluate=False)
-    long_runs = [
-        p.shape
-        for p in product.merged
-        if isinstance(p.shape, Run) and not isinstance(p.shape.length, int)
-    ]
-    long_runs = list(dict.fromkeys(long_runs))
-    units = [*lattice.units, *(run.length * lattice.point(run.step)[0] for run in long_runs)]
-    bases = _bases(product.merged, len(lattice.axes), long_runs)
+        return sympy.Eq(variable * sympy.Function("r")(variable), 0, evaluate=False)
+    lattice = product.lattice
+    symbolic_runs = _symbolic_runs(product.merged)
+    run_ends = [run.length * lattice.point(run.step)[0] for run in symbolic_runs]
+    units = [*lattice.units, *run_ends]
+    bases = _bases(product.merged, len(lattice.axes), symbolic_runs)
     _require_size(bases)
-    operators = _sparsest(_operators(bases, units))
-    multipliers: dict[Any, list[sympy.Expr]] = defaultdict(list)
-    start = omega + _position(
-        min(operators[None].monoms()), units
-    )  # so that the first term is r(ω)
-    for key, polynomial in operators.items():
-        for monomial, c in polynomial.terms():
-            factor = start - _position(monomial, units) if key is None else -key
-            multipliers[monomial].append(as_rational(c) * factor)
-    terms = [
-        (sympy.Add(*multipliers[m]), r(start - _position(m, units))) for m in sorted(multipliers)
-    ]
-    sign = -1 if terms[0][0].coeff(omega).is_negative else 1
-    right = sympy.Add(*((-sign * multiplier) * value for multiplier, value in terms[1:]))
-    return sympy.Eq((sign * terms[0][0]) * terms[0][1], right, evaluate=False)
-
-
-def _require_size(bases: dict[_Base, Any]) -> None:
-    degrees = [
-        [max(column) for column in zip(*(monomial for monomial, _ in base))] for base in bases
-    ]
-    box = sum(math.log2(sum(column) + 1) for column in zip(*degrees))
-    bits = sum(math.log2(len(base)) for base in bases)
-    terms = 2 ** min(box, bits, 200)
-    Cost(magnitude(terms * (4000 + bits))).require(
-        "The recurrence", "Use redundancy for the counts themselves."
-    )
+    return _equation(_sparsest(_operators(bases, units)), units, variable)

@@ -9,7 +9,7 @@ import math
 from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import flint
 import sympy
@@ -20,41 +20,43 @@ from qfmsym.encoding.lattice import Lattice, Vector, span
 from qfmsym.encoding.numbers.balls import Estimate, ball
 from qfmsym.encoding.numbers.floats import Float, Inexact, read_float
 from qfmsym.encoding.numbers.precision import narrowed
-from qfmsym.encoding.numbers.reading import Number, NumberReader, classify, is_tuple, simplest
+from qfmsym.encoding.numbers.reading import Number, NumberReader, classify, simplest
 from qfmsym.exact.frequencies.packing import Packing
+from qfmsym.exact.frequencies.variables import per_feature_parts
 
 _LEAST_WIDENED = 1e-6  # a smaller float with few bits is the noise around 0, and no float32
 _FAR_APART = 1000
 
 
 class Query(NamedTuple):
-    """One feature of a requested frequency: its exact reading, and the float that it came from, if any."""
+    """One feature of a requested frequency: its exact reading, and the float given, if any."""
 
     number: Number
     given: Float | None
 
     @property
     def ball(self) -> Estimate:
-        return Estimate(self.given.value, self.given.rounding) if self.given else ball(self.number)
+        if self.given is None:
+            return ball(self.number)
+        return Estimate(self.given.value, self.given.rounding)
 
     @property
     def symbols(self) -> set[sympy.Symbol]:
         return set(getattr(self.number, "free_symbols", ()))
 
 
-def read_frequency(omega: Any, features: int) -> list[Query]:
-    parts = list(omega) if is_tuple(omega) else [omega]
+def read_frequency(omega: object, features: int) -> list[Query]:
+    """Read a user's frequency as one query for each feature."""
+    parts = per_feature_parts(omega)
     if len(parts) != features:
-        form = (
-            "a single number"
-            if features == 1
-            else f"a tuple of {features} numbers, one for each feature"
-        )
+        form = "a single number"
+        if features > 1:
+            form = f"a tuple of {features} numbers, one for each feature"
         raise QfmsymError(f"A frequency of this encoding is {form}; got {shown(omega)}.")
     return list(map(_query, parts))
 
 
-def _query(given: Any) -> Query:
+def _query(given: object) -> Query:
     value = classify(given, "frequency")
     if not isinstance(value, Float):
         return Query(NumberReader().number(value, "frequency"), None)
@@ -63,8 +65,8 @@ def _query(given: Any) -> Query:
     return Query(simplest(read_float(value)), value)
 
 
-def is_frequency(omega: Any, features: int) -> bool:
-    """Whether ``omega`` has the form of a frequency."""
+def is_frequency(omega: object, features: int) -> bool:
+    """Tell whether ``omega`` has the form of a frequency."""
     try:
         read_frequency(omega, features)
     except QfmsymError:
@@ -73,27 +75,27 @@ def is_frequency(omega: Any, features: int) -> bool:
 
 
 def is_variable(encoding: Encoding, queries: Sequence[Query]) -> bool:
-    """Whether the frequency has a symbol that is not in the encoding's basis."""
+    """Tell whether the frequency has a symbol that is not in the encoding's basis."""
     symbols = {symbol for query in queries for symbol in query.symbols}
     return bool(symbols and symbols - sympy.Tuple(*encoding.product.lattice.units).free_symbols)
 
 
 class Extent(NamedTuple):
-    """The largest coordinate of a spectrum on each axis, and at least its number of frequencies."""
+    """The largest coordinate of a spectrum on each axis, and an upper bound on its size."""
 
     reach: Sequence[int]
     size: float
 
     @classmethod
     def of(cls, packing: Packing, listed: int) -> "Extent":
-        """Take an encoding's own bound, so that listing its spectrum does not change what matches."""
+        """Take an encoding's own bound, so that listing does not change what matches."""
         return cls(packing.reach, listed if packing.polys is None else packing.size_bound)
 
 
-class Part(NamedTuple):
-    """A feature of a frequency or, where the basis has symbols, its multiple of one symbolic factor.
+class Component(NamedTuple):
+    """A feature of a frequency or, if the basis has symbols, its multiple of one symbolic factor.
 
-    ``lattice`` is the one with a feature for each such part, and only constants in its basis.
+    ``lattice`` is the one with a feature for each component, and only constants in its basis.
     ``extent`` is ``None`` where the sizes are symbols.
     """
 
@@ -108,31 +110,30 @@ class Part(NamedTuple):
 
     @property
     def reach(self) -> list[int]:
-        """The largest coordinate on each of its axes. With symbolic sizes, that of a long spectrum."""
+        """The largest coordinate on each axis. With symbolic sizes, that of a long spectrum."""
         axes = self.lattice.axes_of(self.feature)
         if self.extent is not None:
             return [self.extent.reach[i] for i in axes]
         bits = self.query.given.bits if self.query.given else 0
-        return [1 << bits // 5] * len(axes)
+        return [2 ** (bits // 5)] * len(axes)
 
     @property
     def is_dense(self) -> bool:
         """Whether it has one axis, of which the spectrum may hold every point within reach."""
-        return len(self.units) == 1 and (
-            self.extent is None or self.extent.size >= 2 * self.reach[0] + 1
-        )
+        if len(self.units) != 1:
+            return False
+        return self.extent is None or self.extent.size >= 2 * self.reach[0] + 1
 
     @property
     def is_approximate(self) -> bool:
-        """Whether floats take part, so that it may equal a point other than the one that it spells."""
+        """Whether floats take part, so that it may equal a point other than the one it spells."""
         number, given = self.query
-        if given and not (isinstance(number, int) and abs(number) <= 1 << given.bits):
-            return True
-        if given and not all(unit.is_Rational for unit in self.units):
-            return True
-        return any(
-            isinstance(value, sympy.Expr) and value.has(Inexact) for value in (number, *self.units)
-        )
+        if given:
+            is_exact_integer = isinstance(number, int) and abs(number) <= 2**given.bits
+            if not is_exact_integer or not all(unit.is_Rational for unit in self.units):
+                return True
+        values = (number, *self.units)
+        return any(isinstance(value, sympy.Expr) and value.has(Inexact) for value in values)
 
     @property
     def is_computed(self) -> bool:
@@ -156,15 +157,15 @@ class Part(NamedTuple):
 
     @property
     def needs_listing(self) -> bool:
-        """Whether several lattice points come near it, so that only the spectrum can tell which it is."""
+        """Whether several lattice points are so near that only the spectrum can tell which."""
         if not self.units or not self.is_approximate:
             return False
         if len(self.units) > 1:
             return True
-        return (
-            self.extent is not None
-            and 2 * (self.rounding(self.nearest) + self.drift) >= ball(self.units[0]).value
-        )
+        if self.extent is None:
+            return False
+        uncertainty = self.rounding(self.nearest) + self.drift
+        return 2 * uncertainty >= ball(self.units[0]).value
 
     @property
     def nearest(self) -> Vector:
@@ -175,7 +176,7 @@ class Part(NamedTuple):
         """Bound how far its value may be from a lattice point that it was computed from."""
         given = self.query.given
         # The terms of a computed sum may cancel, even to 0.
-        least = 1 << given.bits // 9 if given and self.is_computed else 0
+        least = 2 ** (given.bits // 9) if given and self.is_computed else 0
         error = self.query.ball.radius
         for c, unit in zip(coordinates, map(ball, self.units)):
             error += abs(c) * unit.radius
@@ -184,18 +185,19 @@ class Part(NamedTuple):
         return error
 
     def matches(self, coordinates: Sequence[int], drift: Fraction) -> bool:
+        """Tell whether it is within rounding and ``drift`` of a lattice point."""
         value = sum(c * ball(unit).value for c, unit in zip(coordinates, self.units))
         return abs(value - self.query.ball.value) <= self.rounding(coordinates) + drift
 
     def locate(self, by_chance: bool) -> Vector | None:
         """Return its coordinates, where they can be had without listing the spectrum.
 
-        With ``by_chance``, a float on several axes is placed if its relation is too simple to be chance.
+        With ``by_chance``, a float on several axes is placed if its relation to them is too simple
+        to be chance.
         """
         if by_chance and len(self.units) == 1 and self.needs_listing and not self.is_dense:
-            return (
-                self._on_one_axis()
-            )  # the point that it spells may be one that the spectrum skips
+            # The point that it spells may be one that the spectrum skips.
+            return self._on_one_axis()
         coordinates = self.lattice.coordinates(self.feature, self.query.number)
         if coordinates is not None and all(isinstance(c, int) for c in coordinates):
             return tuple(coordinates)
@@ -207,6 +209,7 @@ class Part(NamedTuple):
         return self._by_relation() if is_new else None
 
     def _on_one_axis(self) -> Vector | None:
+        """Return the nearest point, if it matches and no other point can."""
         nearest = self.nearest
         if not self.needs_listing:
             return nearest if self.matches(nearest, self.drift) else None
@@ -215,49 +218,52 @@ class Part(NamedTuple):
 
     def _by_relation(self) -> Vector | None:
         """Read the number together with the basis, and solve for it."""
-        _, ((_, target, *basis),) = span(
-            [[(0,), (self.query.number,), *zip(map(simplest, self.units))]], 1
-        )
+        units = [(simplest(unit),) for unit in self.units]
+        _, (vectors,) = span([[(0,), (self.query.number,), *units]], 1)
+        _, target, *basis = vectors
         echelon, scale, rank = flint.fmpz_mat([*basis, target]).transpose().rref()
-        solved = [divmod(int(echelon[i, len(basis)]), int(scale)) for i in range(rank)]
-        if rank != len(basis) or any(
-            echelon[i, i] == 0 or rest for i, (_, rest) in enumerate(solved)
-        ):
+        if rank != len(basis):
             return None
-        return tuple(c for c, _ in solved)
+        coordinates = []
+        for i in range(rank):
+            coordinate, remainder = divmod(int(echelon[i, rank]), int(scale))
+            if remainder or echelon[i, i] == 0:
+                return None
+            coordinates.append(coordinate)
+        return tuple(coordinates)
 
 
-def parts_of(
+def components_of(
     lattice: Lattice, queries: Sequence[Query], extent: Extent | None
-) -> list[Part] | None:
-    """Split a frequency into its parts. Return ``None`` if it has a symbolic term that the lattice lacks."""
+) -> list[Component] | None:
+    """Split a frequency, or return ``None`` if it has a symbolic term that the lattice lacks."""
     separated, factors = lattice.separated
     multiples = [_multiples(lattice, query) for query in queries]
-    parts = []
+    components = []
     for i, (feature, factor) in enumerate(factors):
         query = multiples[feature].pop(factor, Query(0, None))
-        parts.append(Part(separated, i, query, extent))
-    return None if any(multiples) else parts
+        components.append(Component(separated, i, query, extent))
+    return None if any(multiples) else components
 
 
 def _multiples(lattice: Lattice, query: Query) -> dict[sympy.Expr, Query]:
+    """Return the multiple of each symbolic factor in a query. A number has the factor 1."""
     if not query.symbols:
         return {sympy.S.One: query}
-    return {
-        factor: Query(c, None) for factor, c in lattice.by_symbolic_factor(query.number).items()
-    }
+    by_factor = lattice.by_symbolic_factor(query.number)
+    return {factor: Query(multiple, None) for factor, multiple in by_factor.items()}
 
 
 def vector_of(
     lattice: Lattice, queries: Sequence[Query], extent: Extent | None = None
 ) -> Vector | None:
-    """Return the lattice vector of a frequency, where it can be had without listing the spectrum."""
-    parts = parts_of(lattice, queries, extent)
-    if parts is None:
+    """Return the lattice vector of a frequency, if it can be had without listing the spectrum."""
+    components = components_of(lattice, queries, extent)
+    if components is None:
         return None
     vector: Vector = ()
-    for part in parts:
-        coordinates = part.locate(by_chance=True)
+    for component in components:
+        coordinates = component.locate(by_chance=True)
         if coordinates is None:
             return None
         vector += coordinates
@@ -265,4 +271,6 @@ def vector_of(
 
 
 def needs_listing(lattice: Lattice, queries: Sequence[Query], extent: Extent | None) -> bool:
-    return any(part.needs_listing for part in parts_of(lattice, queries, extent) or ())
+    """Tell whether only the listed spectrum can show which lattice point a frequency is."""
+    components = components_of(lattice, queries, extent) or []
+    return any(component.needs_listing for component in components)

@@ -1,13 +1,11 @@
-"""A value for each of some frequencies: the base of exact series, of coefficients and of variances."""
+"""A value for each of some frequencies: the base of series, coefficients and variances."""
 
-from collections.abc import ItemsView, Iterator, Mapping, ValuesView
 from typing import Any
 
 import numpy as np
+import sympy
 
-from qfmsym.core.errors import QfmsymError, shown
-from qfmsym.exact.frequencies.lookup import is_frequency
-from qfmsym.exact.frequencies.spectrum import Spectrum
+from qfmsym.exact.frequencies.mapping import FrequencyMapping
 from qfmsym.printing.excerpts import excerpt
 from qfmsym.printing.formulas import as_latex, as_text
 from qfmsym.printing.fractions import printable_fraction
@@ -15,112 +13,76 @@ from qfmsym.printing.results import Typeset
 from qfmsym.printing.tables import Table
 
 
-class _Values(ValuesView[Any]):
-    _mapping: "Series"
+class ScaledCounts:
+    """Whole numbers times one factor.
 
-    def __iter__(self) -> Iterator[Any]:
-        return map(self._mapping.at, range(len(self._mapping)))
+    Reducing a long fraction is slow, so it waits until a value is asked for.
+    """
 
+    def __init__(self, counts: list[int], factor: sympy.Expr) -> None:
+        self.counts = counts
+        self.factor = factor
 
-class _Items(ItemsView[Any, Any]):
-    _mapping: "Series"
-
-    def __iter__(self) -> Iterator[tuple[Any, Any]]:
-        return zip(self._mapping, self._mapping.values())
-
-
-class Scaled:
-    """Whole numbers times one factor. Reducing a long fraction is slow, so it waits until a value is asked for."""
-
-    def __init__(self, counts: list[int], factor: Any) -> None:
-        self.counts, self.factor = counts, factor
-
-    def __getitem__(self, position: int) -> Any:
+    def __getitem__(self, position: int) -> sympy.Expr:
         return printable_fraction(self.factor * self.counts[position])
 
 
-class Series(Typeset, Mapping[Any, Any]):
-    """Read-only, in ascending order.
+class Series(Typeset, FrequencyMapping[Any]):
+    """A read-only mapping from frequencies to numbers, formulas or arrays, in ascending order.
 
     A look-up takes any spelling of a frequency, and gives 0 for one that is absent.
     """
 
-    variable, symbol = r"\omega", ""
-
-    def __init__(self, frequencies: Spectrum, values: Any, zero: Any) -> None:
-        """``values`` can be indexed, in the order of the spectrum's keys."""
-        self.spectrum, self._values, self._zero = frequencies, values, zero
-
-    def at(self, place: int) -> Any:
-        """The value of the frequency ``spectrum[place]``."""
-        return self._values[
-            place if self.spectrum.order is None else int(self.spectrum.order[place])
-        ]
-
-    def _positions(self, omega: Any) -> list[int]:
-        return self.spectrum.positions(omega)
-
-    def __getitem__(self, omega: Any) -> Any:
-        if len(positions := self._positions(omega)) > 1:
-            raise QfmsymError(
-                f"{shown(omega)} is within rounding of {len(positions)} frequencies. Look it up with a key."
-            )
-        return self._values[positions[0]] if positions else self._zero
-
-    def get(self, omega: Any, default: Any = None) -> Any:
-        if omega not in self:
-            return default
-        return self[omega]
-
-    def __contains__(self, omega: object) -> bool:
-        return is_frequency(omega, self.spectrum.features) and bool(self._positions(omega))
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self.spectrum)
-
-    def __len__(self) -> int:
-        return len(self.spectrum)
-
-    def values(self) -> ValuesView[Any]:
-        return _Values(self)
-
-    def items(self) -> ItemsView[Any, Any]:
-        return _Items(self)
+    # These head the two columns of the typeset table.
+    variable = r"\omega"
+    symbol = ""
 
     def to_numpy(self) -> tuple[np.ndarray, np.ndarray]:
-        """The arrays (frequencies, values), with the frequencies on the first axis of both."""
+        """Convert the mapping to arrays.
+
+        Returns
+        -------
+        frequencies, values : numpy.ndarray
+            Both have an entry for each frequency on their first axis. Exact values become floats
+            or complex numbers, unless one of them has a symbol.
+        """
         values = np.array(list(self.values()))
         if values.dtype == object and all(getattr(value, "is_number", False) for value in values):
-            values = values.astype(float if all(value.is_real for value in values) else complex)
+            is_real = all(value.is_real for value in values)
+            values = values.astype(float if is_real else complex)
         return self.spectrum.to_numpy(), values
 
     def shown(self, place: int, typeset: bool, short: bool) -> str:
+        """Return the value of ``spectrum[place]`` in LaTeX or as plain text, whole or shortened."""
         value = self.at(place)
-        if isinstance(value, np.ndarray):  # the mean size over its weight sets
+        if isinstance(value, np.ndarray):  # an entry for each weight set
             mean = f"{abs(value).mean():.4g}" if value.size else "none"
-            return (
-                rf"\text{{mean size {mean}}}"
-                if typeset
-                else f"{value.size} values of mean size {mean}"
-            )
+            if typeset:
+                return rf"\text{{mean size {mean}}}"
+            return f"{value.size} values of mean size {mean}"
         if isinstance(value, complex | float):
             text = f"{value:.6g}" if short else str(np.asarray(value).item()).strip("()")
             return rf"\texttt{{{text}}}" if typeset else text
-        return as_latex(value, 30 if short else None) if typeset else as_text(value, 12)
+        if typeset:
+            return as_latex(value, 30 if short else None)
+        return as_text(value, 12)
 
     def __repr__(self) -> str:
-        rows = (
-            "…" if i is None else f"{as_text(self.spectrum[i], 12)}: {self.shown(i, False, True)}"
-            for i in excerpt(len(self), 7)
-        )
+        rows = []
+        for place in excerpt(len(self), 7):
+            if place is None:
+                rows.append("…")
+            else:
+                value = self.shown(place, typeset=False, short=True)
+                rows.append(f"{as_text(self.spectrum[place], 12)}: {value}")
         return f"{type(self).__name__}({{{', '.join(rows)}}}, size={len(self)})"
 
     def latex(self, short: bool) -> str:
-        places = excerpt(len(self), 15 if short else len(self))
         rows = []
-        for place in places:
+        for place in excerpt(len(self), 15 if short else len(self)):
             if place is None:
                 rows.append((r"\vdots", r"\vdots"))
             else:
-                rows.append((as_latex(self.spectrum[place]), self.shown(place, True, short)))
+                value = self.shown(place, typeset=True, short=short)
+                rows.append((as_latex(self.spectrum[place]), value))
         return Table(rows, header=(self.variable, self.symbol), columns="r|l").array()
