@@ -50,7 +50,7 @@ class _WeightedLayer(NamedTuple):
 
 
 def _exact_reading(
-    items: Sequence[object], values: Sequence[Number | Float]
+    items: Sequence[object], values: "Sequence[Number | Float]"
 ) -> list[Number] | None:
     """Return the probabilities as exact numbers, unless they are floats that only come near."""
     floats = sum(isinstance(value, Float) for value in values)

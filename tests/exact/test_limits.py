@@ -89,3 +89,40 @@ def test_the_prediction_bounds_the_memory_used(encoding):
         leaner = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
     assert leaner <= 0.9 * peak
+
+
+def count_at_zero(encoding, max_bytes):
+    return qf.redundancy_at(encoding, 0, max_bytes)
+
+
+REMEDIES = {
+    "redundancy_at": count_at_zero,
+    "spectrum for": lambda encoding, max_bytes: len(qf.spectrum(encoding, max_bytes)),
+    "enclose": lambda encoding, _: qf.enclose(encoding, 0),
+    "laplace with strict=False": lambda encoding, _: qf.laplace(encoding, 0, strict=False),
+}
+
+
+@pytest.mark.parametrize(
+    ("work", "encoding", "max_bytes", "named"),
+    [
+        (qf.redundancy, qf.arithmetic(16, 200), 1e5, {"redundancy_at", "spectrum for", "laplace"}),
+        (qf.redundancy, qf.ternary(40), 2e9, {"redundancy_at", "laplace"}),
+        (qf.redundancy, qf.Encoding([0, 1, 4, 6], 10**18), 2e9, {"laplace"}),
+        (qf.redundancy, qf.Encoding([0, 1, 10**12], 10**5), 1e6, {"laplace"}),
+        (qf.spectrum, qf.ternary(40), 2e9, {"redundancy_at"}),
+        (qf.spectrum, qf.Encoding([0, 1, 4, 6], 10**12), 2e9, set()),
+        (count_at_zero, qf.Encoding([0, 1, 4, 6], 10**7), 2e9, {"enclose", "laplace"}),
+        (count_at_zero, qf.Encoding([0, 1, 10**12], 10**5), 2e9, {"laplace"}),
+    ],
+)
+def test_each_remedy_that_a_refusal_names_works(work, encoding, max_bytes, named):
+    with pytest.raises(qf.TooLarge) as refusal:
+        work(encoding, max_bytes)
+    message = str(refusal.value)
+    assert ("laplace" in message) == ("laplace" in named)
+    for phrase, remedy in REMEDIES.items():
+        is_named = any(phrase.startswith(name) for name in named)
+        assert (phrase in message) == is_named, phrase
+        if is_named:
+            assert remedy(encoding, max_bytes) != 0

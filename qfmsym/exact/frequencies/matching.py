@@ -56,7 +56,7 @@ def matching_vector(
 
 
 def listed_vector(encoding: Encoding, omega: Frequency, max_bytes: float) -> Vector | None:
-    """Return the lattice vector of a numeric ω, or ``None`` if it is plainly not in the spectrum."""
+    """Return the lattice vector of a numeric ω, or ``None`` if it is plainly no frequency."""
     return matching_vector(encoding, lookup.read_frequency(omega, encoding.features), max_bytes)
 
 
