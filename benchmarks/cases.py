@@ -1,4 +1,4 @@
-"""The encodings that are timed. Each is a list of gates: (eigenvalues or a Pauli weight, layers)."""
+"""The encodings that are timed, as lists of gates: (eigenvalues or a Pauli weight, layers)."""
 
 import random
 
@@ -10,7 +10,10 @@ def random_marks(rng, count, below):
 
 
 def profile_cases(seed):
-    """Three cases of each kind, on which FLINT takes about 0.1 s, 0.6 s and 3 s. ``seed`` draws the random ones."""
+    """Return three cases of each kind, on which FLINT takes about 0.1 s, 0.6 s and 3 s.
+
+    ``seed`` draws the random ones.
+    """
     rng = random.Random(seed)
 
     def distinct(layers, count, below):
