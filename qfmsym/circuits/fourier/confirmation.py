@@ -1,6 +1,7 @@
-"""Setting a circuit against what the generating function predicts for it."""
+"""Set a circuit against what the generating function predicts for it."""
 
 from collections import Counter
+from collections.abc import Mapping
 from contextlib import suppress
 
 import numpy as np
@@ -13,114 +14,155 @@ from qfmsym.circuits.model.clusters import Cluster
 from qfmsym.circuits.model.frequencies import Frequencies, expanded
 from qfmsym.circuits.modular.simulator import Modular
 from qfmsym.core.errors import Cost, QfmsymError, TooLarge
+from qfmsym.core.types import Frequency
 from qfmsym.encoding.encoding import Encoding, require_encoding
-from qfmsym.exact.profile import redundancy
+from qfmsym.exact.frequencies.spectrum import Spectrum
+from qfmsym.exact.profile import Profile, redundancy
 from qfmsym.proof.model.verdict import Verdict, Witness
 
 _MAX_TERMS = 3000
 _OMEGA = sympy.Symbol("omega")
+_COUNTED = "the index pairs in the circuit's matrices"
 
 
 def _multiplicities(cluster: Cluster, frequencies: Frequencies) -> dict[int, int]:
-    """The trace of the gates' own matrices is Σ exp(−iλx), and its coefficients are smaller than the prime."""
-    size, is_diagonal = (
-        2 ** len(cluster.qubits),
-        all(not upload.eigenbasis for upload in cluster.uploads),
-    )
+    """Return the multiplicity of each eigenvalue λ of a cluster, by its key.
+
+    The trace of the gates' own matrices is Σ exp(−iλx). It is taken modulo a prime, which is
+    larger than any of its coefficients.
+    """
+    size = 2 ** len(cluster.qubits)
+    is_diagonal = all(not upload.eigenbasis for upload in cluster.uploads)
     require_state(len(cluster.qubits), 1 if is_diagonal else size)
-    run = Modular(cluster.uploads, cluster.qubits, frequencies, seed=0)
-    state, keys = run.run(
-        np.ones((size, 1), np.int64) if is_diagonal else np.eye(size, dtype=np.int64)
-    )
-    traces = (state[0].sum((0, 1)) if is_diagonal else np.trace(state[0])) % run.field.prime
-    return {key: count for key, count in zip(keys.tolist(), traces.tolist()) if count}
+    simulator = Modular(cluster.uploads, cluster.qubits, frequencies, seed=0)
+    if is_diagonal:  # then one column of ones picks up the whole diagonal
+        state, keys = simulator.run(np.ones((size, 1), np.int64))
+        traces = state[0].sum(axis=(0, 1))
+    else:
+        state, keys = simulator.run(np.eye(size, dtype=np.int64))
+        traces = np.trace(state[0])
+    counts = traces % simulator.field.prime
+    return {key: count for key, count in zip(keys.tolist(), counts.tolist()) if count}
 
 
-def _index_pairs(circuit: Circuit) -> dict[object, int]:
-    """The pairs of Eq. 7, counted by their frequency, in plain integers."""
-    clusters = [cluster for layer in circuit.layered.layers for cluster in layer]
-    frequencies = Frequencies(
-        [upload for cluster in clusters for upload in cluster.uploads], len(circuit.inputs)
-    )
-    idle = circuit.qubits * len(circuit.layered.layers) - sum(
-        len(cluster.qubits) for cluster in clusters
-    )
-    counts, known = (
-        Counter({0: 4**idle}),
-        {cluster: _multiplicities(cluster, frequencies) for cluster in set(clusters)},
-    )
+def _convolved(counts: Counter[int], multiplicities: Mapping[int, int], sign: int) -> Counter[int]:
+    """Count the totals again, after one more eigenvalue is added with this sign."""
+    steps = len(counts) * len(multiplicities)
+    cost = Cost(300 * len(counts), steps * 3e-5)
+    cost.require("Counting the index pairs one by one", "Confirm a smaller circuit.")
+    result: Counter[int] = Counter()
+    for key, multiplicity in multiplicities.items():
+        for total, count in counts.items():
+            result[total + sign * key] += count * multiplicity
+    return result
+
+
+def _index_pairs(circuit: Circuit) -> dict[Frequency, int]:
+    """Count the index pairs of Eq. 7 by their frequency, in plain integers."""
+    layers = circuit.layered.layers
+    clusters = [cluster for layer in layers for cluster in layer]
+    uploads = [upload for cluster in clusters for upload in cluster.uploads]
+    frequencies = Frequencies(uploads, len(circuit.inputs))
+    multiplicities = {cluster: _multiplicities(cluster, frequencies) for cluster in set(clusters)}
+
+    # A qubit that a layer leaves alone has 4 pairs of indices, all with the frequency 0.
+    busy_qubits = sum(len(cluster.qubits) for cluster in clusters)
+    idle_qubits = circuit.qubits * len(layers) - busy_qubits
+    counts = Counter({0: 4**idle_qubits})
     for cluster in clusters:
-        for sign in (1, -1):
-            steps = len(counts) * len(known[cluster])
-            Cost(300 * len(counts), steps * 3e-5).require(
-                "Counting the index pairs one by one", "Confirm a smaller circuit."
-            )
-            earlier, counts = counts, Counter()
-            for key, multiplicity in known[cluster].items():
-                for total, count in earlier.items():
-                    counts[total + sign * key] += count * multiplicity
-    found, keys = frequencies.spectrum(counts), sorted(counts)
-    return dict(
-        zip(
-            found,
-            (counts[keys[i]] for i in (range(len(keys)) if found.order is None else found.order)),
-        )
-    )
+        counts = _convolved(counts, multiplicities[cluster], 1)
+        counts = _convolved(counts, multiplicities[cluster], -1)
+
+    spectrum = frequencies.spectrum(counts)
+    keys = sorted(counts)
+    if spectrum.order is not None:
+        keys = [keys[position] for position in spectrum.order]
+    return {omega: counts[key] for omega, key in zip(spectrum, keys)}
+
+
+def _series_frequencies(circuit: Circuit) -> tuple[Spectrum, bool]:
+    """Return the frequencies in the circuit's series, and whether that was written out exactly.
+
+    If it was not, they are those with a residue other than 0 modulo some primes.
+    """
+    parts = expanded(circuit.record)
+    with suppress(TooLarge):
+        if is_exact(circuit, parts):
+            return exact_series(circuit, parts, _MAX_TERMS).spectrum, True
+    keys, _ = possible_keys(circuit, parts)
+    return parts.frequencies.spectrum(keys), False
+
+
+def _wrong_count(counted: Mapping[Frequency, int], predicted: Profile) -> Witness | None:
+    """Return a frequency at which the index pairs differ from the predicted r_ω, if any does."""
+    for omega, count in counted.items():
+        if predicted[omega] != count:
+            return Witness({_OMEGA: omega}, count, predicted[omega])
+    if len(predicted) > len(counted):
+        omega = next(omega for omega in predicted if omega not in counted)
+        return Witness({_OMEGA: omega}, 0, predicted[omega])
+    return None
 
 
 def confirm(circuit: Circuit, encoding: Encoding | None = None) -> Verdict:
-    """Whether the circuit's series lies in the spectrum of ``encoding``, and its index pairs are that one's r_ω.
+    """Check a circuit against the spectrum and the redundancies that an encoding predicts.
 
-    The encoding is by default the circuit's own. Only the prediction comes from its generating function. The verdict
-    is ``proved`` if the exact series was short enough to write out, and ``checked`` if it was found modulo primes.
+    The circuit's series must lie in the spectrum, and the index pairs of its matrices must number
+    r_ω at each frequency. Only the prediction comes from the generating function.
 
+    Parameters
+    ----------
+    circuit
+        The model.
+    encoding
+        The encoding that predicts. By default it is the circuit's own.
+
+    Returns
+    -------
+    Verdict
+        It is ``proved`` if the exact series was short enough to write out, and ``checked`` if the
+        series was found modulo primes. If it is ``refuted``, its witness is a frequency.
+
+    Examples
+    --------
     >>> from qfmsym import gates, hamming
     >>> x = sympy.Symbol("x")
     >>> circuit = Circuit(2, [gates.rx(x, 0), gates.rx(x, 1)], "ZZ", x)
     >>> confirm(circuit, hamming(2)).status, confirm(circuit, Encoding([0, 1, 2, 2])).witness
     ('proved', omega = -2: 1 against 2)
+
+    See Also
+    --------
+    support, fourier_series, redundancy
     """
     own = require_circuit(circuit).encoding
     predicted = redundancy(own if encoding is None else require_encoding(encoding))
     if predicted.encoding.features != own.features:
         raise QfmsymError(
-            f"The circuit has {own.features} input(s), and the encoding {predicted.encoding.features} feature(s)."
+            f"The circuit has {own.features} input(s), "
+            f"and the encoding {predicted.encoding.features} feature(s)."
         )
-    parts = expanded(circuit.record)
-    appearing = None
-    with suppress(TooLarge):
-        appearing = (
-            exact_series(circuit, parts, _MAX_TERMS).spectrum if is_exact(circuit, parts) else None
-        )
-    is_written = appearing is not None
-    if appearing is None:
-        appearing = parts.frequencies.spectrum(possible_keys(circuit, parts)[0])
+    appearing, is_written_out = _series_frequencies(circuit)
     counted = _index_pairs(circuit)
-    for omega in (
-        omega
-        for omega in appearing
-        if omega not in predicted and (is_written or omega in support(circuit))
-    ):
-        method = "the circuit's series has a frequency outside the spectrum; its index pairs and the predicted r_ω"
-        return Verdict("refuted", method, Witness({_OMEGA: omega}, counted.get(omega, 0), 0))
-    method = "the index pairs in the circuit's matrices"
-    for omega, count in counted.items():
-        if predicted[omega] != count:
-            return Verdict(
-                "refuted",
-                f"{method}, and the predicted r_ω",
-                Witness({_OMEGA: omega}, count, predicted[omega]),
+
+    for omega in appearing:
+        if omega in predicted:
+            continue
+        # A residue alone does not always prove that a frequency appears, but the support does.
+        if is_written_out or omega in support(circuit):
+            method = (
+                "the circuit's series has a frequency outside the spectrum; "
+                "its index pairs and the predicted r_ω"
             )
-    if len(predicted) > len(counted):
-        omega = next(omega for omega in predicted if omega not in counted)
-        return Verdict(
-            "refuted",
-            f"{method}, and the predicted r_ω",
-            Witness({_OMEGA: omega}, 0, predicted[omega]),
-        )
-    how = "exact series" if is_written else "series modulo three primes"
-    return Verdict(
-        "proved" if is_written else "checked",
-        f"the {how} has {len(appearing)} of the {len(predicted)} predicted frequencies and no other; "
-        f"{method} give every r_ω",
+            return Verdict("refuted", method, Witness({_OMEGA: omega}, counted.get(omega, 0), 0))
+    witness = _wrong_count(counted, predicted)
+    if witness is not None:
+        return Verdict("refuted", f"{_COUNTED}, and the predicted r_ω", witness)
+
+    findings = (
+        f"has {len(appearing)} of the {len(predicted)} predicted frequencies and no other; "
+        f"{_COUNTED} give every r_ω"
     )
+    if is_written_out:
+        return Verdict("proved", f"the exact series {findings}")
+    return Verdict("checked", f"the series modulo three primes {findings}")

@@ -1,19 +1,19 @@
-"""The exact variance of the Fourier coefficients, when the trainable blocks are independent 2-designs."""
+"""Give the exact variance of the Fourier coefficients, if the trainable blocks are 2-designs."""
 
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import sympy
 
 from qfmsym.circuits.circuit import Circuit
 from qfmsym.circuits.model.layering import CircuitEncoding
-from qfmsym.circuits.model.observables import Observable, PauliSum, read_observable
+from qfmsym.circuits.model.observables import Observable, ObservableLike, PauliSum, read_observable
 from qfmsym.core.arguments import read_count, read_max_bytes
 from qfmsym.core.errors import MAX_BYTES, QfmsymError, shown
+from qfmsym.core.types import Frequency
 from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.encoding.layers import Layer
 from qfmsym.encoding.numbers.reading import as_list
@@ -22,46 +22,52 @@ from qfmsym.exact.variance import Variance, coefficient_of_product, scale_of, va
 from qfmsym.printing.fractions import printable_fraction
 from qfmsym.printing.results import Tabular
 
-NAMES = ("global", "local", "pauli")
+_NAMED_OBSERVABLES = ("global", "local", "pauli")
 
 
 def _traceless_square(observable: Observable) -> tuple[int, sympy.Expr]:
-    """Its dimension d, and Tr M² − (Tr M)²/d."""
+    """Return the dimension d of an observable M, and Tr M² − (Tr M)²/d."""
     if isinstance(observable, PauliSum):
-        d = 2 ** len(observable.terms[0][0])
-        return d, d * sympy.Add(
-            *(sympy.S(share) ** 2 for letters, share in observable.terms if letters.strip("I"))
-        )
-    d, entries = len(observable.matrix.array), observable.matrix.exact
+        first_string, _ = observable.terms[0]
+        d = 2 ** len(first_string)
+        shares = [share for letters, share in observable.terms if set(letters) != {"I"}]
+        return d, d * sympy.Add(*(sympy.S(share) ** 2 for share in shares))
+    array = observable.matrix.array
+    d = len(array)
+    entries = observable.matrix.exact
     if entries is None:
-        array = observable.matrix.array
-        return d, sympy.Float(np.linalg.norm(array - np.trace(array) / d * np.eye(d)) ** 2)
-    squares = (
-        count * entry * sympy.conjugate(entry) for entry, count in Counter(entries.flat).items()
-    )
-    return d, (sympy.Add(*squares) - sympy.Add(*entries.diagonal()) ** 2 / d).expand()
+        traceless = array - np.trace(array) / d * np.eye(d)
+        return d, sympy.Float(np.linalg.norm(traceless) ** 2)
+    counts = Counter(entries.flat)
+    squares = [count * entry * sympy.conjugate(entry) for entry, count in counts.items()]
+    trace = sympy.Add(*entries.diagonal())
+    return d, (sympy.Add(*squares) - trace**2 / d).expand()
 
 
-def _named(name: str, encoding: Encoding) -> tuple[Any, sympy.Expr]:
+def _named_traceless_square(name: str, encoding: Encoding) -> tuple[sympy.Expr, sympy.Expr]:
+    """Return the same for a named observable, whose dimension is that of the encoding's layers."""
     if not encoding.layers:
         raise QfmsymError(
-            f"The observable {name!r} takes its dimension from the layers, and this encoding has none."
+            f"The observable {name!r} takes its dimension from the layers, "
+            "and this encoding has none."
         )
     d = sympy.S(encoding.layers[0].dimension)
-    qubits = (
-        sympy.expand_log(sympy.log(d, 2), force=True).simplify() if name == "local" else sympy.S.One
-    )
+    if name == "global":
+        return d, 1 - 1 / d
+    if name == "pauli":
+        return d, d
+    qubits = sympy.expand_log(sympy.log(d, 2), force=True).simplify()
     if qubits.is_number and not qubits.is_Integer:
         raise QfmsymError(f"The observable 'local' needs qubits, so a dimension 2ⁿ; got {d}.")
-    return d, {"global": 1 - 1 / d, "local": d / (4 * qubits), "pauli": d}[name]
+    return d, d / (4 * qubits)
 
 
 def _require_blocks(encoding: Encoding) -> None:
-    """Refuse the encoding of a circuit that lacks one of the blocks which the formula averages over."""
+    """Refuse the encoding of a circuit that lacks a block which the formula averages over."""
     if isinstance(encoding, Circuit):
         raise QfmsymError(
-            "The 2-design variance belongs to an encoding, as it replaces a circuit's own blocks by "
-            "random ones; got a Circuit. Pass qf.reuploading(circuit.encoding).encoding."
+            "The 2-design variance belongs to an encoding, as it replaces a circuit's own blocks "
+            "by random ones; got a Circuit. Pass qf.reuploading(circuit.encoding).encoding."
         )
     if isinstance(encoding, CircuitEncoding) and encoding.missing_block:
         raise QfmsymError(
@@ -72,31 +78,62 @@ def _require_blocks(encoding: Encoding) -> None:
         )
 
 
-def _scale(encoding: Encoding, observable: Any) -> sympy.Expr:
+def _scale(encoding: Encoding, observable: ObservableLike) -> sympy.Expr:
+    """Return the factor that turns the coefficients of Π (f(z) f(1/z) − 1) into variances."""
     _require_blocks(encoding)
     require_encoding(encoding)
-    if isinstance(observable, str) and observable.lower() in NAMES:
-        return scale_of(encoding, *_named(observable.lower(), encoding))
-    if isinstance(observable, str) and observable.isalpha() and observable.upper().strip("IXYZ"):
-        raise QfmsymError(
-            f"An observable in text is a Pauli string, or one of {', '.join(NAMES)}; got {shown(observable)}."
-        )
+    if isinstance(observable, str):
+        if observable.lower() in _NAMED_OBSERVABLES:
+            return scale_of(encoding, *_named_traceless_square(observable.lower(), encoding))
+        if observable.isalpha() and not set(observable.upper()) <= set("IXYZ"):
+            raise QfmsymError(
+                "An observable in text is a Pauli string, or one of "
+                f"{', '.join(_NAMED_OBSERVABLES)}; got {shown(observable)}."
+            )
     return scale_of(encoding, *_traceless_square(read_observable(observable)))
 
 
 def coefficient_variance(
-    encoding: Encoding, observable: Any, max_bytes: float = MAX_BYTES
+    encoding: Encoding, observable: ObservableLike, max_bytes: float = MAX_BYTES
 ) -> Variance:
-    """Var c_ω exactly, when the blocks before, between and after the layers are independent 2-designs.
+    r"""Return the exact variance of each Fourier coefficient over random trainable blocks.
 
-    Σ Var(c_ω) z^ω = (Tr M² − (Tr M)²/d)/(d(d + 1)) · Π (f_l(z) f_l(1/z) − 1)/(d² − 1), so it is not simply
-    proportional to r_ω. ``observable`` is a Pauli string, a mapping of them, a matrix of the layers' dimension, or
-    a name: "global" is |0…0⟩⟨0…0|, "local" is the mean of |0⟩⟨0| over the qubits, and "pauli" is any one string.
-    The encoding of a circuit that lacks one of those blocks is refused.
+    The blocks before, between and after the layers are independent 2-designs of dimension d. With
+    the polynomial :math:`f_l` of each layer and the observable M,
 
+    .. math::
+
+        \sum_\omega \operatorname{Var}(c_\omega)\, z^\omega
+        = \frac{\operatorname{Tr} M^2 - (\operatorname{Tr} M)^2/d}{d(d + 1)}
+        \prod_l \frac{f_l(z) f_l(1/z) - 1}{d^2 - 1},
+
+    so the variance is not simply proportional to the redundancy.
+
+    Parameters
+    ----------
+    encoding
+        The layers. The encoding of a circuit that lacks one of the blocks is refused.
+    observable
+        A Pauli string, a mapping of them, a matrix of the layers' dimension, or a name.
+        ``"global"`` is the projector on the state 0…0, ``"local"`` is the mean over the qubits of
+        the projector on 0, and ``"pauli"`` is any one string.
+    max_bytes
+        The most memory that the work may need.
+
+    Returns
+    -------
+    Variance
+        A mapping from each frequency to the variance of its coefficient.
+
+    Examples
+    --------
     >>> from qfmsym import hamming
     >>> coefficient_variance(hamming(1, layers=2), "Z")
     Variance({-2: 1/27, -1: 2/27, 0: 1/9, 1: 2/27, 2: 1/27}, size=5)
+
+    See Also
+    --------
+    variance_at, spectral_power, variance_decay
     """
     _require_blocks(encoding)
     packed(encoding)  # which refuses symbolic sizes
@@ -104,77 +141,143 @@ def coefficient_variance(
 
 
 def variance_at(
-    encoding: Encoding, observable: Any, omega: Any, max_bytes: float = MAX_BYTES
+    encoding: Encoding, observable: ObservableLike, omega: Frequency, max_bytes: float = MAX_BYTES
 ) -> sympy.Expr:
-    """`coefficient_variance` at one frequency, without the rest. With a named observable the sizes may be symbols.
+    """Return `coefficient_variance` at one frequency, without computing the rest.
 
+    Parameters
+    ----------
+    encoding, observable
+        As for `coefficient_variance`. With a named observable, the sizes may be symbols.
+    omega
+        The frequency.
+    max_bytes
+        The most memory that the work may need.
+
+    Returns
+    -------
+    sympy.Expr
+        The variance, as a number or a formula.
+
+    Examples
+    --------
     >>> from qfmsym import hamming
     >>> variance_at(hamming(sympy.Symbol("n", integer=True, positive=True)), "pauli", 1)
     binomial(2*n, n - 1)/((2**n + 1)*(2**(2*n) - 1))
+
+    See Also
+    --------
+    coefficient_variance, variance_decay
     """
-    return printable_fraction(
-        _scale(encoding, observable)
-        * coefficient_of_product(encoding, omega, read_max_bytes(max_bytes))
-    )
+    scale = _scale(encoding, observable)
+    count = coefficient_of_product(encoding, omega, read_max_bytes(max_bytes))
+    return printable_fraction(scale * count)
 
 
-def spectral_power(encoding: Encoding, observable: Any) -> sympy.Expr:
-    """Σ Var c_ω, the mean power of f about its mean Tr M/d. It depends on the dimension, and not on the eigenvalues.
+def spectral_power(encoding: Encoding, observable: ObservableLike) -> sympy.Expr:
+    r"""Return the sum of `coefficient_variance` over all frequencies.
 
+    It is the mean power of the output about its mean :math:`\operatorname{Tr} M/d`, and does not
+    depend on the eigenvalues:
+
+    .. math:: \frac{\operatorname{Tr} M^2 - (\operatorname{Tr} M)^2/d}{d(d + 1)}
+
+    Parameters
+    ----------
+    encoding, observable
+        As for `coefficient_variance`. With a named observable, the sizes may be symbols.
+
+    Returns
+    -------
+    sympy.Expr
+        The power, as a number or a formula.
+
+    Examples
+    --------
     >>> from qfmsym import ternary
     >>> spectral_power(ternary(40), "pauli") == sympy.Rational(1, 2**40 + 1)
     True
+
+    See Also
+    --------
+    coefficient_variance, variance_decay
     """
     _require_blocks(encoding)
+    # At z = 1 each layer's factor is 1, so one layer of each dimension is enough.
     layers = [Layer(layer.factors) for layer in require_encoding(encoding).layers]
-    single = Encoding.from_layers(
-        {layer.dimension: layer for layer in layers}.values(), encoding.features, ()
-    )
-    return _scale(single, observable) * math.prod(layer.dimension**2 - 1 for layer in single.layers)
+    by_dimension = {layer.dimension: layer for layer in layers}
+    shallow = Encoding.from_layers(by_dimension.values(), encoding.features, ())
+    product_at_one = math.prod(layer.dimension**2 - 1 for layer in shallow.layers)
+    return _scale(shallow, observable) * product_at_one
 
 
 @dataclass(frozen=True, repr=False)
 class Decay(Tabular):
-    """``power`` and ``variance`` have, for each observable, an exact value for each of ``qubits``."""
+    """A decay has the spectral ``power`` and the ``variance`` at ``omega`` against the ``qubits``.
+
+    Both map the name of an observable to a list, with an exact value for each number of qubits.
+    """
 
     qubits: tuple[int, ...]
-    omega: Any
+    omega: Frequency
     power: Mapping[str, list[sympy.Expr]]
     variance: Mapping[str, list[sympy.Expr]]
 
     def cells(self) -> list[list[str]]:
-        names = [
-            f"{kind}, {name}"
-            for kind in ("power", f"variance at {self.omega}")
-            for name in self.power
-        ]
-        rows = zip(self.qubits, zip(*self.power.values(), *self.variance.values()))
-        return [
-            ["qubits", *names],
-            *([str(n), *(str(value.evalf(3)) for value in row)] for n, row in rows),
-        ]
+        """Return the header and a row of text for each number of qubits."""
+        header = ["qubits"]
+        header += [f"power, {name}" for name in self.power]
+        header += [f"variance at {self.omega}, {name}" for name in self.variance]
+        columns = [*self.power.values(), *self.variance.values()]
+        table = [header]
+        for i, qubits in enumerate(self.qubits):
+            figures = [str(column[i].evalf(3)) for column in columns]
+            table.append([str(qubits), *figures])
+        return table
 
 
 def variance_decay(
-    family: Callable[[int], Encoding], qubits: Iterable[int] = range(1, 13), omega: Any = 1
+    family: Callable[[int], Encoding], qubits: Iterable[int] = range(1, 13), omega: Frequency = 1
 ) -> Decay:
-    """The spectral power and Var c_ω of ``family(n)`` against the number of qubits, for each named observable.
+    """Tabulate the spectral power and one coefficient's variance against the number of qubits.
 
+    Parameters
+    ----------
+    family
+        A function that gives the encoding on n qubits, such as `ternary`.
+    qubits
+        The values of n.
+    omega
+        The frequency of the coefficient.
+
+    Returns
+    -------
+    Decay
+        Its ``power`` and ``variance`` have a list for each named observable: ``"global"``,
+        ``"local"`` and ``"pauli"``.
+
+    Examples
+    --------
     >>> from qfmsym import ternary
     >>> variance_decay(ternary, [1, 2]).power["pauli"]
     [1/3, 1/5]
+
+    See Also
+    --------
+    spectral_power, variance_at
     """
     if not callable(family):
         raise QfmsymError(
-            f"The family is a function of the number of qubits, such as qf.ternary; got {shown(family)}."
+            "The family is a function of the number of qubits, such as qf.ternary; "
+            f"got {shown(family)}."
         )
     sizes = tuple(read_count(n, "A number of qubits") for n in as_list(qubits, "qubit number"))
     encodings = [require_encoding(family(n)) for n in sizes]
     counts = [coefficient_of_product(encoding, omega, MAX_BYTES) for encoding in encodings]
-    power = {name: [spectral_power(encoding, name) for encoding in encodings] for name in NAMES}
-    return Decay(
-        sizes,
-        omega,
-        power,
-        {name: [_scale(e, name) * c for e, c in zip(encodings, counts)] for name in NAMES},
-    )
+    power = {}
+    variance = {}
+    for name in _NAMED_OBSERVABLES:
+        power[name] = [spectral_power(encoding, name) for encoding in encodings]
+        scales = [_scale(encoding, name) for encoding in encodings]
+        variance[name] = [scale * count for scale, count in zip(scales, counts)]
+    return Decay(sizes, omega, power, variance)
