@@ -1,4 +1,7 @@
-"""Training and average states against PennyLane, and exact averages against sampling. Every result is compared."""
+"""Time training and average states against PennyLane, and exact averages against sampling.
+
+Every result is compared.
+"""
 
 import tracemalloc
 from functools import partial

@@ -19,9 +19,9 @@ from .circuits.fourier.variance import coefficient_variance as coefficient_varia
 from .circuits.fourier.variance import spectral_power as spectral_power
 from .circuits.fourier.variance import variance_at as variance_at
 from .circuits.fourier.variance import variance_decay as variance_decay
-from .circuits.importers.pennylane_import import from_pennylane as from_pennylane
-from .circuits.importers.qasm_import import from_qasm as from_qasm
-from .circuits.importers.qiskit_import import from_qiskit as from_qiskit
+from .circuits.importers.pennylane.from_pennylane import from_pennylane as from_pennylane
+from .circuits.importers.qasm.from_qasm import from_qasm as from_qasm
+from .circuits.importers.qiskit.from_qiskit import from_qiskit as from_qiskit
 from .circuits.reuploading import reuploading as reuploading
 from .claims.checks import check as check
 from .claims.checks import check_identity as check_identity

@@ -1,1 +1,1 @@
-"""Circuits from PennyLane, Qiskit and OpenQASM."""
+"""Read circuits from PennyLane, Qiskit and OpenQASM, with a folder for each."""

@@ -18,9 +18,9 @@ import qfmsym as qf
 
 SEEDS = range(int(os.environ.get("QFMSYM_SEEDS", 8)))
 QUBITS = 3
-PENNYLANE_GATES = """RX RY RZ RZ Rot U2 U3 PhaseShift Hadamard Hadamard PauliX PauliY S T SX SWAP ISWAP ECR CNOT
-CNOT CNOT CY CZ CH CSWAP Toffoli CRX CRY CRZ CRot ControlledPhaseShift CPhaseShift01 IsingXX IsingYY IsingZZ IsingXY
-PSWAP SingleExcitation"""
+PENNYLANE_GATES = """RX RY RZ RZ Rot U2 U3 PhaseShift Hadamard Hadamard PauliX PauliY S T SX SWAP
+ISWAP ECR CNOT CNOT CNOT CY CZ CH CSWAP Toffoli CRX CRY CRZ CRot ControlledPhaseShift CPhaseShift01
+IsingXX IsingYY IsingZZ IsingXY PSWAP SingleExcitation"""
 QISKIT_GATES = [
     gate for gate in library.get_standard_gate_name_mapping().values() if isinstance(gate, Gate)
 ]
@@ -49,7 +49,7 @@ def in_qiskit(program, observable, x, weights):
 
 
 def assert_agreement(circuit, source, weights):
-    """Compare the outputs, the series and both exports, with ``weights`` as the source takes them."""
+    """Compare the outputs, the series and both exports. ``weights`` are as in the source."""
     found = qf.coefficients(circuit, weights)
     frequencies, values = found.to_numpy()
     exported = circuit.to_pennylane()

@@ -11,10 +11,11 @@ import qfmsym as qf
 x, y = sympy.symbols("x y")
 W = sympy.symbols("w:4")
 WIRES = ["a", 3, "c", -1]
-STANDARD = """RX RY RZ Rot U1 U2 U3 PhaseShift Hadamard PauliX PauliY PauliZ S T SX SWAP ISWAP SISWAP ECR CNOT CY CZ CH
-CSWAP Toffoli CCZ CRX CRY CRZ CRot ControlledPhaseShift CPhaseShift00 CPhaseShift01 CPhaseShift10 IsingXX IsingYY
-IsingZZ IsingXY PSWAP SingleExcitation SingleExcitationPlus SingleExcitationMinus DoubleExcitation DoubleExcitationPlus
-OrbitalRotation FermionicSWAP"""
+STANDARD = """RX RY RZ Rot U1 U2 U3 PhaseShift Hadamard PauliX PauliY PauliZ S T SX SWAP ISWAP
+SISWAP ECR CNOT CY CZ CH CSWAP Toffoli CCZ CRX CRY CRZ CRot ControlledPhaseShift CPhaseShift00
+CPhaseShift01 CPhaseShift10 IsingXX IsingYY IsingZZ IsingXY PSWAP SingleExcitation
+SingleExcitationPlus SingleExcitationMinus DoubleExcitation DoubleExcitationPlus OrbitalRotation
+FermionicSWAP"""
 NAMES = STANDARD.split()
 
 

@@ -9,7 +9,7 @@ from qiskit.circuit import Parameter, library
 from qiskit.quantum_info import Operator, SparsePauliOp, Statevector
 
 import qfmsym as qf
-from qfmsym.circuits.importers.qasm.library import STANDARD
+from qfmsym.circuits.importers.qasm.primitives import STANDARD
 
 
 def reference(circuit, observable):
@@ -136,7 +136,8 @@ def test_ranges_include_both_ends(index, qubits):
 @pytest.mark.parametrize(
     ("body", "plainly"),
     [
-        ("gate u(a, b, c) t { rx(a) t; } gate cmy(a) s, t { ctrl @ u(a, 1, 2) s, t; } cmy(v) q[0], q[2];",
+        ("gate u(a, b, c) t { rx(a) t; } gate cmy(a) s, t { ctrl @ u(a, 1, 2) s, t; } "
+         "cmy(v) q[0], q[2];",
          "crx(v) q[0], q[2];"),
         ("gate g(b, a) t { rx(b) t; ry(a / 2) t; } g(v, 1) q[1];", "rx(v) q[1]; ry(0.5) q[1];"),
         ("gate g(pi) v { rx(pi) v; } g(0.3) q;", "rx(0.3) q;"),
@@ -152,12 +153,15 @@ def test_ranges_include_both_ends(index, qubits):
         ("ctrl @ cu(v, 1, 2, 3) q[2], q[0], q[1];",
          "ctrl(2) @ U(v, 1, 2) q[2], q[0], q[1]; cp(3) q[2], q[0];"),
         ("pow(-3) @ ry(v) q[1]; pow(0) @ x q; pow(2.0) @ t q[0];", "ry(-3 * v) q[1]; s q[0];"),
-        ("ctrl @ pow(0.5) @ x q[0], q[1]; pow(0.5) @ inv @ z q[2];", "ctrl @ sx q[0], q[1]; s q[2];"),
+        ("ctrl @ pow(0.5) @ x q[0], q[1]; pow(0.5) @ inv @ z q[2];",
+         "ctrl @ sx q[0], q[1]; s q[2];"),
         ("pow(0.5) @ ry(3 * pi) q[0];", "ry(-pi / 2) q[0];"),
         ("pow(0.5) @ p(1.5 * pi) q[0];", "tdg q[0];"),
         ("gate g t { x t; gphase(pi); } pow(0.5) @ g q[0];", "sx q[0]; x q[0];"),
-        ("let a = q[2:2] ++ q[0:0]; let b = q[1]; crx(v) b, a;", "crx(v) q[1], q[2]; crx(v) q[1], q[0];"),
-        ("ry(-4/2*v) q[0]; ry(v*1/2) q[1]; ry(1.0/2*v) q[2];", "ry(-2*v) q[0]; ry(0.5*v) q[1]; ry(0.5*v) q[2];"),
+        ("let a = q[2:2] ++ q[0:0]; let b = q[1]; crx(v) b, a;",
+         "crx(v) q[1], q[2]; crx(v) q[1], q[0];"),
+        ("ry(-4/2*v) q[0]; ry(v*1/2) q[1]; ry(1.0/2*v) q[2];",
+         "ry(-2*v) q[0]; ry(0.5*v) q[1]; ry(0.5*v) q[2];"),
         ("rx(2 * w) q[0]; cp(-w) q[0], q[1]; crx(w / 2) q[1], q[2]; cry(0.5 * w) q[0], q[2];",
          "rx(4.4) q[0]; cp(-2.2) q[0], q[1]; crx(1.1) q[1], q[2]; cry(1.1) q[0], q[2];"),
         ("barrier; delay[1ns] q; bit[2] c = measure q[0:1]; h q[2]; measure q[2];", "h q[2];"),
@@ -211,7 +215,9 @@ def test_programs_mean_what_the_specification_says(body, plainly):
         ("x $0;", "physical"),
         ("x q[0]; ` x q[1];", "line 3"),
         ("pow(1000000000) @ x q[0];", "at most"),
-        ("gate g0 t { x t; }" + "".join(f"gate g{n + 1} t {{ g{n} t; g{n} t; }}" for n in range(40)) + "g40 q;",
+        ("gate g0 t { x t; }"
+         + "".join(f"gate g{n + 1} t {{ g{n} t; g{n} t; }}" for n in range(40))
+         + "g40 q;",
          "at most"),
         ("rx(" + "-" * 3000 + "v) q;", "too deeply"),
     ],

@@ -1,20 +1,24 @@
-"""Running through the statements of a program. Only those that are listed here are accepted."""
+"""Run through the statements of a program. Only those that are listed here are accepted."""
 
 from dataclasses import replace
 
 import sympy
 from openqasm3 import ast, visitor
 
-from qfmsym.circuits.importers.qasm import library, values
+from qfmsym.circuits.importers.qasm import expressions
 from qfmsym.circuits.importers.qasm.calls import Call, GateTable, name_of
-from qfmsym.circuits.importers.qasm.values import Number, Register
+from qfmsym.circuits.importers.qasm.expressions import Register, Turns, TypedNumber
+from qfmsym.circuits.importers.qasm.modifiers import require_few
+from qfmsym.circuits.importers.shared.parameters import parameter_symbol
 from qfmsym.circuits.model.assembly import MAX_QUBITS
-from qfmsym.circuits.model.gate import Gate
+from qfmsym.circuits.model.constants import exact
+from qfmsym.circuits.model.gate import Gate, substituted
+from qfmsym.circuits.model.operations import Evolution
 from qfmsym.core.errors import QfmsymError, shown
 
 
 class _PhysicalQubits(visitor.QASMVisitor):
-    """Collects the numbers of the qubits $0, $1, …, which need no declaration."""
+    """This collects the numbers of the qubits $0, $1, …, which need no declaration."""
 
     def __init__(self) -> None:
         self.found: dict[str, int] = {}
@@ -24,15 +28,42 @@ class _PhysicalQubits(visitor.QASMVisitor):
             self.found[node.name] = int(node.name[1:20])
 
 
-class Model:
-    """The qubits, the ``parameters`` and the ``gates`` of a program, each in its own order."""
+def _is_global_phase(evolution: Evolution, angle: sympy.Expr) -> bool:
+    """Tell whether adding ``angle`` to the evolution's angle gives only a global phase."""
+    first, *others = evolution.diagonal.values
+    for other in others:
+        relative_turns = exact(angle) * (other - first) / (2 * sympy.pi)
+        if not sympy.expand(relative_turns).is_integer:
+            return False
+    return True
+
+
+def _without_turns(gate: Gate) -> Gate:
+    """Return the gate without the overflow of ``angle`` inputs, if that has no visible effect."""
+    no_overflow = {turns: 0 for angle in gate.angles for turns in angle.atoms(Turns)}
+    if not no_overflow:
+        return gate
+    for operation in gate.operations:
+        if not isinstance(operation, Evolution) or not operation.qubits:
+            continue
+        lost = operation.angle - operation.angle.xreplace(no_overflow)
+        if not _is_global_phase(operation, lost):
+            raise QfmsymError(
+                "Arithmetic on an input of the type angle wraps around at 2π, which makes "
+                f"{gate.name} jump. Declare the input as a float."
+            )
+    return substituted(gate, list(no_overflow.items()))
+
+
+class Interpreter:
+    """The interpreter runs a program, and collects its ``qubits``, ``parameters`` and ``gates``."""
 
     def __init__(self, statements: list[ast.Statement]) -> None:
         self.qubits = 0
         self.parameters: list[sympy.Symbol] = []
         self.gates: list[Gate] = []
         self._table = GateTable()
-        self._scope: dict[str, Number | Register] = {}
+        self._scope: dict[str, TypedNumber | Register] = {}
         self._used: set[int] = set()
         self._measured: set[int] = set()
         self._bits = 0
@@ -47,9 +78,8 @@ class Model:
         physical = _PhysicalQubits()
         for statement in statements:
             physical.visit(statement)
-        if physical.found and any(
-            isinstance(statement, ast.QubitDeclaration) for statement in statements
-        ):
+        declares_qubits = any(isinstance(each, ast.QubitDeclaration) for each in statements)
+        if physical.found and declares_qubits:
             raise QfmsymError(
                 "A program cannot mix declared qubits with physical ones such as $0. Use one kind."
             )
@@ -71,53 +101,59 @@ class Model:
                 self._table.include_standard()
             case ast.Include():
                 raise QfmsymError(
-                    f"Only stdgates.inc can be included; got {shown(statement.filename)}. Paste it in."
+                    f"Only stdgates.inc can be included; got {shown(statement.filename)}. "
+                    "Paste it in."
                 )
             case ast.IODeclaration(
                 io_identifier=ast.IOKeyword.input, type=ast.FloatType() | ast.AngleType()
             ):
                 self._declare_input(statement)
             case ast.QubitDeclaration():
-                members = self._new_members(self.qubits, statement.size)
-                self.qubits += len(members)
-                self._declare(statement.qubit, Register(members, "qubit", statement.size is None))
+                self._declare_qubits(statement)
             case ast.ClassicalDeclaration(
                 type=ast.BitType(), init_expression=None | ast.QuantumMeasurement()
             ):
                 self._declare_bits(statement)
             case ast.AliasStatement():
-                self._declare(statement.target, values.register(statement.value, self._scope))
+                self._declare(statement.target, expressions.register(statement.value, self._scope))
             case ast.QuantumMeasurementStatement(measure=ast.QuantumMeasurement()):
                 self._measure(statement.measure, statement.target)
             case ast.QuantumReset():
                 self._reset(statement)
             case ast.QuantumBarrier() | ast.DelayInstruction():  # without noise, they do nothing
                 for operand in statement.qubits:
-                    values.qubits(operand, self._scope)
+                    expressions.qubits(operand, self._scope)
             case _:
                 raise QfmsymError(
-                    f"{values.source(statement)} is not supported. A model has qubits, float or angle inputs, gates "
-                    "and final measurements. Write out loops, constants and subroutines."
+                    f"{expressions.source(statement)} is not supported. A model has qubits, "
+                    "float or angle inputs, gates and final measurements. "
+                    "Write out loops, constants and subroutines."
                 )
 
-    def _declare(self, identifier: ast.Identifier, value: Number | Register) -> None:
+    def _declare(self, identifier: ast.Identifier, value: TypedNumber | Register) -> None:
         if identifier.name in self._scope:
             raise QfmsymError(f"{shown(identifier.name)} is already declared. Use another name.")
         self._scope[identifier.name] = value
 
     def _declare_input(self, statement: ast.IODeclaration) -> None:
-        symbol = sympy.Symbol(statement.identifier.name, real=True)
+        symbol = parameter_symbol(statement.identifier.name)
         is_angle = isinstance(statement.type, ast.AngleType)
-        self._declare(statement.identifier, Number(symbol, "angle" if is_angle else "float"))
+        self._declare(statement.identifier, TypedNumber(symbol, "angle" if is_angle else "float"))
         self.parameters.append(symbol)
 
     def _new_members(self, first: int, size: ast.Expression | None) -> tuple[int, ...]:
-        count = 1 if size is None else values.integer(size, self._scope)
+        """Return the positions of a new register's members, which begin at ``first``."""
+        count = 1 if size is None else expressions.integer(size, self._scope)
         if count < 1 or first + count > MAX_QUBITS:
             raise QfmsymError(
                 f"Registers hold from 1 to {MAX_QUBITS} members in all; got {shown(count)} here."
             )
         return tuple(range(first, first + count))
+
+    def _declare_qubits(self, statement: ast.QubitDeclaration) -> None:
+        members = self._new_members(self.qubits, statement.size)
+        self.qubits += len(members)
+        self._declare(statement.qubit, Register(members, "qubit", statement.size is None))
 
     def _declare_bits(self, statement: ast.ClassicalDeclaration) -> None:
         members = self._new_members(self._bits, statement.type.size)
@@ -127,9 +163,9 @@ class Model:
             self._measure(statement.init_expression, statement.identifier)
 
     def _measure(self, measurement: ast.QuantumMeasurement, target: ast.QASMNode | None) -> None:
-        measured = values.qubits(measurement.qubit, self._scope).members
+        measured = expressions.qubits(measurement.qubit, self._scope).members
         if target is not None:
-            bits = values.register(target, self._scope)
+            bits = expressions.register(target, self._scope)
             if bits.kind != "bit" or len(bits.members) != len(measured):
                 raise QfmsymError(
                     f"A measurement of {len(measured)} qubit(s) needs as many bits for its result."
@@ -137,7 +173,8 @@ class Model:
         self._measured.update(measured)
 
     def _reset(self, statement: ast.QuantumReset) -> None:
-        if self._used.intersection(values.qubits(statement.qubits, self._scope).members):
+        reset = expressions.qubits(statement.qubits, self._scope).members
+        if self._used.intersection(reset):
             raise QfmsymError(
                 "A reset is not unitary, so it must come before every gate on its qubits."
             )
@@ -150,5 +187,5 @@ class Model:
                 )
             if gate.qubits:  # a global phase has no effect
                 self._used.update(gate.qubits)
-                self.gates.append(replace(library.without_turns(gate), origin=name_of(call)))
-        library.require_few(len(self.gates))
+                self.gates.append(replace(_without_turns(gate), origin=name_of(call)))
+        require_few(len(self.gates))

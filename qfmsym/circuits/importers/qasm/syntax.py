@@ -1,4 +1,4 @@
-"""From the text of a program to its syntax tree."""
+"""Turn the text of a program into its syntax tree."""
 
 from typing import NoReturn
 
@@ -10,14 +10,15 @@ from qfmsym.core.errors import QfmsymError
 
 
 class _Refusal(ErrorListener):
-    """Stops at the first syntax error, where the parser would print it and skip some text."""
+    """This stops at the first syntax error, where the parser would print it and skip some text."""
 
     def syntaxError(
         self, parser: object, token: object, line: int, column: int, text: str, cause: object
     ) -> NoReturn:
         reason = text.partition(" expecting {")[0]  # it may list every keyword
         raise QfmsymError(
-            f"The text cannot be read as OpenQASM 3: line {line}, column {column + 1}: {reason[:200]}."
+            "The text cannot be read as OpenQASM 3: "
+            f"line {line}, column {column + 1}: {reason[:200]}."
         )
 
 
@@ -25,14 +26,15 @@ def _require_version_3(version: str) -> None:
     major = version.partition(".")[0]
     if major == "2":
         raise QfmsymError(
-            "OpenQASM 2 has no free parameters, so it cannot hold a model. Export it with qiskit.qasm3.dumps."
+            "OpenQASM 2 has no free parameters, so it cannot hold a model. "
+            "Export it with qiskit.qasm3.dumps."
         )
     if major != "3":
         raise QfmsymError(f"The version of OpenQASM must be 3; got {version}.")
 
 
 def statements_of(text: str) -> list[ast.Statement]:
-    """The statements of a program, of which there is at least one."""
+    """Return the statements of a program, of which there is at least one."""
     lexer = parser.qasm3Lexer(InputStream(text.removeprefix("\ufeff")))
     grammar = parser.qasm3Parser(CommonTokenStream(lexer))
     for stage in (lexer, grammar):

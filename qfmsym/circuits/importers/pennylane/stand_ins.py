@@ -1,4 +1,4 @@
-"""Stand-ins for the symbols that a QNode is called with.
+"""Make stand-ins for the symbols that a QNode is called with.
 
 A bare SymPy symbol will not do. NumPy's functions call a method of their own name, which it lacks.
 And ``x == 1`` is simply false for it, so that a branch on its value would be dropped unseen.
@@ -27,7 +27,7 @@ class Branched(BaseException):
 
 
 class Traced:
-    """An expression that takes part in arithmetic, and refuses to decide a branch."""
+    """A stand-in takes part in arithmetic like its expression, but refuses to decide a branch."""
 
     __hash__ = None  # type: ignore[assignment]
 
@@ -51,10 +51,13 @@ class Traced:
         return str(self._expr)
 
 
-def _method(function: Callable[..., Any], reflected: bool = False) -> Callable[..., Any]:
-    def method(*operands: Any) -> Any:
+def _method(function: Callable[..., sympy.Basic], reflected: bool = False) -> Callable[..., object]:
+    """Make a method of `Traced` from a function of expressions. With arrays it acts entrywise."""
+
+    def method(*operands: object) -> object:
         if any(isinstance(operand, np.ndarray) for operand in operands):
-            return np.frompyfunc(method, len(operands), 1)(*map(np.asarray, operands))
+            entrywise = np.frompyfunc(method, len(operands), 1)
+            return entrywise(*map(np.asarray, operands))
         try:
             exprs = [sympy.sympify(operand, strict=True) for operand in operands]
         except sympy.SympifyError:  # such as a PennyLane operator, which multiplies by itself
@@ -82,19 +85,25 @@ _NUMPY_NAMES = FUNCTIONS | {
     "atan2": "arctan2",
 }
 
-for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow"):
-    setattr(Traced, f"__{_name}__", _method(getattr(operator, _name)))
-    setattr(Traced, f"__r{_name}__", _method(getattr(operator, _name), reflected=True))
-for _name in ("neg", "pos", "abs"):
-    setattr(Traced, f"__{_name}__", _method(getattr(operator, _name)))
-for _name, _relation in _RELATIONS.items():
-    setattr(Traced, f"__{_name}__", _method(partial(_relation, evaluate=False)))
-for _name, _numpy_name in _NUMPY_NAMES.items():
-    setattr(Traced, _numpy_name, _method(getattr(sympy, _name)))
+
+def _add_methods() -> None:
+    """Give `Traced` Python's operators, and the methods that NumPy's functions call."""
+    for name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow"):
+        setattr(Traced, f"__{name}__", _method(getattr(operator, name)))
+        setattr(Traced, f"__r{name}__", _method(getattr(operator, name), reflected=True))
+    for name in ("neg", "pos", "abs"):
+        setattr(Traced, f"__{name}__", _method(getattr(operator, name)))
+    for name, relation in _RELATIONS.items():
+        setattr(Traced, f"__{name}__", _method(partial(relation, evaluate=False)))
+    for sympy_name, numpy_name in _NUMPY_NAMES.items():
+        setattr(Traced, numpy_name, _method(getattr(sympy, sympy_name)))
 
 
-def with_leaves(value: Any, change: Callable[[sympy.Expr], Any]) -> Any:
-    """Return ``value`` with each SymPy expression in it changed. A SymPy matrix becomes an array."""
+_add_methods()
+
+
+def with_leaves(value: Any, change: Callable[[sympy.Expr], object]) -> Any:
+    """Return ``value`` with each SymPy expression in it changed. A SymPy matrix becomes NumPy's."""
     if isinstance(value, sympy.MatrixBase | sympy.NDimArray):
         value = _as_array(value)
     if isinstance(value, sympy.Expr | Traced):
@@ -111,7 +120,7 @@ def with_leaves(value: Any, change: Callable[[sympy.Expr], Any]) -> Any:
     return value
 
 
-def _as_array(value: Any) -> np.ndarray:
+def _as_array(value: sympy.MatrixBase | sympy.NDimArray) -> np.ndarray:
     array = np.array(value.tolist(), object)
     is_vector = isinstance(value, sympy.MatrixBase) and value.cols == 1
     return array.reshape(-1) if is_vector else array

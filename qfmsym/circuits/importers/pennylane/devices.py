@@ -1,7 +1,11 @@
-"""The PennyLane devices and transforms that are known to compute what a QNode's gates say."""
+"""Accept only the devices and transforms that are known to compute what a QNode's gates say."""
 
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
+
+import pennylane as qml
+from pennylane.devices import Device
+from pennylane.transforms.core import BoundTransform
 
 from qfmsym.core.errors import QfmsymError
 
@@ -40,21 +44,23 @@ _REWRITES = (
 _REMEDY = "Pass ideal=True to take the QNode's gates alone, without its device and transforms."
 
 
-def _function_of(transform: Any) -> Any:
+def _function_of(transform: object) -> Callable[..., object] | None:
     """Return the function on tapes that a transform applies, whatever its options."""
     if isinstance(transform, partial):
         transform = transform.func
     return getattr(transform, "tape_transform", None)
 
 
-def is_relabelling(qml: Any, transform: Any) -> bool:
+def is_relabelling(transform: object) -> bool:
+    """Tell whether a transform is ``qml.map_wires``."""
     return _function_of(transform) is _function_of(qml.map_wires)
 
 
-def _require_rewrite(qml: Any, transform: Any) -> None:
+def _require_rewrite(transform: object) -> None:
+    """Refuse a transform unless it is known to leave each expectation value as it is."""
     function = _function_of(transform)
-    known = [getattr(qml.transforms, name) for name in _REWRITES if hasattr(qml.transforms, name)]
-    if function is None or function not in map(_function_of, known):
+    known = [_function_of(getattr(qml.transforms, name, None)) for name in _REWRITES]
+    if function is None or function not in known:
         name = getattr(function, "__name__", transform)
         raise QfmsymError(
             f"The transform {name} may change what the gates compute, as noise does. Only "
@@ -62,34 +68,30 @@ def _require_rewrite(qml: Any, transform: Any) -> None:
         )
     if function is _function_of(qml.compile):
         for each in _passes(transform):
-            _require_rewrite(qml, each)
+            _require_rewrite(each)
 
 
-def _passes(compilation: Any) -> Any:
+def _passes(compilation: object) -> Iterable[object]:
     """Return the transforms that ``qml.compile`` was given in place of its default ones."""
-    if args := getattr(compilation, "args", ()):
+    args = getattr(compilation, "args", ())
+    if args:
         return args[0]
-    options = (
-        compilation.keywords
-        if isinstance(compilation, partial)
-        else getattr(compilation, "kwargs", {})
-    )
-    return options.get("pipeline", ())
+    if isinstance(compilation, partial):
+        return compilation.keywords.get("pipeline", ())
+    return getattr(compilation, "kwargs", {}).get("pipeline", ())
 
 
-def _unwrapped(qml: Any, device: Any) -> tuple[Any, list[Any]]:
+def _unwrapped(device: Device) -> tuple[Device, list[BoundTransform]]:
     """Return the device that transforms were applied to, and those transforms."""
     kind = type(device)
     if (kind.__module__, kind.__name__) != ("pennylane.devices.device_api", "TransformedDevice"):
         return device, []
-    original, transforms = _unwrapped(qml, device.original_device)
-    return original, [
-        *transforms,
-        qml.transforms.core.BoundTransform(device.transform, device.targs, device.tkwargs),
-    ]
+    original, earlier = _unwrapped(device.original_device)
+    last = BoundTransform(device.transform, device.targs, device.tkwargs)
+    return original, [*earlier, last]
 
 
-def _require_exact(device: Any) -> None:
+def _require_exact(device: Device) -> None:
     kind = type(device)
     if f"{kind.__module__}.{kind.__qualname__}" not in _EXACT_SIMULATORS:
         raise QfmsymError(
@@ -102,16 +104,20 @@ def _require_exact(device: Any) -> None:
         )
 
 
-def faithful_transforms(qml: Any, qnode: Any, ideal: bool) -> list[Any]:
-    """List the transforms that act on the QNode's gates. Refuse any, or any device, not known to be safe.
+def faithful_transforms(qnode: qml.QNode, ideal: bool) -> list[BoundTransform]:
+    """List the transforms that act on the QNode's gates.
 
-    With ``ideal``, only those that relabel wires count.
+    A transform or a device that is not known to be safe is refused. With ``ideal``, nothing is
+    refused, and only the transforms that relabel wires are listed.
     """
-    own = list(qnode.compile_pipeline)
+    of_qnode = list(qnode.compile_pipeline)
     if ideal:
-        return [transform for transform in own if is_relabelling(qml, transform)]
-    device, of_device = _unwrapped(qml, qnode.device)
-    for transform in [*(each for each in own if not is_relabelling(qml, each)), *of_device]:
-        _require_rewrite(qml, transform)
+        return [transform for transform in of_qnode if is_relabelling(transform)]
+    for transform in of_qnode:
+        if not is_relabelling(transform):
+            _require_rewrite(transform)
+    device, of_device = _unwrapped(qnode.device)
+    for transform in of_device:
+        _require_rewrite(transform)
     _require_exact(device)
-    return own + of_device
+    return of_qnode + of_device

@@ -1,9 +1,10 @@
-"""Testing an imported circuit against its source library, on random numbers."""
+"""Test an imported circuit against its source library, on random numbers."""
 
 import threading
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 import sympy
@@ -15,7 +16,8 @@ from qfmsym.core.errors import QfmsymError
 from qfmsym.core.threads import one_thread
 from qfmsym.printing.excerpts import listed
 
-Point = Mapping[sympy.Symbol, float]
+Assignment: TypeAlias = Mapping[sympy.Symbol, float]
+"""A value for each input and each weight."""
 
 MAX_TESTED_QUBITS = 12
 MAX_TESTED_GATE_QUBITS = 8  # as the source may build a gate's whole matrix
@@ -25,16 +27,20 @@ _RANGES = ((-7.0, 7.0), (0.1, 0.9))
 _WARNING_FILTERS = threading.RLock()  # they are global, so threads take turns to change them
 
 
-def random_point(symbols: Sequence[sympy.Symbol], low: float, high: float) -> Point:
+def random_point(symbols: Sequence[sympy.Symbol], low: float, high: float) -> Assignment:
     """Draw a value for each symbol that fits its assumptions."""
     values = np.random.default_rng(0).uniform(low, high, len(symbols)).tolist()
     return {symbol: _fitted(symbol, value) for symbol, value in zip(symbols, values)}
 
 
 def _fitted(symbol: sympy.Symbol, value: float) -> float:
+    """Turn a random value into one that the symbol's assumptions allow."""
     if symbol.is_integer:
-        whole = 1 + int(abs(value))
-        value = 2 * whole + bool(symbol.is_odd) if symbol.is_even or symbol.is_odd else whole
+        value = 1 + int(abs(value))
+        if symbol.is_even:
+            value = 2 * value
+        elif symbol.is_odd:
+            value = 2 * value + 1
     if symbol.is_nonnegative:
         return abs(value)
     if symbol.is_nonpositive:
@@ -42,24 +48,31 @@ def _fitted(symbol: sympy.Symbol, value: float) -> float:
     return value
 
 
+def free_symbols_of(circuit: Circuit) -> list[sympy.Symbol]:
+    """List the symbols that need a value before the circuit can run."""
+    return [*circuit.record.input_symbols, *circuit.weights]
+
+
 class _GateByGate:
-    """The output of a circuit, with its inputs taken as weights, which needs no search for layers."""
+    """This computes a circuit's output with its inputs taken as weights, so it seeks no layers."""
 
     def __init__(self, circuit: Circuit) -> None:
         self._circuit = circuit
-        self.symbols = [each for each in circuit.inputs if each.is_Symbol] + list(circuit.weights)
+        self.symbols = free_symbols_of(circuit)
 
     @cached_property
     def _program(self) -> Program:
-        steps = [each for each in self._circuit.record.written_operations if each.qubits]
-        return compiled(Layered([steps], []), self._circuit.observable.qubits, self.symbols)
+        record = self._circuit.record
+        operations = [each for each in record.written_operations if each.qubits]
+        without_layers = Layered([operations], [])
+        return compiled(without_layers, record.observable.qubits, self.symbols)
 
-    def __call__(self, point: Point, scale: float = 1.0) -> float:
+    def __call__(self, point: Assignment, scale: float = 1.0) -> float:
         values = scale * np.array([[point[symbol] for symbol in self.symbols]], float)
         with np.errstate(all="ignore"):
             state = self._program.run(values, ())
-        measured = self._circuit.observable.action(self._program.register)(state)
-        return float(np.vdot(state, measured).real)
+        measure = self._circuit.observable.action(self._program.register)
+        return float(np.vdot(state, measure(state)).real)
 
 
 def _is_cheap(circuit: Circuit) -> bool:
@@ -67,9 +80,14 @@ def _is_cheap(circuit: Circuit) -> bool:
     return circuit.qubits <= MAX_TESTED_QUBITS and widest <= MAX_TESTED_GATE_QUBITS
 
 
+def _written(point: Assignment) -> str:
+    equations = [f"{symbol} = {value:.6g}" for symbol, value in point.items()]
+    return listed(equations, str, "…", 4)
+
+
 @one_thread()
 def require_agreement(
-    circuit: Circuit, source: Callable[[Point], float], library: str, remedy: str
+    circuit: Circuit, source: Callable[[Assignment], float], library: str, remedy: str
 ) -> None:
     """Raise an error if ``source``, a local simulation in ``library``, gives another output."""
     if not _is_cheap(circuit):
@@ -86,16 +104,13 @@ def require_agreement(
             with _WARNING_FILTERS, warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # the user did not ask for this run
                 theirs = source(point)
-        except (
-            Exception
-        ):  # such as on SymPy's numbers in an operator, which leaves nothing to compare
+        except Exception:  # the source may fail on SymPy's numbers in an operator
             continue
         if abs(ours - theirs) <= tolerance:
             return
         is_lost_in_rounding = abs(ours - output(point, 1 + 1e-12)) > tolerance
         if not is_lost_in_rounding:
-            where = listed(list(point.items()), lambda pair: f"{pair[0]} = {pair[1]:.6g}", "…", 4)
             raise QfmsymError(
-                f"An import must agree with its source. At {where}, {library} gives {theirs:.6g} "
-                f"and the gates that were read give {ours:.6g}. {remedy}"
+                f"An import must agree with its source. At {_written(point)}, {library} gives "
+                f"{theirs:.6g} and the gates that were read give {ours:.6g}. {remedy}"
             )

@@ -1,4 +1,4 @@
-"""Watching for a branch on a plain SymPy expression.
+"""Watch for a branch on a plain SymPy expression.
 
 A stand-in covers only what a QNode gets as an argument. A symbol in a global variable, or the
 result of ``sympy.sin``, is a plain expression: it is always true, and never equal to a number.
@@ -12,12 +12,11 @@ from contextlib import ExitStack, contextmanager
 from itertools import product
 from numbers import Number
 from types import FrameType
-from typing import Any
 from unittest.mock import patch
 
 import sympy
 
-from qfmsym.circuits.importers.traced import Branched, Traced
+from qfmsym.circuits.importers.pennylane.stand_ins import Branched, Traced
 
 _WRAPPING = threading.RLock()  # the methods are shared, so threads take turns to wrap them
 # These compare expressions by their form, to simplify or to cache them.
@@ -38,19 +37,20 @@ def _is_asked_by_model(frame: FrameType | None) -> bool:
     return False
 
 
-def _refuse_symbols(*operands: Any) -> None:
+def _refuse_symbols(*operands: object) -> None:
     """Refuse to compare numbers, or to test one, if a symbol takes part."""
-    if all(isinstance(operand, Number | sympy.Expr | Traced) for operand in operands):
-        for expr in map(sympy.S, operands):
-            if expr.free_symbols:
-                raise Branched(expr)
+    if not all(isinstance(operand, Number | sympy.Expr | Traced) for operand in operands):
+        return
+    for expr in map(sympy.S, operands):
+        if expr.free_symbols:
+            raise Branched(expr)
 
 
-def _watched(method: Callable[..., Any], notice: Callable[..., None]) -> Callable[..., Any]:
+def _watched(method: Callable[..., object], notice: Callable[..., None]) -> Callable[..., object]:
     """Wrap a method, so that ``notice`` sees each call that a model makes in this thread."""
     thread = threading.get_ident()
 
-    def wrapper(*operands: Any) -> Any:
+    def wrapper(*operands: object) -> object:
         if threading.get_ident() == thread and _is_asked_by_model(sys._getframe(1)):
             notice(*operands)
         return method(*operands)
@@ -66,7 +66,7 @@ def branches_watched(keys: list[sympy.Expr]) -> Iterator[None]:
     key may be a placeholder for ``subs``.
     """
     with _WRAPPING, ExitStack() as wrapped:
-        wrappers: dict[tuple[type, str], Callable[..., Any]] = {
+        wrappers: dict[tuple[type, str], Callable[..., object]] = {
             (sympy.Expr, "__bool__"): _watched(lambda expr: True, _refuse_symbols),
             (sympy.Expr, "__hash__"): _watched(sympy.Expr.__hash__, keys.append),
         }

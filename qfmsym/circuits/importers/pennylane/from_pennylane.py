@@ -1,0 +1,76 @@
+"""`from_pennylane` makes a `Circuit` from a PennyLane QNode."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import sympy
+
+from qfmsym.circuits.circuit import Circuit
+from qfmsym.core.errors import QfmsymError, optional, shown
+
+if TYPE_CHECKING:
+    from pennylane import QNode
+
+
+def from_pennylane(
+    qnode: "QNode",
+    *args: object,
+    inputs: sympy.Symbol | Iterable[sympy.Symbol],
+    products: bool = False,
+    measurement: int | None = None,
+    ideal: bool = False,
+    **kwargs: object,
+) -> Circuit:
+    """Read the circuit that ``qnode(*args, **kwargs)`` runs, and test it against PennyLane.
+
+    The QNode's own device is never run.
+
+    Parameters
+    ----------
+    qnode
+        A QNode with no Python control flow on its inputs or weights.
+    args, kwargs
+        Its arguments, with SymPy symbols or object arrays of them in place of numbers. The circuit
+        takes its weights in the shape that they have here, or flat in that order.
+    inputs
+        The symbols that stand for data.
+    products
+        Whether each product of inputs becomes a further feature.
+    measurement
+        The position of the expectation value to take, if the QNode returns several results.
+    ideal
+        Whether to take the gates alone. Otherwise a device or a transform that may change their
+        result is refused.
+
+    Returns
+    -------
+    Circuit
+        The model, with its qubits in the order of the device's wires.
+
+    Examples
+    --------
+    >>> import pennylane as qml
+    >>> @qml.qnode(qml.device("default.qubit"))
+    ... def model(x, w):
+    ...     qml.AngleEmbedding([x, 3 * x], wires=["a", "b"])
+    ...     qml.BasicEntanglerLayers(w, wires=["a", "b"])
+    ...     return qml.expval(qml.Z("a"))
+    >>> x = sympy.Symbol("x")
+    >>> from_pennylane(model, x, sympy.symarray("w", (1, 2)), inputs=x).encoding
+    Encoding({1/2, -1/2} ⊗ {3/2, -3/2})
+
+    See Also
+    --------
+    from_qiskit, from_qasm, Circuit.to_pennylane
+    """
+    qml = optional("pennylane", "pennylane")
+    from qfmsym.circuits.importers.pennylane.qnodes import read_qnode
+    from qfmsym.circuits.importers.pennylane.tapes import QNodeCall
+
+    if not isinstance(qnode, qml.QNode):
+        raise QfmsymError(
+            f"from_pennylane takes a QNode; got {shown(qnode)}. "
+            "Decorate the function with @qml.qnode(device)."
+        )
+    call = QNodeCall(qnode.func, args, kwargs)
+    return read_qnode(qnode, call, inputs, products, measurement, ideal)

@@ -1,0 +1,134 @@
+"""Build the circuit of a QNode from its tape, and check that the tape tells the whole story."""
+
+from collections.abc import Hashable, Sequence
+
+import autoray
+import numpy as np
+import pennylane as qml
+import sympy
+from pennylane.devices import Device
+from pennylane.tape import QuantumScript
+from pennylane.transforms.core import BoundTransform
+
+from qfmsym.circuits.circuit import Circuit
+from qfmsym.circuits.importers.pennylane.devices import faithful_transforms, is_relabelling
+from qfmsym.circuits.importers.pennylane.operations import OperationReader
+from qfmsym.circuits.importers.pennylane.stand_ins import Traced
+from qfmsym.circuits.importers.pennylane.tapes import (
+    QNodeCall,
+    chosen_expectation,
+    control_flow_error,
+    simulated_expectation,
+)
+from qfmsym.circuits.importers.shared.agreement import (
+    Assignment,
+    free_symbols_of,
+    require_agreement,
+)
+from qfmsym.circuits.model.assembly import flattened, used_symbols
+from qfmsym.circuits.model.gate import Gate
+from qfmsym.circuits.model.weights import WeightLayout, arranged, completed
+from qfmsym.core.errors import QfmsymError, shown
+
+_REMEDY = (
+    "The QNode must apply the same gates on each call, "
+    "and a gate's matrix must fit its decomposition."
+)
+
+
+def _final_labels(
+    wires: Sequence[Hashable], transforms: Sequence[BoundTransform]
+) -> dict[Hashable, Hashable]:
+    """Map each of a tape's wires to the device's wire that it ends up on."""
+    labels = {wire: wire for wire in wires}
+    for transform in transforms:
+        if is_relabelling(transform):
+            wire_map = transform.args[0] if transform.args else transform.kwargs["wire_map"]
+            labels = {wire: wire_map.get(label, label) for wire, label in labels.items()}
+    if len(set(labels.values())) < len(labels):
+        raise QfmsymError(f"map_wires must keep different wires apart; got {shown(labels)}.")
+    return labels
+
+
+def _device_wires(device: Device, used: Sequence[Hashable]) -> list[Hashable]:
+    """List the device's wires in the order of our qubits. If it names none, they are those used."""
+    if device.wires is not None:
+        missing = set(used) - set(device.wires)
+        if missing:
+            raise QfmsymError(
+                f"The circuit uses the wires {shown(missing)}, which its device does not have."
+            )
+        return list(device.wires)
+    numbered = [wire for wire in used if isinstance(wire, int | np.integer)]
+    if len(numbered) < len(used):
+        return list(used)
+    return [*sorted(numbered)] or [0]
+
+
+def _weight_layout(
+    call: QNodeCall, gates: Sequence[Gate], inputs: Sequence[object]
+) -> WeightLayout:
+    """Lay out the weights as the arguments have them, followed by any others in the gates."""
+    input_symbols = [each for each in inputs if isinstance(each, sympy.Symbol)]
+    in_arguments = WeightLayout(arranged(call.arguments(), input_symbols), is_positional=True)
+    in_gates = [symbol for symbol in used_symbols(gates) if symbol not in input_symbols]
+    return completed(in_arguments, in_gates)
+
+
+def _require_no_lookup(keys: Sequence[sympy.Expr], circuit: Circuit) -> None:
+    """Refuse an input or a weight as a key, since what a look-up finds depends on its value."""
+    for key in keys:
+        if not key.free_symbols.isdisjoint([*circuit.inputs, *circuit.weights]):
+            raise control_flow_error(f"uses {key} as a key of a dict or a set")
+
+
+def _outline(tape: QuantumScript) -> list[tuple[str, qml.wires.Wires]]:
+    return [(op.name, op.wires) for op in tape.operations]
+
+
+def _require_same_gates(call: QNodeCall, tape: QuantumScript, circuit: Circuit) -> None:
+    """Look for a branch that asks the symbols nothing, such as one on their type."""
+    for value in (0.0, 1.0):
+        point = dict.fromkeys(free_symbols_of(circuit), value)
+        try:
+            with np.errstate(all="ignore"):
+                outline = _outline(call.numeric_tape(point))
+        except Exception:  # the model need not exist at this value
+            continue
+        if outline != _outline(tape):
+            raise control_flow_error(f"has other gates where they are all {value:g}")
+
+
+def read_qnode(
+    qnode: qml.QNode,
+    call: QNodeCall,
+    inputs: object,
+    products: bool,
+    measurement: int | None,
+    ideal: bool,
+) -> Circuit:
+    """Return the circuit of one call of a QNode. The arguments are those of `from_pennylane`."""
+    # PennyLane asks the library of a list's items to make it an array, which SymPy cannot do.
+    autoray.register_function("sympy", "asarray", np.asarray)
+    autoray.register_backend(Traced, "numpy")
+
+    transforms = faithful_transforms(qnode, ideal)
+    tape = call.symbolic_tape()
+    expectation = chosen_expectation(tape, measurement)
+    labels = _final_labels(tape.wires, transforms)
+    wires = _device_wires(qnode.device, list(labels.values()))
+    reader = OperationReader({wire: wires.index(label) for wire, label in labels.items()})
+    with qml.QueuingManager.stop_recording():
+        gates = [gate for op in tape.operations for gate in reader.gates_of(op)]
+        observable = reader.observable(expectation.obs, len(wires))
+    features = list(flattened(inputs))
+    layout = _weight_layout(call, gates, features)
+    circuit = Circuit(len(wires), gates, observable, features, products, layout)
+
+    def in_pennylane(point: Assignment) -> float:
+        return simulated_expectation(call.numeric_tape(point), measurement, transforms)
+
+    _require_no_lookup([*call.keys, *reader.keys], circuit)
+    _require_same_gates(call, tape, circuit)
+    require_agreement(circuit, in_pennylane, "PennyLane", _REMEDY)
+    return circuit

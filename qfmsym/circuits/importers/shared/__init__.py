@@ -1,0 +1,1 @@
+"""These parts serve more than one importer."""
