@@ -37,6 +37,7 @@ def _overview() -> None:
 
 
 def _stop(code: int, message: str | None) -> NoReturn:
+    """Print an error, if there is one, and exit with this code even if the streams are broken."""
     if message:
         with suppress(OSError):
             print(f"Error: {message}", file=sys.stderr)
@@ -49,11 +50,11 @@ def _stop(code: int, message: str | None) -> NoReturn:
 
 
 def main() -> None:
+    """Run the command line, and turn each expected failure into a message and an exit code."""
     if sys.stdout is None:
         _stop(2, "standard output is closed. To discard it, send it to /dev/null.")
-    if isinstance(
-        sys.stdout, io.TextIOWrapper
-    ):  # redirected on Windows, it has a code page with no ω
+    # When it is redirected on Windows, standard output has a code page with no ω.
+    if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         try:

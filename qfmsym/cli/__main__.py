@@ -1,3 +1,5 @@
+"""``python -m qfmsym.cli``."""
+
 from qfmsym.cli import main
 
 main()

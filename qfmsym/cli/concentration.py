@@ -1,9 +1,8 @@
 """``qfmsym concentration``."""
 
-import json
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
@@ -13,10 +12,13 @@ from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.core.progress import progress_bar
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from qfmsym.concentration.studies import Width
 
 _KEY = """\
-D2 is the divergence of a class's average state from the fully mixed one, in bits. Near 0 it has concentrated.
+D2 is the divergence of a class's average state from the fully mixed one, in bits. \
+Near 0 it has concentrated.
 floor: what the smallest class's number of samples gives alone.
 bound: the tutorial's Eq. 4, a theorem only for Gaussian data and U3.
 best accuracy: of any measurement on one copy, if both classes are equally likely.
@@ -24,15 +26,51 @@ by chance: the same with the labels shuffled."""
 
 
 def _record(row: "Width") -> dict[str, Any]:
-    pairs = [
-        {"classes": pair, "best_accuracy": value, "by_chance": row.by_chance[pair]}
-        for pair, value in row.best_accuracy.items()
+    """Return the results at one width as plain data, for JSON."""
+    record = row._asdict()
+    best_accuracy = record.pop("best_accuracy")
+    by_chance = record.pop("by_chance")
+    record["pairs"] = [
+        {"classes": pair, "best_accuracy": value, "by_chance": by_chance[pair]}
+        for pair, value in best_accuracy.items()
     ]
-    return {
-        name: value
-        for name, value in row._asdict().items()
-        if name not in ("best_accuracy", "by_chance")
-    } | {"pairs": pairs}
+    return record
+
+
+class _Samples(NamedTuple):
+    """Labelled data, with the sentences that say how they were scaled."""
+
+    data: "np.ndarray"
+    labels: "np.ndarray"
+    scaling: str
+
+
+def _from_file(file: Path, label: str | None, ignore: list[str], scale: str) -> _Samples:
+    from qfmsym.concentration.data_files import SCALINGS, read_labelled, scaled
+    from qfmsym.printing.excerpts import listed
+
+    table = read_labelled(file, label, ignore)
+    data = scaled(table.data, scale)
+    scaling = f"{SCALINGS[scale]}\nFeatures: {listed(table.features, str, '…', 40)}."
+    if table.left_out:
+        scaling += f" Left out: {', '.join(table.left_out)}."
+    scaling += f" Labels: {table.label}."
+    return _Samples(data, table.labels, scaling)
+
+
+def _example(averaged: bool) -> _Samples:
+    data, labels = qf.tutorial_digits(averaged).train
+    features = "Block means" if averaged else "Pixels"
+    scaling = f"{features} of MNIST (LeCun, Cortes, Burges) were scaled by π/256."
+    return _Samples(data, labels, scaling)
+
+
+def _read_widths(widths: list[str] | None) -> list[int] | None:
+    """Return the numbers of qubits, or ``None`` for the default ones."""
+    words = options.words_in(widths)
+    if not all(re.fullmatch(r"\d{1,6}", word) for word in words):
+        raise QfmsymError(f"--widths takes numbers of qubits, such as 8,4,2; got {shown(widths)}.")
+    return list(map(int, words)) or None
 
 
 def concentration(
@@ -74,7 +112,9 @@ def concentration(
     latex: options.Latex = None,
     plot: options.Plot = None,
 ) -> None:
-    """Show how an angle encoding concentrates each class of your data, or of the digits 3 and 6, at each width.
+    """Show how an angle encoding concentrates each class of your data, at each width.
+
+    With no file, the data are the digits 3 and 6.
 
     \b
     Examples:
@@ -82,42 +122,30 @@ def concentration(
       qfmsym concentration iris.csv --label species --widths 4,2,1
     """
     output.require_writable(latex, plot, file)
-    sizes = [size for given in widths or [] for size in re.split(r"[\s,;]+", given) if size]
-    if not all(re.fullmatch(r"\d{1,6}", size) for size in sizes):
-        raise QfmsymError(f"--widths takes numbers of qubits, such as 8,4,2; got {shown(widths)}.")
-    if (averaged and file) or (not file and (label or ignore or scale)):
+    sizes = _read_widths(widths)
+    is_misplaced = averaged if file else label or ignore or scale
+    if is_misplaced:
         raise QfmsymError(
             "--label, --ignore and --scale go with a file, and --averaged with the example."
         )
     if file:
-        from qfmsym.concentration.data_files import SCALINGS, read_labelled, scaled
-        from qfmsym.printing.excerpts import listed
-
-        table, how = read_labelled(file, label, ignore or []), (scale or "range").lower()
-        data, labels = scaled(table.data, how), table.labels
-        scaling = f"{SCALINGS[how]}\nFeatures: {listed(table.features, str, '…', 40)}."
-        if table.left_out:
-            scaling += f" Left out: {', '.join(table.left_out)}."
-        scaling += f" Labels: {table.label}."
+        data, labels, scaling = _from_file(file, label, ignore or [], (scale or "range").lower())
     else:
-        data, labels = qf.tutorial_digits(averaged).train
-        scaling = f"{'Block means' if averaged else 'Pixels'} of MNIST (LeCun, Cortes, Burges) were scaled by π/256."
+        data, labels, scaling = _example(averaged)
     with progress_bar("Averaging") as progress:
-        study = qf.concentration_study(
-            data, labels, list(map(int, sizes)) or None, gate, entangler, progress
-        )
+        study = qf.concentration_study(data, labels, sizes, gate, entangler, progress)
     output.write_results(study, latex, plot, panels=[{"kind": "divergence"}, {"kind": "accuracy"}])
+    count = data.shape[1]
     if as_json:
         record = {
             "samples": study.sizes,
-            "features": data.shape[1],
+            "features": count,
             "scaling": scaling,
             "sigma": study.sigma,
+            "widths": list(map(_record, study.rows)),
         }
-        print(json.dumps(record | {"widths": list(map(_record, study.rows))}, indent=2))
+        output.print_json(record)
     else:
-        print(
-            f"{len(data)} samples of {data.shape[1]} feature{'s' * (data.shape[1] > 1)}, "
-            f"in {len(study.sizes)} classes. "
-            f"{scaling}\n\n{study}\n\n{_KEY}"
-        )
+        features = "1 feature" if count == 1 else f"{count} features"
+        print(f"{len(data)} samples of {features}, in {len(study.sizes)} classes. {scaling}")
+        print(f"\n{study}\n\n{_KEY}")

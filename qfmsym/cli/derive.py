@@ -1,6 +1,5 @@
 """``qfmsym derive``."""
 
-import json
 from typing import Annotated
 
 import typer
@@ -38,5 +37,8 @@ def derive(
     with progress_bar("Deriving") as report:
         derivation = qf.derive(encoding, order, report)
     output.write_results(derivation, latex, plot)
-    print(json.dumps(derivation_record(derivation), indent=2) if as_json else derivation)
+    if as_json:
+        output.print_json(derivation_record(derivation))
+    else:
+        print(derivation)
     raise typer.Exit(0 if derivation.verdict else 1)

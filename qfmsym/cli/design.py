@@ -1,6 +1,5 @@
 """``qfmsym design``."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,9 +16,12 @@ _READING_SECONDS = 10
 
 
 def _target(file: Path | None, flat: int | None, values: str | None, formula: str | None) -> Any:
-    if sum(given is not None for given in (file, flat, values, formula)) != 1:
+    """Return the one target that the options give, in a form that `design` takes."""
+    given = [option for option in (file, flat, values, formula) if option is not None]
+    if len(given) != 1:
         raise QfmsymError(
-            "Give one target: a file, --flat, --values or --formula. Try: qfmsym design --flat 6 -d 4"
+            "Give one target: a file, --flat, --values or --formula. "
+            "Try: qfmsym design --flat 6 -d 4"
         )
     if file is not None:
         from qfmsym.inverse.files import read_target_file
@@ -36,17 +38,44 @@ def _target(file: Path | None, flat: int | None, values: str | None, formula: st
             raise QfmsymError(
                 f"The formula could not be read, as {reason}. Give its values with --values."
             ) from None
-    return qf.flat(flat) if flat is not None else options.read_numbers([values or ""])
+    if flat is not None:
+        return qf.flat(flat)
+    return options.read_numbers([values or ""])
 
 
 def _numbers(found: "Design", pauli: bool) -> list[list[str]]:
-    """The eigenvalues or the weights of each layer."""
+    """Return the eigenvalues or the weights of each layer, as text."""
     from qfmsym.printing.formulas import as_text
 
-    layers = (
-        found.weights if pauli else map(found.encoding.eigenvalues, range(found.encoding.depth))
-    )
-    return [list(map(as_text, layer)) for layer in layers]
+    if pauli:
+        return [list(map(as_text, weights)) for weights in found.weights]
+    encoding = found.encoding
+    return [list(map(as_text, encoding.eigenvalues(layer))) for layer in range(encoding.depth)]
+
+
+def _record(found: "Design", pauli: bool) -> dict[str, Any]:
+    """Return a design as plain data, for JSON."""
+    from qfmsym.printing.formulas import as_text
+
+    name = "weights" if pauli else "eigenvalues"
+    return {
+        name: _numbers(found, pauli),
+        "distance": float(found.distance),
+        "lower_bound": float(found.lower_bound),
+        "optimal": found.optimal,
+        "max_span": as_text(found.max_span),
+    }
+
+
+def _print_design(found: "Design", pauli: bool) -> None:
+    name = "Pauli weights" if pauli else "eigenvalues"
+    rows = [" ".join(numbers) for numbers in _numbers(found, pauli)]
+    if len(set(rows)) == 1:
+        print(f"{name} of each layer: {rows[0]}")
+    else:
+        for number, row in enumerate(rows, 1):
+            print(f"{name} of layer {number}: {row}")
+    print(f"distance: {float(found.distance):.6g} in total variation, {found.status}")
 
 
 def design(
@@ -94,26 +123,13 @@ def design(
 
     qfmsym design --formula 'e^{-\omega^2/50}' --dimension 8 --layers 2 --pauli --different
     """
-    from qfmsym.printing.formulas import as_text
-
     output.require_writable(latex, plot, file)
     target = _target(file, flat, values, formula)
     found = qf.design(target, dimension, layers, max_span, seconds, seed, pauli, not different)
     output.write_results(found, latex, plot)
     if as_json:
-        record = {
-            "weights" if pauli else "eigenvalues": _numbers(found, pauli),
-            "distance": float(found.distance),
-            "lower_bound": float(found.lower_bound),
-            "optimal": found.optimal,
-            "max_span": as_text(found.max_span),
-        }
-        print(json.dumps(record, indent=2))
+        output.print_json(_record(found, pauli))
     else:
-        rows = list(map(" ".join, _numbers(found, pauli)))
-        for number, row in enumerate(rows[:1] if len(set(rows)) == 1 else rows, 1):
-            place = "each layer" if len(set(rows)) == 1 else f"layer {number}"
-            print(f"{'Pauli weights' if pauli else 'eigenvalues'} of {place}: {row}")
-        print(f"distance: {float(found.distance):.6g} in total variation, {found.status}")
+        _print_design(found, pauli)
     if found.interrupted:
-        raise typer.Exit(130)
+        raise typer.Exit(130)  # the shell's code for Ctrl-C

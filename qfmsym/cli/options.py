@@ -18,7 +18,10 @@ Values = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="VALUES...",
-        help="Eigenvalues, such as -3, 1/2, 0.25, 'sqrt(2)' or a symbol; '(0,1)' for several features.",
+        help=(
+            "Eigenvalues, such as -3, 1/2, 0.25, 'sqrt(2)' or a symbol; "
+            "'(0,1)' for several features."
+        ),
         show_default=False,
     ),
 ]
@@ -38,20 +41,29 @@ Plot = Annotated[
 ]
 
 
+def words_in(values: list[str] | None) -> list[str]:
+    """Return the words of a repeated option. Spaces, commas and semicolons separate them."""
+    return re.findall(r"[^\s,;]+", " ".join(values or []))
+
+
 def read_numbers(values: list[str]) -> list[Any]:
+    """Return the numbers, symbols or tuples in these arguments, and refuse a mistyped option."""
     from qfmsym.encoding.numbers.lists import parse_list
 
     for value in values:
         # -L and the like are far more often a mistyped option than a negated symbol.
         if re.fullmatch(r"--[A-Za-z].*|-[A-Za-z](=?\d+)?", value) and value[1:] not in values:
-            hint = "" if value[1] == "-" else f" A negated symbol goes in brackets: '({value})'."
-            raise QfmsymError(f"There is no option {shown(value)}. See --help.{hint}")
+            message = f"There is no option {shown(value)}. See --help."
+            if not value.startswith("--"):
+                message += f" A negated symbol goes in brackets: '({value})'."
+            raise QfmsymError(message)
     return parse_list(values)
 
 
 def read_encoding(
     values: list[str] | None, pauli: bool, family: str | None, layers: str, growth: str
 ) -> "Encoding":
+    """Return the encoding that the shared options describe."""
     from qfmsym.encoding.numbers.text import parse
 
     numbers = read_numbers(values or [])

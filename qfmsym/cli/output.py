@@ -1,6 +1,7 @@
-"""The files that a command writes beside its standard output."""
+"""What the commands write: JSON on standard output, and files beside it."""
 
 import io
+import json
 import os
 import secrets
 import shutil
@@ -9,10 +10,13 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 import qfmsym as qf
 from qfmsym.core.errors import QfmsymError
+
+if TYPE_CHECKING:
+    from qfmsym.printing.results import Typeset
 
 _PLOT_FORMATS = (".png", ".pdf", ".svg")
 
@@ -30,9 +34,8 @@ def require_writable(latex: Path | None, plot: Path | None, reading: Path | None
             raise QfmsymError(f"Cannot write {path}: it is a folder.")
         if not path.parent.is_dir():
             raise QfmsymError(f"Cannot write {path}: the folder {path.parent} does not exist.")
-        if not os.access(path if path.exists() else path.parent, os.W_OK) and not _standard_stream(
-            path
-        ):
+        written_to = path if path.exists() else path.parent
+        if not os.access(written_to, os.W_OK) and not _standard_stream(path):
             raise QfmsymError(f"Cannot write {path}: permission denied.")
         if reading is not None and _are_one_file(path, reading):
             raise QfmsymError(
@@ -48,27 +51,39 @@ def require_writable(latex: Path | None, plot: Path | None, reading: Path | None
         )
 
 
-def write_results(
-    result: Any, latex: Path | None, plot: Path | None, panels: Sequence[Mapping[str, Any]] = ({},)
-) -> None:
-    """``panels`` has the options of each plot, side by side."""
-    contents = {latex: qf.latex(result, document=True).encode()} if latex else {}
-    if plot:
-        from matplotlib.figure import Figure
+def print_json(record: object) -> None:
+    print(json.dumps(record, indent=2))
 
-        figure, buffer = (
-            Figure(figsize=(1.6 + 4.8 * len(panels), 3.8), layout="constrained"),
-            io.BytesIO(),
-        )
-        for position, options in enumerate(panels, 1):
-            qf.plot(result, figure.add_subplot(1, len(panels), position), **options)
-        figure.savefig(buffer, format=plot.suffix[1:].lower(), dpi=160)
-        contents[plot] = buffer.getvalue()
+
+def write_results(
+    result: "Typeset",
+    latex: Path | None,
+    plot: Path | None,
+    panels: Sequence[Mapping[str, Any]] = ({},),
+) -> None:
+    """Write the document and the plot that were asked for. ``panels`` has each plot's options."""
+    contents = {}
+    if latex:
+        contents[latex] = qf.latex(result, document=True).encode()
+    if plot:
+        contents[plot] = _picture(result, panels, plot.suffix[1:].lower())
     _write_files(contents)
 
 
+def _picture(result: "Typeset", panels: Sequence[Mapping[str, Any]], file_format: str) -> bytes:
+    """Return the content of a file that shows the panels side by side."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(1.6 + 4.8 * len(panels), 3.8), layout="constrained")
+    for position, options in enumerate(panels, 1):
+        qf.plot(result, figure.add_subplot(1, len(panels), position), **options)
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=file_format, dpi=160)
+    return buffer.getvalue()
+
+
 def _standard_stream(path: Path) -> TextIO | None:
-    """Standard output or standard error, if ``path`` is where it goes."""
+    """Return standard output or standard error, if ``path`` is where it goes."""
     for descriptor, stream in ((1, sys.stdout), (2, sys.stderr)):
         with suppress(OSError):
             if os.path.samestat(path.stat(), os.fstat(descriptor)):
@@ -77,7 +92,7 @@ def _standard_stream(path: Path) -> TextIO | None:
 
 
 def _is_replaceable(path: Path) -> bool:
-    """Whether a new file can take the place of ``path`` unnoticed. That of a pipe or a device cannot."""
+    """Tell whether a new file can replace ``path`` unnoticed. It cannot for a pipe or device."""
     try:
         status = path.stat()
     except FileNotFoundError:
@@ -87,7 +102,7 @@ def _is_replaceable(path: Path) -> bool:
 
 
 def _write_draft(draft: Path, target: Path, content: bytes) -> None:
-    """Write ``content`` to a new file that has the owner and the mode of ``target``, if that exists."""
+    """Write a new file that has the owner and the mode of ``target``, if that exists."""
     with draft.open("xb") as file:
         if target.exists():
             with suppress(PermissionError, AttributeError):  # few users may, and Windows cannot
@@ -97,7 +112,8 @@ def _write_draft(draft: Path, target: Path, content: bytes) -> None:
 
 
 def _write_in_place(path: Path, content: bytes) -> None:
-    if stream := _standard_stream(path):  # opening it again would overwrite what is printed
+    stream = _standard_stream(path)
+    if stream:  # opening it again would overwrite what is printed
         stream.flush()
         stream.buffer.write(content)
         stream.flush()
@@ -106,7 +122,7 @@ def _write_in_place(path: Path, content: bytes) -> None:
 
 
 def _write_files(contents: Mapping[Path, bytes]) -> None:
-    """Write ordinary files whole or not at all: first as drafts beside their targets, which then move."""
+    """Write ordinary files whole or not at all, as drafts that then replace their targets."""
     drafts: dict[Path, Path] = {}
     try:
         for path in contents:

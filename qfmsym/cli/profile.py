@@ -1,6 +1,7 @@
 """``qfmsym profile``."""
 
 import sys
+from collections.abc import Iterable
 from typing import Annotated
 
 import typer
@@ -12,9 +13,18 @@ from qfmsym.core.progress import progress_bar
 
 
 def _has_gaussian(result: "qf.Profile") -> bool:
-    from qfmsym.render.plots import gaussian_width  # which loads all of the asymptotics
+    from qfmsym.render.profile_plots import gaussian_width  # which loads all of the asymptotics
 
     return gaussian_width(result.encoding) is not None
+
+
+def _write_rows(lines: Iterable[str], size: int) -> None:
+    """Print about ``size`` lines, and report the progress if they do not go to a terminal."""
+    with progress_bar("Writing") as report:
+        for done, line in enumerate(lines):
+            sys.stdout.write(line)
+            if done % 256 == 0 and not sys.stdout.isatty():
+                report(done / size)
 
 
 def profile(
@@ -55,16 +65,13 @@ def profile(
         )
     with progress_bar("Expanding") as report:
         result = qf.redundancy(encoding, max_bytes, report)
-    output.write_results(
-        result, latex, plot, [{"gaussian": bool(plot) and _has_gaussian(result), "log": log}]
-    )
-    if not (as_json or as_csv):
+    panel = {"gaussian": plot is not None and _has_gaussian(result), "log": log}
+    output.write_results(result, latex, plot, [panel])
+    if as_json:
+        _write_rows(tables.json_lines(result), len(result))
+    elif as_csv:
+        if encoding.readings:  # CSV has no place to say how floats were read
+            print(repr(encoding), file=sys.stderr)
+        _write_rows(tables.csv_lines(result), len(result))
+    else:
         sys.stdout.writelines(tables.text_lines(result))
-        return
-    if as_csv and encoding.readings:
-        print(repr(encoding), file=sys.stderr)
-    with progress_bar("Writing") as report:
-        for done, line in enumerate((tables.json_lines if as_json else tables.csv_lines)(result)):
-            sys.stdout.write(line)
-            if done % 256 == 0 and not sys.stdout.isatty():
-                report(done / len(result))

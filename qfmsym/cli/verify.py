@@ -1,6 +1,5 @@
 """``qfmsym verify``."""
 
-import json
 import re
 from pathlib import Path
 from typing import Annotated
@@ -14,7 +13,42 @@ from qfmsym.core.progress import progress_bar
 
 
 def _is_formula(text: str) -> bool:
-    return not text.lower().endswith(".toml") and bool(re.search(r"[\\^{|=~]", text))
+    """Tell whether an argument is a formula that was given without ``--formula``."""
+    if text.lower().endswith(".toml") or not re.search(r"[\\^{|=~]", text):
+        return False
+    return not Path(text[:200]).exists()  # the system would refuse a longer name
+
+
+def _default_layers(formula: str, where: list[str], asymptotic: bool) -> str:
+    """Return L if the claim speaks of the depth, and otherwise 1."""
+    mentions_depth = re.search(r"L(?!ambda)", " ".join([formula, *where]))
+    return "L" if asymptotic or mentions_depth else "1"
+
+
+def _verify_claims(
+    file: str | None, only: list[str] | None, seconds: float, as_json: bool, latex: Path | None
+) -> bool:
+    """Check and report the claims of a file or of the paper. Tell whether all are as expected."""
+    from qfmsym.render import reports
+
+    with progress_bar("Checking") as progress:
+        report = qf.verify(file, only, seconds, progress)
+    output.write_results(report, latex, None)
+    if as_json:
+        output.print_json(reports.records(report))
+    else:
+        print("\n".join(reports.table_lines(report)))
+    return bool(report)
+
+
+def _report_verdict(verdict: "qf.Verdict", as_json: bool, latex: Path | None) -> None:
+    from qfmsym.render.reports import verdict_record
+
+    output.write_results(verdict, latex, None)
+    if as_json:
+        output.print_json(verdict_record(verdict))
+    else:
+        print(verdict)
 
 
 def verify(
@@ -70,41 +104,33 @@ def verify(
     from qfmsym.core import worker
 
     values = values or []
-    if formula is None and values and _is_formula(values[0]) and not Path(values[0][:200]).exists():
+    where = where or []
+    if formula is None and values and _is_formula(values[0]):
         formula, *values = values
     if formula is not None or values:
         worker.warm_up()
-    output.require_writable(latex, None, Path(values[0]) if values and formula is None else None)
-    from qfmsym.render import reports
+    file = values[0] if values and formula is None else None
+    output.require_writable(latex, None, reading=None if file is None else Path(file))
+    has_encoding_options = pauli or family or layers
 
     if formula is None:
-        if len(values) > 1 or asymptotic or where or pauli or family or layers or growth != "1":
+        if len(values) > 1 or asymptotic or where or has_encoding_options or growth != "1":
             raise QfmsymError(
-                f"An encoding, --where and --asymptotic go with --formula, and a file comes alone; got {shown(values)}."
+                "An encoding, --where and --asymptotic go with --formula, and a file comes alone; "
+                f"got {shown(values)}."
             )
-        with progress_bar("Checking") as progress:
-            report = qf.verify(values[0] if values else None, only, seconds, progress)
-        output.write_results(report, latex, None)
-        print(
-            json.dumps(reports.records(report), indent=2)
-            if as_json
-            else "\n".join(reports.table_lines(report))
-        )
-        raise typer.Exit(0 if report else 1)
+        as_expected = _verify_claims(file, only, seconds, as_json, latex)
+        raise typer.Exit(0 if as_expected else 1)
+
     if only:
         raise QfmsymError(
             "--only picks claims from the ledger or a file, and does not go with --formula."
         )
-    if values or pauli or family or layers:
-        has_depth = asymptotic or re.search(r"L(?!ambda)", " ".join([formula, *(where or [])]))
-        encoding = options.read_encoding(
-            values, pauli, family, layers or ("L" if has_depth else "1"), growth
-        )
-        verdict = qf.check(formula, encoding, None, asymptotic, where=where or [], seconds=seconds)
+    if values or has_encoding_options:
+        layers = layers or _default_layers(formula, where, asymptotic)
+        encoding = options.read_encoding(values, pauli, family, layers, growth)
+        verdict = qf.check(formula, encoding, None, asymptotic, where=where, seconds=seconds)
     else:
-        verdict = qf.check_identity(
-            formula, asymptotic=asymptotic, where=where or [], seconds=seconds
-        )
-    output.write_results(verdict, latex, None)
-    print(json.dumps(reports.verdict_record(verdict), indent=2) if as_json else verdict)
+        verdict = qf.check_identity(formula, asymptotic=asymptotic, where=where, seconds=seconds)
+    _report_verdict(verdict, as_json, latex)
     raise typer.Exit(0 if verdict else 1)

@@ -4,66 +4,58 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qfmsym.core.errors import QfmsymError, shown
+from qfmsym.core.arguments import read_choice
+from qfmsym.core.errors import QfmsymError
 from qfmsym.exact.profile import redundancy
 from qfmsym.inverse.comparison import Comparison
 from qfmsym.inverse.design import Design
 from qfmsym.inverse.targets import Target
-from qfmsym.render.plots import draw, legend
+from qfmsym.render.canvas import draw, legend
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
 @draw.register(Target)
-def _(result: Target, ax: "Axes") -> None:
-    masses = np.pad(
-        result.masses[: np.flatnonzero(result.masses > 1e-4 * result.masses.max())[-1] + 1], (0, 1)
-    )
-    shares, edges = (
-        np.concatenate([masses[:0:-1] / 2, masses[:1], masses[1:] / 2]),
-        np.arange(-len(masses), len(masses)),
-    )
-    ax.stairs(
-        shares,
-        (edges + 0.5) * float(result.unit),
-        fill=True,
-        color="C1",
-        alpha=0.35,
-        label="target",
-        zorder=0,
-    )
+def _draw_target(result: Target, ax: "Axes") -> None:
+    last_visible = np.flatnonzero(result.masses > 1e-4 * result.masses.max())[-1]
+    masses = np.append(result.masses[: last_visible + 1], 0)
+    halves = masses[1:] / 2  # each mass but the first is shared between ω and −ω
+    shares = np.concatenate([halves[::-1], masses[:1], halves])
+    edges = (np.arange(-len(masses), len(masses)) + 0.5) * float(result.unit)
+    ax.stairs(shares, edges, fill=True, color="C1", alpha=0.35, label="target", zorder=0)
     ax.set(xlabel=r"frequency $\omega$", ylabel="share")
 
 
 @draw.register(Design)
-def _(result: Design, ax: "Axes") -> None:
-    draw(
-        redundancy(result.encoding),
-        ax,
-        label=f"design, at the distance {float(result.distance):.3g}",
-    )
+def _draw_design(result: Design, ax: "Axes") -> None:
+    label = f"design, at the distance {float(result.distance):.3g}"
+    draw(redundancy(result.encoding), ax, label=label)
     draw(result.target, ax)
     ax.autoscale()
     legend(ax)
 
 
 @draw.register(Comparison)
-def _(result: Comparison, ax: "Axes", kind: str = "profile") -> None:
-    if kind not in ("profile", "variance"):
-        raise QfmsymError(f"kind must be profile or variance; got {shown(kind)}.")
-    tables = [getattr(entry, kind).to_numpy() for entry in result.entries.values()]
+def _draw_comparison(result: Comparison, ax: "Axes", kind: str = "profile") -> None:
+    """Draw one row of bars for each encoding, from ω = 0 up."""
+    if read_choice(kind, "kind", ("profile", "variance")) == "profile":
+        tables = [entry.profile.to_numpy() for entry in result.entries.values()]
+        quantity = r"$r_\omega$ / total"
+    else:
+        tables = [entry.variance.to_numpy() for entry in result.entries.values()]
+        quantity = r"Var $c_\omega$"
     tallest = max(values.max() for _, values in tables)
     for row, (positions, values) in enumerate(tables):
-        half = slice(len(values) // 2, None)
+        middle = len(values) // 2
         try:
-            places = positions[half].astype(float)
+            places = positions[middle:].astype(float)
         except (TypeError, OverflowError):
             raise QfmsymError(
                 "This plot needs frequencies that floats can hold. Use subs or scale first."
             ) from None
+        heights = 0.9 * values[middle:] / tallest
         ax.axhline(-row, color="silver", linewidth=0.6, zorder=0)
-        ax.vlines(places, -row, 0.9 * values[half] / tallest - row, f"C{row}", linewidth=3)
+        ax.vlines(places, -row, heights - row, f"C{row}", linewidth=3)
     ax.set_yticks(-np.arange(len(tables)), list(result.entries), parse_math=False)
-    quantity = r"$r_\omega$ / total" if kind == "profile" else r"Var $c_\omega$"
     ax.set(xlabel=r"frequency $\omega$", title=f"{quantity}; the tallest is {tallest:.3g}")

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import singledispatch
-from typing import Any
 
 import sympy
 
+from qfmsym.core.arguments import read_flag
 from qfmsym.core.errors import QfmsymError, shown
+from qfmsym.core.types import Scalar
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.exact.formulas.generating import generating_function
 from qfmsym.exact.frequencies.series import Series
@@ -30,14 +31,17 @@ _PREAMBLE = r"""\documentclass{article}
 \setlength{\parskip}{0.6em}
 \providecommand{\coloneq}{:=}
 \providecommand{\braket}[1]{\langle #1\rangle}
-\newenvironment{claim}{\list{}{\leftmargin=1em\parsep=0.3em}\item\relax\raggedright\lineskip=0.5em}{\endlist}
-\begin{document}
 """
+_PREAMBLE += r"\newenvironment{claim}{\list{}{\leftmargin=1em\parsep=0.3em}"
+_PREAMBLE += r"\item\relax\raggedright\lineskip=0.5em}{\endlist}"
 _MAX_FACTORS = 12
 _MAX_COLUMNS = 8
+_MAX_ROOMY_COLUMNS = 5  # a wider table is set in a small font
+_WRAPPING_COLUMNS = r"*{2}{>{\raggedleft\arraybackslash}p{0.46\linewidth}}"
 
 
-def _formula(result: Any) -> str:
+def _formula(result: object) -> str:
+    """Return a result as LaTeX for math mode."""
     if isinstance(result, Typeset):
         return result.latex(short=False)
     try:
@@ -49,40 +53,48 @@ def _formula(result: Any) -> str:
 
 
 @singledispatch
-def body(result: Any) -> Iterator[str]:
-    """The paragraphs of a document about ``result``."""
+def body(result: object) -> Iterator[str]:
+    """Yield the paragraphs of a document about ``result``."""
     formula = _formula(result)
     yield display(result) if isinstance(result, sympy.Basic) else flowing(formula)
 
 
 @body.register(Encoding)
 @body.register(Design)
-def _(result: Encoding | Design) -> Iterator[str]:
+def _encoding_body(result: Encoding | Design) -> Iterator[str]:
     for label, formula in result.latex_rows(short=False):
         yield flowing(rf"{label}\ {formula}")
 
 
+def _cell(value: object) -> str:
+    return flowing(as_latex(value), paragraph=False)
+
+
+def count_of_factors(encoding: Encoding) -> int:
+    """Return how many factors the generating function of an encoding is written with."""
+    return sum(len(power.shape.generators) for power in encoding.product.merged)
+
+
 @body.register
-def _(result: Profile) -> Iterator[str]:
+def _profile_body(result: Profile) -> Iterator[str]:
     encoding = result.encoding
     yield r"\section*{Frequency redundancies}"
     yield "The encoding has these eigenvalues."
     yield from body(encoding)
-    if sum(len(power.shape.generators) for power in encoding.product.merged) <= _MAX_FACTORS:
+    if count_of_factors(encoding) <= _MAX_FACTORS:
         yield r"The redundancy $r_\omega$ is the coefficient of $z^\omega$ in"
         yield display(generating_function(encoding), "F(z) =")
-    yield flowing(
-        rf"|\Omega| = {len(result)},\quad \sum_\omega r_\omega = {as_latex(result.total)}"
-    )
-    long = result.total > 10**40 or not all(isinstance(omega, int) for omega in result)
-    columns = r"*{2}{>{\raggedleft\arraybackslash}p{0.46\linewidth}}" if long else "rr"
-    rows = [[flowing(as_latex(value), paragraph=False) for value in row] for row in result.items()]
+    total = as_latex(result.total)
+    yield flowing(rf"|\Omega| = {len(result)},\quad \sum_\omega r_\omega = {total}")
+    are_short = result.total <= 10**40 and all(isinstance(omega, int) for omega in result)
+    columns = "rr" if are_short else _WRAPPING_COLUMNS
+    rows = [(_cell(omega), _cell(count)) for omega, count in result.items()]
     counts = Table(rows, header=(r"$\omega$", r"$r_\omega$"), columns=columns)
     yield counts.longtable(repeat_header=True)
 
 
 @body.register
-def _(result: Derivation) -> Iterator[str]:
+def _derivation_body(result: Derivation) -> Iterator[str]:
     def prose(text: str) -> str:
         return re.sub(r"\$([^$]*)\$", lambda match: flowing(match[1], paragraph=False), text)
 
@@ -90,60 +102,86 @@ def _(result: Derivation) -> Iterator[str]:
     yield rf"{{\raggedright {prose(result.introduction)}\par}}"
     for number, step in enumerate(result, 1):
         formulas = "\n".join(map(display, step.formulas))
-        verdict = verdict_line(step.verdict)
-        yield f"\\subsection*{{{number}. {step.title}}}\n{step.reason}\n{formulas}\n\\nopagebreak{verdict}"
+        heading = rf"\subsection*{{{number}. {step.title}}}"
+        verdict = r"\nopagebreak" + verdict_line(step.verdict)
+        yield "\n".join([heading, step.reason, formulas, verdict])
     yield "\\subsection*{Measured error}\n" + result.conclusion
     yield table(result.table)
 
 
 @body.register
-def _(result: Verdict) -> Iterator[str]:
+def _verdict_body(result: Verdict) -> Iterator[str]:
     for claim in result.claims:
         yield flowing(claim.latex(short=True))
     yield verdict_line(result)
 
 
 @body.register
-def _(result: Series) -> Iterator[str]:
+def _series_body(result: Series) -> Iterator[str]:
+    variable = result.variable.split()[0]
     for place, (omega, value) in enumerate(result.items()):
-        lead = result.symbol.replace(result.variable.split()[0], f"{{{as_latex(omega)}}}") + " ="
-        yield (
-            display(value, lead)
-            if isinstance(value, sympy.Basic)
-            else flowing(f"{lead} {result.shown(place, True, False)}")
-        )
+        lead = result.symbol.replace(variable, f"{{{as_latex(omega)}}}") + " ="
+        if isinstance(value, sympy.Basic):
+            yield display(value, lead)
+        else:
+            yield flowing(f"{lead} {result.shown(place, True, False)}")
 
 
 @body.register
-def _(result: Tabular) -> Iterator[str]:
+def _table_body(result: Tabular) -> Iterator[str]:
+    """Yield a wide table in several parts, each of which repeats the first column."""
     cells = [list(map(text_latex, row)) for row in result.cells()]
     for start in range(1, len(cells[0]), _MAX_COLUMNS):
         yield table([[row[0], *row[start : start + _MAX_COLUMNS]] for row in cells])
 
 
 def verdict_line(verdict: Verdict) -> str:
-    return rf"{{\raggedright\small\textsc{{{verdict.status}:}} {text_latex(verdict.summary)}.\par}}"
+    """Return a paragraph in small print with a verdict's status and summary."""
+    status = rf"\textsc{{{verdict.status}:}}"
+    return rf"{{\raggedright\small{status} {text_latex(verdict.summary)}.\par}}"
 
 
 def table(cells: Sequence[Sequence[str]]) -> str:
+    """Return a table for a document, from LaTeX cells whose first row is the header."""
     text = Table.with_header(cells).longtable()
-    if len(cells[0]) <= 5:
+    if len(cells[0]) <= _MAX_ROOMY_COLUMNS:
         return text
     return "\n".join([r"{\scriptsize\setlength{\tabcolsep}{3pt}", text, "}"])
 
 
 def whole_document(paragraphs: Iterable[str]) -> str:
+    """Return a file for pdflatex with these paragraphs."""
     text = "\n\n".join(paragraphs)
-    return f"{_PREAMBLE}\n{text}\n\n\\end{{document}}\n"
+    return f"{_PREAMBLE}\n\\begin{{document}}\n\n{text}\n\n\\end{{document}}\n"
 
 
-def latex(result: Any, document: bool = False) -> str:
-    r"""Math-mode LaTeX for a result, a number or a SymPy expression, with every digit.
+def latex(result: Typeset | Scalar | sympy.Basic, document: bool = False) -> str:
+    r"""Write a result, a number or a SymPy expression as LaTeX, with every digit.
 
-    ``document=True`` gives a whole file for pdflatex, with long formulas and numbers broken across lines.
+    Parameters
+    ----------
+    result
+        Any result of this package, a number or a SymPy object.
+    document
+        Whether to give a whole file for pdflatex, with long formulas and numbers broken across
+        lines.
 
+    Returns
+    -------
+    str
+        LaTeX for math mode, or the whole file.
+
+    Examples
+    --------
     >>> from qfmsym import arithmetic, kernel
     >>> print(latex(kernel(arithmetic(5, 4))))
     D_{5}^{8}\left(\theta\right)
+
+    See Also
+    --------
+    plot : A result as a picture.
+    to_csv, to_json : A profile for other programs.
     """
-    return whole_document(body(result)) if document else _formula(result)
+    if read_flag(document, "document"):
+        return whole_document(body(result))
+    return _formula(result)

@@ -1,4 +1,4 @@
-"""A profile as CSV, JSON or aligned text. Each comes as pieces, so a large one is never held whole."""
+"""A profile as CSV, JSON or aligned text, in pieces, so that a large one is never held whole."""
 
 import csv
 import io
@@ -22,7 +22,7 @@ _TABLE_EXCERPT = 21
 _TABLE_DIGITS = 40
 
 
-def _require_profile(profile: Any) -> Profile:
+def _require_profile(profile: object) -> Profile:
     if not isinstance(profile, Profile):
         raise QfmsymError(
             f"A Profile is needed, from qf.redundancy(encoding); got {shown(profile)}."
@@ -30,17 +30,16 @@ def _require_profile(profile: Any) -> Profile:
     return profile
 
 
-def _cell(value: Any) -> str:
-    """A frequency as a spreadsheet cell. Parentheses keep an expression from being run as a formula."""
+def _cell(value: object) -> str:
+    """Return a frequency as a cell. Brackets keep a spreadsheet from running it as a formula."""
     text = as_text(value)
-    return (
-        f"({text})"
-        if text[0] in "=+-@\t\r" and not text[1:].replace("/", "", 1).isdigit()
-        else text
-    )
+    starts_formula = text[0] in "=+-@\t\r"
+    is_signed_number = text[1:].replace("/", "", 1).isdigit()
+    return f"({text})" if starts_formula and not is_signed_number else text
 
 
 def csv_lines(profile: Profile) -> Iterator[str]:
+    """Yield the lines of a profile as CSV."""
     features = profile.encoding.features
     line = io.StringIO()
     writer = csv.writer(line, lineterminator="")
@@ -54,6 +53,7 @@ def csv_lines(profile: Profile) -> Iterator[str]:
 
 
 def json_lines(profile: Profile) -> Iterator[str]:
+    """Yield a profile as JSON, with one piece for each frequency."""
     readings = [
         {"float": given, "read_as": as_text(value)} for given, value in profile.encoding.readings
     ]
@@ -68,34 +68,30 @@ def json_lines(profile: Profile) -> Iterator[str]:
 
 
 def text_lines(profile: Profile) -> Iterator[str]:
-    """A table for a terminal. A long one shows its ends and its middle."""
-    whole, total = len(profile) <= _TABLE_ROWS, profile.total
-    rows = [("ω", "r_ω", "r_ω / total")]
-    for row in profile.items() if whole else profile.rows(_TABLE_EXCERPT):
-        if row is None:
-            rows.append(("⋮", "⋮", "⋮"))
-        else:
-            rows.append(
-                (
-                    as_text(row[0], _TABLE_DIGITS),
-                    as_text(row[1], _TABLE_DIGITS),
-                    _share(row[1], total),
-                )
-            )
+    """Yield a table for a terminal. A long one shows its ends and its middle."""
+    is_whole = len(profile) <= _TABLE_ROWS
+    total = profile.total
+    shown_rows = profile.items() if is_whole else profile.rows(_TABLE_EXCERPT)
+    cells = [_text_cells(row, total) for row in shown_rows]
     yield f"{profile.encoding!r}\n\n"
-    yield Table(rows).text() + "\n"
-    size = f"{len(profile)} frequenc{'ies' if len(profile) > 1 else 'y'}"
+    yield Table(cells, header=("ω", "r_ω", "r_ω / total")).text() + "\n"
+    size = "1 frequency" if len(profile) == 1 else f"{len(profile)} frequencies"
     yield f"\n{size}, total {as_text(total, _TABLE_DIGITS)}; route: {profile.route}\n"
-    if not whole or total >= 10**_TABLE_DIGITS:
+    if not is_whole or total >= 10**_TABLE_DIGITS:
         yield "Shortened. --csv and --json give every digit of every row.\n"
 
 
-def _share(count: int, total: int) -> str:
-    return str(mpmath.nstr(mpmath.mpf(count) / total, 6))  # a float would underflow in the tails
+def _text_cells(row: tuple[object, int] | None, total: int) -> list[str]:
+    """Return the cells for a frequency with its count, or for a gap between rows."""
+    if row is None:
+        return ["⋮", "⋮", "⋮"]
+    omega, count = row
+    share = mpmath.mpf(count) / total  # a float would underflow in the tails
+    return [as_text(omega, _TABLE_DIGITS), as_text(count, _TABLE_DIGITS), mpmath.nstr(share, 6)]
 
 
 def derivation_record(derivation: "AsymptoticDerivation") -> dict[str, Any]:
-    """A derivation as plain data, for JSON."""
+    """Return a derivation as plain data, for JSON."""
     steps = [
         {
             "title": step.title,
@@ -117,23 +113,56 @@ def derivation_record(derivation: "AsymptoticDerivation") -> dict[str, Any]:
 
 
 def to_csv(profile: Profile) -> str:
-    """The whole profile as CSV, with every digit.
+    """Write a whole profile as CSV, with every digit.
 
+    Parameters
+    ----------
+    profile
+        The result of `redundancy`.
+
+    Returns
+    -------
+    str
+        A header, and a row for each frequency. Each feature has a column of its own.
+
+    Examples
+    --------
     >>> from qfmsym import pauli, redundancy
     >>> print(to_csv(redundancy(pauli([0.5]))))
     frequency,redundancy
     -1/2,1
     0,2
     1/2,1
+
+    See Also
+    --------
+    to_json : The same as JSON.
     """
     return "".join(csv_lines(_require_profile(profile)))
 
 
 def to_json(profile: Profile) -> str:
-    """The whole profile as JSON. Numbers are strings, since JSON readers round long integers.
+    """Write a whole profile as JSON, with every digit.
 
+    Parameters
+    ----------
+    profile
+        The result of `redundancy`.
+
+    Returns
+    -------
+    str
+        An object with the total, the redundancies, and how any floats were read. Exact numbers are
+        strings, since JSON readers round long integers.
+
+    Examples
+    --------
     >>> from qfmsym import hamming, redundancy
     >>> json.loads(to_json(redundancy(hamming(1))))
     {'total': '4', 'redundancy': {'-1': '1', '0': '2', '1': '1'}}
+
+    See Also
+    --------
+    to_csv : The same as CSV.
     """
     return "".join(json_lines(_require_profile(profile)))
