@@ -36,7 +36,10 @@ class _ValuesInOrder(ValuesView[V]):
         return self._mapping._in_order()
 
     def __contains__(self, value: object) -> bool:
-        return any(_are_equal(own, value) for own in self)
+        if isinstance(value, np.ndarray) or isinstance(self._mapping._zero, np.ndarray):
+            return any(_are_equal(own, value) for own in self)
+        values: Iterator[object] = iter(self)
+        return value in values
 
 
 class _ItemsInOrder(ItemsView[Any, V]):
