@@ -3,7 +3,7 @@
 Usage: python benchmarks/cost_model.py [CPU seconds, 120 by default] [seed]
 
 It runs every quick route on random encodings. A route's time is linear in the prices, so
-non-negative least squares on the relative errors gives them. Times are CPU times, which add up
+least squares on the relative errors gives them. Times are CPU times, which add up
 over threads: the FFT's prices are those of one core.
 """
 
@@ -16,7 +16,7 @@ from functools import partial
 from statistics import median
 
 import numpy as np
-from scipy.optimize import nnls
+from scipy.optimize import lsq_linear
 from timing import header, row
 
 from qfmsym.exact.expansion import routes
@@ -26,6 +26,7 @@ from qfmsym.exact.expansion.poly import Poly, silent, top
 MAX_SECONDS = 0.3  # a route that is predicted to take longer is not run
 MAX_BYTES = 3e8
 PULL = 0.3  # how strongly a price stays as it is, which decides those that the runs leave open
+LEAST_FACTOR = 0.1  # no price falls further, since work that is free would never be refused
 
 
 def log_uniform(rng, low, high):
@@ -85,13 +86,13 @@ def fit(amounts, present):
     """Return the prices that bring predicted over measured time closest to 1 in every run."""
     equations = np.vstack([amounts * present, PULL * np.eye(len(present))])
     targets = np.concatenate([np.ones(len(amounts)), np.full(len(present), PULL)])
-    factors, _ = nnls(equations, targets)
+    factors = lsq_linear(equations, targets, bounds=(LEAST_FACTOR, np.inf)).x
     return factors * present
 
 
 def typical_error(amounts, prices):
     """Return the median factor between the predicted and the measured time."""
-    ratios = np.maximum(amounts @ prices, 1e-9)
+    ratios = amounts @ prices
     return f"{median(np.maximum(ratios, 1 / ratios)):.2f}×"
 
 

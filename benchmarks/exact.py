@@ -16,7 +16,7 @@ import qfmsym as qf
 
 
 def fastest_flint(gates, finish):
-    """The time, result and name of FLINT's best spelling."""
+    """Return the time, result and name of FLINT's best spelling."""
     spellings = flint_peer.spellings(gates)
 
     def timed(name, threads):
@@ -54,10 +54,8 @@ def against_sympy():
         # Expanding one side and mirroring it takes about half the time of expanding the whole.
         one_side = sympy.expand(f**layers)
         terms = sympy.expand(one_side * one_side.subs(z, 1 / z)).as_coefficients_dict()
-        return [
-            int(terms[power])
-            for power in sorted(terms, key=lambda power: power.as_coeff_exponent(z)[1])
-        ]
+        ascending = sorted(terms, key=lambda power: power.as_coeff_exponent(z)[1])
+        return [int(terms[power]) for power in ascending]
 
     for eigenvalues, layers in [([1, 2, 3, 4, 5], 20), ([0, 1, 4, 6], 20), (list(range(8)), 10)]:
         ours, counts = best_time(lambda gates=((eigenvalues, layers),): cases.counts(gates))
@@ -69,7 +67,7 @@ def against_sympy():
 def one_coefficient(seed):
     header("One coefficient, ω = 17", "case", "qfmsym", "expanding with FLINT", "ratio")
     rng = random.Random(seed)
-    for name, gates in {
+    named = {
         "arithmetic d=16, L=5000": [(range(16), 5000)],
         "arithmetic d=256, L=200": [(range(256), 200)],
         "{0,1,4,6}, L=3000": [([0, 1, 4, 6], 3000)],
@@ -78,7 +76,8 @@ def one_coefficient(seed):
         "400 distinct layers of 4 below 100": [
             (cases.random_marks(rng, 4, 100), 1) for _ in range(400)
         ],
-    }.items():
+    }
+    for name, gates in named.items():
         ours, count = best_time(lambda gates=gates: qf.redundancy_at(cases.encoding(gates), 17))
         theirs, expected, _ = fastest_flint(gates, lambda p: int(p[p.degree() // 2 + 17]))
         assert count == expected, name
@@ -86,6 +85,7 @@ def one_coefficient(seed):
 
 
 def _peak(gates):
+    """Return the rise in resident memory, and the size of the result, in bytes."""
     cases.counts([([0, 1, 4, 6, 13, 19, 20, 31, 45, 70, 71, 99], 40)])  # loads every library first
     with open("/proc/self/statm") as status:
         before = int(status.read().split()[1]) * resource.getpagesize()
@@ -99,7 +99,7 @@ def memory(seed):
     header("Peak memory (Linux)", "case", "list of ints", "rise in resident memory", "ratio")
     rng = random.Random(seed)
     marks = cases.random_marks(rng, 64, 1000)
-    for name, gates in {
+    named = {
         "arithmetic d=16, L=2500": [(range(16), 2500)],
         "arithmetic d=16, L=5000": [(range(16), 5000)],
         "arithmetic d=10⁶, L=2": [(range(10**6), 2)],
@@ -109,7 +109,8 @@ def memory(seed):
         "2000 distinct layers of 4 below 100": [
             (cases.random_marks(rng, 4, 100), 1) for _ in range(2000)
         ],
-    }.items():
+    }
+    for name, gates in named.items():
         with multiprocessing.get_context("spawn").Pool(1) as pool:
             peak, size = pool.apply(_peak, [gates])
         row(name, f"{size / 1e6:.0f} MB", f"{peak / 1e6:.0f} MB", f"{peak / size:.2f}×")

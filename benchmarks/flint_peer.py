@@ -13,10 +13,11 @@ def _coefficients(gate):
 
 
 def _product(factors):
+    """Multiply in a balanced tree."""
     while len(factors) > 1:
-        factors = [a * b for a, b in zip(factors[::2], factors[1::2])] + factors[
-            len(factors) & ~1 :
-        ]
+        products = [a * b for a, b in zip(factors[::2], factors[1::2])]
+        unpaired = factors[2 * len(products) :]
+        factors = products + unpaired
     return factors[0]
 
 
@@ -25,7 +26,7 @@ def _mirror(polynomial):
 
 
 def _powers(gates):
-    """Pairs (f, L), where gates with equal L are multiplied first."""
+    """Return pairs (f, L), where gates with equal L are multiplied first."""
     grouped = {}
     for gate, layers in gates:
         grouped.setdefault(layers, []).append(fmpz_poly(_coefficients(gate)))
@@ -49,9 +50,10 @@ def _double_power(gates):
 
 
 def spellings(gates):
-    """Each spelling that is valid for these gates, as a function from them to the polynomial."""
+    """Return each spelling that is valid for these gates, as a function of the gates."""
     found = {"(f·f̄)^L": _power_of_both_sides, "f^L × mirror": _times_its_mirror}
-    if all((c := _coefficients(gate)) == c[::-1] for gate, _ in gates):
+    polynomials = [_coefficients(gate) for gate, _ in gates]
+    if all(coefficients == coefficients[::-1] for coefficients in polynomials):
         found["f^(2L)"] = _double_power
     return found
 
