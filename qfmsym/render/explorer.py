@@ -61,7 +61,7 @@ def _formulas(encoding: Encoding) -> Iterator[str]:
     if not gaussian_width(encoding):
         return
     omega = fresh_symbol("omega", encoding.free_symbols)
-    exact = redundancy_at(encoding, omega)
+    exact: sympy.Expr = redundancy_at(encoding, omega)
     if not exact.has(sympy.Integral):
         yield r"r_\omega = " + as_latex(exact)
     # Off the lattice the count is 0, which the formula would spell out as a case.
