@@ -1,7 +1,7 @@
 """Compute the Fourier coefficients of a circuit in floats, for many weight sets at once."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -17,11 +17,12 @@ from qfmsym.core.arguments import read_max_bytes
 from qfmsym.core.errors import MAX_BYTES, Cost
 from qfmsym.core.threads import one_thread
 from qfmsym.core.types import Frequency
-from qfmsym.exact.frequencies.lookup import read_frequency
+from qfmsym.exact.frequencies.lookup import Query, read_frequency
 from qfmsym.exact.frequencies.series import Series
 from qfmsym.exact.frequencies.spectrum import Spectrum
+from qfmsym.exact.frequencies.variables import per_feature_parts
 
-_ROUNDING = 1e-14  # of the top frequency
+_FAR = 1e-6  # of the top frequency; no rounding of a weight, even to float32, moves one this far
 
 
 class Coefficients(Series):
@@ -44,11 +45,6 @@ class Coefficients(Series):
         return self.spectrum == other.spectrum and np.array_equal(self._values, other._values)
 
 
-def _parts(omega: Frequency) -> list[Frequency]:
-    """List the part of a frequency for each feature."""
-    return list(omega) if isinstance(omega, tuple | list) else [omega]
-
-
 class TunedCoefficients(Coefficients):
     """These frequencies got their values from weights, and a look-up may name those weights."""
 
@@ -65,32 +61,89 @@ class TunedCoefficients(Coefficients):
         return super()._positions(self._with_values(omega))
 
 
-class MovingCoefficients(Coefficients):
-    """Coefficients for weight sets whose frequencies differ, so that the keys keep their symbols.
+def _tuned_terms(
+    circuit: Circuit, weights: np.ndarray, tuning: Mapping[sympy.Symbol, float], max_bytes: float
+) -> TunedCoefficients:
+    """Compute the coefficients for weight sets that all give the frequencies the same values."""
+    tuned = circuit.subs(tuning)
+    column_of = {weight: column for column, weight in enumerate(circuit.weights)}
+    remaining = weights[..., [column_of[weight] for weight in tuned.weights]]
+    return TunedCoefficients(float_terms(tuned, remaining, max_bytes), tuning)
 
-    Looking up a number adds, for each weight set, the terms whose frequency has that value there.
+
+class MovingCoefficients(Coefficients):
+    """These weight sets give the frequencies different values, so the keys keep their symbols.
+
+    Looking up a number gives, for each weight set, what its own `coefficients` would give. That is
+    the sum of the terms whose frequency has that value there.
     """
 
-    def __init__(self, found: Coefficients, tuning: Mapping[sympy.Symbol, np.ndarray]) -> None:
-        super().__init__(found.circuit, found.spectrum, found._values)
-        self._tuning = tuning
+    def __init__(
+        self,
+        circuit: Circuit,
+        weights: np.ndarray,
+        tuning: Mapping[sympy.Symbol, np.ndarray],
+        max_bytes: float,
+    ) -> None:
+        terms = float_terms(circuit, weights, max_bytes)
+        super().__init__(circuit, terms.spectrum, terms._values)
+        # Copies, since the caller may change its array before a look-up.
+        self._weights = weights.copy()
+        self._tuning = {weight: values.copy() for weight, values in tuning.items()}
+        self._max_bytes = max_bytes
+        self._by_tuning: dict[tuple[float, ...], TunedCoefficients] = {}
 
-    def __getitem__(self, omega: Any) -> Any:
+    def __getitem__(self, omega: Frequency) -> Any:
         queries = read_frequency(omega, self.spectrum.features)
         if any(query.symbols for query in queries):
             return super().__getitem__(omega)
-        is_match = np.ones(self._values.shape, bool)
+        is_equal, is_near = self._compared(queries)
+        _, terms = self.to_numpy()
+        sums = np.where(is_equal, terms, 0).sum(axis=0)
+        # Whether a near miss is a match is for the spectrum with that set's own values to say.
+        is_open = (is_near & ~is_equal).any(axis=0)
+        while is_open.any():
+            sets, own = self._sets_like(tuple(np.argwhere(is_open)[0]))
+            sums[sets] = own[omega]
+            is_open[sets] = False
+        return sums
+
+    def _compared(self, queries: Sequence[Query]) -> tuple[np.ndarray, np.ndarray]:
+        """Tell for each term and weight set whether its frequency equals ω, and whether it is near.
+
+        Near is wider than any match, so it only spares the work for the sets that have none.
+        """
+        is_equal = np.ones(self._values.shape, bool)
+        is_near = np.ones(self._values.shape, bool)
         for frequencies, query in zip(self._frequencies, queries):
-            wanted = float(sympy.S(query.number).evalf())
-            is_match &= abs(frequencies - wanted) <= _ROUNDING * abs(frequencies).max(0)
-        return np.where(is_match, self.to_numpy()[1], 0).sum(0)
+            share = _FAR
+            if query.given is None:
+                wanted = float(sympy.S(query.number).evalf())
+            else:
+                wanted = float(sympy.Rational(query.given.value))
+                # A float may carry its own rounding, and that of a step for each frequency.
+                share += (100 + len(self)) * float(query.given.epsilon)
+            gaps = abs(frequencies - wanted)
+            is_equal &= gaps == 0
+            is_near &= gaps <= share * abs(frequencies).max(axis=0)
+        return is_equal, is_near
+
+    def _sets_like(self, index: tuple[int, ...]) -> tuple[np.ndarray, TunedCoefficients]:
+        """Return a mask of the weight sets with the frequencies of one, and their coefficients."""
+        tuning = {weight: float(values[index]) for weight, values in self._tuning.items()}
+        sets = np.all([self._tuning[weight] == value for weight, value in tuning.items()], axis=0)
+        key = tuple(tuning.values())
+        if key not in self._by_tuning:
+            weights = self._weights[sets]
+            self._by_tuning[key] = _tuned_terms(self.circuit, weights, tuning, self._max_bytes)
+        return sets, self._by_tuning[key]
 
     @cached_property
     def _frequencies(self) -> np.ndarray:
         """The value of each feature of each key, for each weight set."""
         frequencies = np.zeros((self.spectrum.features, *self._values.shape))
         for place, key in enumerate(self):
-            for feature, part in enumerate(_parts(key)):
+            for feature, part in enumerate(per_feature_parts(key)):
                 frequencies[feature, place] = evaluated(part, self._tuning)
         return frequencies
 
@@ -162,8 +215,6 @@ def coefficients(
     column_of = {weight: column for column, weight in enumerate(circuit.weights)}
     tuning = {weight: given[..., column_of[weight]] for weight in circuit.tuning_weights}
     if any(np.ptp(values) for values in tuning.values()):
-        return MovingCoefficients(float_terms(circuit, given, max_bytes), tuning)
+        return MovingCoefficients(circuit, given, tuning, max_bytes)
     fixed = {weight: float(values.flat[0]) for weight, values in tuning.items()}
-    tuned = circuit.subs(fixed)
-    remaining = given[..., [column_of[weight] for weight in tuned.weights]]
-    return TunedCoefficients(float_terms(tuned, remaining, max_bytes), fixed)
+    return _tuned_terms(circuit, given, fixed, max_bytes)
