@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qfmsym.circuits.circuit import Circuit
+from qfmsym.circuits.model.weights import WeightValues
 from qfmsym.circuits.statevector.simulation import CHUNK, Sampler, read_data, read_one_set
 from qfmsym.core.errors import Cost, QfmsymError, magnitude
 from qfmsym.core.threads import one_thread, shared
@@ -31,7 +32,7 @@ def read_samples(circuit: Circuit, data: ArrayLike) -> np.ndarray:
     return values
 
 
-def sampler_of(circuit: Circuit, weights: object) -> Sampler:
+def sampler_of(circuit: Circuit, weights: WeightValues | None) -> Sampler:
     """Return the sampler of the circuit's states on all its qubits."""
     return Sampler(circuit.record, circuit.whole_program, read_one_set(circuit.record, weights))
 
@@ -79,7 +80,9 @@ def _mean_state_bytes(size: int) -> float:
     return 48 * magnitude(size) ** 2
 
 
-def mean_state(circuit: Circuit, data: np.ndarray, weights: object, max_bytes: float) -> np.ndarray:
+def mean_state(
+    circuit: Circuit, data: np.ndarray, weights: WeightValues | None, max_bytes: float
+) -> np.ndarray:
     """Return the mean of |ψ⟩⟨ψ| over the samples."""
     size = 2**circuit.qubits
     Cost(_mean_state_bytes(size)).require(
@@ -146,7 +149,11 @@ def without_bias(excess: float, size: float, samples: int) -> float:
 
 
 def sample_excess(
-    circuit: Circuit, data: np.ndarray, weights: object, unbiased: bool, max_bytes: float
+    circuit: Circuit,
+    data: np.ndarray,
+    weights: WeightValues | None,
+    unbiased: bool,
+    max_bytes: float,
 ) -> float:
     """Return the samples' excess purity, from their mean state or else from their overlaps."""
     size = 2**circuit.qubits
