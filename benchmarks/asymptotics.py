@@ -1,4 +1,7 @@
-"""Enclosures, derived formulas and lambdify against mpmath, SymPy and NumPy. Every result is compared."""
+"""Enclosures, derived formulas and lambdify against mpmath, SymPy and NumPy.
+
+Every result is compared.
+"""
 
 import math
 
@@ -15,7 +18,7 @@ omega = sympy.Symbol("omega", integer=True)
 
 
 def quadratures(values, layers, frequency):
-    """Eq. 17 by mpmath.quad over half the circle, with each rule, whole and split around the peak."""
+    """Integrate Eq. 17 by each rule of mpmath.quad, whole and split around the peak."""
 
     def integrand(theta):
         h = mpmath.fsum(mpmath.expj(value * theta) for value in values) / len(values)
@@ -72,7 +75,7 @@ def enclosures():
 
 
 def by_sympy_series(order, cumulants):
-    """The normalised formula from sympy.series on placeholders, with the cumulants substituted last."""
+    """Derive the normalised formula by sympy.series, with the cumulants substituted last."""
     epsilon, u, x = sympy.symbols("epsilon u x")
     k = {n: sympy.Symbol(f"k{n}") for n in range(2, 2 * order + 3, 2)}
     exponent = sum(

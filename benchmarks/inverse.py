@@ -1,4 +1,4 @@
-"""`realize` against factoring and plain backtracking; `design` against differential evolution and CP-SAT.
+"""`realize` against factoring and backtracking; `design` against evolution and CP-SAT.
 
 The argument is a seed for the encodings and the targets.
 """
@@ -110,7 +110,10 @@ def targets():
 
 
 def evolved(d, layers, span, shares, updating):
-    """The least distance within SECONDS, and when it was reached. It starts again whenever it has converged."""
+    """Return the least distance within SECONDS, and when it was reached.
+
+    The search starts again whenever it has converged.
+    """
     top, size = len(shares) // 2, 2 * max(len(shares), 2 * layers * span + 1)
     size, start, record = 1 << (size // 2).bit_length(), time.perf_counter(), [1.0, 0.0]
     masses = shares[top:] * np.where(np.arange(top + 1), 2, 1)
@@ -165,7 +168,10 @@ def designing():
 
 
 def by_cp_sat(d, span, shares):
-    """One layer of distinct eigenvalues, which is a smaller space than qfmsym's. The distance, and its lower bound."""
+    """Return the distance and its lower bound, for one layer of distinct eigenvalues.
+
+    That is a smaller space than qfmsym's.
+    """
     model, top, scale = cp_model.CpModel(), len(shares) // 2, 10**4
     used = [model.new_bool_var("") for _ in range(span + 1)]
     model.add(sum(used) == d)

@@ -1,1 +1,1 @@
-"""Cumulants and the Gaussian limit."""
+"""Redundancies for many layers: the Gaussian limit, its corrections and proven enclosures."""

@@ -21,9 +21,12 @@ _BITS = 10
 _QUICK_SECONDS = 0.02
 _PATIENT_SECONDS = 0.5
 
+Approximation = Callable[..., sympy.Expr]
+"""One of `laplace`, `edgeworth` and `saddle_point`."""
+
 
 def _log_share(polys: Sequence[Poly], seconds: float) -> float | None:
-    """log(r₀/total), or ``None`` if it would take longer than ``seconds``."""
+    """Return log(r₀/total), or ``None`` if it would take longer than ``seconds``."""
     try:
         return float(enclosure.enclosed(polys, 0, _BITS, seconds).log())
     except TooLarge:
@@ -31,17 +34,15 @@ def _log_share(polys: Sequence[Poly], seconds: float) -> float | None:
 
 
 def _log_error(polys: Sequence[Poly], log_formula: float) -> float:
-    """log(formula/truth) at ω = 0, as far as a cheap test shows it. It is 0 if none shows an error."""
+    """Return log(formula/truth) at ω = 0, or 0 if no cheap test shows an error."""
     truth = _log_share(polys, _QUICK_SECONDS)
     if truth is not None:
         return log_formula - truth
     lower = peaks.log_lower_bound(polys)
     if log_formula < lower - _LOG_MAX_FACTOR:
         return log_formula - lower
-    if (
-        lower <= log_formula <= lower + _LOG_MAX_FACTOR
-    ):  # no other peak is high, and the bound is near
-        return 0.0
+    if lower <= log_formula <= lower + _LOG_MAX_FACTOR:
+        return 0.0  # no other peak is high, and the bound is near
     truth = _log_share(polys, _PATIENT_SECONDS)
     if truth is not None:
         return log_formula - truth
@@ -49,7 +50,7 @@ def _log_error(polys: Sequence[Poly], log_formula: float) -> float:
 
 
 def _fault(polys: Sequence[Poly], formula: sympy.Expr) -> str | None:
-    """What is wrong with ``formula`` as the value of r₀/total, if it is far off."""
+    """Say what is wrong with ``formula`` as the value of r₀/total, if it is far off."""
     value = acb(accurate(formula, {}, 20)).real
     if not value > 0:
         return "is not even positive"
@@ -62,12 +63,12 @@ def _fault(polys: Sequence[Poly], formula: sympy.Expr) -> str | None:
 
 
 @lru_cache(maxsize=64)
-def _refusal(
-    approximation: Callable[..., sympy.Expr], encoding: Encoding, order: int
-) -> str | None:
+def _refusal(approximation: Approximation, encoding: Encoding, order: int) -> str | None:
+    """Return the message that refuses the approximation, or ``None`` if it passes the test."""
     centre = 0 if encoding.features == 1 else (0,) * encoding.features
     polys, _ = enclosure.keyed(encoding, centre)
-    fault = _fault(polys, approximation(encoding, centre, order, normalized=True, strict=False))
+    formula = approximation(encoding, centre, order, normalized=True, strict=False)
+    fault = _fault(polys, formula)
     if fault is None:
         return None
     if enclosure.reaches_centre(polys):
@@ -75,13 +76,13 @@ def _refusal(
     else:
         remedy = "Use sample(encoding, size) to draw frequencies from the true profile"
     return (
-        f"{approximation.__name__} must be within a factor {MAX_FACTOR} of the count at ω = 0, and at "
-        f"order {order} it {fault}. The profile is far from a Gaussian at this depth. "
+        f"{approximation.__name__} must be within a factor {MAX_FACTOR} of the count at ω = 0, "
+        f"and at order {order} it {fault}. The profile is far from a Gaussian at this depth. "
         f"{remedy}, or pass strict=False for the formula anyway."
     )
 
 
-def require_accurate(approximation: Callable[..., sympy.Expr], walk: Walk, order: int) -> None:
+def require_accurate(approximation: Approximation, walk: Walk, order: int) -> None:
     """Raise an error if a cheap test shows ``approximation`` to be far off at ω = 0.
 
     There is nothing to test while the sizes or the lattice depend on symbols.

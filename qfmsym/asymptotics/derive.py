@@ -4,11 +4,17 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from qfmsym.asymptotics.exact_steps import cauchy_step, generating_step, maxima_step
+from qfmsym.asymptotics.exact_steps import cauchy_step, generating_step
 from qfmsym.asymptotics.family import Family, family_of
 from qfmsym.asymptotics.gaussian import read_order
-from qfmsym.asymptotics.limit_steps import corrections_step, gaussian_step, growth_step, series_step
-from qfmsym.asymptotics.measurement import TOLERANCE, Errors, Threshold
+from qfmsym.asymptotics.limit_steps import (
+    corrections_step,
+    gaussian_step,
+    growth_step,
+    series_step,
+)
+from qfmsym.asymptotics.maxima import maxima_step
+from qfmsym.asymptotics.measurement import TOLERANCE, ErrorMeter, Threshold
 from qfmsym.asymptotics.walk import walk_of
 from qfmsym.core.arguments import require_reporter
 from qfmsym.core.errors import QfmsymError, TooLarge
@@ -23,81 +29,145 @@ MAX_ORDER = 6
 
 @dataclass(frozen=True, repr=False, eq=False)
 class AsymptoticDerivation(Derivation):
-    """``errors`` maps a depth to the relative error of each order at ω = 0. ``depth`` is the one from which the
-    leading term is within 1% there, or ``None`` if no such depth was found."""
+    """A derivation by Laplace's method, with the errors that were measured at ω = 0.
+
+    Attributes
+    ----------
+    errors
+        For each depth that was tried, the relative error of each order.
+    depth
+        The depth from which the leading term is within 1%, or ``None`` if none was found.
+    """
 
     errors: Mapping[int, Sequence[float]]
     depth: int | None
 
 
 def _introduction(encoding: Encoding, family: Family) -> str:
-    rows = "; ".join(rf"${label}\ {formula}$" for label, formula in encoding.latex_rows(short=True))
-    text = f"The encoding, by its eigenvalues, is {rows}."
+    """Say what the encoding is, what grows in the limit, and on which example it is measured."""
+    rows = encoding.latex_rows(short=True)
+    listed = "; ".join(rf"${label}\ {formula}$" for label, formula in rows)
+    text = f"The encoding, by its eigenvalues, is {listed}."
     depth = as_latex(family.depths[0])
     if family.own_depth is not None:
-        whole = family.encoding.depth == family.depths[0]
-        repeated = (
-            "layers"
-            if whole
-            else f"repetitions of its block, for ${as_latex(family.encoding.depth)}$ layers in all"
-        )
-        text += f" We derive the limit for ${depth}$ {repeated}; its own is ${depth} = {as_latex(family.own_depth, 20)}$."
+        if family.encoding.depth == family.depths[0]:
+            repeated = "layers"
+        else:
+            layers = as_latex(family.encoding.depth)
+            repeated = f"repetitions of its block, for ${layers}$ layers in all"
+        own = as_latex(family.own_depth, 20)
+        text += f" We derive the limit for ${depth}$ {repeated}; its own is ${depth} = {own}$."
     elif len(family.depths) > 1 or depth != "L":
-        text += f" The depth $L$ stands for ${' = '.join(map(as_latex, family.depths))}$."
+        depths = " = ".join(map(as_latex, family.depths))
+        text += f" The depth $L$ stands for ${depths}$."
     if family.example:
-        values = ", ".join(
-            f"${as_latex(symbol)} = {value}$" for symbol, value in family.example.items()
-        )
-        text += f" The example for numerical checks and errors has {values}."
+        values = [f"${as_latex(symbol)} = {value}$" for symbol, value in family.example.items()]
+        text += f" The example for numerical checks and errors has {', '.join(values)}."
     return text
+
+
+def _extrapolation(meter: ErrorMeter, deepest: int) -> str:
+    """Estimate the depth at which the error reaches 1%, if it already falls as 1/L."""
+    last = meter.leading(deepest)
+    halfway = meter.leading(max(1, deepest // 2))
+    if not (last and halfway and abs(last) < 0.2 and 1.7 < halfway / last < 2.3):
+        return ""
+    estimate = round(abs(last) * deepest / TOLERANCE)
+    return (
+        r" Its error falls as $1/L$ there, which would bring it within 1\% at about "
+        f"$L = {estimate}$."
+    )
+
+
+def _about_threshold(family: Family, meter: ErrorMeter, threshold: Threshold) -> str:
+    """Say from which depth the leading term is within 1%."""
+    depth, deepest = threshold
+    reach = f"{deepest}" if deepest < 10**6 else f"10^{{{int(math.log10(deepest))}}}"
+    if depth is not None:
+        text = (
+            rf"The leading term is within 1\% from $L = {depth}$ on, "
+            f"at every depth tried up to $L = {reach}$."
+        )
+        if family.growth != 1:
+            text += " Its error does not tend to zero, however."
+        return text
+    if family.growth != 1:
+        return (
+            r"There is no depth from which the leading term is within 1\%: "
+            f"it was measured up to $L = {reach}$."
+        )
+    return (
+        rf"The leading term is not yet within 1\% at $L = {reach}$, "
+        f"and deeper exact values are too costly.{_extrapolation(meter, deepest)}"
+    )
+
+
+def _about_own_depth(own_depth: int, error: float, threshold: Threshold) -> str:
+    """Say how far off the leading term is for the user's own encoding."""
+    percent = f"{100 * error:.3g}" if 1e-5 < error < 9 else f"${scientific(100 * error)}$"
+    text = rf" At this encoding's own depth it is off by {percent}\%"
+    if error > TOLERANCE:
+        return f"{text}, so the Gaussian does not apply there to that accuracy."
+    if threshold.depth and own_depth >= threshold.depth:
+        return f"{text}."
+    return f"{text}, but it is further off at greater depths."
 
 
 def _conclusion(
-    family: Family, errors: Errors, threshold: Threshold, measured: Mapping[int, Sequence[float]]
+    family: Family, meter: ErrorMeter, threshold: Threshold, errors: Mapping[int, Sequence[float]]
 ) -> str:
-    depth, deepest = threshold
-    reach = f"{deepest}" if deepest < 10**6 else f"10^{{{int(math.log10(deepest))}}}"
     text = r"The table has the relative errors at $\omega = 0$, against exact values. "
-    if depth is not None:
-        text += rf"The leading term is within 1\% from $L = {depth}$ on, at every depth tried up to $L = {reach}$."
-        text += " Its error does not tend to zero, however." * (family.growth != 1)
-    elif family.growth != 1:
-        text += rf"There is no depth from which the leading term is within 1\%: it was measured up to $L = {reach}$."
-    else:
-        text += rf"The leading term is not yet within 1\% at $L = {reach}$, and deeper exact values are too costly."
-        last, before = errors.leading(deepest), errors.leading(max(1, deepest // 2))
-        if last and before and abs(last) < 0.2 and 1.7 < before / last < 2.3:
-            estimate = round(abs(last) * deepest / TOLERANCE)
-            text += rf" Its error falls as $1/L$ there, which would bring it within 1\% at about $L = {estimate}$."
-    if family.own_depth and family.own_depth in measured:
-        error = abs(measured[family.own_depth][0])
-        size = f"{100 * error:.3g}" if 1e-5 < error < 9 else f"${scientific(100 * error)}$"
-        text += rf" At this encoding's own depth it is off by {size}\%"
-        if error > TOLERANCE:
-            return f"{text}, so the Gaussian does not apply there to that accuracy."
-        return (
-            f"{text}."
-            if depth and family.own_depth >= depth
-            else f"{text}, but it is further off at greater depths."
-        )
+    text += _about_threshold(family, meter, threshold)
+    if family.own_depth and family.own_depth in errors:
+        leading_error = abs(errors[family.own_depth][0])
+        text += _about_own_depth(family.own_depth, leading_error, threshold)
     return text
+
+
+def _table(errors: Mapping[int, Sequence[float]]) -> tuple[list[str], ...]:
+    """Return the cells of the table of errors, with its header first."""
+    orders = max(map(len, errors.values()), default=1)
+    rows = [["$L$", "leading term", *(f"order {k}" for k in range(1, orders))]]
+    for depth, row in errors.items():
+        cells = [as_latex(depth, 20), *map(scientific, row)]
+        rows.append([f"${cell}$" for cell in cells])
+    return tuple(rows)
 
 
 def derive(
     encoding: Encoding, order: int = 2, progress: Callable[[float], None] | None = None
 ) -> AsymptoticDerivation:
-    """Laplace's method for this encoding, up to the correction of ``order``, with a `Verdict` on every step.
+    """Derive the redundancies for many layers by Laplace's method, with a verdict on every step.
 
-    It ends with the measured errors, and the ``depth`` from which the Gaussian is within 1% at ω = 0.
-    ``progress`` is called now and then with the fraction of the work that is done.
+    Parameters
+    ----------
+    encoding
+        Its sizes and eigenvalues may be symbols. Numbers of layers are made to grow.
+    order
+        The number of corrections, from 1 to 6.
+    progress
+        A function that is called now and then with the fraction of the work that is done.
 
+    Returns
+    -------
+    AsymptoticDerivation
+        The steps. Its ``errors`` are those measured at ω = 0, and its ``depth`` is the one from
+        which the Gaussian is within 1% there.
+
+    See Also
+    --------
+    laplace : The formula alone.
+
+    Examples
+    --------
     >>> from qfmsym import Encoding
     >>> derivation = derive(Encoding([1, 2, 5, 7], layers=4))
     >>> [step.verdict.status for step in derivation], derivation.depth
     (['proved', 'checked', 'proved', 'proved', 'proved', 'checked'], 11)
     """
     require_reporter(progress)
-    if not 1 <= (order := read_order(order)) <= MAX_ORDER:
+    order = read_order(order)
+    if not 1 <= order <= MAX_ORDER:
         raise QfmsymError(f"A derivation has corrections of order 1 to {MAX_ORDER}; got {order}.")
     family = family_of(require_encoding(encoding))
     if family.encoding.rank > MAX_RANK and not family.example:
@@ -105,36 +175,30 @@ def derive(
             f"A derivation takes up to {MAX_RANK} independent frequencies; got {encoding.rank}. "
             "Use laplace with strict=False."
         )
-    errors, report = Errors(family), progress or (lambda _: None)
+    meter = ErrorMeter(family)
+    report = progress or (lambda _: None)
+
     if family.growth != 1:
         steps = [generating_step(family), cauchy_step(family), growth_step(family)]
     else:
         walk = walk_of(family.encoding)
         position = fresh_symbols("x", walk.rank, family.encoding.free_symbols, real=True)
-        last, order = corrections_step(family, walk, errors, order)
+        # The last step is made first, as it decides which order can be checked.
+        last, order = corrections_step(family, walk, meter, order)
         report(0.2)
         steps = [generating_step(family), cauchy_step(family), maxima_step(family, walk, position)]
         report(0.4)
         steps += [series_step(family, walk, order), gaussian_step(family, walk, position), last]
     report(0.6)
-    threshold = errors.threshold()
+    threshold = meter.threshold()
     report(0.8)
-    measured = errors.table(threshold, order)
-    header = [
-        "$L$",
-        "leading term",
-        *(f"order {k}" for k in range(1, max(map(len, measured.values()), default=1))),
-    ]
-    rows = (
-        [f"${as_latex(depth, 20)}$", *(f"${scientific(e)}$" for e in row)]
-        for depth, row in measured.items()
-    )
+    errors = meter.table(threshold, order)
     return AsymptoticDerivation(
         title="Asymptotics of the frequency redundancies",
         introduction=_introduction(encoding, family),
         steps=tuple(steps),
-        conclusion=_conclusion(family, errors, threshold, measured),
-        table=(header, *rows),
-        errors={depth: tuple(row) for depth, row in measured.items()},
+        conclusion=_conclusion(family, meter, threshold, errors),
+        table=_table(errors),
+        errors={depth: tuple(row) for depth, row in errors.items()},
         depth=threshold.depth,
     )

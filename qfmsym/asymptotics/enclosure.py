@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 from flint import arb
 
@@ -10,6 +9,7 @@ from qfmsym.asymptotics import trapezoid
 from qfmsym.core.arguments import read_count
 from qfmsym.core.errors import MAX_BYTES, QfmsymError, TooLarge, shown
 from qfmsym.core.precision import working_precision
+from qfmsym.core.types import Frequency
 from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.exact.coefficient import listed_vector
 from qfmsym.exact.expansion import engine, support
@@ -19,22 +19,44 @@ from qfmsym.exact.frequencies.packing import packed
 
 MAX_DIGITS = 10_000
 MAX_SECONDS = 120
+_GUARD_BITS = 6
 
 
 class _Ball(arb):
     """A ``flint.arb`` that can be pickled."""
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type, tuple[tuple[int, ...], ...]]:
         middle = tuple(map(int, self.mid().man_exp()))
         radius = tuple(map(int, self.rad().man_exp()))
         return _Ball, (middle, radius)
 
 
-def enclose(encoding: Encoding, omega: Any, digits: int = 30) -> arb:
-    """A ``flint.arb`` that provably contains r_ω/total, with a radius below 10^−digits of its value.
+def enclose(encoding: Encoding, omega: Frequency, digits: int = 30) -> arb:
+    """Return a ball that provably contains r_ω/total.
 
-    Its cost barely grows with the number of layers. A frequency outside the spectrum gives exactly 0.
+    The cost barely grows with the number of layers.
 
+    Parameters
+    ----------
+    encoding
+        Its sizes must be numbers.
+    omega
+        The frequency: a number, or a tuple with one for each feature.
+    digits
+        The radius of the ball is below 10^−digits of its value. At most 10,000 may be asked for.
+
+    Returns
+    -------
+    flint.arb
+        The ball. It is exactly 0 for a frequency outside the spectrum.
+
+    See Also
+    --------
+    redundancy_at : The exact count.
+    saddle_point : A formula that stays accurate into the tails.
+
+    Examples
+    --------
     >>> from qfmsym import Encoding
     >>> print(enclose(Encoding([0, 1, 4, 6], 1000), 17).str(25, radius=False))
     0.003692972250115632723273887
@@ -47,11 +69,15 @@ def enclose(encoding: Encoding, omega: Any, digits: int = 30) -> arb:
     polys, key = keyed(encoding, omega)
     if key is None:
         return _Ball(0)
-    return _Ball(enclosed(polys, key, math.ceil(wanted * math.log2(10)) + 2))
+    bits = math.ceil(wanted * math.log2(10)) + 2
+    return _Ball(enclosed(polys, key, bits))
 
 
-def keyed(encoding: Encoding, omega: Any) -> tuple[list[Poly], int | None]:
-    """The encoding's polynomials and |ω|, both in lattice steps; ``None`` if ω is off the lattice."""
+def keyed(encoding: Encoding, omega: Frequency) -> tuple[list[Poly], int | None]:
+    """Return the encoding's polynomials and |ω|, both in lattice steps.
+
+    The second is ``None`` if ω is off the lattice.
+    """
     queries = lookup.read_frequency(omega, require_encoding(encoding).features)
     packing, polys = packed(encoding)
     if lookup.is_variable(encoding, queries):
@@ -62,11 +88,15 @@ def keyed(encoding: Encoding, omega: Any) -> tuple[list[Poly], int | None]:
     if vector is None or not packing.holds(vector):
         return polys, None
     step = math.gcd(*(poly.gcd for poly in polys)) or 1
+    in_steps = [poly.moved(lambda exponent: exponent // step) for poly in polys]
     key, remainder = divmod(abs(packing.key(vector)), step)
-    return [poly.moved(lambda e: e // step) for poly in polys], None if remainder else key
+    if remainder:
+        return in_steps, None
+    return in_steps, key
 
 
 def _exact_seconds(polys: Sequence[Poly], key: int) -> float:
+    """Predict the time of exact counting. It is infinite if the memory would not do."""
     cost = engine.coefficient_cost(polys, key, MAX_BYTES)
     return cost.seconds if cost.bytes <= MAX_BYTES else math.inf
 
@@ -76,39 +106,55 @@ def _suits_quadrature(polys: Sequence[Poly]) -> bool:
 
 
 def reaches_centre(polys: Sequence[Poly]) -> bool:
-    """Whether `enclose` has a route to a few digits of r₀."""
+    """Tell whether `enclose` has a route to a few digits of r₀."""
     return _suits_quadrature(polys) or _exact_seconds(polys, 0) <= MAX_SECONDS
 
 
-def _exactly(polys: Sequence[Poly], key: int, bits: int) -> arb:
+def _by_counting(polys: Sequence[Poly], key: int, bits: int) -> arb:
     count = engine.coefficient(polys, (), key, MAX_BYTES)
     with working_precision(bits + 20 + 2 * top(polys).bit_length()):
-        return arb(count) / math.prod(arb(poly.dimension) ** (2 * poly.repeats) for poly in polys)
+        total = math.prod(arb(poly.dimension) ** (2 * poly.repeats) for poly in polys)
+        return arb(count) / total
+
+
+def _by_quadrature(polys: Sequence[Poly], key: int, bits: int, seconds: float) -> arb | None:
+    """Return the ball by the trapezoid rule, or ``None`` if that would take over ``seconds``."""
+    working_bits = bits + _GUARD_BITS
+    is_first_try = True
+    while rule := trapezoid.plan(polys, key, working_bits, seconds):
+        ball = trapezoid.apply(rule, polys, key)
+        accuracy = ball.rel_accuracy_bits()
+        if accuracy >= bits:
+            return ball
+        may_be_zero = is_first_try and accuracy < 2
+        if may_be_zero and not support.is_sum_of_steps(polys, top(polys) - key):
+            return arb(0)
+        is_first_try = False
+        seconds -= (1 + len(rule.nodes)) * trapezoid.seconds_per_node(polys, working_bits) + 1e-3
+        # Between the peaks of a profile with gaps the value is tiny, and needs more bits.
+        if accuracy > 2:
+            working_bits += bits - accuracy + 8
+        else:
+            working_bits *= 2
+    return None
 
 
 def enclosed(polys: Sequence[Poly], key: int, bits: int, max_seconds: float = MAX_SECONDS) -> arb:
-    """The ball for polynomials whose exponents have no common divisor, by whichever route is predicted faster."""
+    """Return the ball for r/total at ``key``, by whichever route is predicted to be faster.
+
+    The exponents of the polynomials must have no common divisor.
+    """
     exact_seconds = _exact_seconds(polys, key)
     if key < top(polys) and _suits_quadrature(polys):
-        working, budget = bits + 6, min(exact_seconds, max_seconds)
-        while rule := trapezoid.plan(polys, key, working, budget):
-            ball = trapezoid.apply(rule, polys, key)
-            if (accuracy := ball.rel_accuracy_bits()) >= bits:
-                return ball
-            if (
-                accuracy < 2
-                and working == bits + 6
-                and not support.is_sum_of_steps(polys, top(polys) - key)
-            ):
-                return arb(0)
-            # Between the peaks of a profile with gaps the value is far below a Gaussian's, and needs more bits.
-            budget -= (1 + len(rule.nodes)) * trapezoid.seconds_per_node(polys, working) + 1e-3
-            working += bits - accuracy + 8 if accuracy > 2 else working
+        ball = _by_quadrature(polys, key, bits, min(exact_seconds, max_seconds))
+        if ball is not None:
+            return ball
     if exact_seconds > max_seconds:
         raise TooLarge(
-            f"This enclosure would take over {max_seconds} seconds, by quadrature and by exact counting alike. "
-            f"Quadrature needs one independent frequency, a span of at most {trapezoid.MAX_SPAN} lattice steps, and a "
-            "frequency that is not deep in a gap between peaks. "
-            "Use laplace with strict=False for the Gaussian, or sample to draw from the true profile."
+            f"This enclosure would take over {max_seconds} seconds, by quadrature and by exact "
+            "counting alike. Quadrature needs one independent frequency, a span of at most "
+            f"{trapezoid.MAX_SPAN} lattice steps, and a frequency that is not deep in a gap "
+            "between peaks. Use laplace with strict=False for the Gaussian, or sample to draw "
+            "from the true profile."
         )
-    return _exactly(polys, key, bits)
+    return _by_counting(polys, key, bits)

@@ -1,105 +1,135 @@
-"""K(t), its derivatives and the saddle on float arrays, as `tilting` has them in balls. NaN means "use those"."""
+"""K(t), its derivatives and the saddle on arrays of floats.
+
+`tilting` defines them, and computes them in balls. A NaN here asks the caller to use that instead.
+"""
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import sympy
 
-from qfmsym.asymptotics.series import log_series
-from qfmsym.asymptotics.tilting import Gate, Listed
+from qfmsym.asymptotics.tilting import AxisGate, ListedGate, SpacedGate
+from qfmsym.symbolic.power_series import log_series
 
 _MAX_LENGTH = 600
 _MAX_STEPS = 40
 
 
-def listed(gates: Sequence[Gate]) -> list[Listed] | None:
-    """The gates with their eigenvalues in a column and centred, unless those are too many or differ by point."""
+def _is_the_same_everywhere(gate: AxisGate) -> bool:
+    """Tell whether the gate's eigenvalues are single numbers, and not arrays of them."""
+    if isinstance(gate, ListedGate):
+        numbers = (*gate.values, *gate.weights)
+    else:
+        numbers = (gate.length, gate.step)
+    return not any(np.ndim(number) for number in numbers)
+
+
+def _prime_runs(gate: SpacedGate) -> list[ListedGate] | None:
+    """Split a run into centred runs of prime lengths, or return ``None`` if one is too long.
+
+    A run of length a·b is a run of length a beside a coarser one of length b.
+    """
+    if not (2 <= gate.length < 2**53 and gate.length % 1 == 0):
+        return None
+    runs = []
+    step = gate.step
+    for length in sympy.factorint(int(gate.length), multiple=True):
+        if length > _MAX_LENGTH:
+            return None
+        values = (np.arange(length) - (length - 1) / 2) * step
+        runs.append(ListedGate(gate.repeats, values, np.ones(length) / length))
+        step = step * length
+    return runs
+
+
+def listed(gates: Sequence[AxisGate]) -> list[ListedGate] | None:
+    """Return the gates with their centred eigenvalues and their shares in arrays.
+
+    The result is ``None`` if the eigenvalues are too many, or differ from point to point.
+    """
     found = []
     for gate in gates:
-        if any(
-            np.ndim(part)
-            for part in ((*gate.values, *gate.weights) if isinstance(gate, Listed) else gate[1:])
-        ):
+        if not _is_the_same_everywhere(gate):
             return None
-        if isinstance(gate, Listed):
-            values, weights = np.array(gate.values), np.array(gate.weights) / sum(gate.weights)
-            found.append(Listed(gate.repeats, values - weights @ values, weights))
+        if isinstance(gate, ListedGate):
+            values = np.array(gate.values)
+            shares = np.array(gate.weights) / sum(gate.weights)
+            found.append(ListedGate(gate.repeats, values - shares @ values, shares))
             continue
-        if not (2 <= gate.length < 2**53 and gate.length % 1 == 0):
+        runs = _prime_runs(gate)
+        if runs is None:
             return None
-        step = gate.step
-        # A run of length a·b is a run of length a beside a coarser one of length b.
-        for length in sympy.factorint(int(gate.length), multiple=True):
-            if length > _MAX_LENGTH:
-                return None
-            found.append(
-                Listed(
-                    gate.repeats,
-                    (np.arange(length) - (length - 1) / 2) * step,
-                    np.ones(length) / length,
-                )
-            )
-            step = step * length
+        found.extend(runs)
     return found
 
 
-def derivatives(gates: Sequence[Listed], t: Any, orders: Sequence[int]) -> list[Any]:
-    """The derivatives of K of these ``orders``, which are at least 1."""
-    found: list[Any] = [0.0] * len(orders)
+def _log_terms(
+    values: np.ndarray, shares: np.ndarray, t: np.ndarray, degree: int
+) -> list[np.ndarray]:
+    """Return the Taylor coefficients of log Σ share·exp(value·t) at t ≥ 0, but for the constant."""
+    # Measured from the likeliest value, the moments keep their digits near the edge.
+    gaps = values - values.max()
+    powers = gaps ** np.arange(degree + 1)[:, None]
+    sums = (powers * shares) @ np.exp(np.multiply.outer(gaps, t))
+    logs = log_series([sums[n] / (sums[0] * math.factorial(n)) for n in range(degree + 1)])
+    logs[1] = logs[1] + values.max()
+    return logs
+
+
+def derivatives(
+    gates: Sequence[ListedGate], t: np.ndarray, orders: Sequence[int]
+) -> list[np.ndarray]:
+    """Return the derivatives of K of these ``orders``, which are at least 1."""
+    totals = {n: np.zeros(1) for n in orders}
     size = abs(np.atleast_1d(t))
-    for repeats, values, weights in gates:
+    for repeats, values, shares in gates:
         for signed in (np.asarray(values), -np.asarray(values)):
-            # Measured from the likeliest value, so that the moments keep their digits near the edge.
-            gaps = signed - signed.max()
-            powers = gaps ** np.arange(max(orders) + 1)[:, None]
-            sums = (powers * weights) @ np.exp(np.multiply.outer(gaps, size))
-            logs = log_series([sums[n] / (sums[0] * math.factorial(n)) for n in range(len(sums))])
-            logs[1] = logs[1] + signed.max()
-            found = [
-                total + repeats * math.factorial(n) * logs[n] for total, n in zip(found, orders)
-            ]
-    return [value * np.sign(t) if n % 2 else value for value, n in zip(found, orders)]
+            logs = _log_terms(signed, shares, size, max(orders))
+            for n in orders:
+                totals[n] = totals[n] + repeats * math.factorial(n) * logs[n]
+    # K is even, so its odd derivatives have the sign of t.
+    return [totals[n] * np.sign(t) if n % 2 else totals[n] for n in orders]
 
 
-def logarithm(gates: Sequence[Listed], t: Any) -> Any:
-    """K(t), in a form that keeps its digits at small t."""
-    total = 0.0
-    for repeats, values, weights in gates:
-        angles = np.multiply.outer(values, np.atleast_1d(t))
-        up, down = np.expm1(angles), np.expm1(-angles)
-        # (1 + a)(1 + b) − 1 for the means a and b. Their first-order terms cancel, and up + down = −up·down.
-        excess = (weights @ up) * (weights @ down) - weights @ (up * down)
+def logarithm(gates: Sequence[ListedGate], t: np.ndarray) -> np.ndarray:
+    """Return K(t), by a form that keeps its digits at small t."""
+    total = np.zeros(1)
+    for repeats, values, shares in gates:
+        exponents = np.multiply.outer(values, np.atleast_1d(t))
+        up = np.expm1(exponents)
+        down = np.expm1(-exponents)
+        # This is (1 + a)(1 + b) − 1 for the means a and b of up and down. The sum a + b would
+        # cancel to first order, so it is taken from up + down = −up·down.
+        excess = (shares @ up) * (shares @ down) - shares @ (up * down)
         total = total + repeats * np.log1p(np.where(excess < np.inf, excess, np.nan))
     return total
 
 
-def saddle(gates: Sequence[Listed], omega: Any) -> Any:
+def saddle(gates: Sequence[ListedGate], omega: np.ndarray) -> np.ndarray:
+    """Return the t at which K′(t) = ω, by the method of `tilting.saddle`."""
     edge = sum(gate.repeats * np.ptp(gate.values) for gate in gates)
     room = np.atleast_1d(edge - abs(omega))
     # Outside the spectrum there is no saddle, and too near a high edge floats cannot place it.
     usable = room > 1e-5 * edge
-    room, low, high = (
-        np.where(usable, room, edge),
-        np.zeros(room.shape),
-        np.full(room.shape, np.inf),
-    )
-    t = np.minimum((edge - room) / derivatives(gates, np.zeros(1), (2,))[0], 1)
+    room = np.where(usable, room, edge)
+    wanted = edge - room
+    low = np.zeros(room.shape)
+    high = np.full(room.shape, np.inf)
+    (untilted_variance,) = derivatives(gates, np.zeros(1), (2,))
+    t = np.minimum(wanted / untilted_variance, 1)
     for _ in range(_MAX_STEPS):
         mean, variance = derivatives(gates, t, (1, 2))
-        miss = edge - room - mean
-        if (
-            settled := abs(miss) <= 1e-9 * np.minimum(room, np.sqrt(variance)) + 1e-14 * edge
-        ).all():
+        miss = wanted - mean
+        settled = abs(miss) <= 1e-9 * np.minimum(room, np.sqrt(variance)) + 1e-14 * edge
+        if settled.all():
             t = t + miss / variance
             break
-        low, high = np.where(miss > 0, t, low), np.where(miss < 0, t, high)
-        step = t + np.log1p(miss / room) * (edge - mean) / variance
-        t = np.where(
-            settled,
-            t,
-            np.where((low < step) & (step < high), step, np.fmin((low + high) / 2, 2 * low + 1)),
-        )
+        low = np.where(miss > 0, t, low)
+        high = np.where(miss < 0, t, high)
+        newton = t + np.log1p(miss / room) * (edge - mean) / variance
+        bisected = np.fmin((low + high) / 2, 2 * low + 1)
+        proposed = np.where((low < newton) & (newton < high), newton, bisected)
+        t = np.where(settled, t, proposed)
     trusted = usable & settled & (1e-14 * edge < 1e-5 * np.sqrt(variance))
     return np.where(trusted, t * np.sign(omega), np.nan)

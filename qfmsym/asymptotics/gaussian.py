@@ -2,41 +2,40 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
+import flint
 import sympy
 
 from qfmsym.asymptotics.accuracy import require_accurate
-from qfmsym.asymptotics.corrections import Scaled, corrections
-from qfmsym.asymptotics.cumulants import Index, log_coefficients, moment_series
-from qfmsym.asymptotics.series import exp_series, times
+from qfmsym.asymptotics.corrections import corrections
+from qfmsym.asymptotics.cumulants import log_coefficients, moment_series
+from qfmsym.asymptotics.polynomials import Factored, Index, indexed_terms
 from qfmsym.asymptotics.walk import Coset, Walk, walk_of
 from qfmsym.core.arguments import read_count
 from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
 from qfmsym.core.rationals import as_rational
+from qfmsym.core.types import Frequency, Scalar
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.exact.formulas.coordinates import where
 from qfmsym.exact.frequencies.variables import in_stored_order
+from qfmsym.symbolic.power_series import exp_series, series_product
 
 MAX_ORDER = 20
 
 
-def read_order(order: Any, rank: int = 1) -> int:
+def read_order(order: int, rank: int = 1) -> int:
+    """Read a number of corrections, and refuse one that is too large in ``rank`` dimensions."""
     found = read_count(order, "order", 0)
     if found > MAX_ORDER:
         raise QfmsymError(f"order must be a number from 0 to {MAX_ORDER}; got {shown(order)}.")
-    Cost(2000 * magnitude(int(sympy.binomial(4 * found + rank, rank)))).require(
-        f"Order {found} in {rank} dimensions", "Use a lower order."
-    )
+    monomials = int(sympy.binomial(4 * found + rank, rank))
+    cost = Cost(2000 * magnitude(monomials))
+    cost.require(f"Order {found} in {rank} dimensions", "Use a lower order.")
     return found
 
 
-def _scaled(value: sympy.Expr) -> Scaled:
-    return (
-        sympy.factor_terms(value).as_coeff_Mul(rational=True)
-        if value.is_Add
-        else value.as_coeff_Mul(rational=True)
-    )
+def _coefficients(polynomial: flint.fmpq_mpoly) -> dict[Index, Factored]:
+    return {index: Factored(as_rational(value)) for index, value in indexed_terms(polynomial)}
 
 
 @dataclass(frozen=True)
@@ -47,115 +46,135 @@ class GaussianLimit:
     half_orders: int
 
     @cached_property
-    def logs(self) -> dict[Index, Scaled]:
+    def logs(self) -> dict[Index, Factored]:
+        """The coefficients of log E[exp(ω·t)] for the gates that grow in number."""
         return log_coefficients(self.walk.gates, self.half_orders + 2)
 
     @cached_property
-    def _fixed_spread(self) -> Any:
-        """t·Vt/2 for the fixed gates, whose variance the Gaussian includes."""
-        return sum(
+    def _fixed_spread(self) -> flint.fmpq_mpoly:
+        """The form t·Vt/2 for the fixed gates, whose covariance V the Gaussian includes."""
+        first, *others = (
             moment_series(coset.points, coset.probabilities, 2)[2] for coset in self.walk.cosets
         )
+        return sum(others, first)
 
     @cached_property
-    def covariance(self) -> list[list[Scaled]]:
-        rank, fixed = (
-            self.walk.rank,
-            {tuple(map(int, index)): c for index, c in self._fixed_spread.terms()},
-        )
+    def covariance(self) -> list[list[Factored]]:
+        """The covariance matrix of the frequency, in the walk's coordinates."""
+        rank = self.walk.rank
+        fixed = dict(indexed_terms(self._fixed_spread))
 
-        def entry(i: int, j: int) -> Scaled:
-            index = tuple((k == i) + (k == j) for k in range(rank))
-            share, factor = self.logs.get(index, (sympy.S.Zero, sympy.S.One))
+        def entry(i: int, j: int) -> Factored:
+            index = tuple((i, j).count(axis) for axis in range(rank))  # of t_i·t_j
+            rational, symbolic = self.logs.get(index, Factored(sympy.S.Zero))
             if index in fixed:
-                share, factor = _scaled(share * factor + as_rational(fixed[index]))
-            return share * (1 + (i == j)), factor
+                rational, symbolic = Factored.of(rational * symbolic + as_rational(fixed[index]))
+            if i == j:  # the coefficient of t_i² is half of the variance
+                rational *= 2
+            return Factored(rational, symbolic)
 
         return [[entry(i, j) for j in range(rank)] for i in range(rank)]
 
     @cached_property
-    def inverse(self) -> tuple[list[list[Scaled]], Scaled]:
-        """The precision matrix, and the determinant of the covariance."""
+    def _inverse(self) -> tuple[list[list[Factored]], Factored]:
+        """The inverse of the covariance matrix, and the covariance's determinant."""
         if self.walk.rank == 1:
-            share, factor = self.covariance[0][0]
-            return [
-                [(1 / share, sympy.Mul(*(part**-1 for part in sympy.Mul.make_args(factor))))]
-            ], (share, factor)
-        matrix = (
-            sympy.Matrix([[share * factor for share, factor in row] for row in self.covariance])
-            .to_DM()
-            .to_field()
-        )
-        precision = [
-            [_scaled(entry.factor()) for entry in row] for row in matrix.inv().to_Matrix().tolist()
-        ]
-        return precision, _scaled(matrix.domain.to_sympy(matrix.det()).factor())
+            variance = self.covariance[0][0]
+            reciprocals = [part**-1 for part in sympy.Mul.make_args(variance.symbolic)]
+            return [[Factored(1 / variance.rational, sympy.Mul(*reciprocals))]], variance
+        rows = [[entry.rational * entry.symbolic for entry in row] for row in self.covariance]
+        matrix = sympy.Matrix(rows).to_DM().to_field()
+        inverse = matrix.inv().to_Matrix().tolist()
+        precision = [[Factored.of(entry.factor()) for entry in row] for row in inverse]
+        determinant = matrix.domain.to_sympy(matrix.det())
+        return precision, Factored.of(determinant.factor())
 
-    def _drift(self, position: list[sympy.Expr]) -> list[Scaled]:
-        rows = self.inverse[0]
-        return [
-            _scaled(sympy.Add(*(sympy.Mul(a, b, x) for (a, b), x in zip(row, position))))
-            for row in rows
-        ]
+    def _drift(self, position: list[sympy.Expr]) -> list[Factored]:
+        """Return the inverse of the covariance matrix times ``position``."""
+        precision, _ = self._inverse
+        drift = []
+        for row in precision:
+            products = [sympy.Mul(*entry, x) for entry, x in zip(row, position)]
+            drift.append(Factored.of(sympy.Add(*products)))
+        return drift
 
-    def density(self, position: list[sympy.Expr], times: Any = 1) -> sympy.Expr:
-        share, factor = self.inverse[1]
-        exponent = sympy.Add(
-            *(sympy.Mul(-a / 2, b, x) for (a, b), x in zip(self._drift(position), position))
-        )
-        rank, half = self.walk.rank, -sympy.S.Half
-        # Each factor of a variance is positive by its role, and nothing here simplifies. SymPy's own search
-        # for signs would take longer than the whole derivation.
-        roots = (part**half for part in (sympy.Mul.make_args(factor) if rank == 1 else [factor]))
-        prefactor = sympy.Mul((share * 2**rank) ** half, sympy.pi ** (rank * half), *roots, times)
+    def density(self, position: list[sympy.Expr], times: Scalar = 1) -> sympy.Expr:
+        """Return the Gaussian density at ``position``, multiplied by ``times``."""
+        rank = self.walk.rank
+        terms = [
+            sympy.Mul(-drift.rational / 2, drift.symbolic, x)
+            for drift, x in zip(self._drift(position), position)
+        ]
+        exponent = sympy.Add(*terms)
+
+        # Each factor of a variance is positive by its role, and nothing here simplifies. SymPy's
+        # own search for signs would take longer than the whole derivation.
+        _, determinant = self._inverse
+        positive = [determinant.symbolic]
+        if rank == 1:
+            positive = sympy.Mul.make_args(determinant.symbolic)
+        power = -sympy.S.Half
+        constants = (determinant.rational * 2**rank) ** power, sympy.pi ** (rank * power)
+        prefactor = sympy.Mul(*constants, *(part**power for part in positive), times)
         if exponent.is_number or prefactor == 0:
             return prefactor * sympy.exp(exponent)
-        factors = in_stored_order(
-            [*sympy.Mul.make_args(prefactor), sympy.exp(exponent, evaluate=False)]
-        )
-        return sympy.Mul(*factors, evaluate=False)
+        factors = [*sympy.Mul.make_args(prefactor), sympy.exp(exponent, evaluate=False)]
+        return sympy.Mul(*in_stored_order(factors), evaluate=False)
 
     def factor(self, position: list[sympy.Expr], coset: Coset, fixed_frequency: bool) -> sympy.Expr:
-        """What multiplies the density in ``coset``."""
+        """Return what multiplies the density in ``coset``: its weight, with the corrections."""
         moments = moment_series(coset.points, coset.probabilities, self.half_orders)
-        spread = [-self._fixed_spread * (h == 2) for h in range(self.half_orders + 1)]
-        amplitude = [
-            {tuple(map(int, index)): (as_rational(c), sympy.S.One) for index, c in part.terms()}
-            for part in times(moments, exp_series(spread))
-        ]
-        return corrections(
-            self.logs, amplitude, self.inverse[0], self._drift(position), fixed_frequency
-        )
+        # The density has the spread of the fixed gates already, so it is divided out here.
+        spread = [self._fixed_spread * 0] * (self.half_orders + 1)
+        if self.half_orders >= 2:
+            spread[2] = -self._fixed_spread
+        amplitude = [_coefficients(part) for part in series_product(moments, exp_series(spread))]
+        precision, _ = self._inverse
+        return corrections(self.logs, amplitude, precision, self._drift(position), fixed_frequency)
 
 
 def _approximation(
-    walk: Walk, omega: Any, order: int, normalized: bool, fixed_frequency: bool
+    walk: Walk, omega: Frequency, order: int, normalized: bool, fixed_frequency: bool
 ) -> sympy.Expr:
+    """Return the Gaussian with its corrections, and 0 where ω is off the lattice."""
     half_orders = 2 * order
-    # Only fixed gates give odd half-orders, and at a fixed frequency even theirs move up to whole ones.
+    # Only fixed gates give odd half-orders. At a fixed frequency theirs move up to whole ones.
     if walk.fixed and not fixed_frequency:
         half_orders += 1
     limit = GaussianLimit(walk, half_orders)
     place = walk.place(omega)
     if not place.cases:
         return sympy.S.Zero
-    scale = place.factor if normalized else place.factor * walk.encoding.product.total
+    scale = place.factor
+    if not normalized:
+        scale *= walk.encoding.product.total
     cases = [
-        (limit.factor(place.position, coset, fixed_frequency), case) for coset, case in place.cases
+        (limit.factor(place.position, coset, fixed_frequency), condition)
+        for coset, condition in place.cases
     ]
     if len(cases) > 1:
         return limit.density(place.position, scale * sympy.Piecewise(*cases, (0, True)))
-    ((factor, case),) = cases
-    value = limit.density(place.position, scale * factor if scale != 1 else factor)
-    return value if case == sympy.true else where(case, value)
+    ((factor, condition),) = cases
+    if scale != 1:
+        factor = scale * factor
+    value = limit.density(place.position, factor)
+    return value if condition == sympy.true else where(condition, value)
 
 
 def laplace(
-    encoding: Encoding, omega: Any, order: int = 0, normalized: bool = False, strict: bool = True
+    encoding: Encoding,
+    omega: Frequency,
+    order: int = 0,
+    normalized: bool = False,
+    strict: bool = True,
 ) -> sympy.Expr:
-    """r_ω for many layers at a fixed ω: g·G·(1 + c₁/L + … + c_order/L^order), with G from Eq. 38.
+    r"""Approximate the redundancy for many layers at a fixed frequency.
 
-    The relative error falls as L^−(order+1). Off the lattice of frequencies the result is 0.
+    With :math:`L` layers, the Gaussian :math:`G` of Eq. 38 and the lattice step :math:`g`,
+
+    .. math:: r_\omega \approx g\,G(\omega)\,(1 + c_1/L + \dots + c_k/L^k).
+
+    The relative error falls as :math:`L^{-(k+1)}`.
 
     Parameters
     ----------
@@ -164,12 +183,23 @@ def laplace(
     omega
         The frequency: a number, a symbol, or a tuple with one for each feature.
     order
-        The number of corrections, up to 20.
+        The number :math:`k` of corrections, up to 20.
     normalized
         Whether to divide by ``encoding.total``.
     strict
         At a numeric depth, raise an error if a cheap test shows the formula to be off by more than
         a factor 10 at ω = 0. ``False`` gives the formula anyway.
+
+    Returns
+    -------
+    sympy.Expr
+        The formula. It is 0 off the lattice of frequencies.
+
+    See Also
+    --------
+    edgeworth : The series that holds across the whole bell.
+    saddle_point : The approximation that holds in the tails.
+    derive : The derivation of this formula, with its measured error.
 
     Examples
     --------
@@ -188,14 +218,31 @@ def laplace(
 
 
 def edgeworth(
-    encoding: Encoding, omega: Any, order: int = 1, normalized: bool = False, strict: bool = True
+    encoding: Encoding,
+    omega: Frequency,
+    order: int = 1,
+    normalized: bool = False,
+    strict: bool = True,
 ) -> sympy.Expr:
-    """The same series ordered at a fixed ω/√L, so that it holds across the whole bell.
+    r"""Approximate the redundancy for many layers across the whole bell.
+
+    This is the series of `laplace`, ordered by powers of :math:`1/L` at a fixed
+    :math:`\omega/\sqrt{L}`.
 
     Parameters
     ----------
     encoding, omega, order, normalized, strict
         As for `laplace`.
+
+    Returns
+    -------
+    sympy.Expr
+        The formula. It is 0 off the lattice of frequencies.
+
+    See Also
+    --------
+    laplace : The series at a fixed frequency.
+    saddle_point : The approximation that holds in the tails.
 
     Examples
     --------

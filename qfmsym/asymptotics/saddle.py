@@ -2,19 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import sympy
 
 from qfmsym.asymptotics.accuracy import require_accurate
-from qfmsym.asymptotics.corrections import Scaled, corrections
-from qfmsym.asymptotics.cumulants import Index
+from qfmsym.asymptotics.corrections import corrections
 from qfmsym.asymptotics.gaussian import read_order
-from qfmsym.asymptotics.saddle_functions import SaddlePoint, TiltedCumulant, flattened
-from qfmsym.asymptotics.tilting import Gate, Listed, Spaced
+from qfmsym.asymptotics.polynomials import Factored, Index
+from qfmsym.asymptotics.saddle_functions import SaddlePoint, TiltedCumulant, as_arguments
+from qfmsym.asymptotics.tilting import AxisGate, ListedGate, SpacedGate
 from qfmsym.asymptotics.walk import Walk, walk_of
 from qfmsym.core.errors import QfmsymError, TooLarge
 from qfmsym.core.rationals import as_rational
+from qfmsym.core.types import Frequency
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.product import Run
 from qfmsym.exact.formulas.coordinates import where
@@ -23,75 +23,112 @@ from qfmsym.symbolic.named import held_power
 _MAX_SHIFTS = 200
 
 
-def _directions(walk: Walk) -> list[list[Gate]]:
-    """The gates that move each coordinate."""
-    found: list[list[Gate]] = [[] for _ in range(walk.rank)]
-    for shape, repeats, _, _ in walk.gates:
-        (axis, *others) = {i for vector in shape.generators for i, c in enumerate(vector) if c != 0}
-        if others:
+def _gates_by_axis(walk: Walk) -> list[list[AxisGate]]:
+    """Return the gates that move each coordinate of the walk."""
+    found: list[list[AxisGate]] = [[] for _ in range(walk.rank)]
+    for gate in walk.gates:
+        shape = gate.shape
+        moved = [i for i in range(walk.rank) if any(step[i] != 0 for step in shape.generators)]
+        if len(moved) > 1:
             raise QfmsymError(
-                "The saddle point needs each gate to move one independent frequency, as Pauli rotations and "
-                "separate features do; here one gate moves several. Use edgeworth, or tensor if the gate factors."
+                "The saddle point needs each gate to move one independent frequency, as Pauli "
+                "rotations and separate features do; here one gate moves several. Use edgeworth, "
+                "or tensor if the gate factors."
             )
+        (axis,) = moved
         if isinstance(shape, Run):
-            found[axis].append(Spaced(repeats, shape.length, shape.step[axis]))
+            found[axis].append(SpacedGate(gate.repeats, shape.length, shape.step[axis]))
         else:
-            found[axis].append(
-                Listed(repeats, [vector[axis] for vector in shape.vectors], shape.weights)
-            )
+            values = [vector[axis] for vector in shape.vectors]
+            found[axis].append(ListedGate(gate.repeats, values, shape.weights))
     return found
 
 
-def _edge(gate: Gate) -> tuple[sympy.Expr, sympy.Expr]:
-    """The highest frequency that a gate adds, and the share of index pairs that reach it."""
-    if isinstance(gate, Spaced):
-        return gate.repeats * (gate.length - 1) * abs(sympy.S(gate.step)), 1 / held_power(
-            gate.length, 2 * gate.repeats
-        )
-    ends = sympy.Max(*gate.values), sympy.Min(*gate.values)
-    weights = [
-        sum(w * sympy.KroneckerDelta(v, end) for v, w in zip(gate.values, gate.weights))
-        for end in ends
-    ]
-    share = held_power(weights[0] * weights[1], gate.repeats) / held_power(
-        sum(gate.weights), 2 * gate.repeats
-    )
-    return gate.repeats * (ends[0] - ends[1]), share
+def _multiplicity(gate: ListedGate, eigenvalue: sympy.Expr) -> sympy.Expr:
+    pairs = zip(gate.values, gate.weights)
+    return sum(weight * sympy.KroneckerDelta(value, eigenvalue) for value, weight in pairs)
+
+
+def _edge(gate: AxisGate) -> tuple[sympy.Expr, sympy.Expr]:
+    """Return the highest frequency that a gate adds, and the share of index pairs that reach it."""
+    if isinstance(gate, SpacedGate):
+        top = gate.repeats * (gate.length - 1) * abs(sympy.S(gate.step))
+        return top, 1 / held_power(gate.length, 2 * gate.repeats)
+    highest = sympy.Max(*gate.values)
+    lowest = sympy.Min(*gate.values)
+    pairs = _multiplicity(gate, highest) * _multiplicity(gate, lowest)
+    share = held_power(pairs, gate.repeats) / held_power(sum(gate.weights), 2 * gate.repeats)
+    return gate.repeats * (highest - lowest), share
+
+
+def _correction(cumulants: Sequence[sympy.Expr], order: int) -> sympy.Expr:
+    """Return the factor of the leading term, from K and its derivatives at the saddle.
+
+    On the circle through the saddle the linear term is gone, and the rest is a Gaussian integral.
+    """
+    exponent: dict[Index, Factored] = {}
+    for n in range(3, len(cumulants)):
+        exponent[n,] = Factored(sympy.Rational(1, math.factorial(n)), cumulants[n])
+    amplitude: list[dict[Index, Factored]] = [{} for _ in range(2 * order + 1)]
+    amplitude[0] = {(0,): Factored(sympy.S.One)}
+    precision = Factored(sympy.S.One, 1 / cumulants[2])
+    drift = Factored(sympy.S.Zero)
+    return corrections(exponent, amplitude, [[precision]], [drift], fixed_frequency=False)
 
 
 def _share(
-    gates: Sequence[Gate], x: sympy.Expr, order: int, inside: sympy.Expr, outside: sympy.Expr
+    gates: Sequence[AxisGate],
+    x: sympy.Expr,
+    order: int,
+    lattice_factor: sympy.Expr = sympy.S.One,
+    scale: sympy.Expr = sympy.S.One,
 ) -> sympy.Expr:
-    """r/total at x steps from 0, times ``outside``, and in the interior times ``inside`` too."""
-    arguments, one = flattened(gates), sympy.S.One
+    """Return ``scale`` times r/total at x steps from 0 along one axis.
+
+    The ``lattice_factor`` applies only inside the spectrum, as the count at its edge is exact.
+    """
+    arguments = as_arguments(gates)
     t = SaddlePoint(x, *arguments)
-    k = [TiltedCumulant(n, t, *arguments) for n in range(2 * order + 3)]
-    # On the circle through the saddle the linear term is gone, and the rest is a Gaussian integral again.
-    exponent: dict[Index, Scaled] = {
-        (n,): (sympy.Rational(1, math.factorial(n)), k[n]) for n in range(3, len(k))
-    }
-    amplitude: list[dict[Index, Scaled]] = [{(0,): (one, one)}, *[{}] * (2 * order)]
-    factor = corrections(exponent, amplitude, [[(one, 1 / k[2])]], [(sympy.S.Zero, one)], False)
-    interior = inside * outside * sympy.exp(k[0] - t * x) * factor / sympy.sqrt(2 * sympy.pi * k[2])
+    cumulants = [TiltedCumulant(n, t, *arguments) for n in range(2 * order + 3)]
+    height = sympy.exp(cumulants[0] - t * x)
+    width = sympy.sqrt(2 * sympy.pi * cumulants[2])
+    inside = lattice_factor * scale * height * _correction(cumulants, order) / width
     tops, shares = zip(*map(_edge, gates))
     top = sympy.Add(*tops)
-    return sympy.Piecewise(
-        (sympy.Mul(outside, *shares), sympy.Eq(abs(x), top)), (interior, abs(x) < top), (0, True)
-    )
+    at_edge = sympy.Mul(scale, *shares)
+    return sympy.Piecewise((at_edge, sympy.Eq(abs(x), top)), (inside, abs(x) < top), (0, True))
 
 
 def saddle_point(
-    encoding: Encoding, omega: Any, order: int = 0, normalized: bool = False, strict: bool = True
+    encoding: Encoding,
+    omega: Frequency,
+    order: int = 0,
+    normalized: bool = False,
+    strict: bool = True,
 ) -> sympy.Expr:
-    """r_ω for many layers at a fixed ω/L: g·exp(K(t) − tω)/√(2πK″(t)), where K′(t) = ω, with its corrections.
+    r"""Approximate the redundancy for many layers at a fixed ω/L, and so in the tails too.
 
-    K(t) is the logarithm of the generating function at e^t. The relative error falls as L^−(order+1) in the
-    tails too. At the highest frequency the count is exact, and beyond it 0.
+    Let :math:`K(t)` be the logarithm of the generating function at :math:`e^t`, and :math:`g` the
+    lattice step. The leading term is
+
+    .. math:: r_\omega \approx g\,e^{K(t) - t\omega} / \sqrt{2\pi K''(t)}, \qquad K'(t) = \omega.
+
+    With :math:`k` corrections the relative error falls as :math:`L^{-(k+1)}`.
 
     Parameters
     ----------
     encoding, omega, order, normalized, strict
         As for `laplace`.
+
+    Returns
+    -------
+    sympy.Expr
+        The formula. At the highest frequency it is the exact count, and beyond that it is 0.
+
+    See Also
+    --------
+    laplace, edgeworth : Simpler formulas for the middle of the profile.
+    enclose : A proven value.
 
     Examples
     --------
@@ -102,7 +139,7 @@ def saddle_point(
     """
     walk = walk_of(encoding)
     order = read_order(order)
-    directions = _directions(walk)
+    axes = _gates_by_axis(walk)
     place = walk.place(omega)
     if strict:
         require_accurate(saddle_point, walk, order)
@@ -115,10 +152,10 @@ def saddle_point(
     terms = []
     for coset, condition in place.cases:
         for shift, probability in zip(coset.points, coset.probabilities):
-            first, *others = zip(directions, (x - s for x, s in zip(place.position, shift)))
-            value = _share(*first, order, place.factor, total * as_rational(probability))
-            value *= sympy.Mul(
-                *(_share(*other, order, sympy.S.One, sympy.S.One) for other in others)
-            )
-            terms.append(where(condition, value))
+            position = [x - offset for x, offset in zip(place.position, shift)]
+            # The axes are independent, so their shares multiply. The first carries the constants.
+            scale = total * as_rational(probability)
+            first = _share(axes[0], position[0], order, place.factor, scale)
+            others = [_share(gates, x, order) for gates, x in zip(axes[1:], position[1:])]
+            terms.append(where(condition, first * sympy.Mul(*others)))
     return sympy.Add(*terms)

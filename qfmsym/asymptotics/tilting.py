@@ -1,123 +1,132 @@
-"""K(t) = log E[exp(t·ω)] and its derivatives, in ball arithmetic, and the saddle t at which K′(t) = ω.
+"""K(t) = log E[exp(t·ω)] and its derivatives in ball arithmetic, and the saddle where K′(t) = ω.
 
-K is the logarithm of the generating function at z = e^t, over the total. Its derivatives are the cumulants of
-the frequency once each pair of eigenvalues is weighted by exp(t·ω).
+K is the logarithm of the generating function at z = e^t, over the total. To tilt is to weight each
+pair of eigenvalues by exp(t·ω). The derivatives of K are the cumulants of the tilted frequency.
 """
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from flint import arb, ctx
 
 from qfmsym.asymptotics.cumulants import uniform_series
-from qfmsym.asymptotics.series import log_series
 from qfmsym.core.rationals import as_fmpq
+from qfmsym.symbolic.power_series import Element, log_series
 
 
-class Spaced(NamedTuple):
-    """``length`` eigenvalues that are ``step`` apart, used ``repeats`` times."""
+class SpacedGate(NamedTuple):
+    """A gate with ``length`` eigenvalues that are ``step`` apart, used ``repeats`` times."""
 
-    repeats: Any
-    length: Any
-    step: Any
-
-
-class Listed(NamedTuple):
-    """Eigenvalues with their multiplicities, used ``repeats`` times."""
-
-    repeats: Any
-    values: Sequence[Any]
-    weights: Sequence[Any]
+    repeats: Element
+    length: Element
+    step: Element
 
 
-Gate = Spaced | Listed
+class ListedGate(NamedTuple):
+    """A gate whose eigenvalues are listed with their multiplicities, used ``repeats`` times."""
+
+    repeats: Element
+    values: Element
+    weights: Element
+
+
+AxisGate = SpacedGate | ListedGate
+"""A gate that moves the frequency along one axis. Its numbers are formulas, balls or floats."""
 
 
 def _log_sinh(rate: arb, t: arb, degree: int) -> list[arb]:
-    """The series in s of log sinh(rate·(t + s)), up to a sign inside the logarithm."""
+    """Return the series in s of log |sinh(rate·(t + s))|."""
     sinh, cosh = (rate * t).sinh_cosh()
-    logs = log_series(
-        [(cosh / sinh if n % 2 else 1) * rate**n / math.factorial(n) for n in range(degree + 1)]
-    )
-    return [abs(sinh).log(), *logs[1:]]
+    terms = []
+    for n in range(degree + 1):
+        derivative = cosh / sinh if n % 2 else 1  # of sinh, over sinh itself
+        terms.append(derivative * rate**n / math.factorial(n))
+    return [abs(sinh).log(), *log_series(terms)[1:]]
 
 
-def _spaced_series(gate: Spaced, t: arb, degree: int) -> list[arb]:
-    length, step = arb(gate.length), arb(gate.step)
+def _spaced_series(gate: SpacedGate, t: arb, degree: int) -> list[arb]:
+    """Return the Taylor coefficients of K at ``t``, for one use of the gate."""
+    length = arb(gate.length)
+    step = arb(gate.step)
     if t == 0:
-        return [
-            2 * as_fmpq(c) * (length**n - 1) * step**n for n, c in enumerate(uniform_series(degree))
-        ]
-    series = [
-        2 * (a - b)
-        for a, b in zip(_log_sinh(length * step / 2, t, degree), _log_sinh(step / 2, t, degree))
-    ]
-    return [series[0] - 2 * length.log(), *series[1:]]
-
-
-def _listed_series(gate: Listed, t: arb, degree: int) -> list[arb]:
-    powers = [(t * value).exp() for value in gate.values]
-    series = [arb(0)] * (degree + 1)
-    for sign in (1, -1):
-        terms: list[Any] = [
-            weight * power if sign > 0 else weight / power
-            for weight, power in zip(gate.weights, powers)
-        ]
-        total, moments = sum(terms, arb(0)), [arb(1)]
-        for n in range(1, degree + 1):
-            terms = [term * value for term, value in zip(terms, gate.values)]
-            moments.append(sum(terms) * sign**n / (total * math.factorial(n)))
-        logs = [(total / sum(gate.weights)).log(), *log_series(moments)[1:]]
-        series = [a + b for a, b in zip(series, logs)]
+        uniform = map(as_fmpq, uniform_series(degree))
+        return [2 * term * (length**n - 1) * step**n for n, term in enumerate(uniform)]
+    numerator = _log_sinh(length * step / 2, t, degree)
+    denominator = _log_sinh(step / 2, t, degree)
+    series = [2 * (upper - lower) for upper, lower in zip(numerator, denominator)]
+    series[0] -= 2 * length.log()
     return series
 
 
-def derivatives(gates: Sequence[Gate], t: arb, degree: int) -> list[arb]:
-    """K(t), K′(t), … up to the derivative of order ``degree``."""
-    found = [arb(0)] * (degree + 1)
+def _listed_series(gate: ListedGate, t: arb, degree: int) -> list[arb]:
+    """Return the Taylor coefficients of K at ``t``, for one use of the gate."""
+    tilts = [(t * value).exp() for value in gate.values]
+    forward = [weight * tilt for weight, tilt in zip(gate.weights, tilts)]
+    backward = [weight / tilt for weight, tilt in zip(gate.weights, tilts)]
+    series = [arb(0)] * (degree + 1)
+    for sign, terms in ((1, forward), (-1, backward)):
+        total = sum(terms, arb(0))
+        moments = [arb(1)]
+        for n in range(1, degree + 1):
+            terms = [term * value for term, value in zip(terms, gate.values)]
+            moments.append(sum(terms) * sign**n / (total * math.factorial(n)))
+        logs = log_series(moments)
+        logs[0] = (total / sum(gate.weights)).log()
+        series = [known + term for known, term in zip(series, logs)]
+    return series
+
+
+def derivatives(gates: Sequence[AxisGate], t: arb, degree: int) -> list[arb]:
+    """Return K(t), K′(t), … up to the derivative of order ``degree``."""
+    totals = [arb(0)] * (degree + 1)
     for gate in gates:
-        series = (
-            _spaced_series(gate, t, degree)
-            if isinstance(gate, Spaced)
-            else _listed_series(gate, t, degree)
-        )
-        found = [
-            total + gate.repeats * math.factorial(n) * c
-            for n, (total, c) in enumerate(zip(found, series))
-        ]
-    return found
+        if isinstance(gate, SpacedGate):
+            series = _spaced_series(gate, t, degree)
+        else:
+            series = _listed_series(gate, t, degree)
+        for n, term in enumerate(series):
+            totals[n] += gate.repeats * math.factorial(n) * term
+    return totals
 
 
-def top(gates: Sequence[Gate]) -> Any:
-    """The highest frequency."""
-
-    def span(gate: Gate) -> Any:
-        return (
-            abs(gate.step) * (gate.length - 1)
-            if isinstance(gate, Spaced)
-            else max(gate.values) - min(gate.values)
-        )
-
-    return sum(gate.repeats * span(gate) for gate in gates)
+def _span(gate: AxisGate) -> Element:
+    if isinstance(gate, SpacedGate):
+        return abs(gate.step) * (gate.length - 1)
+    return max(gate.values) - min(gate.values)
 
 
-def saddle(gates: Sequence[Gate], omega: Any, tolerance: arb) -> tuple[arb, list[arb]]:
-    """An exact number t for which K′(t) is within ``tolerance`` standard deviations of ω, for 0 ≤ ω < top;
-    and K, K′ and K″ there.
+def top(gates: Sequence[AxisGate]) -> Element:
+    """Return the highest frequency."""
+    return sum(gate.repeats * _span(gate) for gate in gates)
 
-    It is Newton's method on log(top − K′), which is nearly linear even next to the edge, kept within a bracket.
+
+def saddle(gates: Sequence[AxisGate], omega: Element, tolerance: arb) -> tuple[arb, list[arb]]:
+    """Return an exact t near the saddle of a frequency 0 ≤ ω < top, with K, K′ and K″ there.
+
+    K′(t) is within ``tolerance`` standard deviations of ω. The method is Newton's, kept within a
+    bracket. It is applied to log(top − K′), which is nearly linear even next to the edge.
     """
-    edge, t, low, high = top(gates), arb(0), arb(0), None
-    steps = 200 + ctx.prec
+    edge = top(gates)
+    t = low = arb(0)
+    high = None
+    steps_left = 200 + ctx.prec
     while True:
         at_t = derivatives(gates, t, 2)
-        mean, variance = at_t[1].mid(), at_t[2].mid()
-        if not (steps := steps - 1) or (
-            variance > 0 and abs(mean - omega) <= tolerance * variance.sqrt()
-        ):
+        mean = at_t[1].mid()
+        variance = at_t[2].mid()
+        steps_left -= 1
+        is_near = variance > 0 and abs(mean - omega) <= tolerance * variance.sqrt()
+        if is_near or not steps_left:
             return t, at_t
-        low, high = (t, high) if mean < omega else (low, t)
-        t = (t + ((edge - mean) / (edge - omega)).log() * (edge - mean) / variance).mid()
-        if not (low < t and (high is None or t < high)):
-            t = (2 * low + 1 if high is None else (low + high) / 2).mid()
+        if mean < omega:
+            low = t
+        else:
+            high = t
+        room = edge - mean
+        t = (t + (room / (edge - omega)).log() * room / variance).mid()
+        if high is None:
+            if not low < t:
+                t = (2 * low + 1).mid()
+        elif not low < t < high:
+            t = ((low + high) / 2).mid()

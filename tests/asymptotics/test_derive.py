@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from oracles import by_flint
 
 import qfmsym as qf
-from qfmsym.asymptotics import cumulants, exact_steps, gaussian, walk
+from qfmsym.asymptotics import cumulants, exact_steps, gaussian, maxima, walk
 
 a, b, c, d, n, L = sympy.symbols("a b c d n L")
 TITLES = [
@@ -133,9 +133,9 @@ def test_a_fault_in_a_step_is_refuted(monkeypatch, eigenvalues, step, owner, nam
 
 @pytest.mark.parametrize(("step", "status"), [(1, "refuted"), (3, "proved"), (6, "refuted")])
 def test_a_wrong_lattice_is_refuted(step, status):
-    # The fixed layer makes the unit 1, so that the claimed step can be too fine as well as too coarse.
+    # The fixed layer makes the unit 1, so the claimed step can be too fine as well as too coarse.
     found = walk.walk_of(qf.stack(qf.Encoding([0, 3, 9], L), qf.Encoding([0, 1])))
-    assert exact_steps._generate_the_lattice(replace(found, basis=[(step,)])).status == status
+    assert maxima._generate_the_lattice(replace(found, basis=[(step,)])).status == status
 
 
 def test_plots():

@@ -1,0 +1,173 @@
+"""The step of a derivation that finds where the integrand peaks."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import flint
+import numpy as np
+import sympy
+
+from qfmsym.asymptotics.enclosure import keyed
+from qfmsym.asymptotics.exact_steps import MAX_SHOWN_TERMS, equation, is_short
+from qfmsym.asymptotics.family import Family
+from qfmsym.asymptotics.trapezoid import MAX_SPAN
+from qfmsym.asymptotics.walk import Walk, divided, walk_of
+from qfmsym.encoding.encoding import Encoding
+from qfmsym.encoding.layers import Points
+from qfmsym.encoding.product import Multiset, Power
+from qfmsym.exact.formulas.generating import squared_modulus
+from qfmsym.exact.formulas.kernels import DirichletKernel
+from qfmsym.exact.frequencies.lookup import Query, vector_of
+from qfmsym.exact.frequencies.variables import fresh_symbols
+from qfmsym.printing.formulas import as_latex
+from qfmsym.proof.model.derivation import Step
+from qfmsym.proof.model.verdict import Verdict
+
+
+def gate_modulus(gate: Power, angles: Sequence[sympy.Expr]) -> sympy.Expr:
+    """Return |h(θ)|², where h is the mean of the phases of one gate of a walk."""
+
+    def angle(vector: Sequence[sympy.Expr]) -> sympy.Expr:
+        return sympy.Add(*(coordinate * theta for coordinate, theta in zip(vector, angles)))
+
+    shape = gate.shape
+    if isinstance(shape, Multiset):
+        return squared_modulus(shape, angle) / shape.dimension**2
+    if shape.length == 2:
+        return sympy.cos(angle(shape.step) / 2) ** 2
+    return (DirichletKernel(shape.length, angle(shape.step)) / shape.length) ** 2
+
+
+def _growing_differences(encoding: Encoding) -> Iterator[list[Query]]:
+    """Yield differences of the eigenvalues as they were given, in the layers that grow."""
+    for layer in encoding.layers:
+        if isinstance(layer.count, int):
+            continue
+        for factor in layer.factors:
+            if factor.length == 1:
+                continue
+            if isinstance(factor, Points):
+                first, *others = factor.points
+            else:
+                first, others = factor.at(0), [factor.at(1)]
+            for point in others:
+                yield [Query(sympy.expand(b - a), None) for a, b in zip(first, point)]
+
+
+def _generate_the_lattice(walk: Walk) -> Verdict:
+    """Check that the differences of the eigenvalues are whole steps, and reach every point."""
+    assert walk.basis is not None
+    not_whole = Verdict("refuted", "a difference of eigenvalues is not a whole number of steps")
+    rows = []
+    for difference in _growing_differences(walk.encoding):
+        vector = vector_of(walk.encoding.product.lattice, difference)
+        if vector is None:
+            return not_whole
+        multiples, rest = divided(vector, walk.basis, whole=True)
+        if any(rest):
+            return not_whole
+        rows.append(multiples)
+    echelon = flint.fmpz_mat(rows).hnf()
+    if echelon.nrows() < walk.rank or any(echelon[i, i] != 1 for i in range(walk.rank)):
+        return Verdict("refuted", "the differences of the eigenvalues miss points of the lattice")
+    return Verdict(
+        "proved",
+        "the differences of the given eigenvalues generate the lattice, by Hermite normal form",
+    )
+
+
+def _lattice_verdict(family: Family, walk: Walk) -> Verdict:
+    """Check the walk's lattice, or the example's if symbols leave it unknown."""
+    if walk.basis is not None:
+        return _generate_the_lattice(walk)
+    found = _generate_the_lattice(walk_of(family.at(family.depths[0])))
+    if not found:
+        return found
+    return Verdict("checked", f"for the example's values, {found.method}")
+
+
+def _about_secondary_peak(family: Family) -> str:
+    """Warn of another peak, if one is so tall that it delays the limit."""
+    example = family.at(1)
+    if example.rank > 1 or walk_of(family.at(family.depths[0])).fixed:
+        return ""
+    polys, _ = keyed(example, 0)
+    span = max(poly.span for poly in polys)
+    if span > MAX_SPAN or len(polys) > MAX_SHOWN_TERMS:
+        return ""
+    angles = 1 << (64 * span).bit_length()
+    heights = np.ones(1)
+    for poly in polys:
+        coefficients = np.bincount(poly.exponents, poly.weights)
+        modulus = abs(np.fft.rfft(coefficients, angles)) / poly.dimension
+        heights = heights * modulus ** (2.0 * poly.repeats)
+    rising = np.flatnonzero(np.diff(heights) > 0)
+    if not len(rising):
+        return ""
+    height = heights[rising[0] :].max()
+    if height < 0.5:
+        return ""
+    leading_nines = int(-math.log10(max(1e-9, 1 - height)))
+    decimals = min(6, 2 + leading_nines)
+    return (
+        f" A lower peak reaches about ${height:.{decimals}f}^L$, however, "
+        "and the limit sets in only once that is small."
+    )
+
+
+def _about_maxima(walk: Walk) -> str:
+    """Say where the maxima are."""
+    if walk.basis is None:
+        return (
+            "The eigenvalues are symbols, so we assume that they are integers whose differences "
+            r"have the greatest common divisor 1. Then $\theta = 0$ is the only maximum."
+        )
+    if walk.rank != 1 or walk.encoding.features != 1:
+        return (
+            f"Their differences generate a lattice of rank {walk.rank}. With the frequency counted "
+            r"in its basis, and an angle for each element, $\theta = 0$ is the only maximum."
+        )
+    step = abs(walk.encoding.product.lattice.point(walk.basis[0])[0])
+    text = (
+        f"Their differences are multiples of $g = {as_latex(step)}$, "
+        r"so the maxima are at $\theta = 2\pi m/g$. "
+    )
+    if step == 1:
+        return text + r"One period holds only $\theta = 0$."
+    return text + (
+        r"In the angle $g\theta$, again called $\theta$, with the frequency counted in steps, "
+        "one period holds only the maximum at 0."
+    )
+
+
+def maxima_step(family: Family, walk: Walk, position: Sequence[sympy.Symbol]) -> Step:
+    """Return the step that leaves one maximum. ``position`` names the frequency's coordinates."""
+    reason = (
+        r"Let $\Phi$ be $F$ on the circle over its value at $\theta = 0$, for the layers that grow "
+        r"in number. It is 1 only where all phases $e^{i\lambda_j\theta}$ of a layer agree, and "
+        "elsewhere it falls exponentially with the depth. "
+    )
+    reason += _about_maxima(walk)
+    if walk.fixed:
+        reason += (
+            " The layers that stay fixed step off this lattice. Summed over the maxima, they "
+            "weight each of its cosets by their chance of landing in it."
+        )
+    values = walk.place(family.omega).position
+    coordinates = [
+        equation(x, value) for x, value in zip(position, values) if value != family.omega
+    ]
+    if coordinates and walk.rank == 1:
+        reason += " In steps, the frequency is $x$."
+    elif coordinates:
+        reason += " The $x_i$ are the frequency's coordinates."
+    reason += _about_secondary_peak(family)
+
+    angles = fresh_symbols("theta", walk.rank, family.encoding.free_symbols, real=True)
+    phi = sympy.Function("Phi")(*angles)
+    if is_short(family.encoding):
+        moduli = [gate_modulus(gate, angles) ** gate.repeats for gate in walk.gates]
+        formula = equation(phi, sympy.Mul(*moduli))
+    else:
+        formula = sympy.Le(phi, 1, evaluate=False)
+    return Step("Maxima", reason, formula, _lattice_verdict(family, walk), tuple(coordinates))
