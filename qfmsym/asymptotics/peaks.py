@@ -17,7 +17,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from flint import arb, fmpz_mat
+from flint import arb, fmpz, fmpz_mat
 
 from qfmsym.exact.expansion.poly import Poly
 
@@ -77,7 +77,8 @@ def _peak_labels(frequency: list[int], deviations: fmpz_mat, scale: int) -> fmpz
     units = np.eye(size, dtype=int).tolist()
     rows = [row + unit for row, unit in zip((across * 2**size).tolist(), units)]
     reduced = [row[-size:] for row in fmpz_mat(rows).lll().tolist()]
-    labels = [frequency, *reduced[1:]]  # the shortest row is the frequency, up to its sign
+    # The shortest row is the frequency, up to its sign.
+    labels: list[Sequence[int | fmpz]] = [frequency, *reduced[1:]]
     variances = _log_variances(fmpz_mat(labels) * deviations, scale)
     high = [i for i, variance in enumerate(variances) if variance < -math.log(2 * math.pi * math.e)]
     return fmpz_mat(labels[: max(high, default=0) + 1])
