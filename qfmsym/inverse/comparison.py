@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import mpmath
 import sympy
 
 from qfmsym.core.arguments import read_count
 from qfmsym.core.errors import MAX_BYTES, QfmsymError, shown
+from qfmsym.core.types import Scalar
 from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.encoding.families import binary, hamming, ternary
 from qfmsym.exact.profile import Profile, redundancy
@@ -19,68 +20,139 @@ from qfmsym.inverse.rulers import golomb
 from qfmsym.printing.formulas import as_text
 from qfmsym.printing.results import Tabular
 
+_HEADER = ("encoding", "frequencies", "top", "gaps", "from flat", "least variance", "most variance")
+_NO_VARIANCE = "n/a"
 
-class Entry(NamedTuple):
-    """``gaps`` counts the missing multiples of the spectrum's step from 0 to ``top``."""
+
+class ComparedEncoding(NamedTuple):
+    """What `compare` finds for one encoding.
+
+    Attributes
+    ----------
+    profile
+        The redundancies.
+    variance
+        The variances of the coefficients between 2-designs, for a Pauli string as the observable.
+        It is ``None`` for the encoding of a circuit that lacks a trainable block.
+    top
+        The highest frequency.
+    gaps
+        How many multiples of the spectrum's step are missing from 0 to ``top``.
+    from_flat
+        The total variation from equal shares on all multiples of the step from −top to top.
+    """
 
     profile: Profile
-    variance: Variance  # for an observable with the trace 0 and the eigenvalues ±1, such as a Pauli string
-    top: Any
+    variance: Variance | None
+    top: Scalar
     gaps: int
-    from_flat: (
-        sympy.Rational
-    )  # the total variation from equal shares on all those multiples, of both signs
+    from_flat: sympy.Rational
+
+
+def _variance_cells(variance: Variance | None) -> list[str]:
+    """Return the least and the greatest variance to three digits, however small they are."""
+    if variance is None:
+        return [_NO_VARIANCE, _NO_VARIANCE]
+    return [mpmath.nstr(mpmath.mpf(value.p) / value.q, 3) for value in variance.extremes()]
 
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Tabular):
-    """``entries`` has an `Entry` for each name."""
+    """The table that `compare` returns.
 
-    entries: Mapping[str, Entry]
+    Attributes
+    ----------
+    entries
+        The figures of each encoding, by its name.
+    """
+
+    entries: Mapping[str, ComparedEncoding]
 
     def cells(self) -> list[list[str]]:
-        table = [
-            [
-                "encoding",
-                "frequencies",
-                "top",
-                "gaps",
-                "from flat",
-                "least variance",
-                "most variance",
-            ]
-        ]
-        for name, (profile, variance, top, gaps, from_flat) in self.entries.items():
-            counts = (as_text(count, 20) for count in (len(profile), top, gaps))
-            extremes = (
-                mpmath.nstr(mpmath.mpf(value.p) / value.q, 3) for value in variance.extremes()
-            )
-            table.append([name, *counts, f"{float(from_flat):.3f}", *extremes])
+        """Return the text of the table row by row, with the header first."""
+        table = [list(_HEADER)]
+        for name, entry in self.entries.items():
+            counts = [as_text(count, 20) for count in (len(entry.profile), entry.top, entry.gaps)]
+            from_flat = f"{float(entry.from_flat):.3f}"
+            table.append([name, *counts, from_flat, *_variance_cells(entry.variance)])
         return table
 
 
-def _entry(name: str, given: Any) -> Entry:
+def _variance(encoding: Encoding, dimension: int) -> Variance | None:
+    """Return the 2-design variances, unless the encoding's circuit lacks a block that they need."""
+    if encoding.missing_block:
+        return None
+    scale = scale_of(encoding, dimension, sympy.Integer(dimension))
+    return variances(encoding, scale, MAX_BYTES)
+
+
+def _compared(name: str, given: Encoding | Design) -> ComparedEncoding:
     encoding = require_encoding(given.encoding if isinstance(given, Design) else given)
-    profile, sizes = redundancy(encoding), {layer.dimension for layer in encoding.layers}
-    if encoding.features > 1 or encoding.rank != 1 or len(sizes) != 1:
+    profile = redundancy(encoding)
+    dimensions = {layer.dimension for layer in encoding.layers}
+    if encoding.features > 1 or encoding.rank != 1 or len(dimensions) != 1:
         raise QfmsymError(
-            f"An encoding to compare needs one feature, frequencies that are multiples of one step, and layers of one "
-            f"dimension; got {shown(encoding)} as {shown(name)}."
+            "An encoding to compare needs one feature, frequencies that are multiples of one step, "
+            f"and layers of one dimension; got {shown(encoding)} as {shown(name)}."
         )
-    top, (d,), total = profile.spectrum[-1], sizes, profile.total
-    width = 2 * abs(int(sympy.cancel(sympy.S(top) / encoding.basis[0]))) + 1
-    shared = Fraction(sum(min(count * width, total) for count in profile.values()), width * total)
-    variance = variances(encoding, scale_of(encoding, d, sympy.Integer(d)), MAX_BYTES)
-    return Entry(profile, variance, top, (width - len(profile)) // 2, sympy.Rational(1 - shared))
+    (dimension,) = dimensions
+    top = profile.spectrum[-1]
+    steps_to_top = abs(int(sympy.cancel(sympy.S(top) / encoding.basis[0])))
+    width = 2 * steps_to_top + 1
+    total = profile.total
+    shared = sum(min(count * width, total) for count in profile.values())
+    overlap = Fraction(shared, width * total)
+    return ComparedEncoding(
+        profile=profile,
+        variance=_variance(encoding, dimension),
+        top=top,
+        gaps=(width - len(profile)) // 2,
+        from_flat=sympy.Rational(1 - overlap),
+    )
+
+
+def _named_encodings(dimension: int, layers: int) -> dict[str, Encoding]:
+    if dimension.bit_count() != 1:
+        raise QfmsymError(
+            f"The named encodings need a dimension 2ⁿ; got {dimension}. Pass a mapping of your own."
+        )
+    qubits = dimension.bit_length() - 1
+    return {
+        "Hamming": hamming(qubits, layers),
+        "binary": binary(qubits, layers),
+        "ternary": ternary(qubits, layers),
+        "Golomb": golomb(dimension, layers),
+    }
 
 
 def compare(
     encodings: int | Mapping[str, Encoding | Design], layers: int = 1, **more: Encoding | Design
 ) -> Comparison:
-    """A table of named encodings or designs. A dimension 2ⁿ stands for Hamming, binary, ternary and Golomb ``layers``.
+    """Put encodings side by side, by the size, the gaps and the flatness of their spectra.
 
-    The variances are the extremes of Var c_ω at ω ≠ 0, between 2-designs and for a Pauli string as the observable.
+    Parameters
+    ----------
+    encodings
+        A mapping from names to encodings or designs. A dimension 2ⁿ stands for the Hamming,
+        binary, ternary and Golomb encodings of that dimension.
+    layers
+        The number of layers of those four.
+    **more
+        Further encodings or designs, by name.
 
+    Returns
+    -------
+    Comparison
+        The table. Its variances are the extremes of Var c_ω at ω ≠ 0, between 2-designs and for a
+        Pauli string as the observable. The encoding of a circuit that lacks a trainable block has
+        none.
+
+    See Also
+    --------
+    coefficient_variance : The variance at every frequency, for any observable.
+
+    Examples
+    --------
     >>> compare(4)
     encoding  frequencies  top  gaps  from flat  least variance  most variance
      Hamming            5    2     0      0.275          0.0133         0.0533
@@ -89,17 +161,10 @@ def compare(
       Golomb           13    6     0      0.173          0.0133         0.0133
     """
     if not isinstance(encodings, Mapping):
-        if (d := read_count(encodings, "The dimension", 2)) & d - 1:
-            raise QfmsymError(
-                f"The named encodings need a dimension 2ⁿ; got {d}. Pass a mapping of your own."
-            )
-        families = {"Hamming": hamming, "binary": binary, "ternary": ternary}
-        encodings = {name: family(d.bit_length() - 1, layers) for name, family in families.items()}
-        encodings["Golomb"] = golomb(d, layers)
+        encodings = _named_encodings(read_count(encodings, "The dimension", 2), layers)
     elif layers != 1 or not encodings:
         raise QfmsymError(
             "compare takes a dimension with layers, or a mapping with at least one encoding."
         )
-    return Comparison(
-        {str(name): _entry(name, each) for name, each in {**encodings, **more}.items()}
-    )
+    named = {**encodings, **more}
+    return Comparison({str(name): _compared(name, given) for name, given in named.items()})

@@ -1,13 +1,11 @@
 """`design`: the encoding whose profile is nearest to a target."""
 
-import heapq
 import math
 import time
 from collections.abc import Callable
-from contextlib import closing, nullcontext, suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
@@ -15,18 +13,17 @@ from qfmsym.core import worker
 from qfmsym.core.arguments import read_count, read_positive
 from qfmsym.core.errors import Cost, QfmsymError, TooLarge, magnitude, shown
 from qfmsym.core.progress import progress_bar
+from qfmsym.core.types import Scalar
 from qfmsym.encoding import families
 from qfmsym.encoding.combine import stack
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.numbers.reading import NumberReader, public
 from qfmsym.exact.profile import redundancy
-from qfmsym.inverse.annealing import annealing
-from qfmsym.inverse.bounds import bounding, first_ceiling
-from qfmsym.inverse.exhaustion import exhaustion
+from qfmsym.inverse.exhaustion import LISTING
 from qfmsym.inverse.realize import solutions
-from qfmsym.inverse.solver import solving, suits_solver
-from qfmsym.inverse.spaces import Best, Space
-from qfmsym.inverse.targets import MAX_TOP, Target, read_target
+from qfmsym.inverse.searching import take_turns
+from qfmsym.inverse.spaces import Best, SearchSpace, variance_of
+from qfmsym.inverse.targets import MAX_TOP, Target, TargetLike, read_target
 from qfmsym.printing.escaping import escaped
 from qfmsym.printing.formulas import as_latex, as_text
 from qfmsym.printing.results import Typeset
@@ -36,256 +33,373 @@ MAX_DIMENSION = 4096
 _MAX_QUBITS = 64
 _MAX_SHOWN = 24  # eigenvalues
 _QUICK_SECONDS = 0.2
-_SLOWNESS = 1, 4, 1  # the bounds get a quarter of the time of the annealing or the proof
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Design(Typeset):
-    """``distance`` is the total variation between the profile of ``encoding`` and ``target``, both normalised.
+    """The encoding that `design` found, and how near it is to the target.
 
-    No encoding of its kind, with layers that span at most ``max_span``, is nearer than ``lower_bound``.
+    Attributes
+    ----------
+    encoding
+        The encoding.
+    distance
+        The total variation between its profile and the target, both normalised.
+    lower_bound
+        No encoding of its kind, with layers that span at most ``max_span``, is nearer than this.
+    optimal
+        Whether the distance is proved to be the least.
+    target
+        The target, as shares that add up to 1.
+    max_span
+        The widest span of a layer that the search allowed.
+    interrupted
+        Whether Ctrl-C ended the search.
+    search
+        The search that found the encoding: ``"realize"``, ``"annealing"``,
+        ``"branch and bound"``, ``"listing"`` or ``"CP-SAT"``. It is ``None`` if Ctrl-C came before
+        any had rated an encoding.
+    proof
+        The search that proved it optimal: ``"relaxation"``, ``"branch and bound"``, ``"listing"``
+        or ``"CP-SAT"``. It is ``None`` if there is no proof, or if the target is met and needs none.
+
+    See Also
+    --------
+    design : The function that makes one.
+
+    Examples
+    --------
+    >>> found = design([1, 4, 6, 4, 1], dimension=4, pauli=True)
+    >>> found.weights, found.distance, found.search
+    ([[1, 1]], 0, 'realize')
     """
 
     encoding: Encoding
-    distance: Any
-    lower_bound: Any
+    distance: Scalar
+    lower_bound: Scalar
     optimal: bool
     target: Target
-    max_span: Any
+    max_span: Scalar
     interrupted: bool
+    search: str | None
+    proof: str | None
 
     @property
-    def weights(self) -> list[list[Any]]:
-        """The Pauli weights of each layer, for a design that chose those."""
-        layers = [
-            self.encoding.layer_at(position).factors for position in range(self.encoding.depth)
-        ]
-        if any(factor.length != 2 for factors in layers for factor in factors):
-            raise QfmsymError(
-                "Only a design with pauli=True has weights. Use encoding.eigenvalues(layer)."
-            )
-        return [
-            [public(abs(f.points[0][0] - f.points[1][0])) for f in factors for _ in range(f.copies)]
-            for factors in layers
-        ]
+    def weights(self) -> list[list[Scalar]]:
+        """The Pauli weights of each layer, for a design with ``pauli=True``."""
+        layers = []
+        for position in range(self.encoding.depth):
+            weights = []
+            for factor in self.encoding.layer_at(position).factors:
+                if factor.length != 2:
+                    raise QfmsymError(
+                        "Only a design with pauli=True has weights. "
+                        "Use encoding.eigenvalues(layer)."
+                    )
+                (first,), (second,) = factor.points
+                weights += [public(abs(first - second))] * factor.copies
+            layers.append(weights)
+        return layers
 
     @property
     def status(self) -> str:
-        cut = f"; target cut off at ±{self.target.spectrum[-1]}" if self.target.is_cut else ""
+        """A few words on what is proved about the distance."""
         if self.distance == 0:
-            return "exact" + cut
-        claim = (
-            "optimal"
-            if self.optimal
-            else "interrupted; " * self.interrupted + f"at least {self.lower_bound:.6g}"
-        )
-        return f"{claim} for spans up to {self.max_span}{cut}"
+            text = "exact"
+        elif self.optimal:
+            text = f"optimal for spans up to {self.max_span}"
+        else:
+            text = f"at least {self.lower_bound:.6g} for spans up to {self.max_span}"
+            if self.interrupted:
+                text = f"interrupted; {text}"
+        if self.target.is_cut:
+            text += f"; target cut off at ±{self.target.spectrum[-1]}"
+        return text
+
+    @property
+    def origin(self) -> str:
+        """A few words on which search found the encoding, and which proved it optimal."""
+        if self.search is None:
+            return "stopped before any search"
+        if self.proof is None:
+            return f"found by {self.search}"
+        if self.proof == self.search:
+            return f"found and proved by {self.search}"
+        return f"found by {self.search}, proved by {self.proof}"
 
     def __repr__(self) -> str:
-        return f"Design({self.encoding!r}, distance {float(self.distance):.6g}, {self.status})"
+        distance = f"{float(self.distance):.6g}"
+        return f"Design({self.encoding!r}, distance {distance}, {self.status}; {self.origin})"
+
+    def _has_short_fraction(self) -> bool:
+        if not self.target.is_exact or self.distance in (0, 1):
+            return False
+        return len(as_text(self.distance, 30)) < 25
 
     def latex_rows(self, short: bool) -> list[tuple[str, str]]:
-        value = f"{float(self.distance):.6g}"
-        is_fraction = (
-            self.target.is_exact and self.distance.q > 1 and len(as_text(self.distance, 30)) < 25
-        )
-        distance = rf"{as_latex(self.distance)} \approx " * is_fraction + escaped(
-            f"{value}, {self.status}"
-        )
+        """Return a label and a formula for each row of the display. ``short`` cuts long layers."""
+        distance = escaped(f"{float(self.distance):.6g}, {self.status}")
+        if self._has_short_fraction():
+            distance = rf"{as_latex(self.distance)} \approx {distance}"
+        is_long = self.encoding.layers[0].dimension > _MAX_SHOWN
         return [
-            *self.encoding.latex_rows(short and self.encoding.layers[0].dimension > _MAX_SHOWN),
+            *self.encoding.latex_rows(short and is_long),
             (escaped("distance:"), distance),
+            (escaped("search:"), escaped(self.origin)),
         ]
 
     def latex(self, short: bool) -> str:
+        """Return the display as a LaTeX array. ``short`` cuts long layers."""
         return Table(self.latex_rows(short), columns="rl").array()
 
 
-def _slots(dimension: int, pauli: bool) -> int:
-    if pauli and (dimension < 2 or dimension & dimension - 1):
+def _read_span(max_span: Scalar | str | None) -> Fraction | None:
+    if max_span is None:
+        return None
+    span = NumberReader().number(max_span, "max_span")
+    if not isinstance(span, int | Fraction) or span < 0:
         raise QfmsymError(
-            f"With Pauli weights the dimension is 2ⁿ for n qubits, from 2 up; got {shown(dimension)}."
+            f"max_span must be a number of at least 0, or None; got {shown(max_span)}."
         )
-    if dimension > (2**_MAX_QUBITS if pauli else MAX_DIMENSION):
+    return Fraction(span)
+
+
+def _slots(dimension: int, pauli: bool) -> int:
+    """Return how many numbers describe a layer: its eigenvalues, or its Pauli weights."""
+    if pauli and (dimension < 2 or dimension.bit_count() != 1):
+        raise QfmsymError(
+            "With Pauli weights the dimension is 2ⁿ for n qubits, from 2 up; "
+            f"got {shown(dimension)}."
+        )
+    largest = 2**_MAX_QUBITS if pauli else MAX_DIMENSION
+    if dimension > largest:
         raise TooLarge(
-            f"A design has up to {MAX_DIMENSION} eigenvalues, or {_MAX_QUBITS} qubits with pauli=True; "
-            f"got the dimension "
-            f"{shown(dimension)}."
+            f"A design has up to {MAX_DIMENSION} eigenvalues, or {_MAX_QUBITS} qubits with "
+            f"pauli=True; got the dimension {shown(dimension)}."
         )
     return dimension.bit_length() - 1 if pauli else dimension
 
 
 def _usual_span(target: Target, dimension: int, layers: int, identical: bool) -> int:
-    """Room for eigenvalues beyond the target in one layer, and for the widest layer that has its variance."""
-    masses = target.masses
-    top = int(np.searchsorted(np.cumsum(masses), 1 - 1e-6))
+    """Return the span that is searched if the user gives none.
+
+    One layer gets room for eigenvalues beyond the target. Identical layers get room for the widest
+    layer that has the target's variance.
+    """
+    top = int(np.searchsorted(np.cumsum(target.masses), 1 - 1e-6))
     if layers == 1:
         return min(2 * top, MAX_TOP)
-    widest = math.sqrt(
-        masses @ np.arange(len(masses), dtype=float) ** 2 * magnitude(dimension) / layers
-    )
-    return min(top, math.ceil(2 * widest), 4 * top // layers + 2) if identical else top
+    if not identical:
+        return top
+    widest = math.sqrt(variance_of(target.masses) * magnitude(dimension) / layers)
+    return min(top, math.ceil(2 * widest), 4 * top // layers + 2)
 
 
-def _exact_state(
+def _whole_counts(target: Target, total: int) -> dict[int, int] | None:
+    """Return the counts that have the target's shares of ``total``, if those are whole.
+
+    A target of floats may be off by a relative 10⁻⁹.
+    """
+    counts = {}
+    for key, weight in target.weights.items():
+        scaled = weight * total
+        nearest = (2 * scaled + target.total) // (2 * target.total)
+        miss = abs(nearest * target.total - scaled)
+        allowed = 0 if target.is_exact else scaled // 10**9
+        if miss > allowed:
+            return None
+        counts[key] = nearest
+    return counts
+
+
+def _exact_layer(
     target: Target, dimension: int, layers: int, pauli: bool, seconds: float
 ) -> tuple[int, ...] | None:
-    """The one layer whose repeats meet the target, if its shares are those of whole counts."""
-    total, counts = dimension ** (2 * layers), {}
-    for key, weight in target.weights.items():
-        counts[key] = (2 * weight * total + target.total) // (2 * target.total)
-        if (
-            abs(counts[key] * target.total - weight * total) * 10**9
-            > (not target.is_exact) * weight * total
-        ):
-            return None
-    found: Any = []
+    """Return a layer whose repeats meet the target exactly, if one is found in time."""
+    counts = _whole_counts(target, dimension ** (2 * layers))
+    if counts is None:
+        return None
+    rows = []
     try:
-        found = solutions(counts, layers, pauli, _QUICK_SECONDS)
+        rows = solutions(counts, layers, pauli, _QUICK_SECONDS)
     except TooLarge:
-        # Factoring cannot be stopped in this process, and some profiles take far longer than predicted.
+        # Factoring can take far longer than predicted, and only another process can be stopped.
         with suppress(TooLarge, worker.Stopped):
-            found = worker.run(0.8 * seconds, solutions, counts, layers, pauli, 10 * seconds)
-    return next((row for row in found if len(row) == _slots(dimension, pauli)), None)
+            rows = worker.run(0.8 * seconds, solutions, counts, layers, pauli, 10 * seconds)
+    slots = _slots(dimension, pauli)
+    return next((row for row in rows if len(row) == slots), None)
 
 
-def _search(space: Space, best: Best, seed: int, end: float, report: Callable[[], None]) -> None:
-    """The three searches take turns by their predicted time, so a search that ends does so alike on any machine."""
-    # The solver keeps its turn to the end, so it starts once the others have had a while.
-    proof, start = (solving, 0.3) if suits_solver(space) else (exhaustion, 0.002)
-    works = (
-        annealing(space, best, np.random.default_rng(seed)),
-        bounding(space, best),
-        proof(space, best),
-    )
-    queue = [(0.0, 0), (0.0, 1), (start, 2)]
-    with closing(works[2]):
-        while not best.is_proved and (best.overlap < 0 or time.monotonic() < end):
-            spent, turn = heapq.heappop(queue)
-            if (more := next(works[turn], None)) is not None:
-                heapq.heappush(queue, (spent + more * _SLOWNESS[turn], turn))
-            report()
+def _require_room(space: SearchSpace, count_bits: float) -> None:
+    if space.reach > MAX_TOP:
+        raise TooLarge(
+            f"A search reaches up to {MAX_TOP} steps from 0, and layers·max_span is "
+            f"{shown(space.reach)}. Lower max_span."
+        )
+    memory = space.reach * count_bits / 4
+    if not space.is_one_layer:
+        memory += 24 * space.points * (space.slots + space.kinds)
+    Cost(memory).require("This search", "Lower max_span, or use fewer layers.")
 
 
-def _encoding(space: Space, state: np.ndarray, unit: Any) -> Encoding:
+def _search(
+    space: SearchSpace,
+    best: Best,
+    seed: int,
+    start: float,
+    seconds: float,
+    progress: bool | Callable[[float], None],
+) -> bool:
+    """Improve ``best`` until ``seconds`` after ``start``, and tell whether Ctrl-C came first."""
+    display = progress_bar("Designing") if progress is True else nullcontext(progress)
+    with display as show:
+
+        def report() -> None:
+            if callable(show):
+                show(min(1, (time.monotonic() - start) / seconds))
+
+        try:
+            take_turns(space, best, seed, start + seconds, report)
+        except KeyboardInterrupt:
+            return True
+    return False
+
+
+def _from_zero(row: list[int]) -> list[int]:
+    """Shift ascending eigenvalues to start at 0, and mirror them if that sorts first."""
+    shifted = [value - row[0] for value in row]
+    mirrored = [row[-1] - value for value in reversed(row)]
+    return min(shifted, mirrored)
+
+
+def _encoding(space: SearchSpace, state: np.ndarray, unit: int | Fraction) -> Encoding:
+    """Return the encoding of a state, with the narrowest layers first."""
     rows = np.sort(state, 1).tolist()
     if not space.pauli:
-        rows = [
-            min([mark - row[0] for mark in row], [row[-1] - mark for mark in reversed(row)])
-            for row in rows
-        ]
+        rows = [_from_zero(row) for row in rows]
+    rows.sort(key=lambda row: row[::-1])
     build = families.pauli if space.pauli else Encoding
-    return stack(
-        *(
-            build([unit * value for value in row], space.repeats)
-            for row in sorted(rows, key=lambda row: row[::-1])
-        )
+    layers = [build([unit * value for value in row], space.repeats) for row in rows]
+    return stack(*layers)
+
+
+def _result(space: SearchSpace, best: Best, target: Target, interrupted: bool) -> Design:
+    """Return the design for the best state, with a distance that comes from its exact counts."""
+    profile = redundancy(_encoding(space, best.state, 1))
+    distance = target.distance(profile, profile.total)
+    optimal = bool(best.is_proved or distance == 0)
+    lower_bound = distance
+    if not optimal:
+        lower_bound = max(0.0, min(float(distance), 1 - best.ceiling - 1e-10))
+    return Design(
+        encoding=_encoding(space, best.state, target.unit),
+        distance=distance,
+        lower_bound=lower_bound,
+        optimal=optimal,
+        target=target,
+        max_span=public(space.span * target.unit),
+        interrupted=interrupted,
+        search=best.found_by,
+        proof=best.bounded_by if optimal and distance != 0 else None,
     )
-
-
-def _read_span(max_span: Any) -> Fraction | None:
-    if max_span is not None and not (
-        isinstance(span := NumberReader().number(max_span, "max_span"), int | Fraction)
-        and span >= 0
-    ):
-        raise QfmsymError(
-            f"max_span must be a number of at least 0, or None; got {shown(max_span)}."
-        )
-    return None if max_span is None else Fraction(span)
 
 
 def design(
-    target: Any,
+    target: TargetLike,
     dimension: int,
     layers: int = 1,
-    max_span: Any = None,
+    max_span: Scalar | str | None = None,
     seconds: float = 10,
     seed: int = 0,
     pauli: bool = False,
     identical: bool = True,
     progress: bool | Callable[[float], None] = True,
 ) -> Design:
-    """The encoding with whole eigenvalues whose normalised profile is nearest to ``target`` in total variation.
+    r"""Find the encoding with whole eigenvalues whose profile is nearest to a target.
 
-    The target is a mapping, an array from −K to K, a SymPy expression in ω, or `flat`. Each layer has the ``dimension``
-    and spans at most ``max_span``. ``pauli=True`` chooses the weights of log₂(dimension) rotations, and
-    ``identical=False`` lets the layers differ. The search ends with a proof, after ``seconds``, or on Ctrl-C.
+    The distance from the normalised target :math:`t` is the total variation
 
+    .. math:: \tfrac12 \sum_\omega |r_\omega/\mathrm{total} - t_\omega|.
+
+    The search ends with a proof, after ``seconds``, or on Ctrl-C.
+
+    Parameters
+    ----------
+    target
+        A mapping from frequencies to values, an array from −K to K, a pair (frequencies, values),
+        a SymPy expression in ω, an encoding, or `flat`.
+    dimension
+        The number of eigenvalues in each layer.
+    layers
+        The number of layers.
+    max_span
+        The most by which a layer's eigenvalues may differ. By default it is twice the target's top
+        frequency for one layer, and at most that top for more.
+    seconds
+        The longest time to search.
+    seed
+        The seed of the annealing.
+    pauli
+        Whether to choose the weights of log₂(dimension) Pauli rotations, not free eigenvalues.
+    identical
+        Whether all layers must be the same.
+    progress
+        Whether to show a bar on standard error, or a function of the share of time that is used.
+
+    Returns
+    -------
+    Design
+        The encoding, its distance, a lower bound, and the search that made it.
+
+    See Also
+    --------
+    realize : All encodings that have a profile exactly.
+
+    Examples
+    --------
     >>> from qfmsym import flat
-    >>> design(flat(6), 4)
-    Design(Encoding({0, 1, 4, 6}), distance 0.173077, optimal for spans up to 12)
+    >>> found = design(flat(6), 4)
+    >>> found.encoding, found.distance, found.status
+    (Encoding({0, 1, 4, 6}), 9/52, 'optimal for spans up to 12')
+    >>> found.origin
+    'found by annealing, proved by relaxation'
     """
-    start, seconds, seed = (
-        time.monotonic(),
-        read_positive(seconds, "seconds"),
-        read_count(seed, "seed", 0),
-    )
-    dimension, layers, limit = (
-        read_count(dimension, "dimension"),
-        read_count(layers, "layers"),
-        _read_span(max_span),
-    )
-    slots, wanted = (
-        _slots(dimension, pauli),
-        read_target(target, None if limit is None else int(limit * layers)),
-    )
-    span = (
-        _usual_span(wanted, dimension, layers, identical)
-        if limit is None
-        else int(limit / wanted.unit)
-    )
-    kinds, bits = 1 if identical else layers, 2 * magnitude(layers) * math.log2(dimension)
-    Cost(bits * len(wanted.weights)).require("The counts of this design", "Use fewer layers.")
-    try:
-        row, interrupted = _exact_state(wanted, dimension, layers, pauli, seconds), False
-    except KeyboardInterrupt:
-        row, interrupted, seconds = None, True, 1e-9
-    if is_met := row is not None and (limit is None or max(wanted.weights) <= span * layers):
-        span, kinds = max(span, max(wanted.weights) // layers), 1
-    space = Space(wanted.masses, slots, kinds, layers // kinds, span, pauli)
-    best = Best(np.array([row]) if is_met else np.zeros((kinds, slots), int))
-    if is_met or not span or dimension == 1:
-        best.overlap = best.ceiling
+    start = time.monotonic()
+    seconds = read_positive(seconds, "seconds")
+    seed = read_count(seed, "seed", 0)
+    dimension = read_count(dimension, "dimension")
+    layers = read_count(layers, "layers")
+    limit = _read_span(max_span)
+    slots = _slots(dimension, pauli)
+    if limit is None:
+        wanted = read_target(target, None)
+        span = _usual_span(wanted, dimension, layers, identical)
     else:
-        _require_room(space, bits)
-        best.ceiling = first_ceiling(space)
-        with nullcontext(progress) if progress is not True else progress_bar("Designing") as report:
-            try:
-                _search(
-                    space,
-                    best,
-                    seed,
-                    start + seconds,
-                    lambda: (
-                        report(min(1, (time.monotonic() - start) / seconds))
-                        if callable(report)
-                        else None
-                    ),
-                )
-            except KeyboardInterrupt:
-                interrupted = True
-    profile = redundancy(_encoding(space, best.state, 1))
-    distance = wanted.distance(profile, profile.total)
-    optimal = bool(best.is_proved or distance == 0)
-    bound = distance if optimal else max(0.0, min(float(distance), 1 - best.ceiling - 1e-10))
-    return Design(
-        _encoding(space, best.state, wanted.unit),
-        distance,
-        bound,
-        optimal,
-        wanted,
-        public(span * wanted.unit),
-        interrupted,
-    )
+        wanted = read_target(target, int(limit * layers))
+        span = int(limit / wanted.unit)
+    count_bits = 2 * magnitude(layers) * math.log2(dimension)
+    Cost(count_bits * len(wanted.weights)).require("The counts of this design", "Use fewer layers.")
 
+    interrupted = False
+    try:
+        exact = _exact_layer(wanted, dimension, layers, pauli, seconds)
+    except KeyboardInterrupt:
+        exact = None
+        interrupted = True
+        seconds = 1e-9  # the search then stops at its first encoding
+    top = max(wanted.weights)
+    if exact is not None and (limit is None or top <= span * layers):
+        space = SearchSpace(wanted.masses, slots, 1, layers, max(span, top // layers), pauli)
+        best = Best(np.array([exact]), overlap=1, found_by="realize")
+        return _result(space, best, wanted, interrupted)
 
-def _require_room(space: Space, bits: float) -> None:
-    if space.reach > MAX_TOP:
-        raise TooLarge(
-            f"A search reaches up to {MAX_TOP} steps from 0, and layers·max_span is {shown(space.reach)}. "
-            f"Lower max_span."
-        )
-    rated = 0 if space.is_one_layer else 24 * space.points * (space.slots + space.kinds)
-    Cost(rated + space.reach * bits / 4).require(
-        "This search", "Lower max_span, or use fewer layers."
-    )
+    kinds = 1 if identical else layers
+    space = SearchSpace(wanted.masses, slots, kinds, layers // kinds, span, pauli)
+    best = Best(np.zeros((kinds, slots), int))
+    if span == 0 or dimension == 1:  # the state of zeros is the only one
+        best.found_by = LISTING
+        best.prove(LISTING)
+    else:
+        _require_room(space, count_bits)
+        interrupted |= _search(space, best, seed, start, seconds, progress)
+    return _result(space, best, wanted, interrupted)

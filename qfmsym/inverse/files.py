@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +18,16 @@ from qfmsym.core.csv_files import (
 )
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.core.files import read_text
+from qfmsym.core.types import Scalar
 from qfmsym.encoding.numbers.text import parse
+from qfmsym.inverse.tables import Columns
 
 MAX_BYTES = 10**8
 _FREQUENCIES = ("frequency", "frequencies", "omega", "ω")
 _VALUES = ("redundancy", "count", "value", "values", "target", "weight", "share")
 
 
-def _number(cell: Any, place: str) -> Any:
+def _number(cell: object, place: str) -> Scalar:
     """Return the number in an item of a JSON file."""
     if not isinstance(cell, str):
         raise QfmsymError(f"{place} must be a number; got {shown(cell)}.")
@@ -32,7 +35,7 @@ def _number(cell: Any, place: str) -> Any:
     return _exact_number(text, place)
 
 
-def _exact_number(text: str, place: str) -> Any:
+def _exact_number(text: str, place: str) -> Scalar:
     """Return the exact value of one of the `number_texts`, which may have any length."""
     if not text:
         raise QfmsymError(f"{place} must be a number; got {shown(text)}.")
@@ -50,81 +53,96 @@ def _exact_number(text: str, place: str) -> Any:
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(found := dict(pairs)) < len(pairs):
-        keys = [key for key, _ in pairs]
-        raise QfmsymError(
-            f"The key {shown(next(a for a, b in zip(keys, [*found, None]) if a != b))} is given twice."
-        )
+    """Build an object of a JSON file, and refuse a key that it has twice."""
+    found = {}
+    for key, value in pairs:
+        if key in found:
+            raise QfmsymError(f"The key {shown(key)} is given twice.")
+        found[key] = value
     return found
 
 
-def _from_json(text: str) -> Any:
+def _as_column(column: object) -> object:
+    """Drop the index that pandas writes with a column."""
+    return list(column.values()) if isinstance(column, dict) else column
+
+
+def _json_pairs(content: dict[str, Any]) -> list[tuple[Any, Any]]:
+    """Return each frequency with its value, from any of the layouts of an object in JSON."""
+    value_fields = [content[key] for key in content if plain(key) in _VALUES]
+    frequency_fields = [content[key] for key in content if plain(key) in _FREQUENCIES]
+    if len(value_fields) == len(frequency_fields) == 1:  # two columns
+        frequencies = _as_column(frequency_fields[0])
+        values = _as_column(value_fields[0])
+        if isinstance(frequencies, list) and isinstance(values, list):
+            with suppress(ValueError):
+                return list(zip(frequencies, values, strict=True))
+        raise QfmsymError("Its frequencies and its values must be two lists of one length.")
+    has_profile_fields = set(map(plain, content)) <= {*_VALUES, "total", "readings"}
+    if has_profile_fields and len(value_fields) == 1 and isinstance(value_fields[0], dict):
+        return list(value_fields[0].items())  # as `qfmsym profile` writes it
+    return list(content.items())
+
+
+def _from_json(text: str) -> Columns | list[Scalar]:
     try:
         content = json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=_unique)
     except (json.JSONDecodeError, RecursionError) as error:
         raise QfmsymError(f"It is not valid JSON: {error}.") from None
-    if not isinstance(content, list | dict):
-        raise QfmsymError(f"A target in JSON is a list or an object; got {shown(content)}.")
-    if isinstance(content, list) and content and all(isinstance(row, dict) for row in content):
-        content = {key: [row.get(key) for row in content] for key in content[0]}
     if isinstance(content, list):
-        return [_number(value, f"Item {i}") for i, value in enumerate(content, 1)]
-    values, frequencies = (
-        [content[key] for key in content if plain(key) in names]
-        for names in (_VALUES, _FREQUENCIES)
+        is_records = bool(content) and all(isinstance(row, dict) for row in content)
+        if not is_records:
+            return [_number(value, f"Item {i}") for i, value in enumerate(content, 1)]
+        content = {key: [row.get(key) for row in content] for key in content[0]}
+    if not isinstance(content, dict):
+        raise QfmsymError(f"A target in JSON is a list or an object; got {shown(content)}.")
+    pairs = _json_pairs(content)
+    frequencies = [_number(omega, "Each frequency") for omega, _ in pairs]
+    values = [_number(value, f"The value at {shown(omega)}") for omega, value in pairs]
+    return frequencies, values
+
+
+def _frequency_column(names: list[str], width: int) -> int:
+    """Return the position of the frequencies among the ``width`` columns of a CSV file."""
+    for position, name in enumerate(names):
+        if plain(name) in _FREQUENCIES:
+            return position
+    found = f"its columns are {shown(names)}" if names else f"it has {width} unnamed columns"
+    raise QfmsymError(
+        f"No header with a column 'frequency' was found; {found}. "
+        "A target has one feature, and the header frequency,redundancy."
     )
-    if len(values) == len(frequencies) == 1:  # two columns, as pandas writes them
-        columns = [
-            list(each.values()) if isinstance(each, dict) else each for each in frequencies + values
-        ]
-        if not all(isinstance(each, list) for each in columns) or len(columns[0]) != len(
-            columns[1]
-        ):
-            raise QfmsymError("Its frequencies and its values must be two lists of one length.")
-        pairs = list(zip(*columns))
-    elif (
-        len(values) == 1
-        and isinstance(values[0], dict)
-        and set(map(plain, content)) <= {*_VALUES, "total", "readings"}
-    ):
-        pairs = list(values[0].items())
-    else:
-        pairs = list(content.items())
-    return [_number(key, "Each frequency") for key, _ in pairs], [
-        _number(v, f"The value at {shown(k)}") for k, v in pairs
-    ]
 
 
-def _from_csv(text: str) -> Any:
+def _value_column(names: list[str], frequency_column: int) -> int:
+    """Return the position of the one column with a usual name for values, or of the only other."""
+    others = [i for i, name in enumerate(names) if name and i != frequency_column]
+    usual = [i for i in others if plain(names[i]) in _VALUES]
+    candidates = usual or others
+    if len(candidates) != 1:
+        raise QfmsymError(
+            f"It is ambiguous which column has the values: {shown(names)}. "
+            "Call that one redundancy."
+        )
+    return candidates[0]
+
+
+def _from_csv(text: str) -> Columns:
     names, table = read_cells(text, _FREQUENCIES)
-    if not names and table.shape[1] == 2:
+    width = table.shape[1]
+    if not names and width == 2:
         names = ["frequency", "value"]
-    is_frequency = [plain(name) in _FREQUENCIES for name in names]
-    if not any(is_frequency):
-        found = (
-            f"its columns are {shown(names)}"
-            if names
-            else f"it has {table.shape[1]} unnamed columns"
-        )
-        raise QfmsymError(
-            f"No header with a column 'frequency' was found; {found}. "
-            "A target has one feature, and the header frequency,redundancy."
-        )
-    first = is_frequency.index(True)
-    others = [i for i, name in enumerate(names) if name and i != first]
-    if len(others := [i for i in others if plain(names[i]) in _VALUES] or others) != 1:
-        raise QfmsymError(
-            f"It is ambiguous which column has the values: {shown(names)}. Call that one redundancy."
-        )
-    columns = table[[first, others[0]]]
-    numbers = []
+    frequency_column = _frequency_column(names, width)
+    columns = table[[frequency_column, _value_column(names, frequency_column)]]
+    numbers = []  # row by row
     for position, cell in enumerate(table_number_texts(columns, names)):
         place = cell_place(columns, names, position)
         numbers.append(_exact_number(cell, f"The cell in {place}"))
     return numbers[0::2], numbers[1::2]
 
 
-def read_target_file(path: Path) -> Any:
+def read_target_file(path: Path) -> Columns | list[Scalar]:
+    """Return the frequencies and the values in a file, or its list of values from −K to K."""
     text = read_text(path, MAX_BYTES)
     with naming(path):
         if path.suffix.lower() == ".json" or text.lstrip().startswith(("{", "[")):

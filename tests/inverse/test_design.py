@@ -14,7 +14,7 @@ from qfmsym.inverse.annealing import annealing
 from qfmsym.inverse.bounds import bounding
 from qfmsym.inverse.exhaustion import exhaustion
 from qfmsym.inverse.solver import solving
-from qfmsym.inverse.spaces import Best, Space
+from qfmsym.inverse.spaces import Best, SearchSpace
 from qfmsym.inverse.targets import read_target
 
 omega = sympy.Symbol("omega")
@@ -81,7 +81,9 @@ def test_against_exhaustive_search(case, seed):
 
     # Each search alone, since the others would hide its faults.
     kinds = 1 if identical else layers
-    space = Space(read_target(target, None).masses, slots, kinds, layers // kinds, span, pauli)
+    space = SearchSpace(
+        read_target(target, None).masses, slots, kinds, layers // kinds, span, pauli
+    )
     proved, annealed, bounded = (
         Best(np.zeros((kinds, slots), int), overlap) for overlap in (-1, -1, 0)
     )
@@ -211,7 +213,7 @@ def test_bad_input(arguments, options, cause):
 
 def test_the_solver_agrees_with_branching():
     half = {0: 1, 7: 3, 19: 1, 26: 2, 31: 5, 50: 1}
-    space = Space(
+    space = SearchSpace(
         read_target(half | {-k: v for k, v in half.items()}, None).masses, 4, 1, 1, 60, False
     )
     solved, branched = (Best(np.zeros((1, 4), int)) for _ in range(2))
