@@ -64,6 +64,8 @@ def _record(found: "Design", pauli: bool) -> dict[str, Any]:
         "lower_bound": float(found.lower_bound),
         "optimal": found.optimal,
         "max_span": as_text(found.max_span),
+        "search": found.search,
+        "proof": found.proof,
     }
 
 
@@ -76,6 +78,7 @@ def _print_design(found: "Design", pauli: bool) -> None:
         for number, row in enumerate(rows, 1):
             print(f"{name} of layer {number}: {row}")
     print(f"distance: {float(found.distance):.6g} in total variation, {found.status}")
+    print(f"search: {found.origin}")
 
 
 def design(

@@ -61,7 +61,7 @@ class Design(Typeset):
         any had rated an encoding.
     proof
         The search that proved it optimal: ``"relaxation"``, ``"branch and bound"``, ``"listing"``
-        or ``"CP-SAT"``. It is ``None`` if there is no proof, or if the target is met and needs none.
+        or ``"CP-SAT"``. It is ``None`` if there is no proof, or if the target is met exactly.
 
     See Also
     --------

@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 import sympy
-from flint import fq_default_ctx
+from flint import fmpz_poly, fq_default, fq_default_ctx
 
 from qfmsym.core.arguments import read_count
 from qfmsym.core.errors import TooLarge, shown
@@ -23,8 +23,10 @@ _MAX_SEARCHED = 8
 _MAX_PUBLISHED_GAPLESS = 10
 _MAX_SINGER = 128
 
+_Marks = tuple[int, ...]
+
 # Published optimal Golomb rulers (OEIS A003022). Singer's construction gives the others up to 28.
-_GOLOMB = (
+_GOLOMB: tuple[_Marks, ...] = (
     (0, 1, 5, 12, 25, 27, 35, 41, 44),
     (0, 1, 6, 10, 23, 26, 34, 41, 53, 55),
     (0, 1, 4, 13, 28, 33, 47, 54, 64, 70, 72),
@@ -48,8 +50,6 @@ _GAPLESS = (
 _SEARCHED = "proved optimal by search"
 _PUBLISHED = "a published optimum"
 _UNKNOWN = "not known to be optimal"
-
-_Marks = tuple[int, ...]
 
 
 class Ruler(Encoding):
@@ -125,8 +125,12 @@ def _singer_set(q: int) -> np.ndarray:
     field = fq_default_ctx(prime, degree)
     modulus = q * q + q + 1
     generator = random.Random(0)
+
+    def random_element() -> fq_default:
+        return field(fmpz_poly([generator.randrange(prime) for _ in range(degree)]))
+
     while True:
-        a, b, c = (field([generator.randrange(prime) for _ in range(degree)]) for _ in range(3))
+        a, b, c = random_element(), random_element(), random_element()
         x, y, z = field(0), field(0), field(1)
         zeros = []
         for position in range(modulus):

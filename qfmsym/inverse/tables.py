@@ -10,7 +10,9 @@ from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.core.types import Frequency, Scalar
 from qfmsym.encoding.numbers.reading import as_list, is_tuple
 
-ProfileLike: TypeAlias = Mapping[Frequency, Scalar] | ArrayLike | tuple[ArrayLike, ArrayLike]
+_Numbers: TypeAlias = Sequence[Scalar] | ArrayLike
+
+ProfileLike: TypeAlias = Mapping[Any, Scalar] | _Numbers | tuple[_Numbers, _Numbers]
 """Values by frequency: a mapping, an array from −K to K, or a pair (frequencies, values)."""
 
 Columns: TypeAlias = tuple[list[Any], list[Any]]

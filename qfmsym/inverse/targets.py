@@ -1,7 +1,6 @@
 """The profile that a design aims at, as shares that add up to 1."""
 
 import math
-import numbers
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import cached_property
@@ -153,7 +152,7 @@ def _as_plain_number(value: Any, omega: Frequency) -> _Height:
         raise QfmsymError(
             f"A target's values must be numbers; got {shown(value)} at {shown(omega)}."
         )
-    return number if isinstance(number, numbers.Rational) else float(number)
+    return as_fraction(number) if number.is_Rational else float(number)
 
 
 def _height(value: Any, omega: Frequency) -> _Height:

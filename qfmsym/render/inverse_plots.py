@@ -36,17 +36,31 @@ def _draw_design(result: Design, ax: "Axes") -> None:
     legend(ax)
 
 
+def _variance_tables(result: Comparison) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """Return the frequencies and the variances of each encoding that has variances."""
+    tables = {}
+    for name, entry in result.entries.items():
+        if entry.variance is not None:
+            tables[name] = entry.variance.to_numpy()
+    if not tables:
+        raise QfmsymError(
+            "2-design variances need a trainable block before, between and after the layers, and "
+            "each of these circuits lacks one. Compare qf.reuploading(encoding).encoding instead."
+        )
+    return tables
+
+
 @draw.register(Comparison)
 def _draw_comparison(result: Comparison, ax: "Axes", kind: str = "profile") -> None:
     """Draw one row of bars for each encoding, from ω = 0 up."""
     if read_choice(kind, "kind", ("profile", "variance")) == "profile":
-        tables = [entry.profile.to_numpy() for entry in result.entries.values()]
+        tables = {name: entry.profile.to_numpy() for name, entry in result.entries.items()}
         quantity = r"$r_\omega$ / total"
     else:
-        tables = [entry.variance.to_numpy() for entry in result.entries.values()]
+        tables = _variance_tables(result)
         quantity = r"Var $c_\omega$"
-    tallest = max(values.max() for _, values in tables)
-    for row, (positions, values) in enumerate(tables):
+    tallest = max(values.max() for _, values in tables.values())
+    for row, (positions, values) in enumerate(tables.values()):
         middle = len(values) // 2
         try:
             places = positions[middle:].astype(float)
@@ -57,5 +71,5 @@ def _draw_comparison(result: Comparison, ax: "Axes", kind: str = "profile") -> N
         heights = 0.9 * values[middle:] / tallest
         ax.axhline(-row, color="silver", linewidth=0.6, zorder=0)
         ax.vlines(places, -row, heights - row, f"C{row}", linewidth=3)
-    ax.set_yticks(-np.arange(len(tables)), list(result.entries), parse_math=False)
+    ax.set_yticks(-np.arange(len(tables)), list(tables), parse_math=False)
     ax.set(xlabel=r"frequency $\omega$", title=f"{quantity}; the tallest is {tallest:.3g}")

@@ -72,3 +72,10 @@ def test_bad_files(run, tmp_path, content, cause):
     (tmp_path / "target").write_text(content)
     code, out, err = run("design", "target", "-d", 3)
     assert (code, out) == (2, "") and cause in err
+
+
+def test_it_names_the_search(run):
+    arguments = ("design", "--flat", 6, "-d", 4)
+    assert "search: found by annealing, proved by relaxation\n" in run(*arguments)[1]
+    record = json.loads(run(*arguments, "--json")[1])
+    assert (record["search"], record["proof"]) == ("annealing", "relaxation")

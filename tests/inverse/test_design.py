@@ -223,7 +223,8 @@ def test_the_solver_agrees_with_branching():
 
 def test_a_wide_sparse_target_is_proved_or_stopped():
     target = {sign * k: 1 for k in (700, 1900, 2600, 3100, 5001, 9000) for sign in (1, -1)}
-    assert qf.design(target, 4, seconds=100).optimal
+    found = qf.design(target, 4, seconds=100)
+    assert found.optimal and found.proof == "CP-SAT"
     assert not qf.design(target | {123: 3, -123: 3}, 6, seconds=1).optimal
 
 
@@ -235,3 +236,31 @@ def test_an_expression_is_read_whole():
     assert "cut off at ±3" in qf.design(1 / (1 + omega**2), 2, max_span=3).status
     assert read_target(sympy.Heaviside(3 - abs(omega)), None)[3] == sympy.Rational(1, 12)
     assert len(read_target(np.blackman(9), None)) == 7
+
+
+FAR_APART = {sign * k: 1 for k in (7, 19, 26, 31, 53, 57) for sign in (1, -1)}
+
+
+@pytest.mark.parametrize(
+    ("target", "dimension", "options", "search", "proof"),
+    [
+        ([1, 4, 6, 4, 1], 2, {"layers": 2}, "realize", None),
+        (qf.flat(6), 4, {}, "annealing", "relaxation"),
+        (FAR_APART, 4, {}, "annealing", "branch and bound"),
+        (qf.flat(9), 3, {"layers": 2}, "annealing", "listing"),
+        (qf.flat(3), 1, {}, "listing", "listing"),
+        (qf.flat(150), 24, {"seconds": 1e-9}, "annealing", None),
+    ],
+)
+def test_a_design_names_its_search(target, dimension, options, search, proof):
+    found = qf.design(target, dimension, progress=False, **options)
+    assert (found.search, found.proof) == (search, proof)
+    for display in (repr(found), qf.latex(found)):
+        assert f"by {search}" in display
+        assert (f"proved by {proof}" in display) == (proof is not None)
+
+
+def test_the_search_that_finds_an_encoding_gets_the_credit(monkeypatch):
+    monkeypatch.setattr("qfmsym.inverse.searching.annealing", lambda *_: iter(()))
+    found = qf.design(FAR_APART, 4, progress=False)
+    assert found.origin == "found and proved by branch and bound"

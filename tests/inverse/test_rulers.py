@@ -2,6 +2,7 @@ from collections import Counter
 from itertools import combinations, count
 
 import pytest
+import sympy
 
 import qfmsym as qf
 from qfmsym.inverse.rulers import search
@@ -94,3 +95,19 @@ def test_the_comparison():
     )
     with pytest.raises(qf.QfmsymError, match="one step"):
         qf.compare({"odd": qf.Encoding([0, 1, "sqrt(2)"])})
+
+
+def test_a_circuit_that_lacks_a_block_is_compared_without_variances():
+    x, weight = sympy.symbols("x weight")
+    bare = qf.Circuit(1, [qf.gates.rx(x, 0), qf.gates.ry(weight, 0)], "Z", inputs=[x]).encoding
+    whole = qf.reuploading(bare).encoding
+    comparison = qf.compare({"bare": bare, "whole": whole})
+    _, bare_row, whole_row = comparison.cells()
+    assert comparison.entries["bare"].variance is None
+    assert bare_row[1:] == [*whole_row[1:5], "n/a", "n/a"]
+    assert float(whole_row[5]) > 0
+    for kind, names in [("profile", ["bare", "whole"]), ("variance", ["whole"])]:
+        labels = qf.plot(comparison, kind=kind).get_yticklabels()
+        assert [label.get_text() for label in labels] == names
+    with pytest.raises(qf.QfmsymError, match="trainable block"):
+        qf.plot(qf.compare({"bare": bare}), kind="variance")
