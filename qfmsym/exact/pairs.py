@@ -63,7 +63,7 @@ class _Kind:
         return keys[bisect_left(keys, low) : bisect_right(keys, high)]
 
     def choices(self, key: int, later: Sequence[Summand]) -> Iterator[_Choice]:
-        """Yield each pair of indices that leaves of ``key`` a frequency of the ``later`` gates."""
+        """Yield each pair of indices after which the ``later`` gates can still reach ``key``."""
         reach = sum(summand.step * summand.reach for summand in later)
         lowest, highest = self._ascending[0], self._ascending[-1]
         for ket_key in self._between(lowest + key - reach, highest + key + reach):

@@ -66,6 +66,7 @@ def _sorted_positions(lattice: Lattice, feature: int, columns: Sequence[np.ndarr
     coordinate_bits = max(int(columns[i].max()).bit_length() for i in axes)
     bits = BITS + 4 * len(axes) * coordinate_bits
     units = [approximate(lattice.units[i], bits) for i in axes]
+    # As long integers, the units give values that are quick to add and compare.
     whole_units = [round(unit * 2**bits / min(units)) for unit in units]
     for first, last in stretches:
         members = order[first : last + 1]
