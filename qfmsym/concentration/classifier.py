@@ -97,6 +97,7 @@ class Network:
         for _ in range(layers):
             self.gates += ring(n)
             self.gates += [gates.ry(next(fresh), q) for q in range(n)]
+        # Only the program of this circuit is used, so its observable does not matter.
         circuit = Circuit.assembled(n, self.gates, "Z" * n, encoding.inputs)
         self.weights = circuit.weights
         self._program = circuit.whole_program

@@ -81,7 +81,8 @@ def _read_classes(cells: pd.Series, name: str) -> np.ndarray:
     """Return each sample's class. Spellings such as Cat and cat, or 3 and 3.0, are one class."""
     _require_labels(cells, name)
     keys = cells.map({cell: _class_key(cell) for cell in cells.unique()})
-    lone = cells[keys.map(keys.value_counts()) == 1]
+    class_sizes = keys.map(keys.value_counts())
+    lone = cells[class_sizes == 1]
     if 0 < len(lone) < len(cells) / 2:  # a few lone labels are likely to be typing errors
         raise QfmsymError(
             f"The label {shown(lone.iloc[0])} in row {lone.index[0]} has only that one sample."

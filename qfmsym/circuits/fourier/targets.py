@@ -52,19 +52,22 @@ def _series_of(expression: sympy.Expr, circuit: Circuit) -> dict[Frequency, symp
     renaming = {symbol: variable_named[symbol.name] for symbol in expression.free_symbols}
     waves = exact(expression.doit().xreplace(renaming)).rewrite(sympy.exp).expand()
     origin = dict.fromkeys(variables, 0)
+    has_derived_features = len(variables) < len(circuit.inputs)  # such as a product of two inputs
 
     series: dict[tuple[sympy.Expr, ...], sympy.Expr] = {}
     for term in sympy.Add.make_args(waves):
         share, wave = term.as_independent(*variables, as_Add=False)
         omega = _wave_frequency(wave, variables)
-        if omega is None or len(variables) < len(circuit.inputs):
+        if omega is None or has_derived_features:
             raise QfmsymError(
                 "A target must be a finite sum of sines and cosines of the inputs; "
                 f"got {shown(expression)}."
             )
         # In an expression, a missing mirror image is 0, and not the conjugate.
-        series.setdefault(tuple(-part for part in omega), sympy.S.Zero)
-        series[omega] = series.get(omega, 0) + share * wave.xreplace(origin)
+        mirror = tuple(-part for part in omega)
+        series.setdefault(mirror, sympy.S.Zero)
+        coefficient = share * wave.xreplace(origin)
+        series[omega] = series.get(omega, 0) + coefficient
     if len(variables) == 1:
         return {omega[0]: value for omega, value in series.items()}
     return dict(series.items())
