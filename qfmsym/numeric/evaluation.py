@@ -428,6 +428,7 @@ def accurate(
             value = acb("nan")
         if is_accurate(value) or ctx.prec < bits + _DECISIVE_BITS:
             return value
+        # At this precision, a ball that is still infinite or still holds 0 is taken at its word.
         if not value.is_finite():
             raise Undefined
         is_zero = value.contains(0) and value.rad() < arb(2) ** (-_DECISIVE_BITS // 2)

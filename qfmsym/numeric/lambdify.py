@@ -157,7 +157,10 @@ def _rounded(array: np.ndarray) -> np.ndarray:
         convert = np.frompyfunc(lambda value: float(value) if abs(value) <= 2**53 else np.nan, 1, 1)
         return np.asarray(convert(array), float)
     floats = array.astype(float, copy=False)
-    if array.dtype.kind != "f" and max(floats.max(initial=0), -floats.min(initial=0)) >= 2**53:
+    if array.dtype.kind == "f":
+        return floats
+    largest = max(floats.max(initial=0), -floats.min(initial=0))
+    if largest >= 2**53:
         return np.where(abs(floats) >= 2**53, np.nan, floats)
     return floats
 
@@ -238,9 +241,11 @@ def _exactly(value: Scalar, bits: int) -> tuple[Value, float]:
     if isinstance(value, float | np.floating):
         if not np.isfinite(value):
             raise Undefined
-        return as_fmpq(Fraction(*value.as_integer_ratio())), _slack_of(type(value))
+        binary_fraction = Fraction(*value.as_integer_ratio())
+        return as_fmpq(binary_fraction), _slack_of(type(value))
     ball = accurate(sympy.sympify(value, strict=True), {}, 4 * bits + 400)
-    return ball, SLACK if isinstance(value, sympy.Float) else 0
+    slack = SLACK if isinstance(value, sympy.Float) else 0
+    return ball, slack
 
 
 def _pointwise(formula: sympy.Expr, columns: _Columns, bits: int) -> Callable[[int], acb]:

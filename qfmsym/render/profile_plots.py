@@ -181,7 +181,7 @@ def _draw_profile(
     x = positions_of(result.spectrum, ax)
     y = _heights(result, log)
     quantity = _LOG_SHARE if log else _SHARE
-    limit = None
+    limit = None  # the step and the width of the Gaussian, if it is drawn
     if gaussian or approximations:
         limit = gaussian_width(result.encoding)
         if limit is None:

@@ -2,7 +2,10 @@ import json
 
 import pytest
 
-PROGRAM = 'OPENQASM 3.0;\ninclude "stdgates.inc";\ninput float x;\ninput float w;\nqubit[2] q;\nry(w) q[0];\nrx(x) q;\n'
+PROGRAM = (
+    'OPENQASM 3.0;\ninclude "stdgates.inc";\ninput float x;'
+    "\ninput float w;\nqubit[2] q;\nry(w) q[0];\nrx(x) q;\n"
+)
 
 
 @pytest.mark.parametrize("text", [PROGRAM, "\ufeff// a model\n\n" + PROGRAM.replace("\n", "\r\n")])
