@@ -1,4 +1,7 @@
-"""Rotations and evolutions for ``sympy.physics.quantum``, which has none. As there, qubit 0 is the rightmost bit.
+"""Rotations and evolutions for ``sympy.physics.quantum``, which has none.
+
+As there, qubit 0 is the rightmost bit. The first of a gate's targets is the most significant bit
+of its own matrix.
 
 >>> from sympy.physics.quantum import Dagger, qapply
 >>> from sympy.physics.quantum.qubit import Qubit
@@ -8,136 +11,223 @@
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import sympy
 from sympy.physics.quantum.gate import Gate
-from sympy.physics.quantum.hilbert import ComplexSpace
+from sympy.physics.quantum.hilbert import ComplexSpace, HilbertSpace
 from sympy.physics.quantum.matrixutils import to_numpy, to_scipy_sparse
+from sympy.printing.printer import Printer
 
-from qfmsym.circuits.gates import evolution
-from qfmsym.circuits.model.exact_matrices import entries_of, exact_projectors
+from qfmsym.circuits.model.evolutions import matrix_generator
+from qfmsym.circuits.model.exact_matrices import sympy_projectors
 from qfmsym.circuits.model.gate import read_qubits
-from qfmsym.circuits.model.generators import projectors
-from qfmsym.circuits.model.operations import Evolution
 from qfmsym.core.errors import QfmsymError
+
+_CONVERTERS = {"numpy": to_numpy, "scipy.sparse": to_scipy_sparse}
+
+
+def _as_argument(given: object) -> sympy.Basic:
+    """Turn an angle or a matrix into something that a SymPy expression can hold."""
+    if isinstance(given, list | np.ndarray | sympy.MatrixBase):
+        return sympy.ImmutableMatrix(given)
+    return sympy.sympify(given, strict=True)
 
 
 class _Gate(Gate):
-    """Its first argument is its targets. The first of them is the most significant bit of its matrix."""
+    """A gate whose first argument is its targets. The others are angles and matrices."""
 
     @classmethod
-    def _eval_args(cls, args: Sequence[Any]) -> tuple[Any, ...]:
-        others = (
-            sympy.ImmutableMatrix(a)
-            if isinstance(a, list | np.ndarray | sympy.MatrixBase)
-            else sympy.sympify(a, strict=True)
-            for a in args[1:]
-        )
-        return sympy.Tuple(*read_qubits(args[0])), *others
+    def _eval_args(cls, args: Sequence[object]) -> tuple[sympy.Basic, ...]:
+        targets, *others = args
+        return sympy.Tuple(*read_qubits(targets)), *map(_as_argument, others)
 
     @classmethod
-    def _eval_hilbert_space(cls, args: Sequence[Any]) -> Any:
+    def _eval_hilbert_space(cls, args: Sequence[sympy.Basic]) -> HilbertSpace:
         return ComplexSpace(2) ** (max(args[0]) + 1)
 
     @property
-    def targets(self) -> tuple[Any, ...]:
-        return tuple(self.args[0])[::-1]  # SymPy takes the first for the least significant
+    def targets(self) -> tuple[sympy.Integer, ...]:
+        """The targets from the least significant, which is the order that SymPy expects."""
+        return tuple(self.args[0])[::-1]
 
-    def _eval_inverse(self) -> Any:
+    @property
+    def _angles(self) -> list[sympy.Expr]:
+        return [argument for argument in self.args[1:] if not argument.is_Matrix]
+
+    def _eval_inverse(self) -> Gate:
         return self._eval_adjoint()
 
-    def _represent_ZGate(self, basis: Any, **options: Any) -> Any:
-        """SymPy's own is right for one target only."""
-        if (qubits := options.get("nqubits", 0)) < self.min_qubits:
+    def _represent_ZGate(
+        self, basis: object, nqubits: int = 0, format: str = "sympy", **options: object
+    ) -> object:
+        """Return the matrix on all qubits. SymPy's own method is right for one target only."""
+        if nqubits < self.min_qubits:
             raise QfmsymError(
-                f"represent needs nqubits= of at least {self.min_qubits} for {self}; got {qubits}."
+                f"represent needs nqubits= of at least {self.min_qubits} for {self}; got {nqubits}."
             )
-        masks = [
-            sum(1 << int(q) for bit, q in enumerate(self.targets) if k >> bit & 1)
-            for k in range(2 ** len(self.targets))
-        ]
-        local, rest = (
-            self.get_target_matrix().todok(),
-            [k for k in range(2**qubits) if not k & masks[-1]],
-        )
-        entries = {
-            (k | masks[i], k | masks[j]): value for k in rest for (i, j), value in local.items()
-        }
-        matrix = sympy.Matrix(sympy.SparseMatrix(2**qubits, 2**qubits, entries))
-        return {"numpy": to_numpy, "scipy.sparse": to_scipy_sparse}.get(
-            options.get("format", ""), lambda m: m
-        )(matrix)
+        # Index k of the gate's own matrix sets the bits masks[k] in an index of the whole.
+        masks = [0]
+        for qubit in self.targets:
+            masks += [mask | 1 << int(qubit) for mask in masks]
+        size = 2**nqubits
+        other_bits = [index for index in range(size) if index & masks[-1] == 0]
 
-    def _sympystr(self, printer: Any, *_: Any) -> str:
-        shown = (printer._print(a) for a in (*self.args[0], *self.args[1:]) if not a.is_Matrix)
-        return f"{self.gate_name}({', '.join(shown)})"
+        entries = {}
+        for (row, column), value in self.get_target_matrix().todok().items():
+            for others in other_bits:
+                entries[others | masks[row], others | masks[column]] = value
+        matrix = sympy.Matrix(sympy.SparseMatrix(size, size, entries))
+        return _CONVERTERS[format](matrix) if format in _CONVERTERS else matrix
 
-    def _pretty(self, printer: Any, *_: Any) -> Any:
+    def _sympystr(self, printer: Printer, *_: object) -> str:
+        arguments = map(printer._print, [*self.args[0], *self._angles])
+        return f"{self.gate_name}({', '.join(arguments)})"
+
+    def _pretty(self, printer: Printer, *_: object) -> object:
         return printer._print(sympy.Symbol(str(self)))
 
-    def _latex(self, printer: Any, *_: Any) -> str:
-        angles = "".join(
-            rf"\left({printer._print(a)}\right)" for a in self.args[1:] if not a.is_Matrix
-        )
-        return f"{self.gate_name_latex}^{{({','.join(map(str, self.args[0]))})}}{angles}"
+    def _latex(self, printer: Printer, *_: object) -> str:
+        targets = ",".join(map(str, self.args[0]))
+        angles = "".join(rf"\left({printer._print(angle)}\right)" for angle in self._angles)
+        return f"{self.gate_name_latex}^{{({targets})}}{angles}"
 
 
 class UnitaryGate(_Gate):
-    """``UnitaryGate(targets, matrix)``. Unlike ``UGate``, it has an adjoint and may have several targets."""
+    """A fixed unitary. Unlike SymPy's ``UGate``, it has an adjoint and may have several targets.
+
+    Parameters
+    ----------
+    targets
+        The qubits on which it acts.
+    matrix
+        Its matrix on those.
+
+    Examples
+    --------
+    >>> UnitaryGate(0, [[1, 0], [0, sympy.I]]).adjoint().get_target_matrix()
+    Matrix([
+    [1,  0],
+    [0, -I]])
+    """
 
     gate_name = gate_name_latex = "U"
 
-    def get_target_matrix(self, format: str = "sympy") -> Any:
+    def get_target_matrix(self, format: str = "sympy") -> sympy.MatrixBase:
+        """Return its matrix on the targets. That is a SymPy matrix for every ``format``."""
         return self.args[1]
 
-    def _eval_adjoint(self) -> Any:
-        return UnitaryGate(self.args[0], self.args[1].H)
+    def _eval_adjoint(self) -> "UnitaryGate":
+        targets, matrix = self.args
+        return UnitaryGate(targets, matrix.H)
 
 
 class EvolutionGate(_Gate):
-    """``EvolutionGate(targets, angle, H)`` is exp(−i·angle·H), for a real angle and a Hermitian matrix of numbers."""
+    r"""The evolution :math:`e^{-i \theta H}`.
+
+    Parameters
+    ----------
+    targets
+        The qubits on which it acts.
+    angle
+        The real angle θ.
+    generator
+        The Hermitian matrix H, which holds numbers only.
+
+    Examples
+    --------
+    >>> x = sympy.Symbol("x", real=True)
+    >>> EvolutionGate(0, x, [[0, 0], [0, 3]]).get_target_matrix()
+    Matrix([
+    [1,           0],
+    [0, exp(-3*I*x)]])
+    """
 
     gate_name = gate_name_latex = "E"
 
-    def get_target_matrix(self, format: str = "sympy") -> Any:
-        (step,) = evolution(
-            self.args[2], sympy.Dummy(real=True), range(len(self.targets))
-        ).operations
-        assert isinstance(step, Evolution)
-        parts = exact_projectors(step.generator) or map(entries_of, projectors(step.generator)[1])
-        terms = (
-            sympy.exp(-sympy.I * self.args[1] * v) * sympy.SparseMatrix(*self.args[2].shape, part)
-            for v, part in zip(step.generator.values, parts)
-        )
-        return sympy.Matrix(sum(terms, sympy.zeros(self.args[2].rows)))
+    def get_target_matrix(self, format: str = "sympy") -> sympy.MatrixBase:
+        """Return its matrix on the targets. That is a SymPy matrix for every ``format``."""
+        targets, angle, matrix = self.args
+        generator = matrix_generator(matrix, len(targets))
+        total = sympy.zeros(matrix.rows)
+        for value, projector in zip(generator.values, sympy_projectors(generator)):
+            phase = sympy.exp(-sympy.I * angle * value)
+            total += phase * sympy.SparseMatrix(*matrix.shape, projector)
+        return sympy.Matrix(total)
 
-    def _eval_adjoint(self) -> Any:
-        return self.func(self.args[0], -self.args[1], *self.args[2:])
+    def _eval_adjoint(self) -> "EvolutionGate":
+        targets, angle, *generator = self.args
+        return self.func(targets, -angle, *generator)
 
 
 class _Rotation(EvolutionGate):
-    axis: Any
+    """A rotation of one qubit. Its generator is half the Pauli matrix ``axis``."""
 
-    def get_target_matrix(self, format: str = "sympy") -> Any:
+    axis: tuple[tuple[sympy.Expr, ...], ...]
+
+    def get_target_matrix(self, format: str = "sympy") -> sympy.MatrixBase:
         half = self.args[1] / 2
         return sympy.cos(half) * sympy.eye(2) - sympy.I * sympy.sin(half) * sympy.Matrix(self.axis)
 
 
 class RXGate(_Rotation):
-    """``RXGate(target, angle)`` is exp(−i·angle·X/2)."""
+    r"""The rotation :math:`e^{-i \theta X / 2}`.
 
-    gate_name, gate_name_latex, axis = "RX", "R_X", ((0, 1), (1, 0))
+    Parameters
+    ----------
+    target
+        The qubit on which it acts.
+    angle
+        The real angle θ.
+
+    Examples
+    --------
+    >>> RXGate(0, sympy.pi).adjoint()
+    RX(0, -pi)
+    """
+
+    gate_name = "RX"
+    gate_name_latex = "R_X"
+    axis = ((0, 1), (1, 0))
 
 
 class RYGate(_Rotation):
-    """``RYGate(target, angle)`` is exp(−i·angle·Y/2)."""
+    r"""The rotation :math:`e^{-i \theta Y / 2}`.
 
-    gate_name, gate_name_latex, axis = "RY", "R_Y", ((0, -sympy.I), (sympy.I, 0))
+    Parameters
+    ----------
+    target
+        The qubit on which it acts.
+    angle
+        The real angle θ.
+
+    Examples
+    --------
+    >>> RYGate(0, sympy.pi).adjoint()
+    RY(0, -pi)
+    """
+
+    gate_name = "RY"
+    gate_name_latex = "R_Y"
+    axis = ((0, -sympy.I), (sympy.I, 0))
 
 
 class RZGate(_Rotation):
-    """``RZGate(target, angle)`` is exp(−i·angle·Z/2)."""
+    r"""The rotation :math:`e^{-i \theta Z / 2}`.
 
-    gate_name, gate_name_latex, axis = "RZ", "R_Z", ((1, 0), (0, -1))
+    Parameters
+    ----------
+    target
+        The qubit on which it acts.
+    angle
+        The real angle θ.
+
+    Examples
+    --------
+    >>> RZGate(0, sympy.pi).adjoint()
+    RZ(0, -pi)
+    """
+
+    gate_name = "RZ"
+    gate_name_latex = "R_Z"
+    axis = ((1, 0), (0, -1))

@@ -1,15 +1,16 @@
 """The model of Eq. 2 for an encoding."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import count
-from typing import Any
+from typing import TypeAlias
 
 import sympy
 
 from qfmsym.circuits import gates
 from qfmsym.circuits.circuit import Circuit
-from qfmsym.circuits.model.assembly import flattened
+from qfmsym.circuits.model.assembly import Gates, flattened
 from qfmsym.circuits.model.gate import Gate
+from qfmsym.circuits.model.observables import ObservableLike
 from qfmsym.core.arguments import read_count
 from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
 from qfmsym.encoding.encoding import Encoding, require_encoding
@@ -17,103 +18,182 @@ from qfmsym.encoding.layers import Factor, Layer
 from qfmsym.exact.frequencies.packing import packed
 from qfmsym.exact.frequencies.variables import fresh_symbol
 
-Block = Callable[[int, Iterator[sympy.Symbol]], Iterable[Gate]]
+Ansatz: TypeAlias = Callable[[int, Iterator[sympy.Symbol]], Gates]
+"""A function from the number of qubits and an iterator of new weights to a trainable block."""
 
 
 def ring(qubits: int) -> list[Gate]:
-    return [gates.cnot(q, (q + 1) % qubits) for q in range(qubits) if qubits > 1]
+    """Return a CNOT from each qubit to the next, and from the last to the first."""
+    if qubits == 1:
+        return []
+    return [gates.cnot(qubit, (qubit + 1) % qubits) for qubit in range(qubits)]
 
 
-def _each(
+def _on_each(
     gate: Callable[..., Gate], qubits: int, weights: Iterator[sympy.Symbol], angles: int = 1
 ) -> list[Gate]:
-    return [gate(*(next(weights) for _ in range(angles)), qubit) for qubit in range(qubits)]
+    """Put a gate on each qubit, with new weights as its angles."""
+    row = []
+    for qubit in range(qubits):
+        own = [next(weights) for _ in range(angles)]
+        row.append(gate(*own, qubit))
+    return row
 
 
-_BLOCKS: dict[str, Block] = {
+def _full_block(qubits: int, weights: Iterator[sympy.Symbol]) -> Gates:
     # The rotations after the ring let Z on one qubit reach every entry of the matrix.
-    "full": lambda n, w: [
-        *_each(gates.rx, n, w),
-        *ring(n),
-        *_each(gates.ry, n, w),
-        *_each(gates.rx, n, w),
-    ],
-    "rot": lambda n, w: [*_each(gates.rot, n, w, 3), *ring(n)],
-    "ry": lambda n, w: [*_each(gates.ry, n, w), *ring(n)],
-}
+    return [
+        _on_each(gates.rx, qubits, weights),
+        ring(qubits),
+        _on_each(gates.ry, qubits, weights),
+        _on_each(gates.rx, qubits, weights),
+    ]
+
+
+def _rot_block(qubits: int, weights: Iterator[sympy.Symbol]) -> Gates:
+    return [_on_each(gates.rot, qubits, weights, angles=3), ring(qubits)]
+
+
+def _ry_block(qubits: int, weights: Iterator[sympy.Symbol]) -> Gates:
+    return [_on_each(gates.ry, qubits, weights), ring(qubits)]
+
+
+_ANSATZ_BY_NAME: dict[str, Ansatz] = {"full": _full_block, "rot": _rot_block, "ry": _ry_block}
+
+
+def _read_ansatz(block: str | Ansatz) -> Ansatz:
+    if callable(block):
+        return block
+    if isinstance(block, str) and block.lower() in _ANSATZ_BY_NAME:
+        return _ANSATZ_BY_NAME[block.lower()]
+    raise QfmsymError(
+        f"block must be one of {', '.join(_ANSATZ_BY_NAME)}, or a function; got {shown(block)}."
+    )
 
 
 def _width(factor: Factor) -> int:
+    """Count the qubits that one copy of a factor needs."""
     return int(factor.length - 1).bit_length()
 
 
-def _uploads(layer: Layer, inputs: list[sympy.Symbol]) -> Iterator[Gate]:
-    first = 0
-    for factor in (factor for factor in layer.factors if factor.length > 1):
-        phases = [
-            sympy.Add(*(value * x for value, x in zip(point, inputs))) for point in factor.points
-        ]
-        phases += phases[-1:] * (2 ** _width(factor) - len(phases))
+def _layer_width(layer: Layer) -> int:
+    return sum(_width(factor) * factor.copies for factor in layer.factors)
+
+
+def _phases(factor: Factor, inputs: Sequence[sympy.Symbol]) -> list[sympy.Expr]:
+    """Return λ·x for each eigenvalue λ of a factor. The last is repeated to fill its qubits."""
+    phases = []
+    for point in factor.points:
+        phases.append(sympy.Add(*(value * x for value, x in zip(point, inputs))))
+    while len(phases) < 2 ** _width(factor):
+        phases.append(phases[-1])
+    return phases
+
+
+def _encoding_gate(phases: Sequence[sympy.Expr], qubits: range) -> Gate:
+    if len(phases) == 2 and phases[0] == -phases[1]:
+        return gates.rz(2 * phases[0], qubits[0])
+    return gates.diagonal(phases, qubits)
+
+
+def _encoding_gates(layer: Layer, inputs: Sequence[sympy.Symbol]) -> Iterator[Gate]:
+    """Yield a diagonal gate for each copy of each factor of a layer, side by side."""
+    first_free = 0
+    for factor in layer.factors:
+        if factor.length == 1:  # a global phase
+            continue
+        phases = _phases(factor, inputs)
         for _ in range(factor.copies):
+            qubits = range(first_free, first_free + _width(factor))
+            first_free = qubits.stop
             if any(phases):
-                is_rotation = len(phases) == 2 and phases[0] == -phases[1]
-                yield (
-                    gates.rz(2 * phases[0], first)
-                    if is_rotation
-                    else gates.diagonal(phases, range(first, first + _width(factor)))
-                )
-            first += _width(factor)
+                yield _encoding_gate(phases, qubits)
+
+
+def _require_small(encoding: Encoding, qubits: int, repeats: int) -> None:
+    """Refuse a circuit whose gates would not fit into memory."""
+    factors = [factor for layer in encoding.layers for factor in layer.factors]
+    eigenvalues = sum(magnitude(factor.length) for factor in factors)
+    rotations = magnitude(qubits * repeats * (encoding.depth + 1))
+    Cost(2000 * eigenvalues + 4000 * rotations).require("This circuit", "Use a smaller encoding.")
+
+
+def _require_full_layers(encoding: Encoding, qubits: int) -> None:
+    for layer in encoding.layers:
+        if layer.dimension != 2**qubits:
+            raise QfmsymError(
+                f"A circuit on {qubits} qubit(s) needs {2**qubits} eigenvalues in each layer; "
+                f"got {layer.dimension}. "
+                "Pass pad=True to repeat some, which keeps the spectrum and changes the counts."
+            )
 
 
 def reuploading(
     encoding: Encoding,
     pad: bool = False,
-    block: str | Block = "full",
+    block: str | Ansatz = "full",
     repeats: int = 1,
-    observable: Any = None,
+    observable: "ObservableLike | None" = None,
 ) -> Circuit:
-    """The circuit of Eq. 2: a trainable block before, between and after the layers, and by default Z on qubit 0.
+    r"""Build the circuit of Eq. 2, with a trainable block before, between and after the layers.
 
-    ``block`` is "full" (rx, a ring of CNOTs, ry, rx), "rot" (rot and a ring), "ry" (ry and a ring), or a function from
-    the number of qubits and an iterator of new weights to gates. Each block is that, ``repeats`` times.
-    The dimension must be 2ⁿ. ``pad=True`` repeats an eigenvalue, which keeps the spectrum and changes the counts.
+    For encoding layers :math:`S_l` and blocks :math:`W_l` it is
+    :math:`U(x) = W_{L+1} S_L(x) W_L \cdots S_1(x) W_1`.
 
+    Parameters
+    ----------
+    encoding
+        An encoding whose layers all have the same dimension 2ⁿ.
+    pad
+        Whether to reach that dimension by repeating an eigenvalue. That keeps the spectrum and
+        changes the counts.
+    block
+        "full" (rx, a ring of CNOTs, ry, rx), "rot" (rot and a ring), "ry" (ry and a ring), or a
+        function from the number of qubits and an iterator of new weights to gates.
+    repeats
+        How often each block repeats those gates, each time with new weights.
+    observable
+        What is measured, as for `Circuit`. By default it is Z on qubit 0.
+
+    Returns
+    -------
+    Circuit
+        Its inputs are called x, or x0, x1, …, and its weights w0, w1, ….
+
+    Examples
+    --------
     >>> from qfmsym import pauli
     >>> print(reuploading(pauli([1, 3]), block="ry"))
     0: ─ry(w0)─●─⊕──rz(x)──ry(w2)─●─⊕─┤
     1: ─ry(w1)─⊕─●─rz(3*x)─ry(w3)─⊕─●─┤  ⟨Z0⟩
+
+    See Also
+    --------
+    Circuit
     """
     packed(require_encoding(encoding))  # which refuses symbolic sizes
-    if not callable(block) and (not isinstance(block, str) or block.lower() not in _BLOCKS):
-        raise QfmsymError(
-            f"block must be one of {', '.join(_BLOCKS)}, or a function; got {shown(block)}."
-        )
-    build, layers = block if callable(block) else _BLOCKS[block.lower()], encoding.layers
+    ansatz = _read_ansatz(block)
     repeats = read_count(repeats, "repeats")
-    qubits = max(
-        [1, *(sum(_width(factor) * factor.copies for factor in layer.factors) for layer in layers)]
-    )
-    eigenvalues = sum(magnitude(factor.length) for layer in layers for factor in layer.factors)
-    Cost(2000 * eigenvalues + 4000 * magnitude(qubits * repeats * (encoding.depth + 1))).require(
-        "This circuit", "Use a smaller encoding."
-    )
-    for layer in layers if not pad else ():
-        if (d := layer.dimension) != 2**qubits:
-            raise QfmsymError(
-                f"A circuit on {qubits} qubit(s) needs {2**qubits} eigenvalues in each layer; got {d}. "
-                "Pass pad=True to repeat some, which keeps the spectrum and changes the counts."
-            )
-    names = ["x"] if encoding.features == 1 else [f"x{i}" for i in range(encoding.features)]
-    taken = encoding.free_symbols
-    inputs, weights = (
-        [fresh_symbol(name, taken, real=True) for name in names],
-        (fresh_symbol(f"w{i}", taken, real=True) for i in count()),
-    )
-    found = [list(flattened(build(qubits, weights))) for _ in range(repeats)]
-    for layer in layers:
-        uploads = list(_uploads(layer, inputs))
-        for _ in range(layer.count):
-            found += [uploads, *(list(flattened(build(qubits, weights))) for _ in range(repeats))]
+    qubits = max([1, *map(_layer_width, encoding.layers)])
+    _require_small(encoding, qubits, repeats)
+    if not pad:
+        _require_full_layers(encoding, qubits)
     if observable is None:
         observable = "Z" + "I" * (qubits - 1)
-    return Circuit.assembled(qubits, found, observable, inputs)
+
+    taken = encoding.free_symbols
+    names = ["x"] if encoding.features == 1 else [f"x{i}" for i in range(encoding.features)]
+    inputs = [fresh_symbol(name, taken, real=True) for name in names]
+    weights = (fresh_symbol(f"w{i}", taken, real=True) for i in count())
+
+    def new_block() -> Iterator[Gate]:
+        for _ in range(repeats):
+            yield from flattened(ansatz(qubits, weights))
+
+    all_gates = list(new_block())
+    for layer in encoding.layers:
+        encoding_gates = list(_encoding_gates(layer, inputs))
+        for _ in range(layer.count):
+            all_gates += encoding_gates
+            all_gates += new_block()
+    return Circuit.assembled(qubits, all_gates, observable, inputs)

@@ -1,1 +1,1 @@
-"""Circuits for PennyLane and Qiskit."""
+"""Circuits for PennyLane, Qiskit and ``sympy.physics.quantum``."""

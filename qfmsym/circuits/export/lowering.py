@@ -7,6 +7,12 @@ import numpy as np
 from qfmsym.circuits.model.constants import Constant
 from qfmsym.circuits.model.operations import InitialState, Operation
 from qfmsym.circuits.model.record import CircuitRecord
+from qfmsym.paulis.sums import walsh
+
+
+def z_shares(diagonal: np.ndarray) -> list[float]:
+    """Write a diagonal as a sum of Z strings. Bit k of a position is qubit k from the end."""
+    return walsh((diagonal / len(diagonal)).tolist())
 
 
 def exported_operations(record: CircuitRecord) -> list[Operation]:

@@ -4,16 +4,17 @@ Each angle goes into a gate that every device runs and every method of different
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import sympy
 
 from qfmsym.circuits.export.angles import translated
-from qfmsym.circuits.export.lowering import exported_operations
+from qfmsym.circuits.export.lowering import exported_operations, z_shares
 from qfmsym.circuits.model.arrays import Controls
 from qfmsym.circuits.model.generators import Pauli
-from qfmsym.circuits.model.observables import PauliSum
+from qfmsym.circuits.model.observables import PauliSum, acting_letters
 from qfmsym.circuits.model.operations import (
     Evolution,
     InitialState,
@@ -22,167 +23,211 @@ from qfmsym.circuits.model.operations import (
     unsupported,
 )
 from qfmsym.circuits.model.record import CircuitRecord
-from qfmsym.circuits.model.standard import PHASE, STANDARD, standard_name
+from qfmsym.circuits.model.standard import PHASE, standard_name
+from qfmsym.circuits.model.weights import is_sequence
 from qfmsym.core.errors import QfmsymError, optional, shown
-from qfmsym.paulis.sums import walsh
 
-_NAMES = dict(zip(STANDARD, ("X", "Y", "Z", "H", "S", "T", "SX", "SWAP")))
+if TYPE_CHECKING:
+    from pennylane import QNode
+    from pennylane.devices import Device
+    from pennylane.measurements import ExpectationMP
+    from pennylane.operation import Operator
+
+Tensor: TypeAlias = Any
+"""A number or an array of NumPy, Autograd, JAX or Torch. Those share no type."""
+
 _SEEDED_DEVICES = {"default.qubit", "default.mixed", "default.clifford", "lightning.qubit"}
 
 
-def _controlled(qml: Any, op: Any, controls: Controls) -> Any:
-    if not controls:
-        return op
-    wires, values = zip(*controls)
-    return qml.ctrl(op, list(wires), list(values))
-
-
-def _is_one_plain_control(controls: Controls) -> bool:
-    return [value for _, value in controls] == [1]
-
-
-def _rotation(
-    qml: Any, letters: str, angle: Any, wires: Sequence[int], controls: Controls
-) -> list[Any]:
-    """Build a Pauli rotation under ``controls``."""
-    if len(wires) == 1 and (not controls or _is_one_plain_control(controls)):
-        return [_controlled(qml, getattr(qml, f"R{letters}")(angle, wires), controls)]
-    if not controls:
-        return [qml.PauliRot(angle, letters, wires)]
-    # Two halves undo each other, except where a controlled flip reverses the second.
-    flip = qml.Z if letters[0] == "X" else qml.X
-    return [
-        *_rotation(qml, letters, angle / 2, wires, ()),
-        _controlled(qml, flip(wires[0]), controls),
-        *_rotation(qml, letters, -angle / 2, wires, ()),
-        _controlled(qml, flip(wires[0]), controls),
-    ]
-
-
-def _phase(qml: Any, angle: Any, controls: Controls) -> list[Any]:
-    """Build the factor exp(i·angle) under ``controls``. With none it cannot be observed."""
-    if not controls:
-        return []
-    (wire, value), others = controls[-1], controls[:-1]
-    if value and (not others or _is_one_plain_control(others)):
-        return [_controlled(qml, qml.PhaseShift(angle, wire), others)]
-    turn = angle if value else -angle
-    return [*_rotation(qml, "Z", turn, [wire], others), *_phase(qml, angle / 2, others)]
-
-
-def _in_eigenbasis(qml: Any, step: Evolution, angle: Any) -> list[Any]:
-    """Build any evolution from Z rotations in the eigenbasis of its generator."""
-    generator = step.generator
-    found = [qml.QubitUnitary(vectors.conj().T, wires) for vectors, wires in step.eigenbasis]
-    diagonal = np.array(generator.values, float)[generator.labels]
-    constant, *shares = walsh((diagonal / len(diagonal)).tolist())
-    if constant:
-        found += _phase(qml, -constant * angle, step.controls)
-    for mask, share in enumerate(shares, 1):
-        wires = [wire for bit, wire in enumerate(reversed(step.targets)) if mask >> bit & 1]
-        if share:
-            found += _rotation(qml, "Z" * len(wires), 2 * share * angle, wires, step.controls)
-    return found + [qml.QubitUnitary(vectors, wires) for vectors, wires in step.eigenbasis]
-
-
-def _fixed(qml: Any, unitary: Unitary) -> Any:
-    wires = list(unitary.targets)
-    if name := standard_name(unitary.matrix):
-        op = getattr(qml, _NAMES[name])(wires)
-    else:
-        op = qml.QubitUnitary(np.array(unitary.matrix.array), wires)
-    return _controlled(qml, op, unitary.controls)
-
-
-def _operations(qml: Any, step: Operation, values: Mapping[sympy.Symbol, Any]) -> list[Any]:
-    if isinstance(step, InitialState):
-        return [qml.StatePrep(np.array(step.amplitudes.array), list(step.targets))]
-    if isinstance(step, Unitary):
-        return [_fixed(qml, step)]
-    if not isinstance(step, Evolution):
-        raise unsupported(step, "to_pennylane")
-    angle = translated(step.angle, values, lambda name, value: getattr(qml.math, name)(value))
-    if isinstance(step.generator, Pauli):
-        return _rotation(qml, step.generator.letters, angle, list(step.targets), step.controls)
-    if step.generator == PHASE:
-        return _phase(qml, angle, (*step.controls, (step.targets[0], 1)))
-    return _in_eigenbasis(qml, step, angle)
-
-
-def _observable(qml: Any, circuit: CircuitRecord) -> Any:
-    if not isinstance(circuit.observable, PauliSum):
-        return qml.Hermitian(np.array(circuit.observable.matrix.array), circuit.observable.qubits)
-    terms = {}
-    for letters, share in circuit.observable.terms:
-        word = {qubit: letter for qubit, letter in enumerate(letters) if letter != "I"}
-        terms[qml.pauli.PauliWord(word)] = float(share)
-    return qml.pauli.PauliSentence(terms).operation(wire_order=range(circuit.qubits))
-
-
-def _input_values(qml: Any, circuit: CircuitRecord, data: Any) -> dict[sympy.Symbol, Any]:
-    symbols = [each for each in circuit.inputs if each.is_Symbol]
-    if isinstance(data, list | tuple):
-        data = qml.math.stack(data)
-    shape = tuple(qml.math.shape(data))
-    if shape[-1:] == (len(symbols),):
-        return {symbol: data[..., column] for column, symbol in enumerate(symbols)}
-    if len(symbols) > 1:
-        count = len(symbols)
-        raise QfmsymError(
-            f"The model has {count} inputs, so x needs the shape (..., {count}); got {shape}."
-        )
-    return {symbols[0]: data}
-
-
-def _weight_values(circuit: CircuitRecord, weights: Any) -> dict[sympy.Symbol, Any]:
-    values = circuit.layout.in_order(weights)
-    if values is None:
-        is_sequence = isinstance(weights, list | tuple) or getattr(weights, "ndim", 0) > 0
-        if not is_sequence or len(weights) != len(circuit.weights):
-            raise QfmsymError(
-                f"The model has {len(circuit.weights)} weights, flat or in the shape of its "
-                f"source; got {shown(weights)}."
-            )
-        values = [weights[position] for position in range(len(weights))]
-    return dict(zip(circuit.weights, values))
-
-
-class _Model:
-    """The function of a QNode. Unlike a nested function, it can be pickled."""
-
-    def __init__(self, circuit: CircuitRecord) -> None:
-        self.__name__ = "model"
-        self._circuit = circuit
-        self._steps = exported_operations(circuit)
-
-    def __call__(self, x: Any, weights: Any = (), *more_weights: Any) -> Any:
-        qml = optional("pennylane", "pennylane")
-        if more_weights:
-            weights = (weights, *more_weights)
-        values = _input_values(qml, self._circuit, x) | _weight_values(self._circuit, weights)
-        with qml.QueuingManager.stop_recording():
-            operations = [op for step in self._steps for op in _operations(qml, step, values)]
-        for op in operations:
-            qml.apply(op)
-        return qml.expval(_observable(qml, self._circuit))
-
-
-def _device(qml: Any, name: str, qubits: int, options: Mapping[str, Any]) -> Any:
-    """Make a device. Only one that takes shots may draw its seed from NumPy's global state."""
-    if name in _SEEDED_DEVICES and options.get("shots") is None:
-        return qml.device(name, wires=qubits, seed=None)
-    return qml.device(name, wires=qubits)
-
-
-def to_pennylane(circuit: CircuitRecord, device: Any, options: Mapping[str, Any]) -> Any:
+def to_pennylane(
+    record: CircuitRecord, device: "str | Device", options: Mapping[str, object]
+) -> "QNode":
+    """Return a QNode ``model(x, weights)`` that runs a circuit on ``device``."""
     qml = optional("pennylane", "pennylane")
-    model = _Model(circuit)
+    model = _Model(record)
     try:
         if isinstance(device, str):
-            device = _device(qml, device, circuit.qubits, options)
+            device = _device(qml, device, record.qubits, options)
         return qml.QNode(model, device, **options)
     except Exception as error:  # PennyLane has no common error
         raise QfmsymError(
             f"PennyLane cannot build a QNode on {shown(device)} with the options {shown(options)} "
             f"({type(error).__name__}: {error}). Try the device 'default.qubit' with no options."
         ) from error
+
+
+def _device(qml: ModuleType, name: str, qubits: int, options: Mapping[str, object]) -> "Device":
+    """Make a device. Only one that takes shots may draw its seed from NumPy's global state."""
+    if name in _SEEDED_DEVICES and options.get("shots") is None:
+        return qml.device(name, wires=qubits, seed=None)
+    return qml.device(name, wires=qubits)
+
+
+class _Model:
+    """The function of a QNode. Unlike a nested function, it can be pickled."""
+
+    def __init__(self, record: CircuitRecord) -> None:
+        self.__name__ = "model"
+        self._record = record
+        self._operations = exported_operations(record)
+
+    def __call__(self, x: Tensor, weights: Tensor = (), *more_weights: Tensor) -> "ExpectationMP":
+        qml = optional("pennylane", "pennylane")
+        if more_weights:
+            weights = (weights, *more_weights)
+        values = _input_values(qml, self._record, x) | _weight_values(self._record, weights)
+        builder = _OperatorBuilder(qml, values)
+        operators = []
+        with qml.QueuingManager.stop_recording():
+            for operation in self._operations:
+                operators += builder.operators(operation)
+        for operator in operators:
+            qml.apply(operator)
+        return qml.expval(_observable(qml, self._record))
+
+
+def _input_values(
+    qml: ModuleType, record: CircuitRecord, data: Tensor
+) -> dict[sympy.Symbol, Tensor]:
+    """Give each input its part of the data."""
+    symbols = record.input_symbols
+    count = len(symbols)
+    if isinstance(data, list | tuple):
+        data = qml.math.stack(data)
+    shape = tuple(qml.math.shape(data))
+    if shape[-1:] == (count,):
+        return {symbol: data[..., column] for column, symbol in enumerate(symbols)}
+    if count > 1:
+        raise QfmsymError(
+            f"The model has {count} inputs, so x needs the shape (..., {count}); got {shape}."
+        )
+    return {symbols[0]: data}
+
+
+def _weight_values(record: CircuitRecord, weights: Tensor) -> dict[sympy.Symbol, Tensor]:
+    """Give each weight its value, from values that are flat or in the shape of the layout."""
+    values = record.layout.in_order(weights)
+    if values is None:
+        if not is_sequence(weights) or len(weights) != len(record.weights):
+            raise QfmsymError(
+                f"The model has {len(record.weights)} weights, flat or in the shape of its "
+                f"source; got {shown(weights)}."
+            )
+        values = [weights[position] for position in range(len(weights))]
+    return dict(zip(record.weights, values))
+
+
+def _observable(qml: ModuleType, record: CircuitRecord) -> "Operator":
+    observable = record.observable
+    if not isinstance(observable, PauliSum):
+        return qml.Hermitian(np.array(observable.matrix.array), observable.qubits)
+    terms = {}
+    for letters, share in observable.terms:
+        terms[qml.pauli.PauliWord(acting_letters(letters))] = float(share)
+    return qml.pauli.PauliSentence(terms).operation(wire_order=range(record.qubits))
+
+
+def _has_named_form(controls: Controls) -> bool:
+    """Tell whether there is no control, or one that must be 1, as in PennyLane's CRX."""
+    values = [value for _, value in controls]
+    return values in ([], [1])
+
+
+class _OperatorBuilder:
+    """Builds PennyLane's operators, for one value of each input and weight."""
+
+    def __init__(self, qml: ModuleType, values: Mapping[sympy.Symbol, Tensor]) -> None:
+        self._qml = qml
+        self._values = values
+
+    def operators(self, operation: Operation) -> "list[Operator]":
+        """Return operators that together do what an operation does."""
+        match operation:
+            case InitialState():
+                amplitudes = np.array(operation.amplitudes.array)
+                return [self._qml.StatePrep(amplitudes, list(operation.targets))]
+            case Unitary():
+                return [self._unitary(operation)]
+            case Evolution():
+                return self._evolution(operation)
+        raise unsupported(operation, "to_pennylane")
+
+    def _controlled(self, operator: "Operator", controls: Controls) -> "Operator":
+        if not controls:
+            return operator
+        wires, values = zip(*controls)
+        return self._qml.ctrl(operator, list(wires), list(values))
+
+    def _unitary(self, unitary: Unitary) -> "Operator":
+        wires = list(unitary.targets)
+        name = standard_name(unitary.matrix)
+        if name is None:
+            operator = self._qml.QubitUnitary(np.array(unitary.matrix.array), wires)
+        else:
+            operator = getattr(self._qml, name.upper())(wires)
+        return self._controlled(operator, unitary.controls)
+
+    def _call_function(self, name: str, value: Tensor) -> Tensor:
+        return getattr(self._qml.math, name)(value)
+
+    def _evolution(self, evolution: Evolution) -> "list[Operator]":
+        angle = translated(evolution.angle, self._values, self._call_function)
+        generator = evolution.generator
+        if isinstance(generator, Pauli):
+            wires = list(evolution.targets)
+            return self._rotation(generator.letters, angle, wires, evolution.controls)
+        if generator == PHASE:  # a phase under one more control, which is its target
+            (target,) = evolution.targets
+            return self._phase(angle, (*evolution.controls, (target, 1)))
+        return self._in_eigenbasis(evolution, angle)
+
+    def _rotation(
+        self, letters: str, angle: Tensor, wires: Sequence[int], controls: Controls
+    ) -> "list[Operator]":
+        """Build a Pauli rotation under ``controls``."""
+        qml = self._qml
+        if len(wires) == 1 and _has_named_form(controls):
+            rotation = getattr(qml, f"R{letters}")(angle, wires)
+            return [self._controlled(rotation, controls)]
+        if not controls:
+            return [qml.PauliRot(angle, letters, wires)]
+        # Two halves undo each other, except where a controlled flip reverses the second.
+        flip = qml.Z if letters[0] == "X" else qml.X
+        return [
+            *self._rotation(letters, angle / 2, wires, ()),
+            self._controlled(flip(wires[0]), controls),
+            *self._rotation(letters, -angle / 2, wires, ()),
+            self._controlled(flip(wires[0]), controls),
+        ]
+
+    def _phase(self, angle: Tensor, controls: Controls) -> "list[Operator]":
+        """Build the factor exp(i·angle) under ``controls``. With none it cannot be observed."""
+        if not controls:
+            return []
+        wire, value = controls[-1]
+        others = controls[:-1]
+        if value == 1 and _has_named_form(others):
+            return [self._controlled(self._qml.PhaseShift(angle, wire), others)]
+        # On the last control, this is a Z rotation times half the phase.
+        turn = angle if value == 1 else -angle
+        return [*self._rotation("Z", turn, [wire], others), *self._phase(angle / 2, others)]
+
+    def _in_eigenbasis(self, evolution: Evolution, angle: Tensor) -> "list[Operator]":
+        """Build any evolution from Z rotations in the eigenbasis of its generator."""
+        generator = evolution.generator
+        controls = evolution.controls
+        constant, *shares = z_shares(np.array(generator.values, float)[generator.labels])
+
+        operators = []
+        for vectors, targets in evolution.eigenbasis:
+            operators.append(self._qml.QubitUnitary(vectors.conj().T, targets))
+        if constant != 0:
+            operators += self._phase(-constant * angle, controls)
+        for mask, share in enumerate(shares, 1):
+            if share != 0:
+                by_bit = enumerate(reversed(evolution.targets))
+                wires = [wire for bit, wire in by_bit if mask >> bit & 1]
+                operators += self._rotation("Z" * len(wires), 2 * share * angle, wires, controls)
+        for vectors, targets in evolution.eigenbasis:
+            operators.append(self._qml.QubitUnitary(vectors, targets))
+        return operators

@@ -4,8 +4,8 @@ import numpy as np
 import sympy
 
 from qfmsym.circuits.model.constants import exact
-from qfmsym.circuits.model.exact_matrices import entries_of, exact_projectors
-from qfmsym.circuits.model.generators import Pauli, projectors
+from qfmsym.circuits.model.exact_matrices import entries_of, sympy_projectors
+from qfmsym.circuits.model.generators import Pauli
 from qfmsym.circuits.model.operations import (
     Evolution,
     InitialState,
@@ -64,8 +64,7 @@ def _evolution(evolution: Evolution, targets: list[int]) -> sympy.Expr:
         return sympy.exp(-sympy.I * angle * generator.values[0])
     if isinstance(generator, Pauli) and len(targets) == 1:
         return _ROTATIONS[generator.letters](targets, angle)
-    on_targets = exact_projectors(generator) or map(entries_of, projectors(generator)[1])
-    parts = evolution.with_controls(on_targets, sympy.S.One)
+    parts = evolution.with_controls(sympy_projectors(generator), sympy.S.One)
     size = 2 ** len(targets)
     matrix = sympy.zeros(size)
     for value, part in zip(evolution.values, parts):

@@ -7,7 +7,7 @@ import numpy as np
 import sympy
 
 from qfmsym.circuits.model.arrays import require_state
-from qfmsym.circuits.model.generators import Dense, Diagonal, Generator, Pauli
+from qfmsym.circuits.model.generators import Dense, Diagonal, Generator, Pauli, projectors
 from qfmsym.encoding.numbers.floats import Inexact
 from qfmsym.paulis.strings import IDENTITY, PauliString
 from qfmsym.paulis.sums import entries
@@ -37,11 +37,20 @@ def exact_projectors(generator: Generator) -> list[Entries] | None:
     return _dense_projectors(generator)
 
 
+def sympy_projectors(generator: Generator) -> list[Entries]:
+    """Return the projectors exactly where that can be done, and otherwise with SymPy's floats."""
+    exact = exact_projectors(generator)
+    if exact is not None:
+        return exact
+    _, in_floats = projectors(generator)
+    return [entries_of(projector) for projector in in_floats]
+
+
 def _diagonal_projectors(generator: Diagonal) -> list[Entries]:
-    projectors: list[Entries] = [{} for _ in generator.values]
+    parts: list[Entries] = [{} for _ in generator.values]
     for row, label in enumerate(generator.labels.tolist()):
-        projectors[label][row, row] = sympy.S.One
-    return projectors
+        parts[label][row, row] = sympy.S.One
+    return parts
 
 
 def _pauli_projector(generator: Pauli, sign: int) -> Entries:
@@ -60,12 +69,12 @@ def _dense_projectors(generator: Dense) -> list[Entries] | None:
     if values.has(sympy.CRootOf, Inexact) or matrix.has(Inexact):
         return None
     identity = sympy.eye(matrix.rows)
-    projectors = []
+    parts = []
     for value in values:
         projector = identity
         for other in values:
             if other != value:
                 scale = sympy.radsimp(1 / (value - other))
                 projector = (projector * (matrix - other * identity) * scale).expand()
-        projectors.append(entries_of(np.array(projector)))
-    return projectors
+        parts.append(entries_of(np.array(projector)))
+    return parts
