@@ -1,5 +1,6 @@
 """The eigenvalues of a Hermitian matrix: exact where its entries are, and otherwise rounded."""
 
+import math
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
@@ -13,10 +14,11 @@ from scipy.sparse.csgraph import connected_components
 from qfmsym.core.errors import Cost, QfmsymError, TooLarge
 from qfmsym.core.rationals import as_fmpq, longest_rational
 from qfmsym.encoding.diagonalization import precise_eigenvalues
-from qfmsym.encoding.numbers.balls import approximate, ball, real_roots
+from qfmsym.encoding.numbers.balls import BITS, approximate, ball, real_roots
 from qfmsym.encoding.numbers.floats import ROUNDING_UNITS, Float, Inexact, Precise, has_floats, log2
 from qfmsym.encoding.numbers.reading import Number, NumberReader, simplest
-from qfmsym.encoding.weak_couplings import SmallGaps, float_values, has_weak_coupling
+from qfmsym.encoding.weak_couplings import UNRESOLVED, SmallGaps, float_values, has_weak_coupling
+from qfmsym.encoding.weak_terms import weak_strength
 
 Entries = dict[tuple[int, int], tuple[Number, Number]]
 """The real and imaginary parts of a matrix's non-zero entries."""
@@ -91,7 +93,7 @@ def exact_eigenvalues(entries: Entries, size: int, reader: NumberReader) -> list
     is_symbolic = bool(_Submatrix(entries, size).parts.free_symbols)
     if not is_symbolic and any(_needs_floats(block, reader) for block in shifted):
         # Read as one list, the eigenvalues of different blocks show their relations.
-        return _rounded_eigenvalues(blocks, reader)
+        return _rounded_eigenvalues(entries, blocks, reader)
     known: dict[frozenset, list[Number]] = {}
     values = []
     for block in shifted:
@@ -242,8 +244,10 @@ def _as_constants(ascending: Sequence[Fraction], radius: Fraction) -> list[Numbe
     return values
 
 
-def _rounded_eigenvalues(blocks: Sequence[_Submatrix], reader: NumberReader) -> list[Number]:
-    """Diagonalise blocks in floats, unless those would hide the splittings of a weak coupling."""
+def _rounded_eigenvalues(
+    entries: Entries, blocks: Sequence[_Submatrix], reader: NumberReader
+) -> list[Number]:
+    """Diagonalise a matrix's blocks in floats, unless those would hide weak splittings."""
     parts = {part for block in blocks for parts in block.entries.values() for part in parts}
     balls = {part: ball(part) for part in parts}
     matrices = []
@@ -255,16 +259,30 @@ def _rounded_eigenvalues(blocks: Sequence[_Submatrix], reader: NumberReader) -> 
         matrices.append(matrix)
     largest = max(abs(number.value) for number in balls.values())
     epsilon = float(max(number.radius for number in balls.values()) / largest / ROUNDING_UNITS)
-    if has_weak_coupling(matrices, epsilon) and (values := _split_eigenvalues(blocks, epsilon)):
-        return values
+    folded = {}
+    for index, (real, imaginary) in entries.items():
+        folded[index] = balls[real].value - balls[imaginary].value
+    noise = largest / 2 ** (BITS - 16)  # that of evaluating the entries
+    strength = weak_strength(folded, sum(map(len, matrices)), epsilon, noise)
+    if strength or has_weak_coupling(matrices, epsilon):
+        values = _split_eigenvalues(blocks, epsilon, strength or 1)
+        if values is not None:
+            return values
     return float_eigenvalues(matrices, epsilon, reader)
 
 
-def _split_eigenvalues(blocks: Sequence[_Submatrix], epsilon: float) -> list[Number] | None:
-    """Return precise eigenvalues if they have real gaps that floats would close."""
+def _split_eigenvalues(
+    blocks: Sequence[_Submatrix], epsilon: float, strength: float
+) -> list[Number] | None:
+    """Return precise eigenvalues if they have real gaps that floats would close.
+
+    ``strength`` is the relative size of the weakest term, or 1 if that is not known.
+    """
     parts = sympy.Tuple(*(block.parts for block in blocks))
+    qubits = sum(block.size for block in blocks).bit_length()
+    bits = max(_LEAST_BITS, int(-2 * qubits * math.log2(strength)))
     as_given = float_values(parts, moved=False)
-    results = [_diagonalized(block.at(as_given), _LEAST_BITS) for block in blocks]
+    results = [_diagonalized(block.at(as_given), bits) for block in blocks]
     values = [value for own, _ in results for value in own]
     zero = max(radius for _, radius in results)
     small = Fraction(_SAFE_GAP * _solver_error(len(values), epsilon)) * max(map(abs, values))
@@ -275,9 +293,11 @@ def _split_eigenvalues(blocks: Sequence[_Submatrix], epsilon: float) -> list[Num
     as_moved = float_values(parts, moved=True)
     moved_values = []
     for block in blocks:
-        moved_values += _diagonalized(block.at(as_moved), _LEAST_BITS)[0]
+        moved_values += _diagonalized(block.at(as_moved), bits)[0]
     are_real = gaps.are_steady(moved_values)
-    if not are_real.any():
+    # The gaps that rounding opens can hide those of a term whose very square is unresolved.
+    may_hide_real_gaps = strength**2 < UNRESOLVED * epsilon
+    if not are_real.any() and not may_hide_real_gaps:
         return None
     if not are_real.all():
         raise QfmsymError(

@@ -22,6 +22,7 @@ from qfmsym.encoding.numbers.precision import may_be_rounded, narrowed, require_
 from qfmsym.encoding.numbers.reading import Number, NumberReader
 from qfmsym.encoding.pauli_sums import pauli_sum_factors
 from qfmsym.encoding.weak_couplings import has_weak_coupling
+from qfmsym.encoding.weak_terms import entries_from_terms, has_weak_term
 
 Hamiltonian: TypeAlias = "Mapping[str, Scalar] | ArrayLike | sympy.MatrixBase | sparray"
 """A Pauli sum, or a dense or sparse matrix."""
@@ -149,17 +150,25 @@ def _float_matrix_eigenvalues(matrix: np.ndarray, reader: NumberReader) -> list[
     matrix = matrix / 2 + matrix.conj().T / 2
     parts = _sampled_parts(matrix)
     floats = sympy.Tuple(*_read_parts(parts, NumberReader())).atoms(Inexact)
-    if floats:
-        # The entries of a printout are each off by their last place, and a row's errors add up.
-        grain = float(statistics.median(number.grain for number in floats))
-        row_error = grain * np.count_nonzero(matrix, axis=1).max() ** 0.5
-        epsilon = max(epsilon, row_error / float(abs(matrix).max()) / 4)
-        if len(parts) > _SAMPLED_PARTS / 2 or not has_weak_coupling([matrix], epsilon):
-            return float_eigenvalues([matrix], epsilon, reader)
-    values = exact_eigenvalues(_exact_entries(matrix, reader), len(matrix), reader)
-    if not floats and may_be_rounded(list(map(str, parts))):
-        require_no_hidden_noise(list(map(approximate, values)), error=Fraction(0))
-    return values
+    if not floats:
+        values = exact_eigenvalues(_exact_entries(matrix, reader), len(matrix), reader)
+        if may_be_rounded(list(map(str, parts))):
+            require_no_hidden_noise(list(map(approximate, values)), error=Fraction(0))
+        return values
+
+    # The entries of a printout are each off by their last place, and a row's errors add up.
+    # A typed 1.000000001 ends early too, but its radius shows that it is no printout.
+    grain = float(statistics.median(min(number.grain, 2 * number.radius) for number in floats))
+    row_error = grain * np.count_nonzero(matrix, axis=1).max() ** 0.5
+    epsilon = max(epsilon, row_error / float(abs(matrix).max()) / 4)
+    has_few_parts = len(parts) <= _SAMPLED_PARTS / 2
+    if has_weak_term(matrix, epsilon):
+        entries = entries_from_terms(matrix, epsilon, reader) or _exact_entries(matrix, reader)
+    elif has_few_parts and has_weak_coupling([matrix], epsilon):
+        entries = _exact_entries(matrix, reader)
+    else:
+        return float_eigenvalues([matrix], epsilon, reader)
+    return exact_eigenvalues(entries, len(matrix), reader)
 
 
 def _sampled_parts(matrix: np.ndarray) -> list[np.floating]:

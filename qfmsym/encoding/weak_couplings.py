@@ -13,7 +13,7 @@ import sympy
 
 from qfmsym.encoding.numbers.floats import Inexact
 
-_UNRESOLVED = 1e4  # a splitting of fewer epsilons than this may be lost in the solver's error
+UNRESOLVED = 1e4  # a splitting of fewer epsilons than this may be lost in the solver's error
 _MANY = 0.15
 _WEAK = 0.25
 _STEADY = 16
@@ -32,7 +32,7 @@ def has_weak_coupling(matrices: Sequence[np.ndarray], epsilon: float) -> bool:
             continue
         # The largest entry adds up about one term for each qubit.
         strength = np.quantile(visible, _MANY) / largest * qubits
-        if strength < _WEAK and strength**qubits < _UNRESOLVED * epsilon:
+        if strength < _WEAK and strength**qubits < UNRESOLVED * epsilon:
             return True
     return False
 
