@@ -27,6 +27,7 @@ MAX_EXACT_BLOCK = 512
 _MAX_FACTORED_BLOCK = 256
 _MAX_SYMPY_BLOCK = 16
 _MAX_PLAIN_BLOCK = 4
+_MAX_SYMPY_BITS = 48
 _MAX_NAMED_ROOTS = 32
 _MAX_COEFFICIENT_BITS = 8000
 _LEAST_BITS = 512
@@ -127,13 +128,23 @@ def _needs_floats(block: _Submatrix, reader: NumberReader) -> bool:
     return block.size > 1 and has_floats(block.parts)
 
 
+def _suits_sympy(block: _Submatrix) -> bool:
+    """Tell whether to seek radicals, for which SymPy may factor long integers for minutes."""
+    if block.size <= _MAX_PLAIN_BLOCK:
+        return True
+    has_other_route = not block.parts.free_symbols and not has_floats(block.parts)
+    if has_other_route and longest_rational(block.parts) > _MAX_SYMPY_BITS:
+        return False
+    return block.size <= _MAX_SYMPY_BLOCK
+
+
 def _block_eigenvalues(block: _Submatrix, name_roots: bool) -> list[Number]:
     """Return the eigenvalues of one block in the most exact form that can be found quickly."""
     if block.size == 1:
         return [block.diagonal_entry(0)]
     if block.is_rational and block.size <= _MAX_FACTORED_BLOCK:
         return _rational_eigenvalues(block, name_roots)
-    if block.size <= _MAX_SYMPY_BLOCK and (values := _radical_eigenvalues(block)):
+    if _suits_sympy(block) and (values := _radical_eigenvalues(block)):
         return values
     if block.parts.free_symbols or has_floats(block.parts):
         raise QfmsymError(
