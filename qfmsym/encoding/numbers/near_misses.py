@@ -17,6 +17,7 @@ _MAX_VALUES = 600  # a sample of this size shows what a longer list would
 _LARGEST_NOISE = 1e-6
 _LEAST_RELATIONS = 3
 _EXCESS = 10
+_LONE_CHANCE = 1e-5
 SPECTRUM_DIGITS = 6
 """Decimals with fewer digits are likelier typed than a printed spectrum."""
 
@@ -34,6 +35,9 @@ class _Gaps:
         self._gaps = gaps[gaps > error]
         self._densities = densities(_distinct(ascending, error), window)
         self._copies = copies
+
+    def closest(self) -> float:
+        return float(self._gaps.min(initial=np.inf))
 
     def observed(self, width: float) -> float:
         """Count the relations that hold to within ``width``."""
@@ -93,3 +97,12 @@ class NearMisses:
                 return True
             width /= 4
         return False
+
+    def show_lone_miss(self) -> bool:
+        """Tell whether any two sums of a few floats of size up to 1 are too close for chance."""
+        sizes = self._sizes[self._sizes > _LARGEST_NOISE**0.5]
+        if len(_distinct(sizes, _LARGEST_NOISE)) < 2:
+            return False
+        _, sums = self._among(sizes, _LARGEST_NOISE)
+        closest = sums.closest()
+        return closest <= _LARGEST_NOISE and sums.expected(closest) < _LONE_CHANCE

@@ -26,6 +26,9 @@ from qfmsym.encoding.numbers.floats import (
 from qfmsym.encoding.numbers.near_misses import SPECTRUM_DIGITS, NearMisses
 
 _DOUBLE_BITS = 53
+_SINGLE_BITS = 24
+_COMPUTED_DIGITS = 14  # nobody types so many, but arithmetic leaves them
+_NOISIER = 16
 _FULL_SINGLE = 2**21  # among a few float32 numbers, one has at least 22 binary digits
 _FEW = 5  # so few numbers are taken as typed, whatever their sums do
 _SHORT_DIGITS = 8
@@ -46,17 +49,39 @@ def too_few_digits(count: int) -> QfmsymError:
 def read_given_floats(numbers: Sequence[Float]) -> list[Fraction | sympy.Expr]:
     """Read floats that were given together, each at the precision that it really has."""
     numbers = narrowed(numbers)
-    radius = _shared_radius(numbers)
+    shared = _shared_radius(numbers)
+    radius = shared
     units = None
-    if numbers and all(map(_is_ordinary_double, numbers)):
+    are_doubles = bool(numbers) and all(map(_is_ordinary_double, numbers))
+    if are_doubles:
         units = _printed_units(numbers)
-        radius = max(radius, _cancelled_radius(numbers))
+        radius = max(shared, _cancelled_radius(numbers))
     values = read_floats(numbers, radius, units)
-    inexact = [value for value in values if isinstance(value, sympy.Expr)]
-    radii = [atom.radius for atom in sympy.Tuple(*inexact).atoms(Inexact)]
-    if radii and len(numbers) > _FEW:
-        require_no_hidden_noise([number.value for number in numbers], max(radii))
+    inexact = [number for number, value in zip(numbers, values) if isinstance(value, sympy.Expr)]
+    if not inexact:
+        return values
+    if len(numbers) > 1 and any(number.bits < _SINGLE_BITS for number in inexact):
+        raise too_few_digits(len(numbers))
+    if are_doubles and len(numbers) > 2 and not units:
+        # A grid that took a few steps to compute is a little noisier than one from linspace.
+        on_grid = read_floats(numbers, _NOISIER * shared)
+        if all(isinstance(value, Fraction) for value in on_grid):
+            return on_grid
+
+    atoms = sympy.Tuple(*values).atoms(Inexact)
+    error = max(atom.radius for atom in atoms)
+    given = [number.value for number in numbers]
+    if len(numbers) > _FEW:
+        require_no_hidden_noise(given, error)
+    elif any(map(_looks_computed, inexact)) and _near_misses(given, error).show_lone_miss():
+        raise too_few_digits(len(numbers))
     return values
+
+
+def _looks_computed(number: Float) -> bool:
+    """Tell whether a float has the digits that arithmetic leaves, unlike 1.000001 or 1 + 2**-40."""
+    digits = len(Decimal(number.text).as_tuple().digits)
+    return digits >= _COMPUTED_DIGITS and number.value.numerator.bit_count() > 2
 
 
 def _is_ordinary_double(number: Float) -> bool:
@@ -111,6 +136,8 @@ def narrowed(numbers: Sequence[Float]) -> list[Float]:
     if not telling or not _were_rounded_to_single(telling):
         return list(numbers)
     if not all(number in singles for number in numbers):
+        if all(map(_is_ordinary_double, numbers)) and _cancelled_radius(numbers):
+            return list(numbers)  # all end early, so that some fit into float32 by chance
         singles = {number: single for number, single in singles.items() if _is_long(number)}
     return [singles.get(number, number) for number in numbers]
 
@@ -208,11 +235,14 @@ def may_be_rounded(texts: Sequence[str]) -> bool:
     return len(long_decimals(texts)) > _FEW
 
 
+def _near_misses(values: Sequence[Fraction], error: Fraction) -> NearMisses:
+    """Return the near misses beyond ``error``, with the numbers scaled to at most 1."""
+    top = max(map(abs, values))
+    scaled = [float(value / top) for value in values]
+    return NearMisses(scaled, 4 * max(float(error / top), 2.0**-50))
+
+
 def require_no_hidden_noise(values: Sequence[Fraction], error: Fraction) -> None:
     """Refuse numbers with far more near misses beyond their ``error`` than chance gives."""
-    top = max(map(abs, values))
-    if not top:
-        return
-    scaled = [float(value / top) for value in values]
-    if NearMisses(scaled, 4 * max(float(error / top), 2.0**-50)).show_noise():
+    if any(values) and _near_misses(values, error).show_noise():
         raise too_few_digits(len(values))

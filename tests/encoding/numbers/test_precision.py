@@ -252,3 +252,36 @@ def test_a_slice_of_the_spin_chain_sweep(model, qubits):
 @pytest.mark.parametrize("count", [4, 8, 16])
 def test_a_slice_of_the_random_sweep(count):
     assert {result for _, result in sweep.random_outcomes(count, seed=0)} == {"right"}
+
+
+@pytest.mark.parametrize("offset", [7 * np.pi, 123.456, 1e4 / 3])
+@pytest.mark.parametrize("step", [0.3, 0.01])
+@pytest.mark.parametrize("count", [3, 4, 9])
+def test_rescaled_differences_are_never_split(offset, step, count):
+    energies = offset + step * np.arange(count)
+    try:
+        found = size(qf.Encoding((energies - energies[0]) / step))
+    except qf.QfmsymError as error:
+        assert "too few digits" in str(error)
+    else:
+        assert found == 2 * count - 1
+
+
+def test_a_few_floats_that_lost_digits_without_a_trace_are_refused():
+    with pytest.raises(qf.QfmsymError, match="too few digits"):
+        qf.pauli(np.float32([1.1, 2.2, 3.3]).astype(float) * np.pi)
+    assert size(qf.pauli(np.array([1.1, 2.2, 3.3]) * np.pi)) == 13
+
+
+def test_half_precision_is_refused_unless_it_is_simple():
+    weights = np.float16([0.15, 0.25, 0.4])
+    with pytest.raises(qf.QfmsymError, match="too few digits"):
+        qf.pauli(weights)
+    assert size(qf.pauli([Fraction(str(weight)) for weight in weights])) == 19
+    assert size(qf.pauli(np.float16([0.5, 1, 1.5]))) == 13
+
+
+def test_floats_that_all_end_early_are_not_taken_for_float32_in_part():
+    assert size(qf.pauli(3 * np.float32([0.15, 0.25, 0.4]).astype(float))) == 19
+    energies = 1e8 * np.e + np.pi / 9 * np.arange(9)
+    assert size(qf.Encoding(energies - energies.mean())) == 17
