@@ -4,7 +4,6 @@ A field of 1e-9 along Z only ever adds to the entries of a ZZ coupling, so no en
 coefficients of the matrix's Pauli strings show it all the same.
 """
 
-from collections.abc import Mapping
 from fractions import Fraction
 from itertools import pairwise
 from typing import TypeAlias
@@ -14,10 +13,10 @@ import numpy as np
 from qfmsym.encoding.numbers.floats import ROUNDING_UNITS, Float
 from qfmsym.encoding.numbers.reading import Number, NumberReader, simplest
 from qfmsym.encoding.weak_couplings import UNRESOLVED
-from qfmsym.paulis.strings import IDENTITY, PauliString
-from qfmsym.paulis.sums import decomposed, entry_parts
+from qfmsym.paulis.strings import IDENTITY
+from qfmsym.paulis.sums import Coefficient, PauliTerms, decomposed, entry_parts
 
-Folded: TypeAlias = Mapping[tuple[int, int], Fraction | float]
+Folded: TypeAlias = dict[tuple[int, int], Coefficient]
 """A Hermitian matrix with each entry a + ib held as the real number a − b, which loses nothing."""
 
 _WEAK = 0.1
@@ -31,9 +30,7 @@ def _most_terms(size: int) -> int:
     return 2 * qubits**2 + 4 * qubits
 
 
-def _pauli_terms(
-    matrix: Folded, size: int, noise: Fraction | float
-) -> dict[PauliString, Fraction | float] | None:
+def _pauli_terms(matrix: Folded, size: int, noise: Fraction | float) -> PauliTerms | None:
     """Return the coefficients above ``noise``, if the matrix is a short Pauli sum."""
     flips = {row ^ column for row, column in matrix}
     if size.bit_count() != 1 or len(flips) > _most_terms(size):
@@ -76,13 +73,15 @@ def weak_strength(matrix: Folded, size: int, epsilon: float, noise: Fraction | f
     return min(strengths, default=0)
 
 
-def _folded(matrix: np.ndarray) -> dict[tuple[int, int], float]:
+def _folded(matrix: np.ndarray) -> Folded:
+    """Return the entries that are not 0, each as one real number."""
     real = matrix.real.astype(float) - matrix.imag
     rows, columns = np.nonzero(real)
     return dict(zip(zip(rows.tolist(), columns.tolist()), real[rows, columns].tolist()))
 
 
 def _noise(matrix: np.ndarray, epsilon: float) -> float:
+    """Return how far rounding may have moved a Pauli coefficient of the matrix."""
     return ROUNDING_UNITS * epsilon * float(abs(matrix).max())
 
 

@@ -136,10 +136,18 @@ def narrowed(numbers: Sequence[Float]) -> list[Float]:
     if not telling or not _were_rounded_to_single(telling):
         return list(numbers)
     if not all(number in singles for number in numbers):
-        if all(map(_is_ordinary_double, numbers)) and _cancelled_radius(numbers):
-            return list(numbers)  # all end early, so that some fit into float32 by chance
+        if _end_near_single(numbers):
+            return list(numbers)  # some of them fit into float32 by chance
         singles = {number: single for number, single in singles.items() if _is_long(number)}
     return [singles.get(number, number) for number in numbers]
+
+
+def _end_near_single(numbers: Sequence[Float]) -> bool:
+    """Tell whether some float64 numbers all end within a few bits of where float32 does."""
+    if not all(map(_is_ordinary_double, numbers)):
+        return False
+    top = max(abs(number.value) for number in numbers)
+    return _cancelled_radius(numbers) > top / 2 ** (_SINGLE_BITS + 8)
 
 
 def _were_rounded_to_single(singles: Sequence[Float]) -> bool:
