@@ -40,9 +40,6 @@ def test_a_weak_term_that_adds_to_strong_entries(terms, spelling):
 
 
 def test_a_short_decimal_far_below_the_rounding_of_the_other_floats():
-    def sorted_counts(hamiltonian):
-        return sorted(qf.redundancy(qf.from_hamiltonian(hamiltonian))._counts)
-
     terms = ISING | {"IZII": Fraction(1, 10**20)}
-    assert len(sorted_counts(terms)) > 3**4  # without it, there are four free fermions
-    assert sorted_counts(floats_of(terms)) == sorted_counts(terms)
+    assert len(counts(terms)) > 3**4  # without it, there are four free fermions
+    assert counts(floats_of(terms)) == counts(terms)
