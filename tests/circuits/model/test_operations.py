@@ -6,6 +6,7 @@ import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.linalg import expm
+from sympy import stats
 
 import qfmsym as qf
 from qfmsym.circuits import gates as g
@@ -83,3 +84,10 @@ def test_controls_are_folded_in_as_a_kronecker_product(generator, values):
         np.sort(np.array(evolution.diagonal.entries, float)), np.linalg.eigvalsh(whole)
     )
     assert np.allclose(unitary_of([evolution], evolution.qubits), expm(-0.7j * whole))
+
+
+def test_a_controlled_global_phase_has_an_exact_average():
+    circuit = qf.Circuit(1, [g.h(0), g.controlled(g.global_phase(x), 0)], "X", x)
+    average = qf.average_state(circuit, stats.Normal("n", 0, 1))
+    coherence = np.exp(-1 / 2) / 2
+    assert np.allclose(np.array(average, complex), [[0.5, coherence], [coherence, 0.5]])
