@@ -1,6 +1,6 @@
-"""Coefficients, spectra and exact series against PennyLane, qml-essentials and SymPy. Every result is compared.
+"""Coefficients, spectra and exact series against PennyLane, qml-essentials and SymPy.
 
-The argument is the Python of an environment that has qml-essentials.
+Every result is compared. The argument is the Python of an environment that has qml-essentials.
 """
 
 import json
@@ -117,7 +117,8 @@ def coefficients():
         ("PennyLane", "qml-essentials", "PennyLane, with our set-up"), zip(*ratios)
     ):
         print(
-            f"\nAgainst {name}: {geometric_mean(column):.1f}× in geometric mean, and at least {min(column):.1f}×."
+            f"\nAgainst {name}: {geometric_mean(column):.1f}× in geometric mean, "
+            f"and at least {min(column):.1f}×."
         )
 
 

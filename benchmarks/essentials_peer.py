@@ -1,4 +1,7 @@
-"""Times qml-essentials in an environment of its own. It prints each circuit, so that the others run the same one."""
+"""Times qml-essentials in an environment of its own.
+
+It prints each circuit, so that the others run the same one.
+"""
 
 import json
 import sys

@@ -13,7 +13,8 @@ from qfmsym.circuits import gates
 from qfmsym.circuits.circuit import Circuit, require_circuit
 from qfmsym.circuits.model.observables import read_observable
 from qfmsym.circuits.reuploading import ring
-from qfmsym.circuits.statevector.gradients import Adam, gradients
+from qfmsym.circuits.statevector.adam import Adam
+from qfmsym.circuits.statevector.gradients import gradients
 from qfmsym.circuits.statevector.simulation import CHUNK
 from qfmsym.concentration.samples import read_samples, sampler_of, state_rows
 from qfmsym.core.arguments import read_count, read_positive

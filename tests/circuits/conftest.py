@@ -6,7 +6,7 @@ import qfmsym as qf
 
 @pytest.fixture
 def agree():
-    """Asserts that a circuit's outputs, coefficients, support and spectrum all fit a reference function."""
+    """Assert that a circuit's outputs, coefficients, support and spectrum fit a reference."""
 
     def check(circuit, reference, seed=0, exact=True):
         generator = np.random.default_rng(seed)

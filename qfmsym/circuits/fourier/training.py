@@ -10,7 +10,8 @@ from qfmsym.circuits.fourier.coefficients import Coefficients
 from qfmsym.circuits.fourier.plan import Plan, plan_of
 from qfmsym.circuits.fourier.targets import TargetSeries, read_target
 from qfmsym.circuits.model.weights import WeightValues
-from qfmsym.circuits.statevector.gradients import Adam, gradients
+from qfmsym.circuits.statevector.adam import Adam
+from qfmsym.circuits.statevector.gradients import gradients
 from qfmsym.circuits.statevector.simulation import CHUNK, read_one_set
 from qfmsym.core.arguments import read_count, read_max_bytes, read_positive
 from qfmsym.core.errors import MAX_BYTES, Cost, QfmsymError, magnitude
