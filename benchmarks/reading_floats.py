@@ -60,7 +60,7 @@ def matrix_of(terms: dict) -> np.ndarray:
 def counts(encoding: qf.Encoding) -> list[int]:
     """List the counts by frequency or, where ordering so many frequencies is slow, by size."""
     profile = qf.redundancy(encoding)
-    return list(profile.values()) if len(profile) <= MAX_ORDERED else sorted(profile._counts)
+    return list(profile.values()) if len(profile) <= MAX_ORDERED else sorted(profile._values)
 
 
 def counts_as_written(values: np.ndarray) -> list[int]:
