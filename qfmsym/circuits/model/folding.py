@@ -110,7 +110,7 @@ class _Folder:
         for position in earlier:
             group = self.groups[position]
             span.append(position)
-            if len(group[0].qubits) > 1 and _is_one_clifford(group):
+            if _is_one_clifford(group) and len(group[0].qubits) > 1:
                 return span[::-1] if set(group[0].qubits) == qubits else []
         return []
 
