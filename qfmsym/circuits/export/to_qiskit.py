@@ -134,6 +134,7 @@ class _CircuitWriter:
         self.circuit.append(gate, [*controls, *reversed(operation.targets)])
 
     def _add_evolution(self, evolution: Evolution) -> None:
+        """Append an evolution as a gate that Qiskit has a name for, if there is one."""
         angle = translated(evolution.angle, self._parameters, _call_method)
         generator = evolution.generator
         is_small = len(evolution.qubits) <= 2

@@ -48,7 +48,8 @@ def _generator_on(evolution: Generated, register: Sequence[int]) -> np.ndarray:
     require_dense(2 ** len(register))
     eigenvalues = np.array(evolution.diagonal.entries, float)
     matrix = np.diag(spread(eigenvalues, evolution.qubits, register)).astype(complex)
-    for _ in range(2):  # from the left, and then from the right
+    # With the eigenvectors V, the first round makes D into (V·D)†, and the second into V·D·V†.
+    for _ in range(2):
         for vectors, targets in evolution.eigenbasis:
             applied(matrix[None], vectors, list(map(register.index, targets)))
         matrix = matrix.conj().T.copy()
@@ -198,7 +199,7 @@ def _with_upload(
 ) -> tuple[list[PerFeature], np.ndarray]:
     """Add an upload's eigenvalues to ``points``, and return the distinct sums with their labels.
 
-    ``labels`` and ``own_labels`` give each eigenvector's place among the former and the latter.
+    Eigenvector v has the point ``labels[v]`` so far, and the upload's eigenvalue ``own_labels[v]``.
     """
     own_points = []
     for value in upload.diagonal.values:
