@@ -9,6 +9,7 @@ from qfmsym.core.types import Count, Scalar
 from qfmsym.encoding.lattice import Lattice, Vector
 from qfmsym.encoding.numbers.reading import public
 from qfmsym.encoding.product import Multiset, Product, Run
+from qfmsym.symbolic.power_series import exp_series, log_series
 
 
 def geometric_sum(ratio: Count, terms: Count) -> sympy.Expr:
@@ -50,20 +51,19 @@ def _cumulants(
     lattice: Lattice, shape: Run | Multiset, feature: int, order: int
 ) -> list[sympy.Expr]:
     """Return the cumulants up to ``order`` of a random eigenvalue. Only the even ones are meant."""
-    found = [sympy.S.Zero]
     if isinstance(shape, Run):
+        found = [sympy.S.Zero]
         (step,) = _values(lattice, [shape.step], feature)
         for k in range(1, order + 1):
             found.append(sympy.bernoulli(k) / k * (shape.length**k - 1) * step**k)
         return found
     values = _values(lattice, shape.vectors, feature)
-    moments = [sympy.S.One]
-    for k in range(1, order + 1):
+    series = []  # of the mean of exp(λ·t), whose logarithm has the cumulants
+    for k in range(order + 1):
         power_sum = sum(weight * value**k for weight, value in zip(shape.weights, values))
-        moments.append(sympy.S(power_sum) / shape.dimension)
-        lower = sum(math.comb(k - 1, j - 1) * found[j] * moments[k - j] for j in range(1, k))
-        found.append((moments[k] - lower).expand())
-    return found
+        series.append(sympy.S(power_sum) / (shape.dimension * math.factorial(k)))
+    logs = log_series(series, sympy.expand)
+    return [term * math.factorial(k) for k, term in enumerate(logs)]
 
 
 def frequency_moment(product: Product, feature: int, order: int) -> Scalar:
@@ -74,9 +74,5 @@ def frequency_moment(product: Product, feature: int, order: int) -> Scalar:
         for k in cumulants:
             over_layers = geometric_sum(power.growth**k, power.depth)
             cumulants[k] += 2 * power.repeats * over_layers * own[k]
-    moments = [sympy.S.One]
-    for n in range(1, order + 1):
-        even = range(2, n + 1, 2)
-        terms = [math.comb(n - 1, k - 1) * cumulants[k] * moments[n - k] for k in even]
-        moments.append(sympy.Add(*terms).expand())
-    return moments[order]
+    logs = [cumulants.get(k, sympy.S.Zero) / math.factorial(k) for k in range(order + 1)]
+    return exp_series(logs, sympy.expand)[order] * math.factorial(order)

@@ -1,17 +1,24 @@
 """Arithmetic on truncated power series, each given as the list of its terms by degree.
 
 The terms may lie in any ring whose elements can be divided by integers: fractions, balls, arrays
-of floats or polynomials.
+of floats, polynomials or SymPy's formulas. Formulas need a function ``tidy`` that multiplies each
+new term out, or they nest ever deeper.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 Element: TypeAlias = Any
 """An element of the ring. The libraries that supply the rings have no type in common."""
 
 
-def log_series(terms: Sequence[Element]) -> list[Element]:
+def _unchanged(term: Element) -> Element:
+    return term
+
+
+def log_series(
+    terms: Sequence[Element], tidy: Callable[[Element], Element] = _unchanged
+) -> list[Element]:
     """Return the terms of log h, for a series h that starts with 1.
 
     They follow one by one from h·(log h)′ = h′.
@@ -24,11 +31,13 @@ def log_series(terms: Sequence[Element]) -> list[Element]:
     logs = [zero]
     for n in range(1, len(terms)):
         known = sum((k * logs[k] * terms[n - k] for k in range(1, n)), zero)
-        logs.append(terms[n] - known / n)
+        logs.append(tidy(terms[n] - known / n))
     return logs
 
 
-def exp_series(terms: Sequence[Element]) -> list[Element]:
+def exp_series(
+    terms: Sequence[Element], tidy: Callable[[Element], Element] = _unchanged
+) -> list[Element]:
     """Return the terms of exp h, for a series h that starts with 0.
 
     They follow one by one from (exp h)′ = h′·exp h.
@@ -37,7 +46,7 @@ def exp_series(terms: Sequence[Element]) -> list[Element]:
     exps = [zero + 1]
     for n in range(1, len(terms)):
         derivative = sum((k * terms[k] * exps[n - k] for k in range(1, n + 1)), zero)
-        exps.append(derivative / n)
+        exps.append(tidy(derivative / n))
     return exps
 
 
