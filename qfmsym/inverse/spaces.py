@@ -122,7 +122,8 @@ class SearchSpace:
         of its rotation.
         """
         multiples = numbers[..., None] * np.arange(self.points // 2 + 1)
-        return self._circle[multiples & (self.points - 1)]  # modulo a power of 2
+        multiples &= self.points - 1  # modulo a power of 2
+        return self._circle[multiples]
 
     def joined(self, waves: np.ndarray) -> np.ndarray:
         """Combine the waves of a layer's numbers into the wave of the layer."""
