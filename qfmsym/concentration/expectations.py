@@ -1,142 +1,163 @@
 """The exact average state of random features, and its excess purity: as floats, or as formulas."""
 
 import random
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import sympy
 from flint import acb, arb
 from sympy.simplify.fu import TR5
 
-from qfmsym.circuits.circuit import Circuit
-from qfmsym.circuits.propagation.ring import Ring
-from qfmsym.concentration.channels import Channel
-from qfmsym.concentration.pauli_vector import Arithmetic, PauliVector, exact_entries, states_of
-from qfmsym.concentration.special import ball_of
+from qfmsym.circuits.model.operations import InitialState
+from qfmsym.circuits.model.record import CircuitRecord
+from qfmsym.circuits.propagation.arithmetic import Arithmetic
+from qfmsym.circuits.propagation.dense import DensePropagation, Stage
+from qfmsym.circuits.propagation.entries import exact_entries
+from qfmsym.circuits.propagation.ring import Polynomial, Ring
+from qfmsym.concentration.special import ball_of, rounded
 from qfmsym.core.errors import Cost, TooLarge, magnitude
 from qfmsym.core.precision import refined, working_precision
 from qfmsym.core.threads import one_thread
 from qfmsym.numeric.values import as_sympy
 
 MAX_TERMS = 100_000
-_FACTOR_BITS = (400, 1600, 6400, 25_600)  # a huge angle takes many
+_MAX_EXPANDED = 300  # terms of a formula for the excess, when its squares are multiplied out
 _EXCESS_BITS = (300, 1200, 4800, 19_200, 76_800)
-_MAX_EXPANDED = 300
-_NUDGE = 1e-13
+
+_NUDGE = 1e-13  # the relative change of each factor in the second run in floats
+_MAX_DRIFT = 1e-9  # the relative change of the excess that this may cause
+_MIN_FLOAT_FACTOR = 1e-30  # products of smaller ones may underflow before they are scaled up
 
 
-def factors_of(channels: Sequence[Channel]) -> set[sympy.Expr]:
-    return {factor for channel in channels for part in channel.parts for factor in part.factors}
+def factors_of(stages: Sequence[Stage]) -> set[sympy.Expr]:
+    """Collect the factors of all parts of ``stages``."""
+    parts = [part for stage in stages for part in stage.parts]
+    return {factor for part in parts for factor in part.factors}
 
 
-class HasSymbols(Exception):
-    """A factor has no float."""
+def _initial_states(record: CircuitRecord) -> list[InitialState]:
+    return [each for each in record.operations if isinstance(each, InitialState)]
 
 
-def rounded(value: sympy.Expr) -> complex:
-    """A part that may be 0 is 0."""
-    if value.free_symbols:
-        raise HasSymbols
-    ball = refined(lambda: ball_of(value), lambda ball: ball.rad() < 1e-60, _FACTOR_BITS)
-    real, imaginary = (0.0 if part.contains(0) else float(part) for part in (ball.real, ball.imag))
-    return complex(real, imaginary)
+def _propagated(
+    record: CircuitRecord, stages: Sequence[Stage], arithmetic: Arithmetic
+) -> DensePropagation:
+    return DensePropagation(record.qubits, _initial_states(record), stages, arithmetic)
 
 
 @one_thread()
-def float_state(circuit: Circuit, channels: Sequence[Channel]) -> np.ndarray:
-    """From channels whose factors are `rounded`."""
-    found = PauliVector(circuit, Arithmetic(complex, complex)).finished(channels)
-    return found.matrix() * 2.0**found.exponent + np.eye(2**circuit.qubits) / 2**circuit.qubits
+def float_state(record: CircuitRecord, stages: Sequence[Stage]) -> np.ndarray:
+    """Return the average state, from stages whose factors are floats."""
+    state = _propagated(record, stages, Arithmetic(complex, complex))
+    size = 2**record.qubits
+    return state.traceless_matrix() * 2.0**state.exponent + np.eye(size) / size
 
 
-def _in_balls(circuit: Circuit, channels: Sequence[Channel]) -> sympy.Expr:
-    work = magnitude(4**circuit.qubits) * sum(
-        channel.columns * len(channel.parts) for channel in channels
-    )
-    Cost(300 * 4**circuit.qubits, work * 2e-5).require(
-        "This excess, whose terms cancel in floats,", "Use fewer qubits."
-    )
+@one_thread()
+def float_excess(record: CircuitRecord, stages: Sequence[Stage]) -> float | sympy.Float:
+    """Return the excess purity, from stages whose factors are exact numbers.
+
+    It is a SymPy float only if it is too small for one of Python's.
+    """
+    excess = _trusted_excess_in_floats(record, stages)
+    if excess is None:
+        excess = _excess_in_balls(record, stages)
+    if excess == 0 or excess > 1e-300:
+        return float(excess)
+    return excess
+
+
+def _trusted_excess_in_floats(record: CircuitRecord, stages: Sequence[Stage]) -> sympy.Expr | None:
+    """Return the excess if a run with nudged factors agrees, which shows that little cancelled."""
+    with working_precision(100):
+        sizes = (abs(ball_of(factor)) for factor in factors_of(stages))
+        if any(0 < size < _MIN_FLOAT_FACTOR for size in sizes):
+            return None
+    generator = random.Random(0)
+
+    def nudged(value: sympy.Expr) -> complex:
+        number = rounded(value)
+        real_scale = 1 + _NUDGE * generator.uniform(-1, 1)
+        imaginary_scale = 1 + _NUDGE * generator.uniform(-1, 1)
+        if value == 1:
+            return number
+        return complex(number.real * real_scale, number.imag * imaginary_scale)
+
+    excess = _excess_in_floats(record, stages, rounded)
+    drift = abs(excess - _excess_in_floats(record, stages, nudged))
+    return None if drift > _MAX_DRIFT * excess else excess
+
+
+def _excess_in_floats(
+    record: CircuitRecord, stages: Sequence[Stage], convert: Callable[[sympy.Expr], complex]
+) -> sympy.Expr:
+    state = _propagated(record, stages, Arithmetic(convert, complex))
+    norm = float(np.linalg.norm(state.traceless.real))
+    return sympy.Float(norm**2) * sympy.Float(2) ** (2 * state.exponent)
+
+
+def _excess_in_balls(record: CircuitRecord, stages: Sequence[Stage]) -> sympy.Expr:
+    passes = sum(stage.columns * len(stage.parts) for stage in stages)
+    work = magnitude(4**record.qubits) * passes
+    cost = Cost(300 * 4**record.qubits, work * 2e-5)
+    cost.require("This excess, whose terms cancel in floats,", "Use fewer qubits.")
 
     def excess() -> arb:
-        vector = PauliVector(circuit, Arithmetic(ball_of, object)).finished(channels).vector
-        return sum((acb(value).real * acb(value).real for value in vector.flat), arb(0))
+        state = _propagated(record, stages, Arithmetic(ball_of, object))
+        reals = (acb(value).real for value in state.traceless)
+        return sum((real * real for real in reals), arb(0))
 
     total = refined(excess, lambda ball: ball.rel_accuracy_bits() > 53, _EXCESS_BITS)
     return as_sympy(acb(total), 15)
 
 
-@one_thread()
-def float_excess(circuit: Circuit, channels: Sequence[Channel]) -> Any:
-    """In floats if a run with nudged numbers agrees, which shows that little has cancelled; otherwise in balls."""
-    generator, factors = random.Random(0), factors_of(channels)
-
-    def nudged(value: sympy.Expr) -> complex:
-        number = rounded(value)
-        return complex(
-            *(
-                part * (1 + _NUDGE * generator.uniform(-1, 1) * (value != 1))
-                for part in (number.real, number.imag)
-            )
-        )
-
-    def total(number: Any) -> sympy.Expr:
-        found = PauliVector(circuit, Arithmetic(number, complex)).finished(channels)
-        return sympy.Float(float(np.linalg.norm(found.vector.real)) ** 2) * sympy.Float(2) ** (
-            2 * found.exponent
-        )
-
-    with working_precision(100):
-        is_in_range = not any(0 < abs(ball_of(factor)) < 1e-30 for factor in factors)
-    if not is_in_range or abs((value := total(rounded)) - total(nudged)) > 1e-9 * value:
-        value = _in_balls(circuit, channels)
-    return float(value) if value == 0 or value > 1e-300 else value
-
-
 class Formulas:
-    """The same as polynomials in the values of the characteristic functions."""
+    """The average state and its excess as polynomials in the stages' exact factors."""
 
-    def __init__(self, circuit: Circuit, channels: Sequence[Channel]) -> None:
-        Cost(20_000 * magnitude(4**circuit.qubits)).require(
-            f"A formula on {circuit.qubits} qubits", "Give the symbols values."
-        )
-        states = (each for state, _ in states_of(circuit) for each in (state, state.adjoint))
-        self._tables = {*states, *(part.table for channel in channels for part in channel.parts)}
-        constants = {
-            *factors_of(channels),
-            *(entry for table in self._tables for entry in exact_entries(table).flat),
-        }
+    def __init__(self, record: CircuitRecord, stages: Sequence[Stage]) -> None:
+        cost = Cost(20_000 * magnitude(4**record.qubits))
+        cost.require(f"A formula on {record.qubits} qubits", "Give the symbols values.")
+        self._size = 2**record.qubits
+
+        matrices = {part.table for stage in stages for part in stage.parts}
+        for state in _initial_states(record):
+            matrices |= {state.amplitudes, state.amplitudes.adjoint}
+        self._has_floats = any(matrix.exact is None for matrix in matrices)
+        constants = factors_of(stages)
+        for matrix in matrices:
+            constants.update(exact_entries(matrix).flat)
+
         self._ring = Ring([], sorted(constants, key=sympy.default_sort_key), 0)
-        self._vector = PauliVector(
-            circuit, Arithmetic(self._ring.constant, object, self._reduced)
-        ).finished(channels)
-        self._size = 2**circuit.qubits
+        arithmetic = Arithmetic(self._ring.constant, object, self._reduced)
+        self._state = _propagated(record, stages, arithmetic)
 
     def _reduced(self, values: np.ndarray) -> np.ndarray:
-        found = np.vectorize(
-            lambda value: self._ring.reduced(self._ring.one * value), otypes=[object]
-        )(values)
-        if sum(map(len, found.flat)) > MAX_TERMS:
-            raise _too_long()
-        return found
+        """Bring each of an array of polynomials and integers into its normal form."""
+        ring = self._ring
+        reduce_each = np.vectorize(lambda value: ring.reduced(ring.one * value), otypes=[object])
+        polynomials = reduce_each(values)
+        if sum(map(len, polynomials.flat)) > MAX_TERMS:
+            raise TooLarge(
+                f"This formula would have over {MAX_TERMS} terms. "
+                "Give some symbols values, or use a smaller circuit."
+            )
+        return polynomials
 
-    def _expression(self, polynomial: Any) -> sympy.Expr:
-        found = self._ring.expression(self._ring.by_frequency(polynomial, ())[()])
-        return found if all(table.exact is not None for table in self._tables) else found.evalf()
+    def _expression(self, polynomial: Polynomial) -> sympy.Expr:
+        terms = self._ring.by_frequency(polynomial, ())[()]  # the ring has no waves
+        expression = self._ring.expression(terms)
+        return expression.evalf() if self._has_floats else expression
 
     def state(self) -> sympy.ImmutableMatrix:
-        entries = [[self._expression(entry) for entry in row] for row in self._vector.matrix()]
-        return sympy.ImmutableMatrix(entries) + sympy.eye(self._size) / self._size
+        """Return the density matrix."""
+        rows = [list(map(self._expression, row)) for row in self._state.traceless_matrix()]
+        return sympy.ImmutableMatrix(rows) + sympy.eye(self._size) / self._size
 
     def excess(self) -> sympy.Expr:
-        """As a sum of squares, unless sin² + cos² = 1 makes it shorter when multiplied out."""
-        squares = sympy.Add(*(self._expression(value) ** 2 for value in self._vector.vector.flat))
-        if sum(len(value) ** 2 for value in self._vector.vector.flat) > _MAX_EXPANDED:
+        """Return the excess as a sum of squares, unless sin² + cos² = 1 makes it shorter."""
+        coefficients = self._state.traceless
+        squares = sympy.Add(*(self._expression(value) ** 2 for value in coefficients))
+        if sum(len(value) ** 2 for value in coefficients) > _MAX_EXPANDED:
             return squares
-        return min(squares, TR5(squares.expand(), max=100).expand(), key=sympy.count_ops)
-
-
-def _too_long() -> TooLarge:
-    return TooLarge(
-        f"This formula would have over {MAX_TERMS} terms. Give some symbols values, or use a smaller circuit."
-    )
+        in_cosines = TR5(squares.expand(), max=100).expand()
+        return min(squares, in_cosines, key=sympy.count_ops)

@@ -1,6 +1,6 @@
-"""Balls for the special functions in characteristic functions.
+"""Balls and floats for the values of characteristic functions, which may hold special functions.
 
-SymPy leaves these to mpmath, which gives up on a value that is exactly 0, as Chi(3) has at ω = 1.
+SymPy leaves those to mpmath, which gives up on a value that is exactly 0, as Chi(3) has at ω = 1.
 """
 
 from collections.abc import Callable
@@ -16,6 +16,7 @@ from qfmsym.numeric.values import Undefined
 from qfmsym.symbolic.normal_form import OutOfReach
 
 _EXTRA_BITS = (30, 300, 4000, 20_000)
+_ROUNDING_BITS = (400, 1600, 6400, 25_600)  # a huge angle takes many
 _FUNCTIONS: dict[type, Callable[..., acb]] = {
     sympy.besselj: lambda order, z: z.bessel_j(order),
     sympy.besselk: lambda order, z: z.bessel_k(order),
@@ -28,6 +29,10 @@ _FUNCTIONS: dict[type, Callable[..., acb]] = {
 }
 
 
+class HasSymbols(Exception):
+    """A value has no float, because it holds symbols."""
+
+
 def _argument(given: sympy.Basic) -> acb | list[acb]:
     if isinstance(given, sympy.Tuple):
         return [ball_of(each) for each in given]
@@ -35,15 +40,15 @@ def _argument(given: sympy.Basic) -> acb | list[acb]:
 
 
 def _by_flint(number: sympy.Expr) -> acb:
-    special = {
-        call: _FUNCTIONS[call.func](*map(_argument, call.args))
-        for call in number.atoms(*_FUNCTIONS)
-    }
+    special = {}
+    for call in number.atoms(*_FUNCTIONS):
+        arguments = map(_argument, call.args)
+        special[call] = _FUNCTIONS[call.func](*arguments)
     return acb(Evaluator(special)(number))
 
 
 def ball_of(number: sympy.Expr) -> acb:
-    """A ball around ``number``, with about the working precision unless it cannot be told from 0."""
+    """Enclose ``number`` to about the working precision, unless it cannot be told from 0."""
     if not number.has(*_FUNCTIONS):
         return enclosed(number)
     bits = ctx.prec
@@ -61,5 +66,18 @@ def ball_of(number: sympy.Expr) -> acb:
     if is_accurate(ball):
         return ball
     raise QfmsymError(
-        f"The characteristic function has the value {shown(number)}, which is out of reach. Pass samples."
+        f"The characteristic function has the value {shown(number)}, which is out of reach. "
+        "Pass samples."
     )
+
+
+def rounded(number: sympy.Expr) -> complex:
+    """Round ``number`` to floats. A real or imaginary part that cannot be told from 0 is 0."""
+    if number.free_symbols:
+        raise HasSymbols
+    ball = refined(lambda: ball_of(number), lambda found: found.rad() < 1e-60, _ROUNDING_BITS)
+    return complex(_float_or_zero(ball.real), _float_or_zero(ball.imag))
+
+
+def _float_or_zero(ball: arb) -> float:
+    return 0.0 if ball.contains(0) else float(ball)

@@ -1,9 +1,15 @@
-"""Polynomials for exact series: in cosines and sines of the weights, in exp(iωx), and in the constants that occur."""
+"""Polynomials that stand for exact coefficients, so that FLINT does the arithmetic.
 
+The generators come in this order: i; 2cos(π/q), which gives the phases at simple multiples of π;
+the other constants; a sine and a cosine for each angle; and a wave exp(iωx) for each axis of the
+lattice of frequencies. A relation, such as i² = −1, lowers the powers of one generator.
+"""
+
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from typing import Any
+from typing import TypeAlias
 
 import flint
 import sympy
@@ -12,147 +18,188 @@ from qfmsym.circuits.model.frequencies import common_unit, split_angle
 from qfmsym.core.rationals import as_fmpq, as_rational
 from qfmsym.encoding.lattice import Vector
 
-_MAX_MULTIPLE = 32
+Polynomial: TypeAlias = flint.fmpq_mpoly
+
+Powers: TypeAlias = tuple[int, ...]
+
+GroupedTerms: TypeAlias = dict[Powers, list[tuple[Powers, flint.fmpq]]]
+"""For each product of sines and cosines, the products of constants before it and their shares."""
+
+_MAX_MULTIPLE = 32  # of an angle whose phase is written as a power of that angle's phase
 _MAX_DENOMINATOR = 64  # of the multiples of π that are written over one cosine
 
 
-def _atoms(constant: sympy.Expr) -> Iterable[sympy.Expr]:
+def _atoms(constant: sympy.Expr) -> Iterator[sympy.Expr]:
+    """Yield the numbers, other than rationals and i, of which ``constant`` is a polynomial."""
     if constant.is_Add or constant.is_Mul:
-        return (atom for part in constant.args for atom in _atoms(part))
-    return () if constant.is_Rational or constant is sympy.I else (constant,)
+        for part in constant.args:
+            yield from _atoms(part)
+    elif not constant.is_Rational and constant is not sympy.I:
+        yield constant
+
+
+def _shares_by_term(angles: Iterable[sympy.Expr]) -> dict[sympy.Expr, set[sympy.Rational]]:
+    """Collect the sizes of the multiples in which each term, such as π or a weight, occurs."""
+    shares = defaultdict(set)
+    for angle in angles:
+        for term, share in split_angle(angle).items():
+            shares[term].add(abs(share))
+    return shares
+
+
+def _units(term: sympy.Expr, shares: set[sympy.Rational]) -> dict[sympy.Rational, sympy.Rational]:
+    """Choose for each share of a term the unit of which it is a small multiple."""
+    unit = common_unit(shares)
+    if term.free_symbols and max(shares) <= _MAX_MULTIPLE * unit:
+        return dict.fromkeys(shares, unit)
+    return {share: share for share in shares}
+
+
+def _monomial(meanings: Iterable[sympy.Expr], powers: Powers) -> list[sympy.Expr]:
+    return [meaning**power for meaning, power in zip(meanings, powers) if power]
 
 
 class Ring:
-    """It has room for the phases of ``angles``, for ``constants``, and for frequencies on ``axes`` axes.
+    """The polynomials in the phases of ``angles``, in ``constants``, and in ``axes`` waves.
 
-    Its normal form is unique, unless it ``is_opaque``: then its constants may have relations that it does not know.
+    ``meanings`` says what each generator but the waves stands for. The normal form is unique unless
+    the ring ``is_opaque``. Then its generators may have relations that it does not know.
     """
 
     def __init__(
         self, angles: Iterable[sympy.Expr], constants: Iterable[sympy.Expr], axes: int
     ) -> None:
-        shares = defaultdict(set)
-        for term, share in (item for angle in angles for item in split_angle(angle).items()):
-            shares[term].add(abs(share))
-        turn = common_unit([sympy.S.Half, *shares.get(sympy.pi, ())])
-        self._turn = turn if turn.q <= _MAX_DENOMINATOR and shares.pop(sympy.pi, None) else None
-        self._units: dict[
-            Any, Any
-        ] = {}  # for each (term, share), the angle of which it is a small multiple
-        for term, own in shares.items():
-            unit = common_unit(own)
-            self._units |= {
-                (term, s): (unit if term.free_symbols and max(own) <= _MAX_MULTIPLE * unit else s)
-                for s in own
-            }
-        bases = list(dict.fromkeys(term * unit for (term, _), unit in self._units.items()))
+        shares = _shares_by_term(angles)
+        self._pi_unit: sympy.Rational | None = None
+        pi_unit = common_unit([sympy.S.Half, *shares.get(sympy.pi, ())])
+        if sympy.pi in shares and pi_unit.q <= _MAX_DENOMINATOR:
+            self._pi_unit = pi_unit
+            del shares[sympy.pi]
+
+        self._units = {term: _units(term, own) for term, own in shares.items()}
+        bases = [term * unit for term, units in self._units.items() for unit in units.values()]
+        bases = list(dict.fromkeys(bases))
         atoms = list(dict.fromkeys(atom for constant in constants for atom in _atoms(constant)))
-        self.meanings = [sympy.I, 2 * sympy.cos(sympy.pi * (self._turn or 1)), *atoms]
-        self.constants = len(self.meanings)
-        self.meanings += [function(base) for base in bases for function in (sympy.sin, sympy.cos)]
-        self.is_opaque = bool(atoms) or not all(
-            base.is_Symbol or base.as_coeff_Mul()[1].is_Symbol for base in bases
-        )
-        self.is_opaque |= any(
-            len(set(map(self._units.get, ((t, s) for s in own)))) > 1 for t, own in shares.items()
-        )
+        # Bases are known to be independent only if each is a multiple of a symbol of its own.
+        are_symbols = all(term.is_Symbol for term in shares)
+        self.is_opaque = bool(atoms) or not are_symbols or len(bases) > len(shares)
+
+        self.meanings = [sympy.I, 2 * sympy.cos(sympy.pi * (self._pi_unit or 1)), *atoms]
+        self._first_sine = len(self.meanings)
+        for base in bases:
+            self.meanings += [sympy.sin(base), sympy.cos(base)]
+
         context = flint.fmpq_mpoly_ctx.get(("g", len(self.meanings) + axes))
-        self.one, generators = context.constant(1), context.gens()
-        self.i, self._cosine = generators[:2]
+        generators = context.gens()
+        self.zero = context.constant(0)
+        self.one = context.constant(1)
+        self.i = generators[0]
+        self._double_cosine = generators[1]
         self._atoms = dict(zip(atoms, generators[2:]))
-        self._pairs = {
-            base: generators[self.constants + 2 * k :][:2] for k, base in enumerate(bases)
-        }
-        self._powers = generators[len(self.meanings) :]
-        # Each relation lowers the powers of one generator, whose position is its key.
-        self._relations = {0: self.i**2 + 1}
-        if self._turn:
-            minimal = flint.fmpz_poly.cos_minpoly(2 * self._turn.q).coeffs()
-            self._relations[1] = sum(int(c) * self._cosine**k for k, c in enumerate(minimal))
-        for k, (atom, generator) in enumerate(self._atoms.items(), 2):
+        sines = generators[self._first_sine :: 2]
+        cosines = generators[self._first_sine + 1 :: 2]
+        self._sine_and_cosine = dict(zip(bases, zip(sines, cosines)))
+        self._waves = generators[len(self.meanings) :]
+        self._relations = self._known_relations()
+        self._converted: dict[sympy.Expr, Polynomial] = {}
+
+    def _known_relations(self) -> dict[int, Polynomial]:
+        """Return polynomials that are 0, by the position of the generator that each one lowers."""
+        relations = {0: self.i**2 + 1}
+        if self._pi_unit:
+            minimal = flint.fmpz_poly.cos_minpoly(2 * self._pi_unit.q)
+            relations[1] = self._evaluated(minimal, self._double_cosine)
+        for position, (atom, generator) in enumerate(self._atoms.items(), start=2):
             if (atom**2).is_Rational:
-                self._relations[k] = generator**2 - as_fmpq(atom**2)
-        self._relations |= {
-            self.constants + 2 * k: s**2 + c**2 - 1 for k, (s, c) in enumerate(self._pairs.values())
-        }
-        self.constant = cache(self._constant)
+                relations[position] = generator**2 - as_fmpq(atom**2)
+        for count, (sine, cosine) in enumerate(self._sine_and_cosine.values()):
+            relations[self._first_sine + 2 * count] = sine**2 + cosine**2 - 1
+        return relations
 
-    def reduced(self, polynomial: Any, relations: Iterable[int] | None = None) -> Any:
-        for position in self.involved([polynomial]) if relations is None else relations:
-            polynomial %= self._relations[position]
-        return polynomial
+    def _evaluated(self, polynomial: flint.fmpz_poly, point: Polynomial) -> Polynomial:
+        terms = (int(share) * point**power for power, share in enumerate(polynomial.coeffs()))
+        return sum(terms, self.zero)
 
-    def involved(self, factors: Iterable[Any]) -> list[int]:
-        """The relations that a product with one of ``factors`` may need."""
-        used = {k for factor in factors for k, degree in enumerate(factor.degrees()) if degree > 0}
-        return sorted(used & self._relations.keys())
+    def reduced(self, value: Polynomial, relations: Iterable[int] | None = None) -> Polynomial:
+        """Return the normal form of ``value``. Passing the ``relations`` it needs saves time."""
+        if relations is None:
+            relations = self.involved(value)
+        for position in relations:
+            value %= self._relations[position]
+        return value
 
-    def _constant(self, value: sympy.Expr) -> Any:
+    def involved(self, factor: Polynomial) -> list[int]:
+        """List the relations that the product of a normal form with ``factor`` may need."""
+        degrees = factor.degrees()
+        return [position for position in self._relations if degrees[position] > 0]
+
+    def constant(self, value: sympy.Expr) -> Polynomial:
+        """Return a sum or product of rationals, i and the ring's constants as a polynomial."""
+        if value not in self._converted:
+            self._converted[value] = self._convert(value)
+        return self._converted[value]
+
+    def _convert(self, value: sympy.Expr) -> Polynomial:
         if value.is_Rational:
             return self.one * as_fmpq(value)
         if value.is_Add:
-            return sum(map(self.constant, value.args))
+            return sum(map(self.constant, value.args), self.zero)
         if value.is_Mul:
-            return self.reduced(sympy.prod(map(self.constant, value.args), self.one))
-        return self.i if value is sympy.I else self._atoms[value]
+            return self.reduced(math.prod(map(self.constant, value.args), start=self.one))
+        if value is sympy.I:
+            return self.i
+        return self._atoms[value]
 
-    def _cosine_of(self, multiple: int) -> Any:
-        """Of a multiple of the smallest angle, by Chebyshev's polynomial."""
-        coefficients = flint.fmpz_poly.chebyshev_t(abs(multiple)).coeffs()
-        return self.reduced(
-            sum(int(c) * (self._cosine / 2) ** k for k, c in enumerate(coefficients))
-        )
-
-    def phase(self, angle: sympy.Expr) -> Any:
-        """exp(i·angle)."""
+    def phase(self, angle: sympy.Expr) -> Polynomial:
+        """Return exp(i·angle) for one of the ring's angles, or for its negative."""
         result = self.one
         for term, share in split_angle(angle).items():
-            if term is sympy.pi and self._turn:
-                quarter = self._turn.q // 2
-                multiple = int(share / self._turn) % (4 * quarter)
-                factor = self._cosine_of(multiple) + self.i * self._cosine_of(multiple - quarter)
-            else:
-                unit = self._units[term, abs(share)]
-                sine, cosine = self._pairs[term * unit]
-                factor = (cosine + (1 if share > 0 else -1) * self.i * sine) ** int(
-                    abs(share) / unit
-                )
-            result = self.reduced(result * factor)
+            result = self.reduced(result * self._phase_of_term(term, share))
         return result
 
-    def wave(self, vector: Sequence[int]) -> Any:
-        """exp(iωx) for the frequency with this lattice vector, whose coordinates must not be negative."""
-        return sympy.prod((z**c for c, z in zip(vector, self._powers)), self.one)
+    def _phase_of_term(self, term: sympy.Expr, share: sympy.Rational) -> Polynomial:
+        if term is sympy.pi and self._pi_unit:
+            quarter_turn = self._pi_unit.q // 2
+            multiple = int(share / self._pi_unit) % (4 * quarter_turn)
+            return self._cosine(multiple) + self.i * self._cosine(multiple - quarter_turn)
+        unit = self._units[term][abs(share)]
+        sine, cosine = self._sine_and_cosine[term * unit]
+        if share < 0:
+            sine = -sine
+        return (cosine + self.i * sine) ** int(abs(share) / unit)
 
-    def by_frequency(
-        self, polynomial: Any, offset: Vector
-    ) -> dict[Vector, dict[Vector, list[tuple[Vector, Any]]]]:
-        """Its terms by their frequency less ``offset``, and then by their powers of sines and cosines."""
-        found: dict[Vector, dict[Vector, list[tuple[Vector, Any]]]] = defaultdict(
-            lambda: defaultdict(list)
-        )
-        end = len(self.meanings)
-        for given, coefficient in polynomial.terms():
-            powers = tuple(map(int, given))
-            vector = tuple(power - shift for power, shift in zip(powers[end:], offset))
-            found[vector][powers[self.constants : end]].append(
-                (powers[: self.constants], coefficient)
-            )
+    def _cosine(self, multiple: int) -> Polynomial:
+        """Return the cosine of a multiple of π/q, by Chebyshev's polynomial."""
+        chebyshev = flint.fmpz_poly.chebyshev_t(abs(multiple))
+        return self.reduced(self._evaluated(chebyshev, self._double_cosine / 2))
+
+    def wave(self, vector: Sequence[int]) -> Polynomial:
+        """Return exp(iωx) for a lattice vector ω with no negative coordinate."""
+        factors = (wave**power for wave, power in zip(self._waves, vector))
+        return math.prod(factors, start=self.one)
+
+    def by_frequency(self, polynomial: Polynomial, offset: Vector) -> dict[Vector, GroupedTerms]:
+        """Sort the terms of a polynomial by the vector of their wave, less ``offset``."""
+        found: dict[Vector, GroupedTerms] = defaultdict(lambda: defaultdict(list))
+        first_wave = len(self.meanings)
+        for exponents, share in polynomial.terms():
+            powers = tuple(map(int, exponents))
+            of_constants = powers[: self._first_sine]
+            of_angles = powers[self._first_sine : first_wave]
+            vector = tuple(power - shift for power, shift in zip(powers[first_wave:], offset))
+            found[vector][of_angles].append((of_constants, share))
         return found
 
-    def expression(self, terms: dict[Vector, list[tuple[Vector, Any]]]) -> sympy.Expr:
-        @cache
-        def constant(powers: Vector) -> sympy.Expr:
-            return sympy.Mul(
-                *(meaning**k for meaning, k in zip(self.meanings, powers) if k)
-            ).expand()
+    def expression(self, terms: GroupedTerms) -> sympy.Expr:
+        """Return the terms of one frequency as a SymPy expression."""
 
+        @cache
+        def constant(powers: Powers) -> sympy.Expr:
+            return sympy.Mul(*_monomial(self.meanings, powers)).expand()
+
+        sines_and_cosines = self.meanings[self._first_sine :]
         summands = []
-        for powers, parts in terms.items():
-            factor = sympy.Add(*(as_rational(share) * constant(own) for own, share in parts))
-            summands.append(
-                sympy.Mul(
-                    factor, *(m**k for m, k in zip(self.meanings[self.constants :], powers) if k)
-                )
-            )
+        for of_angles, parts in terms.items():
+            factor = sympy.Add(*(as_rational(share) * constant(powers) for powers, share in parts))
+            summands.append(sympy.Mul(factor, *_monomial(sines_and_cosines, of_angles)))
         return sympy.Add(*summands)

@@ -1,0 +1,206 @@
+"""Sparse propagation: the observable, carried back through a circuit as a sum of Pauli strings.
+
+The coefficients are polynomials in a `Ring`. A rotation splits only the strings that it does not
+commute with, so the terms are far fewer than those of ⟨ψ|M|ψ⟩ multiplied out.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import sympy
+
+from qfmsym.circuits.model.exact_matrices import Entries, entries_of
+from qfmsym.circuits.model.frequencies import Expanded, angles_of
+from qfmsym.circuits.model.observables import Observable, PauliSum
+from qfmsym.circuits.model.operations import Evolution, Operation, Upload
+from qfmsym.circuits.propagation.entries import exact_entries
+from qfmsym.circuits.propagation.ring import Polynomial, Ring
+from qfmsym.circuits.propagation.transfer import NO_PHASES, Phases, Pullback, Transfer, transfer_of
+from qfmsym.core.errors import TooLarge
+from qfmsym.encoding.lattice import Vector
+from qfmsym.paulis.strings import PauliString
+from qfmsym.paulis.sums import PauliTerms, collected, decomposed
+
+# The limits, as multiples of the number of terms that the result may have.
+_MAX_HELD_TERMS = 10
+_MAX_WORK = 40
+
+_WORK_OF_A_FLOAT = 20  # to make one exact
+_PRODUCTS_PER_WORK = 20  # of one term by another
+
+
+class _Branch(NamedTuple):
+    """One term in the image of a string.
+
+    It toggles the bits ``flips`` and ``signs`` of the string, and multiplies its coefficient by
+    ``factor``, which is None for 1. The product must be reduced by the ring's ``relations``.
+    """
+
+    flips: int
+    signs: int
+    factor: Polynomial | int | None
+    relations: list[int]
+
+
+class SparsePropagation:
+    """The exact output of a circuit, as a polynomial in ``ring``.
+
+    It raises `TooLarge` past ``max_terms`` terms, or past work in proportion. ``has_floats`` says
+    whether some matrix is known only in floats, which are then taken at their exact values.
+    """
+
+    def __init__(self, circuit: Expanded, observable: Observable, max_terms: int) -> None:
+        self._circuit = circuit
+        self._observable = observable
+        self._max_terms = max_terms
+        self._work = 0
+        self._bit_of = {qubit: bit for bit, qubit in enumerate(reversed(circuit.register))}
+
+        # Equal rules become one object, which works out its matrices once.
+        distinct: dict[Transfer, Transfer] = {}
+        rules = map(transfer_of, circuit.operations)
+        self._transfers = [distinct.setdefault(rule, rule) for rule in rules]
+
+        floats = sum(transfer.float_count for transfer in distinct)
+        if not isinstance(observable, PauliSum) and observable.matrix.exact is None:
+            floats += observable.matrix.array.size
+        self.has_floats = floats > 0
+        self._spend(_WORK_OF_A_FLOAT * floats)
+
+        self._measured: Entries = {}
+        if not isinstance(observable, PauliSum):
+            self._measured = entries_of(exact_entries(observable.matrix))
+        self.ring = self._ring_for(distinct)
+
+    def _ring_for(self, transfers: Iterable[Transfer]) -> Ring:
+        """Build a ring that holds every phase and constant of the circuit."""
+        constants = set(self._measured.values())
+        if isinstance(self._observable, PauliSum):
+            constants.update(sympy.S(share) for _, share in self._observable.terms)
+        for transfer in transfers:
+            constants |= transfer.constants()
+        angles = []
+        for operation in self._circuit.operations:
+            if isinstance(operation, Evolution):
+                angles += angles_of(operation)
+        axes = len(self._circuit.frequencies.lattice.axes)
+        return Ring(angles, sorted(constants, key=sympy.default_sort_key), axes)
+
+    def expectation(self) -> Polynomial:
+        """Return f(x) times its highest wave, so that no power of a wave is negative."""
+        operations = self._circuit.operations
+        terms = self._observable_terms()
+        steps = zip(operations, self._transfers, self._fresh_masks())
+        for operation, transfer, fresh in reversed(list(steps)):
+            pullback = transfer.pullback(self.ring, self._phases(operation), self._spend)
+            terms = self._pulled_back(terms, pullback, self._bits(operation.qubits), fresh)
+            self._spend(len(terms))
+            if sum(map(len, terms.values())) > _MAX_HELD_TERMS * self._max_terms:
+                raise self._too_large()
+
+        # In |0…0⟩, a string with no flips has the mean 1, and any other has the mean 0.
+        diagonal = (value for string, value in terms.items() if not string.flips)
+        total = sum(diagonal, self.ring.zero)
+        if len(total) > self._max_terms:
+            raise self._too_large()
+        return total
+
+    def _bits(self, qubits: Sequence[int]) -> list[int]:
+        return [self._bit_of[qubit] for qubit in qubits]
+
+    def _fresh_masks(self) -> list[int]:
+        """Return for each operation the mask of its qubits that no earlier one touches."""
+        masks = []
+        touched = 0
+        for operation in self._circuit.operations:
+            own = sum(1 << bit for bit in self._bits(operation.qubits))
+            masks.append(own & ~touched)
+            touched |= own
+        return masks
+
+    def _observable_terms(self) -> PauliTerms:
+        ring = self.ring
+        if isinstance(self._observable, PauliSum):
+            shares = self._observable.strings(self._circuit.register)
+            return collected((string, ring.constant(sympy.S(share))) for string, share in shares)
+        bits = self._bits(self._observable.qubits)
+        matrix = {index: ring.constant(value) for index, value in self._measured.items()}
+        terms = decomposed(matrix, len(bits), ring.i)
+        return {string.placed(bits): ring.reduced(value) for string, value in terms.items()}
+
+    def _phases(self, operation: Operation) -> Phases:
+        if isinstance(operation, Evolution):
+            angles = angles_of(operation)
+            kets = [self.ring.phase(-angle) for angle in angles]
+            return Phases(kets, [self.ring.phase(angle) for angle in angles])
+        if isinstance(operation, Upload):
+            vectors = self._circuit.frequencies.vectors[operation]
+            negated = [tuple(-part for part in vector) for vector in vectors]
+            return Phases(self._shifted_waves(negated), self._shifted_waves(vectors))
+        return NO_PHASES
+
+    def _shifted_waves(self, vectors: Sequence[Vector]) -> list[Polynomial]:
+        """Return the waves of ``vectors``, times the least wave that leaves no power negative."""
+        lowest = [min(on_axis) for on_axis in zip(*vectors)]
+        waves = []
+        for vector in vectors:
+            waves.append(self.ring.wave([part - low for part, low in zip(vector, lowest)]))
+        return waves
+
+    def _pulled_back(
+        self, terms: PauliTerms, pullback: Pullback, bits: Sequence[int], fresh: int
+    ) -> PauliTerms:
+        """Carry ``terms`` back through one operation, whose qubits are at ``bits``."""
+        mask = sum(1 << bit for bit in bits)
+        known: dict[tuple[int, int], list[_Branch]] = {}
+        found: dict[tuple[int, int], Polynomial] = {}  # plain tuples are much quicker to make
+        for (flips, signs), value in terms.items():
+            own = (flips & mask, signs & mask)
+            if own not in known:
+                known[own] = self._branches(PauliString(*own), pullback, bits, fresh)
+            branches = known[own]
+            if len(branches) > 2:  # fewer are paid for by the count of strings
+                self._spend(len(value) * _size(branches) // _PRODUCTS_PER_WORK)
+            for toggled_flips, toggled_signs, factor, relations in branches:
+                term = value if factor is None else self.ring.reduced(value * factor, relations)
+                key = (flips ^ toggled_flips, signs ^ toggled_signs)
+                found[key] = found[key] + term if key in found else term
+        return {PauliString(*key): value for key, value in found.items() if not value.is_zero()}
+
+    def _branches(
+        self, string: PauliString, pullback: Pullback, bits: Sequence[int], fresh: int
+    ) -> list[_Branch]:
+        """Return the image of a string that has letters only at ``bits``."""
+        branches = []
+        for local, factor in pullback(string.gathered(bits)).items():
+            image = local.placed(bits)
+            # A fresh qubit is in |0⟩, where a flip has the mean 0.
+            if image.flips & fresh or factor == 0:
+                continue
+            flips = string.flips ^ image.flips
+            signs = string.signs ^ image.signs
+            if factor == 1:
+                branches.append(_Branch(flips, signs, None, []))
+            elif isinstance(factor, int):
+                branches.append(_Branch(flips, signs, factor, []))
+            else:
+                branches.append(_Branch(flips, signs, factor, self.ring.involved(factor)))
+        return branches
+
+    def _spend(self, work: int) -> None:
+        self._work += work
+        if self._work > _MAX_WORK * self._max_terms:
+            raise self._too_large()
+
+    def _too_large(self) -> TooLarge:
+        return TooLarge(
+            f"The exact series of this circuit is too long, with a limit of {self._max_terms} "
+            "terms. Give some weights exact values such as pi/8 with circuit.subs, use "
+            "coefficients for numbers or support for the frequencies, or raise max_terms=."
+        )
+
+
+def _size(branches: Iterable[_Branch]) -> int:
+    """Count the terms in the factors of some branches."""
+    factors = (branch.factor for branch in branches)
+    return sum(len(factor) if isinstance(factor, Polynomial) else 1 for factor in factors)
