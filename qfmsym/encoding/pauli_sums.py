@@ -15,7 +15,7 @@ from qfmsym.paulis.sums import entry_parts
 
 
 def read_pauli_sum(terms: Mapping[Any, Any], reader: NumberReader) -> dict[str, Number]:
-    """``terms`` with upper-case strings of one length, and exact coefficients."""
+    """Return ``terms`` with upper-case strings of one length, and exact coefficients."""
     if not terms:
         raise QfmsymError("A Pauli sum needs at least one term, but it is empty.")
     coefficients = reader.numbers(list(terms.values()), "coefficient of a Hermitian Pauli sum")
@@ -24,10 +24,12 @@ def read_pauli_sum(terms: Mapping[Any, Any], reader: NumberReader) -> dict[str, 
         letters = given.upper().replace(" ", "") if isinstance(given, str) else ""
         if not letters or not has_only_pauli_letters(letters):
             raise QfmsymError(
-                f"A Pauli string has one of I, X, Y, Z for each qubit, like 'XZI'; got {shown(given)}."
+                f"A Pauli string has one of I, X, Y, Z for each qubit, like 'XZI'; "
+                f"got {shown(given)}."
             )
         summed[letters] = simplest(summed[letters] + coefficient)
-    if len(lengths := sorted(set(map(len, summed)))) > 1:
+    lengths = sorted(set(map(len, summed)))
+    if len(lengths) > 1:
         raise QfmsymError(
             f"All Pauli strings must have the same length; got lengths {lengths}. Pad them with I."
         )
@@ -51,37 +53,39 @@ def _clusters(
 
 
 def _act_as_separate_qubits(strings: list[PauliString], qubits: int) -> bool:
-    """Whether the strings commute and none is a product of others, so that their signs vary freely."""
+    """Tell whether the strings commute and are independent, so that their signs vary freely."""
     if len(strings) > qubits or not all(a.commutes(b) for a, b in combinations(strings, 2)):
         return False
     return are_independent(strings)
 
 
 def _entries(terms: dict[PauliString, Number], qubits: int) -> Entries:
-    Cost(500 * magnitude(2**qubits) * len(terms)).require(
-        f"The matrix of {qubits} coupled qubits",
-        "Pass its eigenvalues to Encoding, or use tensor on its parts.",
-    )
-    parts = entry_parts(terms, qubits)
-    return {
-        index: (simplest(re), simplest(im))
-        for index, (re, im) in parts.items()
-        if re != 0 or im != 0
-    }
+    """Return the real and imaginary part of each non-zero entry of a sum's matrix."""
+    cost = Cost(500 * magnitude(2**qubits) * len(terms))
+    remedy = "Pass its eigenvalues to Encoding, or use tensor on its parts."
+    cost.require(f"The matrix of {qubits} coupled qubits", remedy)
+    entries = {}
+    for index, (real, imaginary) in entry_parts(terms, qubits).items():
+        if real != 0 or imaginary != 0:
+            entries[index] = (simplest(real), simplest(imaginary))
+    return entries
 
 
 def pauli_sum_factors(terms: Mapping[Any, Any], reader: NumberReader) -> list[Factor]:
-    """Gates side by side whose eigenvalues, summed, are those of the Pauli sum."""
+    """Return gates side by side whose eigenvalues, summed, are those of the Pauli sum."""
     summed = read_pauli_sum(terms, reader)
     qubits = len(next(iter(summed)))
     shift = summed.pop("I" * qubits, 0)
+    acting = {letters: share for letters, share in summed.items() if share != 0}
     factors: list[Factor] = []
-    for size, strings in _clusters({letters: c for letters, c in summed.items() if c != 0}, qubits):
+    for size, strings in _clusters(acting, qubits):
         if _act_as_separate_qubits(list(strings), size):
-            weights = [simplest(2 * c) for c in strings.values()] + [0] * (size - len(strings))
+            weights = [simplest(2 * share) for share in strings.values()]
+            weights += [0] * (size - len(strings))
             factors += [rotation((weight,)) for weight in weights]
         else:
-            factors.append(
-                Points(tuple(zip(exact_eigenvalues(_entries(strings, size), 2**size, reader))))
-            )
-    return factors + [Points(((shift,),))] * (shift != 0)
+            eigenvalues = exact_eigenvalues(_entries(strings, size), 2**size, reader)
+            factors.append(Points(tuple((value,) for value in eigenvalues)))
+    if shift != 0:
+        factors.append(Points(((shift,),)))
+    return factors
