@@ -151,6 +151,7 @@ class Factoring:
         self._cyclotomic = []
         self._unfactored = []
         for part, power in parts:
+            # Roots of unity need no parting here, as f has half of the power of each.
             if power % 2 == 0:
                 cyclotomic = _roots_of_unity(part)
                 if cyclotomic.degree() > 0:
