@@ -9,6 +9,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
 import sympy
 
 from qfmsym.circuits.model.constants import exact
@@ -94,10 +95,17 @@ def _table_on_first_qubits(gate: Unitary | Evolution) -> CliffordTable:
     return table
 
 
+def _differ_by_quarter_turns(entries: np.ndarray) -> bool:
+    """Tell whether the non-zero entries are equal up to powers of i, as in any Clifford gate."""
+    first, *others = {entry.expand(complex=True) for entry in entries.flat if entry != 0}
+    turned = {(first * sympy.I**turns).expand() for turns in range(4)}
+    return turned.issuperset(others)
+
+
 def _has_exact_phases(gate: Unitary | Evolution) -> bool:
     """Tell a Clifford gate from one that only lies within rounding of it."""
     if isinstance(gate, Unitary):
-        return gate.matrix.exact is not None
+        return gate.matrix.exact is not None and _differ_by_quarter_turns(gate.matrix.exact)
     first, *others = gate.diagonal.values
     quarter_turns = 2 * exact(gate.angle) / sympy.pi
     return all((quarter_turns * (value - first)).is_Integer for value in others)

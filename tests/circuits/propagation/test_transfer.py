@@ -212,3 +212,11 @@ def test_dense_propagation_carries_the_identity_past_tiny_terms():
     expected = RANDOM @ np.kron(np.diag([5 / 8, 3 / 8]), I / 2) @ RANDOM.conj().T
     assert state.vector[0, 0, 0] == 1
     assert np.allclose(state.traceless_matrix() * 2.0**state.exponent + np.eye(4) / 4, expected)
+
+
+def test_a_gate_that_is_nearly_clifford_ends_an_encoding_layer():
+    t = sympy.Rational(1, 10**9)
+    cosine, sine = (1 - t**2) / (1 + t**2), 2 * t / (1 + t**2)
+    tilt = gates.unitary(sympy.Matrix([[cosine, -sine], [sine, cosine]]), [0])
+    circuit = qf.Circuit(1, [gates.h(0), gates.rz(x, 0), tilt, gates.rz(x, 0)], "X", x)
+    assert list(qf.spectrum(circuit.encoding)) == [-2, -1, 0, 1, 2]
