@@ -1,7 +1,11 @@
+import inspect
 import re
 import subprocess
 import sys
+import typing
 from pathlib import Path
+
+import pytest
 
 import qfmsym as qf
 
@@ -41,3 +45,23 @@ def test_loading_a_name_leaves_the_collector_as_it_was():
         assert "sympy" in modules_after(
             f"import gc, qfmsym; gc.{setting}; qfmsym.hamming; assert gc.{check}"
         )
+
+
+def public_functions():
+    """Yield the public functions and constructors, with the gates among them."""
+    found = {name: getattr(qf, name) for name in qf.__all__}
+    for name, gate in vars(qf.gates).items():
+        if inspect.isfunction(gate) and gate.__module__ == qf.gates.__name__ and name[0] != "_":
+            found[f"gates.{name}"] = gate
+    for name, value in found.items():
+        if inspect.isfunction(value) or value in (qf.Encoding, qf.Circuit):
+            yield pytest.param(value, id=name)
+
+
+@pytest.mark.parametrize("function", public_functions())
+def test_each_public_parameter_is_typed_and_described(function):
+    text = inspect.getdoc(function)
+    described = text.partition("Parameters\n----------\n")[2]
+    for name, parameter in inspect.signature(function).parameters.items():
+        assert re.search(rf"^(\S.*)?\b{name}\b", described, re.MULTILINE), name
+        assert parameter.annotation not in (inspect.Parameter.empty, typing.Any, "Any"), name
