@@ -129,7 +129,7 @@ class Design(Typeset):
 
     def __repr__(self) -> str:
         distance = f"{float(self.distance):.6g}"
-        return f"Design({self.encoding!r}, distance {distance}, {self.status}; {self.origin})"
+        return f"Design({self.encoding!r}, distance {distance}, {self.status})"
 
     def _has_short_fraction(self) -> bool:
         if not self.target.is_exact or self.distance in (0, 1):
