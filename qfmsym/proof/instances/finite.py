@@ -7,10 +7,10 @@ import sympy
 from sympy.core.relational import Relational
 
 from qfmsym.proof.instances.axes import PointAxis
-from qfmsym.proof.instances.point import Point, approximate
+from qfmsym.proof.instances.point import Point, approximate, specialized
 from qfmsym.proof.instances.space import Space
 from qfmsym.proof.instances.switches import between, case_switches, rational_roots
-from qfmsym.symbolic.indexed import is_complex, labels
+from qfmsym.symbolic.indexed import fits, is_complex, labels
 
 _MAX_POINTS = 3000
 _MAX_ELIMINATED = 3
@@ -111,18 +111,55 @@ def _options(
     return list(filter(None, (axis.moved(point, position) for position in allowed)))
 
 
+def _complex_solutions(
+    condition: sympy.Basic, point: Point, symbol: sympy.Symbol
+) -> list[sympy.Expr] | None:
+    """Return all values that a polynomial equation, or a choice of such, allows for a symbol."""
+    others = {other: value for other, value in point.items() if other != symbol}
+    solutions: list[sympy.Expr] = []
+    for case in sympy.ordered(sympy.Or.make_args(condition)):
+        if not isinstance(case, sympy.Eq):
+            return None
+        gap = specialized(case.lhs - case.rhs, others)
+        if gap.has(sympy.Float) or gap.free_symbols != {symbol} or not gap.is_polynomial(symbol):
+            return None
+        degree = sympy.degree(gap, symbol)
+        if not 0 < degree <= _MAX_SOLUTIONS:
+            return None
+        multiplicities = sympy.roots(gap, symbol, cubics=False, quartics=False)
+        if sum(multiplicities.values()) < degree:
+            return None
+        solutions += multiplicities
+    return solutions
+
+
+def _complex_options(
+    conditions: list[sympy.Basic], point: Point, symbol: sympy.Symbol
+) -> list[Point] | None:
+    """Return the point with each value that a complex symbol may take, if those are few."""
+    for condition in conditions:
+        solutions = _complex_solutions(condition, point, symbol)
+        if solutions is not None:
+            values = [sympy.re(root) + sympy.I * sympy.im(root) for root in solutions]
+            return [point | {symbol: value} for value in values if fits(value, symbol)]
+    return None
+
+
 def _listed(
     space: Space, conditions: list[sympy.Basic], point: Point, free: list[PointAxis]
 ) -> list[Point] | None:
+    """Return the point with all allowed positions on the ``free`` axes, if those are few."""
     if not free:
         return [point]
     for axis in free:
-        rest = [other for other in free if other != axis]
+        rest = [other for other in free if other.symbol != axis.symbol]
         unknown = {other.symbol for other in rest}
-        own = [
-            part for part in conditions if part.has(axis.symbol) and not part.free_symbols & unknown
-        ]
-        options = _options(space, own, point, axis)
+        involved = [part for part in conditions if part.has(axis.symbol)]
+        own = [part for part in involved if not part.free_symbols & unknown]
+        if is_complex(axis.symbol):
+            options = _complex_options(own, point, axis.symbol)
+        else:
+            options = _options(space, own, point, axis)
         if options is None:
             continue
         found: list[Point] = []
@@ -138,15 +175,11 @@ def _listed(
 def all_points(space: Space, example: Point) -> list[Point] | None:
     """Return points that include every admissible one, or ``None`` if there may be many."""
     axes = space.axes(example)
-    symbols = {axis.symbol for axis in axes}
-    if (
-        labels(space.whole) - space.supplied
-        or symbols != set(example)
-        or any(map(is_complex, symbols))
-    ):
+    has_family = bool(labels(space.whole) - space.supplied)
+    if has_family or {axis.symbol for axis in axes} != set(example):
         return None
-    conditions = (
-        _with_chains(space.domain) + _single_bounds(space.domain) + _eliminated(space.domain)
-    )
+    conditions = _with_chains(space.domain)
+    conditions += _single_bounds(space.domain)
+    conditions += _eliminated(space.domain)
     found = _listed(space, conditions, example, axes)
     return None if space.meter.is_spent else found

@@ -1,0 +1,24 @@
+"""Claims that are settled only on a finite domain, at a branch cut or far from small values."""
+
+import pytest
+
+import qfmsym as qf
+
+WHOLE = r"m \in \mathbb{Z}"
+COMPLEX = r"z, w \in \mathbb{C}"
+
+
+def status_of(claim, *where):
+    return qf.check_identity(claim, where=where, seconds=None).status
+
+
+@pytest.mark.parametrize(
+    ("claim", "condition", "status"),
+    [
+        ("|z| = 1", "z^5 = 1", "checked"),
+        ("z^4 = 1", r"z \in \{1, i, -1, -i\}", "checked"),
+        (r"\operatorname{Re}(z) > -0.8", "z^5 = 1", "refuted"),
+    ],
+)
+def test_few_complex_values_are_all_tried(claim, condition, status):
+    assert status_of(claim, r"z \in \mathbb{C}", condition) == status
