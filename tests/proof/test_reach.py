@@ -22,3 +22,9 @@ def status_of(claim, *where):
 )
 def test_few_complex_values_are_all_tried(claim, condition, status):
     assert status_of(claim, r"z \in \mathbb{C}", condition) == status
+
+
+@pytest.mark.parametrize(("last", "status"), [("3^n", "checked"), ("3^n + 2", "refuted")])
+def test_sets_too_large_to_list_are_passed_over(last, status):
+    claim = rf"\{{1, 3, 5, \dots, {last}\}} = \{{2k - 1 \mid k \in [(3^n + 1)/2]\}}"
+    assert status_of(claim, r"n \in \mathbb{N}") == status
