@@ -28,3 +28,17 @@ def test_few_complex_values_are_all_tried(claim, condition, status):
 def test_sets_too_large_to_list_are_passed_over(last, status):
     claim = rf"\{{1, 3, 5, \dots, {last}\}} = \{{2k - 1 \mid k \in [(3^n + 1)/2]\}}"
     assert status_of(claim, r"n \in \mathbb{N}") == status
+
+
+@pytest.mark.parametrize(
+    ("claim", "conditions", "status"),
+    [
+        (r"\ln(zw) = \ln z + \ln w", ["|z-1| < 1.01", "|w-1| < 1.01"], "refuted"),
+        (r"\sqrt{zw} = \sqrt{z}\sqrt{w}", ["|z-2| < 2.01", "|w-3| < 3.01"], "refuted"),
+        # The disc reaches the angle π/3 from the radius √3/2 = 0.866… on.
+        (r"\ln(z^3) = 3\ln z", ["|z-1| < 0.87"], "refuted"),
+        (r"\ln(z^3) = 3\ln z", ["|z-1| < 0.86"], "checked"),
+    ],
+)
+def test_a_sliver_at_a_branch_cut_is_found(claim, conditions, status):
+    assert status_of(claim, COMPLEX, *conditions) == status

@@ -9,6 +9,7 @@ import sympy
 from qfmsym.proof.instances.axes import PointAxis
 from qfmsym.proof.instances.comparison import NumberRelation, Relation
 from qfmsym.proof.instances.descent import Line, descend
+from qfmsym.proof.instances.equations import solved_along
 from qfmsym.proof.instances.finite import all_points
 from qfmsym.proof.instances.grid import THOROUGH, points
 from qfmsym.proof.instances.numbers import ladder, seeded
@@ -16,6 +17,7 @@ from qfmsym.proof.instances.point import Drawn, Point, approximate
 from qfmsym.proof.instances.space import Space
 from qfmsym.proof.instances.switches import (
     case_switches,
+    cut_arguments,
     other_switches,
     periodic_switches,
     rational_roots,
@@ -32,6 +34,8 @@ _MAX_ENTRIES = 3  # that are moved one by one
 _MAX_SCATTERED = 150
 _MAX_CORNERS = 300
 _MAX_UNSEEN = 3
+_MAX_CUTS = 4
+_BESIDE_THE_CUT = sympy.Rational(1, 10**8)  # one less the cosine of an angle of about 1e-4
 _MAX_CENTRAL = 64
 # The work that each stage may take, in units of a `Meter`.
 _SMALL_WORK = 400_000
@@ -42,6 +46,7 @@ _LINE_WORK = (45_000, 12_000, 12_000)  # through the first base, and through eac
 _SCATTER_WORK = 15_000
 _CORNER_WORK = 25_000
 _UNSEEN_WORK = 20_000  # for each threshold
+_CUT_WORK = 5_000  # for each cut and axis
 
 
 class _Search:
@@ -204,25 +209,45 @@ class _Search:
                     if moved is not None and self.trial.test(moved):
                         point = moved
 
+    def _failing_point(
+        self, switch: sympy.Expr, relation: str, starts: list[Point]
+    ) -> Point | None:
+        """Return an admissible point at which a switch is not in this relation to 0, by descent."""
+        side = Trial(
+            NumberRelation(switch, relation, sympy.S.Zero), self._space, is_inequality=True
+        )
+        try:
+            with self._meter.budget(_UNSEEN_WORK):
+                inside = [point for point in starts[:_ENOUGH] if side.test(point)]
+                descend(side, inside, [], is_strict=False)
+        except Counterexample as found:
+            return found.point
+        return None
+
     def try_unseen_cases(self, modest: list[Point]) -> None:
         """Look for the other side of a threshold that all modest points lie on one side of."""
-        joint = [
-            switch
-            for switch in self._cases
-            if len(switch.free_symbols) > 1 and not switch.has(Entry)
-        ]
-        real = [switch for switch in joint if not any(map(is_complex, switch.free_symbols))]
+        joint = [switch for switch in self._cases if len(switch.free_symbols) > 1]
+        plain = [switch for switch in joint if not switch.has(Entry)]
+        real = [switch for switch in plain if not any(map(is_complex, switch.free_symbols))]
         for switch, relation in itertools.product(real[:_MAX_UNSEEN], ("<=", ">=")):
-            side = Trial(
-                NumberRelation(switch, relation, sympy.S.Zero), self._space, is_inequality=True
-            )
-            try:
-                with self._meter.budget(_UNSEEN_WORK):
-                    inside = [point for point in modest[:_ENOUGH] if side.test(point)]
-                    descend(side, inside, [], is_strict=False)
-            except Counterexample as found:
-                with self._meter.budget(_UNSEEN_WORK):
-                    self.trial.test(found.point)
+            point = self._failing_point(switch, relation, modest)
+            with self._meter.budget(_UNSEEN_WORK):
+                self.trial.test(point)
+
+    def try_cuts(self, modest: list[Point]) -> None:
+        """Go to each branch cut, which the domain may reach only in a sliver, and cross it."""
+        for argument in cut_arguments(self._space.sides)[:_MAX_CUTS]:
+            real = sympy.re(argument, evaluate=False)
+            cosine = real / sympy.Abs(argument, evaluate=False)  # it is −1 on the cut
+            base = self._failing_point(cosine + 1 - _BESIDE_THE_CUT, ">=", modest)
+            if base is None:
+                continue
+            on_the_cut = sympy.Eq(sympy.im(argument, evaluate=False), 0, evaluate=False)
+            for axis in self._axes(base):
+                with self._meter.budget(_CUT_WORK):
+                    crossing = solved_along([on_the_cut], base, [axis], self._meter) or base
+                    positions = stops([axis.position(crossing)], axis.is_whole)
+                    self._try_line(base, axis, positions)
 
     def _scattered(self, point: Point, seed: int) -> Point:
         """Return a seeded point whose numbers are all of one size, or each of its own."""
@@ -304,6 +329,7 @@ def searched(
             search.try_corners()
             search.try_scattered()
             search.try_unseen_cases(modest)
+            search.try_cuts(modest)
             if isinstance(claim, NumberRelation) and is_inequality:
                 descend(trial, modest, search.lines, claim.relation in ("<", ">", "!="))
     except Counterexample as found:

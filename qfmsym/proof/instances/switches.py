@@ -16,6 +16,7 @@ from sympy.core.relational import Relational
 
 from qfmsym.core.precision import working_precision
 from qfmsym.core.rationals import as_fmpq, as_fraction, as_rational
+from qfmsym.numeric.evaluation import NEGATIVE_ON_CUT, standard_name
 from qfmsym.numeric.values import Imprecise, Undefined, midpoint, midpoint_floor
 from qfmsym.proof.instances.axes import PointAxis
 from qfmsym.proof.instances.equations import solved_along
@@ -40,37 +41,36 @@ class _NotRational(Exception):
     """A switch is no quotient of polynomials along an axis."""
 
 
+def _limits_in(expr: sympy.Basic) -> list[sympy.Tuple]:
+    """Return the (index, low, high) of each sum, product, integral and set in an expression."""
+    limits = []
+    for node in expr.atoms(sympy.Sum, sympy.Product, sympy.Integral):
+        limits += node.limits
+    for values in expr.atoms(Collection):
+        limits += values.args[1]
+    return sorted(limits, key=sympy.default_sort_key)
+
+
 def _at_the_ends(found: Iterable[sympy.Expr], expr: sympy.Basic) -> list[sympy.Expr]:
     """Return the switches with each index at the ends of its range, and each |x| as ±x."""
-    limits = [
-        limit
-        for node in expr.atoms(sympy.Sum, sympy.Product, sympy.Integral)
-        for limit in node.limits
-    ]
-    limits += [limit for values in expr.atoms(Collection) for limit in values.args[1]]
-    limits.sort(key=sympy.default_sort_key)
+    free = expr.free_symbols
     switches = list(found)
-    for index, *ends in limits * 2:  # an end may hold another index
+    for index, *ends in _limits_in(expr) * 2:  # an end may hold another index
         finite = [end for end in ends if not end.is_infinite]
-        for switch in [
-            switch for switch in switches if index in switch.free_symbols - expr.free_symbols
-        ]:
+        indexed = [switch for switch in switches if index in switch.free_symbols - free]
+        for switch in indexed:
             switches.remove(switch)
             with suppress(TypeError, ValueError, ZeroDivisionError):
                 switches += [switch.subs(index, end) for end in finite]
     result = []
     for switch in switches:
         moduli = switch.atoms(sympy.Abs)
-        if (
-            len(moduli) == 1
-            and not switch.has(sympy.I)
-            and not any(map(is_complex, switch.atoms(sympy.Symbol)))
-        ):
+        if len(moduli) == 1 and not may_be_complex(switch):
             (modulus,) = moduli
             result += [switch.xreplace({modulus: sign * modulus.args[0]}) for sign in (1, -1)]
         else:
             result.append(switch)
-    known = [switch for switch in result if switch.free_symbols <= expr.free_symbols]
+    known = [switch for switch in result if switch.free_symbols <= free]
     return list(dict.fromkeys(known))
 
 
@@ -97,6 +97,24 @@ def other_switches(expr: sympy.Basic) -> list[sympy.Expr]:
         ):
             found += [part for part in node.args if part.is_Add]
     return _at_the_ends(found, expr)
+
+
+def cut_arguments(expr: sympy.Basic) -> list[sympy.Expr]:
+    """Return complex quantities that are negative on the branch cut of a function in ``expr``."""
+    found = []
+    for node in sympy.preorder_traversal(expr):
+        name = standard_name(node)
+        if name == "arg" or (node.is_Pow and not node.exp.is_integer):
+            found.append(node.args[0])
+        elif name in NEGATIVE_ON_CUT and name != "conjugate":
+            found.append(NEGATIVE_ON_CUT[name](node.args[0]))
+    moving = [part for part in _at_the_ends(found, expr) if part.atoms(sympy.Symbol)]
+    return [part for part in moving if may_be_complex(part)]
+
+
+def may_be_complex(expr: sympy.Basic) -> bool:
+    """Tell whether an expression holds the imaginary unit or a complex symbol."""
+    return expr.has(sympy.I) or any(map(is_complex, expr.atoms(sympy.Symbol)))
 
 
 def periodic_switches(expr: sympy.Basic, point: Point, meter: Meter) -> list[sympy.Expr]:
