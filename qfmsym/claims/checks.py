@@ -16,6 +16,7 @@ from qfmsym.proof.identities import INSTANCES
 from qfmsym.proof.model.verdict import Verdict
 from qfmsym.symbolic.expressions import read_expression
 from qfmsym.symbolic.indexed import Entry, family
+from qfmsym.symbolic.negative_powers import with_safe_powers
 
 SECONDS = 20.0
 
@@ -63,7 +64,7 @@ def _side(value: Any, name: str) -> Any:
         value = sympy.FiniteSet(*(read_expression(member, "A member of a set") for member in value))
     kinds = "LaTeX, a set, a number or a scalar SymPy expression"
     side = value if isinstance(value, sympy.Set) else read_expression(value, name, kinds)
-    return with_decimals(_with_entries(side))
+    return with_decimals(with_safe_powers(_with_entries(side)))
 
 
 def _clauses(where: Any) -> list[Any]:

@@ -42,3 +42,22 @@ def test_sets_too_large_to_list_are_passed_over(last, status):
 )
 def test_a_sliver_at_a_branch_cut_is_found(claim, conditions, status):
     assert status_of(claim, COMPLEX, *conditions) == status
+
+
+@pytest.mark.parametrize(
+    ("claim", "holds"),
+    [
+        (r"\operatorname{Re}((-1)^{m/2}) = 0", False),
+        (r"\operatorname{Re}((-2)^{m/2}) = 0", False),
+        (r"\delta_{(-1)^{m/2}, 1} = 0", False),
+        (r"\operatorname{Re}((-1)^{m/2}) = \cos(\pi m/2)", True),
+    ],
+)
+def test_a_half_power_of_a_negative_number_may_be_real(claim, holds):
+    assert status_of(claim, WHOLE) in (("proved", "checked") if holds else ("refuted",))
+
+
+def test_a_half_power_in_sympy_is_not_made_imaginary_by_a_clause():
+    m = sympy.Symbol("m")
+    real_part = sympy.re((-1) ** (m / 2), evaluate=False)
+    assert qf.check_identity(real_part, 0, where=WHOLE, seconds=None).status == "refuted"

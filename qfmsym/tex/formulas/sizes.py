@@ -11,6 +11,7 @@ import sympy
 
 from qfmsym.core.rationals import height_bits, longest_rational
 from qfmsym.symbolic.named import Gcd, Mod, held_power
+from qfmsym.symbolic.negative_powers import with_safe_powers
 from qfmsym.symbolic.sizes import MAX_ARGUMENT_BITS, bits, modulus, power_bits, terms
 from qfmsym.tex.parsing.tokens import Unreadable
 
@@ -65,7 +66,7 @@ def power(base: sympy.Basic, exponent: sympy.Basic) -> sympy.Expr:
         _require(power_bits(base, exponent) <= _MAX_BITS, "a power")
     if exponent.is_Rational and not exponent.is_Integer:
         _require(longest_rational(base) <= MAX_ARGUMENT_BITS, "a root")
-    return base**exponent
+    return with_safe_powers(base**exponent)
 
 
 def _held(base: sympy.Rational, exponent: sympy.Integer) -> sympy.Expr:
