@@ -4,7 +4,7 @@ The count is replaced by what the local limit theorem makes it equivalent to, an
 ratio is then taken exactly. A range of ω that grows with the depth is left to `growing`.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations, cycle, islice
@@ -15,7 +15,7 @@ from qfmsym.asymptotics.enclosure import enclose
 from qfmsym.asymptotics.gaussian import laplace
 from qfmsym.asymptotics.saddle import saddle_point
 from qfmsym.asymptotics.unknown_lattice import AssumedGcd
-from qfmsym.claims.counting.counts import SizedEncoding, is_generic
+from qfmsym.claims.counting.counts import SizedEncoding, far_values, is_generic
 from qfmsym.claims.counting.instances import frequencies, in_turn
 from qfmsym.claims.counting.notation import COUNTS, FREQUENCIES, SIZE
 from qfmsym.claims.growing.depths import ladders
@@ -33,7 +33,7 @@ from qfmsym.proof.limits import by_general_limit, by_limits_at, exact_limit
 from qfmsym.proof.model.domains import without
 from qfmsym.proof.model.limit import Limit
 from qfmsym.proof.model.verdict import Verdict, weakest
-from qfmsym.proof.parameters import LIMIT_INSTANCES, confirmed_pass
+from qfmsym.proof.parameters import LIMIT_INSTANCES, SpecialClaims, confirmed_pass
 from qfmsym.symbolic.indexed import Entry, fits
 from qfmsym.symbolic.named import Mod
 from qfmsym.symbolic.normal_form import OutOfReach
@@ -189,7 +189,7 @@ class _Equivalence:
 
     def _moved(
         self, encoding: Encoding, point: Point, scale: sympy.Expr
-    ) -> tuple[Point, sympy.Expr, sympy.Expr]:
+    ) -> tuple[Point, sympy.Tuple]:
         """Return the point with ω on its path, and the sides along that path."""
         claim = replace(self.claim, encoding=encoding)
         steps = sympy.Dummy(integer=True)
@@ -199,24 +199,23 @@ class _Equivalence:
                 moved[symbol] += multiple * steps * step
         distance = {steps: scale * sympy.sqrt(claim.layers.xreplace(point))}
         sides = (specialized(side.xreplace(moved), point) for side in claim.sides)
-        lhs, rhs = (_replaced(side, claim).xreplace(distance) for side in sides)
+        without_counts = sympy.Tuple(*(_replaced(side, claim) for side in sides))
         path = {symbol: value.xreplace(distance) for symbol, value in moved.items()}
-        return point | path, lhs, rhs
+        return point | path, without_counts.xreplace(distance)
 
     def _general(self) -> Verdict | None:
         """Return a proof for all values of the other symbols, or the limit in terms of them."""
         claim = self.claim
         if has_several_depths(claim):
             return None
+        scale = sympy.Symbol("x", positive=True, index=True)
         try:
-            _, lhs, rhs = self._moved(
-                claim.encoding, {}, sympy.Symbol("x", positive=True, index=True)
-            )
+            _, sides = self._moved(claim.encoding, {}, scale)
         except QfmsymError:  # it has a formula only at given values of its symbols
             return None
-        if sympy.Tuple(lhs, rhs).has(AssumedGcd):
+        if sides.has(AssumedGcd):
             return None
-        return by_general_limit(lhs, rhs, claim.limit, claim.domain)
+        return by_general_limit(sides[0], sides[1], claim.limit, claim.domain)
 
     def _with_frequencies(
         self, point: Point, encoding: Encoding, seed: int, share: int
@@ -231,30 +230,57 @@ class _Equivalence:
             [point | dict(zip(claim.omega, frequency)) for frequency in fitting], seed * share
         )
 
-    def _instances(self, most: int) -> Iterator[tuple[Point, sympy.Expr, sympy.Expr]]:
+    def _small_points(self, most: int) -> list[Point]:
+        """Return small values of the symbols other than ω and the depth."""
         claim = self.claim
         moving = {claim.depth, COUNTS, *claim.omega}
         fixed = without(claim.domain, claim.depth)
         everything = sympy.Tuple(claim.sides, fixed, *claim.encoding.free_symbols)
-        outer = list(holding(points(everything, most, moving), without(fixed, *claim.omega)))
-        share = max(1, min(_FREQUENCIES, most // max(1, len(outer))))
+        return list(holding(points(everything, most, moving), without(fixed, *claim.omega)))
+
+    def _encoding_at(self, point: Point) -> Encoding | None:
+        """Return the encoding with only its depth left open, unless the point degenerates it."""
+        claim = self.claim
+        values = claim.encoding_values(point)
+        encoding = claim.encoding.subs(values)
+        if encoding.rank and is_generic(claim.encoding.subs(claim.depth, 1), values):
+            return encoding
+        return None
+
+    def _instances_at(self, outer: Iterable[Point], share: int) -> SpecialClaims:
+        """Yield the sides at each of the ``outer`` points, for ``share`` frequencies each."""
+        claim = self.claim
         is_unconfirmed = claim.is_gaussian
         scales = cycle(_BELL_SCALES)
         for seed, point in enumerate(outer):
-            values = {
-                symbol: point[symbol] for symbol in claim.encoding.free_symbols - {claim.depth}
-            }
-            encoding = claim.encoding.subs(values)
-            if not encoding.rank or not is_generic(claim.encoding.subs(claim.depth, 1), values):
+            encoding = self._encoding_at(point)
+            if encoding is None:
                 continue
             if is_unconfirmed and not _is_borne_out(encoding, claim.depth):
                 raise OutOfReach("the local limit theorem disagrees with a certified value")
             is_unconfirmed = False
             starts = self._with_frequencies(point, encoding, seed, share)
             if not self.drift:
-                starts = list(holding(starts, fixed))
+                starts = list(holding(starts, without(claim.domain, claim.depth)))
             moved = (self._moved(encoding, start, scale) for start, scale in zip(starts, scales))
             yield from islice((each for each in moved if self._holds_in_the_limit(each[0])), share)
+
+    def _instances(self, most: int) -> SpecialClaims:
+        """Yield the sides at about ``most`` small instances."""
+        outer = self._small_points(most)
+        share = max(1, min(_FREQUENCIES, most // max(1, len(outer))))
+        yield from self._instances_at(outer, share)
+
+    def _far_instances(self) -> SpecialClaims:
+        """Yield the sides at far values of the other symbols, where the encoding allows for it."""
+        claim = self.claim
+        if not claim.is_gaussian and claim.encoding.free_symbols != {claim.depth}:
+            return  # an exact formula for a large encoding takes long
+        fixed = without(claim.domain, claim.depth, *claim.omega)
+        small = self._small_points(LIMIT_INSTANCES)
+        for point in far_values(claim.encoding, claim.sides, fixed, small):
+            with suppress(QfmsymError):
+                yield from self._instances_at([point], 1)
 
     def _holds_in_the_limit(self, point: Point) -> bool:
         """Tell whether the conditions on ω hold far along its path."""
@@ -292,18 +318,18 @@ class _Equivalence:
         )
 
     def decided(self) -> Verdict:
+        """Return the verdict from a general proof with spot checks, or else from instances."""
         general = self._general()
         most = LIMIT_INSTANCES // 4 if self.drift else LIMIT_INSTANCES
         try:
             instances = self._instances(4 if general else most)
-            tested = by_limits_at(instances, self.claim.limit, self.domain, general)
-            return (
-                self._confirmed(tested)
-                if tested.status == "refuted"
-                else confirmed_pass(general, tested)
-            )
+            far = () if general else self._far_instances()
+            tested = by_limits_at(instances, far, self.claim.limit, self.domain, general)
+            if tested.status == "refuted":
+                return self._confirmed(tested)
         except OutOfReach as failure:
             return Verdict("undecided", f"the limit of the ratio, but {failure}")
+        return confirmed_pass(general, tested)
 
 
 def _drifts(claim: AsymptoticClaim) -> Iterator[tuple[int, ...]]:

@@ -1,6 +1,5 @@
 """Deciding an asymptotic equivalence, by the limit of the ratio of its sides."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -15,12 +14,12 @@ from qfmsym.proof.growth.sampling import can_be_sampled, sampled_limit
 from qfmsym.proof.growth.series import Expansion, moves
 from qfmsym.proof.growth.values import limits_of
 from qfmsym.proof.identities import proof_of_zero
-from qfmsym.proof.instances import Point, specialized
+from qfmsym.proof.instances import specialized
 from qfmsym.proof.limit_values import compare_values
 from qfmsym.proof.model.domains import without
 from qfmsym.proof.model.limit import Limit
 from qfmsym.proof.model.verdict import Verdict, Witness, weakest
-from qfmsym.proof.parameters import at_instances, for_all_values
+from qfmsym.proof.parameters import SpecialClaims, at_instances, for_all_values
 from qfmsym.symbolic.indexed import is_complex
 from qfmsym.symbolic.normal_form import OutOfReach
 
@@ -185,14 +184,19 @@ def _with_general_limit(verdict: Verdict, general: sympy.Expr | None) -> Verdict
 
 
 def by_limits_at(
-    instances: Iterable[tuple[Point, sympy.Expr, sympy.Expr]],
+    instances: SpecialClaims,
+    far: SpecialClaims,
     limit: Limit,
     domain: sympy.Basic,
     general: Verdict | None,
 ) -> Verdict:
-    """Judge each (point, lhs, rhs), where only the variable of the limit is left in the sides."""
-    claims = ((point, sympy.Tuple(lhs, rhs, limit.point)) for point, lhs, rhs in instances)
-    verdict = at_instances(partial(_judge, limit.variable), claims, domain)
+    """Judge each pair of sides, in which only the variable of the limit is left."""
+
+    def with_point(pairs: SpecialClaims) -> SpecialClaims:
+        return ((point, sympy.Tuple(*sides, limit.point)) for point, sides in pairs)
+
+    judge = partial(_judge, limit.variable)
+    verdict = at_instances(judge, with_point(instances), domain, with_point(far))
     return _with_general_limit(verdict, None if general is None else general.limit)
 
 

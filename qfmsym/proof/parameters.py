@@ -22,6 +22,7 @@ from qfmsym.proof.instances import (
     shown_values,
     specialized,
 )
+from qfmsym.proof.instances.far import far_points
 from qfmsym.proof.model.domains import equations_of, relevant, without
 from qfmsym.proof.model.verdict import Verdict, Witness
 from qfmsym.symbolic.indexed import labels
@@ -37,41 +38,62 @@ Judge = Callable[[sympy.Tuple, sympy.Basic], Verdict]
 """Judges a claim on a domain. It may raise `OutOfReach`, or `Undefined` for an empty claim."""
 
 
+SpecialClaims = Iterable[tuple[Point, sympy.Tuple]]
+"""Points, each with the claim that has its values in it."""
+
+
+def _judged(judge: Judge, point: Point, claim: sympy.Tuple, domain: sympy.Basic) -> Verdict | None:
+    """Return the verdict at one instance, or ``None`` if the claim says nothing there."""
+    if claim.has(sympy.nan, sympy.zoo):
+        return None
+    if claim.has(sympy.Float):  # what should cancel would not, and a limit magnifies the rest
+        reason = "an instance is known only approximately"
+        return Verdict("undecided", f"asymptotic series, but {reason}")
+    try:
+        verdict = judge(claim, specialized(domain, point))
+    except Undefined:
+        return None
+    except OutOfReach as failure:
+        return Verdict("undecided", f"asymptotic series, but {failure}")
+    if verdict.witness is None:
+        return verdict
+    values = {**shown_values(point), **verdict.witness.values}
+    return replace(verdict, witness=replace(verdict.witness, values=values))
+
+
 def at_instances(
-    judge: Judge, instances: Iterable[tuple[Point, sympy.Tuple]], domain: sympy.Basic
+    judge: Judge, instances: SpecialClaims, domain: sympy.Basic, far: SpecialClaims = ()
 ) -> Verdict:
-    """Judge each claim, which has the values of its point in it."""
+    """Judge each claim. One of the ``far`` ones is passed over if it cannot be decided."""
     held = []
-    methods = []
+    passes = []
     doubts = []
-    for point, claim in instances:
-        if claim.has(sympy.nan, sympy.zoo):
-            continue
-        if claim.has(sympy.Float):  # what should cancel would not, and a limit magnifies the rest
-            doubts.append("asymptotic series, but an instance is known only approximately")
-            continue
+
+    def tagged() -> Iterator[tuple[bool, tuple[Point, sympy.Tuple]]]:
+        yield from ((False, instance) for instance in instances)
         try:
-            verdict = judge(claim, specialized(domain, point))
-        except Undefined:
-            continue
+            yield from ((True, instance) for instance in far)
         except OutOfReach as failure:
-            doubts.append(f"asymptotic series, but {failure}")
+            doubts.append(Verdict("undecided", f"asymptotic series, but {failure}"))
+
+    for is_far, (point, claim) in tagged():
+        verdict = _judged(judge, point, claim, domain)
+        if verdict is None:
             continue
         if verdict.witness is not None:
-            values = {**shown_values(point), **verdict.witness.values}
-            return replace(verdict, witness=replace(verdict.witness, values=values))
+            return verdict
         if verdict:
             held.append(point)
-            methods.append(verdict)
-        else:
-            doubts.append(verdict.method)
+            passes.append(verdict)
+        elif not is_far:
+            doubts.append(verdict)
     if doubts:
-        return Verdict("undecided", doubts[0])
+        return Verdict("undecided", doubts[0].method)
     if not held:
         return Verdict("undecided", NO_INSTANCE)
-    if not held[0]:
-        return methods[0]
-    return Verdict("checked", f"{methods[0].method},{described(held)}", limit=methods[0].limit)
+    if not held[0]:  # the claim has no other symbol
+        return passes[0]
+    return Verdict("checked", f"{passes[0].method},{described(held)}", limit=passes[0].limit)
 
 
 def confirmed_pass(general: Verdict | None, tested: Verdict) -> Verdict:
@@ -157,6 +179,11 @@ class _FixedValues:
                 break
         return list(filter(_is_exact, found)) or found
 
+    def far(self) -> Iterator[Point]:
+        """Yield points beyond the thresholds of each symbol, and at extreme sizes."""
+        small = list(self.ordinary())
+        yield from far_points(self._claim, self._fixed, small, self._critical)
+
     def miss_a_zero(self) -> bool:
         """Tell whether a suspect changes its sign at a place that could not be solved for."""
         ordinary = list(self.ordinary())
@@ -178,25 +205,30 @@ def for_all_values(
     judge: Judge, claim: sympy.Tuple, variables: Set[sympy.Symbol], domain: sympy.Basic
 ) -> Verdict:
     """Judge a claim in which ``variables`` tend to limits, and the other symbols are fixed."""
-    instances = _FixedValues(claim, variables, domain)
+    values = _FixedValues(claim, variables, domain)
     general = None
-    if instances.symbols or labels(claim):
+    if values.symbols or labels(claim):
         try:
             general = judge(claim, domain)
         except UnknownSign as failure:
-            instances.suspect(failure.value)
+            values.suspect(failure.value)
         except (OutOfReach, Undefined):
             pass
+
+    def claims_at(chosen: Iterable[Point]) -> SpecialClaims:
+        return ((point, specialized(claim, point)) for point in chosen)
+
+    if general:
+        spot_checks = claims_at(islice(values.ordinary(), _SPOT_CHECKS))
+        return confirmed_pass(general, at_instances(judge, spot_checks, domain))
     witness = None if general is None else general.witness
-    chosen = islice(instances.ordinary(), _SPOT_CHECKS) if general else instances.thorough(witness)
-    tested = at_instances(judge, ((point, specialized(claim, point)) for point in chosen), domain)
-    if general or not tested:
-        return confirmed_pass(general, tested)
+    near = claims_at(values.thorough(witness))
+    tested = at_instances(judge, near, domain, claims_at(values.far()))
+    if not tested:
+        return tested
     if witness:
         return Verdict("undecided", f"asymptotic series, which seem to differ at {witness!r}")
-    if instances.miss_a_zero():
-        return Verdict(
-            "undecided",
-            "asymptotic series, which change their form at a value that could not be found",
-        )
+    if values.miss_a_zero():
+        reason = "change their form at a value that could not be found"
+        return Verdict("undecided", f"asymptotic series, which {reason}")
     return tested

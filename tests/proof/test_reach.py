@@ -1,6 +1,7 @@
 """Claims that are settled only on a finite domain, at a branch cut or far from small values."""
 
 import pytest
+import sympy
 
 import qfmsym as qf
 
@@ -61,3 +62,33 @@ def test_a_half_power_in_sympy_is_not_made_imaginary_by_a_clause():
     m = sympy.Symbol("m")
     real_part = sympy.re((-1) ** (m / 2), evaluate=False)
     assert qf.check_identity(real_part, 0, where=WHOLE, seconds=None).status == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("claim", "where"),
+    [
+        (r"\lim_{n\to\infty} n^{x + \ln x - 3000} = 0", "x > 0"),
+        (r"n^a + n^b + n^{400} \sim n^{400}", r"n \to \infty"),
+    ],
+)
+def test_a_limit_is_tried_at_far_values_of_its_other_symbols(claim, where):
+    assert status_of(claim, where) == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("qubits", "formula", "where"),
+    [
+        (1, r"\frac{4^L}{\sqrt{\pi L}} + (a/1000)^L", ["a > 0"]),
+        (sympy.Symbol("n"), r"\frac{4^{nL}}{\sqrt{\pi L \min(n, 5000)}}", []),
+        (
+            1,
+            r"\frac{4^L}{\sqrt{\pi L}} (1 + \lfloor a/5000 \rfloor)",
+            ["a > 0", r"|\omega| \le L^{1/4}"],
+        ),
+    ],
+)
+def test_an_asymptotic_count_is_tried_at_far_values_of_its_other_symbols(qubits, formula, where):
+    encoding = qf.hamming(qubits, sympy.Symbol("L"))
+    verdict = qf.check(rf"r_\omega \sim {formula}", encoding, where=where, seconds=None)
+    assert verdict.status == "refuted"
+    assert any(value.is_number and value > 1000 for value in verdict.witness.values.values())

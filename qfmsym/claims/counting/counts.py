@@ -1,6 +1,7 @@
 """The values of r_ω and Ω at a point of a claim: exact while that is cheap, and otherwise balls."""
 
 import math
+from collections.abc import Iterator
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
@@ -23,6 +24,7 @@ from qfmsym.exact.profile import redundancy
 from qfmsym.numeric.evaluation import Evaluator
 from qfmsym.numeric.values import Undefined, Value, as_sympy, real_ball
 from qfmsym.proof.instances import Point
+from qfmsym.proof.instances.far import far_points
 from qfmsym.proof.instances.meter import SECONDS_PER_UNIT, Meter, TooCostly
 from qfmsym.symbolic.normal_form import OutOfReach
 
@@ -172,6 +174,22 @@ def largest_values(encoding: Encoding) -> dict[sympy.Symbol, int]:
             limit([shape, factor.length, factor.growth], _MAX_SIZE)
             limit([power.exp for power in sizes.atoms(sympy.Pow)], _MAX_GROWING)
     return largest
+
+
+def far_values(
+    encoding: Encoding,
+    sides: sympy.Tuple,
+    domain: sympy.Basic,
+    small: list[Point],
+    most: int | None = None,
+) -> Iterator[Point]:
+    """Yield the `far_points` of an asymptotic claim at which its encoding is soon built."""
+    largest = largest_values(encoding)
+    # To tell whether several generic symbols are unrelated, the spectrum is listed.
+    frozen = encoding.free_symbols if encoding.rank > 1 else set()
+    for point in far_points(sides, domain, small, frozen=frozen, most=most):
+        if all(abs(point.get(symbol, 0)) <= bound for symbol, bound in largest.items()):
+            yield point
 
 
 class Supplier:

@@ -122,9 +122,13 @@ class AsymptoticClaim:
             omega = _in_order(inside.intersection(self.tied_symbols))
         return replace(self, omega=tuple(omega))
 
+    def encoding_values(self, point: Point) -> Point:
+        """Return the values that a point gives to the encoding's symbols other than the depth."""
+        return {symbol: point[symbol] for symbol in self.encoding.free_symbols - {self.depth}}
+
     def at(self, point: Point) -> "AsymptoticClaim":
         """Return the claim with values for its symbols other than ω and the depth."""
-        values = {symbol: point[symbol] for symbol in self.encoding.free_symbols - {self.depth}}
+        values = self.encoding_values(point)
         return replace(
             self,
             sides=specialized(self.sides, point),

@@ -1,7 +1,7 @@
 """Deciding an asymptotic claim by evaluating it along paths through its range of ω."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from operator import itemgetter
@@ -10,7 +10,7 @@ import sympy
 from flint import acb
 from sympy.core.relational import Relational
 
-from qfmsym.claims.counting.counts import is_generic
+from qfmsym.claims.counting.counts import far_values, is_generic
 from qfmsym.claims.counting.notation import COUNTS
 from qfmsym.claims.growing.depths import FIRST_DIGITS, ladders
 from qfmsym.claims.growing.errors import RatioError, RemainderError, Trend
@@ -29,6 +29,7 @@ Measure = Callable[[AsymptoticClaim], RatioError]
 
 _CANDIDATES = 200
 _MAX_INSTANCES = 7
+_MAX_FAR = 5  # further instances for each symbol
 _MAX_HEIGHT = 2000  # of a value that is tried for another symbol, if there is a choice
 _BELL = (sympy.S.Half, -sympy.S.Half, 2, -2)
 _CERTIFIED_DEPTHS = (210**12, 210**6)  # within the reach of enclose
@@ -74,16 +75,16 @@ def _instances(claim: AsymptoticClaim) -> list[Point]:
     return distinct[:_MAX_INSTANCES]
 
 
-def _special_claims(claim: AsymptoticClaim) -> Iterator[tuple[Point, AsymptoticClaim]]:
+def _special_claims(
+    claim: AsymptoticClaim, instances: Iterable[Point]
+) -> Iterator[tuple[Point, AsymptoticClaim]]:
     """Yield the claim at each instance where its encoding has a meaning."""
-    for instance in _instances(claim):
-        values = {
-            symbol: instance[symbol] for symbol in claim.encoding.free_symbols - {claim.depth}
-        }
+    for instance in instances:
         with suppress(QfmsymError):
             special = claim.at(instance)
             is_defined = not special.sides.has(sympy.nan, sympy.zoo)
-            if is_defined and is_generic(claim.encoding.subs(claim.depth, 1), values):
+            one_layer = claim.encoding.subs(claim.depth, 1)
+            if is_defined and is_generic(one_layer, claim.encoding_values(instance)):
                 yield instance, special
 
 
@@ -194,21 +195,49 @@ def _on_instance(
     return outcomes
 
 
+def _bell(claim: AsymptoticClaim, across_the_bell: bool) -> list[sympy.Expr]:
+    """Return places across the bell, if the claim is meant there."""
+    if not across_the_bell:
+        return []
+    return [multiple * sympy.sqrt(claim.layers) for multiple in _BELL]
+
+
+def _far_failure(
+    claim: AsymptoticClaim, measure: Measure, across_the_bell: bool, small: list[Point]
+) -> Verdict | None:
+    """Return a refutation at far values of the other symbols, or why a threshold was missed."""
+    fixed = without(claim.domain, claim.depth, COUNTS, *claim.omega)
+    far = far_values(claim.encoding, claim.sides, fixed, small, _MAX_FAR)
+    try:
+        for instance, special in _special_claims(claim, far):
+            bell = _bell(special, across_the_bell)
+            with suppress(OutOfReach):
+                for _, verdict in _outcomes(measure(special), bell, instance, FIRST_DIGITS[0]):
+                    if verdict.status == "refuted":
+                        return verdict
+                    if not verdict:  # the other paths would take long, and say no more
+                        break
+    except OutOfReach as failure:
+        return _undecided(claim, failure)
+    return None
+
+
+def _undecided(claim: AsymptoticClaim, reason: object) -> Verdict:
+    return Verdict("undecided", f"evaluation {claim.limit}, but {reason}")
+
+
 def decide_on_paths(
     claim: AsymptoticClaim, measure: Measure, across_the_bell: bool = False
 ) -> Verdict:
-    """Return the verdict from the error that ``measure`` gives along each path through the range."""
+    """Return the verdict from the error that ``measure`` gives on each path through the range."""
     held: list[Point] = []
     depths: list[sympy.Integer] = []
     doubts: list[Verdict] = []
-    for instance, special in _special_claims(claim):
-        bell = (
-            [multiple * sympy.sqrt(special.layers) for multiple in _BELL] if across_the_bell else []
-        )
+    for instance, special in _special_claims(claim, _instances(claim)):
         try:
-            outcomes = _on_instance(measure(special), bell, instance)
+            outcomes = _on_instance(measure(special), _bell(special, across_the_bell), instance)
         except OutOfReach as failure:
-            doubts.append(Verdict("undecided", f"evaluation {claim.limit}, but {failure}"))
+            doubts.append(_undecided(claim, failure))
             continue
         for path, verdict in outcomes:
             if verdict.status == "refuted":
@@ -223,13 +252,13 @@ def decide_on_paths(
     if claim.tied_symbols:
         names = ", ".join(map(str, claim.tied_symbols))
         reason = f"{names} may move with {claim.depth}, and only fixed values were tried"
-        return Verdict(
-            "undecided",
-            f"evaluation {claim.limit}, but {reason}. Write it in terms of {claim.depth}",
-        )
+        return _undecided(claim, f"{reason}. Write it in terms of {claim.depth}")
     if not held:
         reason = "no instance was found that meets the conditions, with both sides defined"
-        return Verdict("undecided", f"evaluation {claim.limit}, but {reason}")
+        return _undecided(claim, reason)
+    failure_far_out = _far_failure(claim, measure, across_the_bell, held)
+    if failure_far_out is not None:
+        return failure_far_out
     is_remainder = measure is RemainderError
     finding = "the remainder keeps to the O-term" if is_remainder else "the ratio tends to 1"
     extent = f"on {len(depths)} paths out to {claim.depth} = 1e{math.log10(max(depths)):.0f}"

@@ -44,7 +44,7 @@ def seeded(generator: random.Random, exponent: int, is_whole: bool) -> sympy.Rat
     return sympy.Rational(generator.randrange(97, 970), 97) * _TEN**exponent
 
 
-def _constants(expr: sympy.Basic) -> list[sympy.Rational]:
+def near_constants(expr: sympy.Basic) -> list[sympy.Rational]:
     """Return values next to the longest numbers of a claim, and to their reciprocals."""
     numbers = {abs(number) for number in expr.atoms(sympy.Rational) if height_bits(number) > 3}
     longest = sorted(numbers, key=lambda number: (-height_bits(number), number))[:_MAX_CONSTANTS]
@@ -59,7 +59,7 @@ def _sizes(expr: sympy.Basic, is_whole: bool) -> Iterator[sympy.Expr]:
     generator = random.Random(0)
     signs = (1,) if is_whole else (1, -1)
     yield from (_TEN ** (sign * exponent) for exponent in _COARSE for sign in signs)
-    yield from _constants(expr)
+    yield from near_constants(expr)
     if not is_whole:
         yield from (sympy.sqrt(2), 1 / sympy.sqrt(2), sympy.E)
         yield from (sympy.pi * sympy.Rational(sixths, 6) for sixths in (6, 3, 12, 2, 1, 9))
