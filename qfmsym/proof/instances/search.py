@@ -6,13 +6,13 @@ from collections.abc import Iterable
 
 import sympy
 
-from qfmsym.proof.instances.axes import PointAxis
+from qfmsym.proof.instances.axes import PointAxis, moved_along
 from qfmsym.proof.instances.comparison import NumberRelation, Relation
 from qfmsym.proof.instances.descent import Line, descend
 from qfmsym.proof.instances.equations import solved_along
 from qfmsym.proof.instances.finite import all_points
 from qfmsym.proof.instances.grid import THOROUGH, points
-from qfmsym.proof.instances.numbers import ladder, seeded
+from qfmsym.proof.instances.numbers import ladder, nearby, seeded
 from qfmsym.proof.instances.point import Drawn, Point, approximate
 from qfmsym.proof.instances.space import Space
 from qfmsym.proof.instances.switches import (
@@ -35,7 +35,8 @@ _MAX_SCATTERED = 150
 _MAX_CORNERS = 300
 _MAX_UNSEEN = 3
 _MAX_CUTS = 4
-_BESIDE_THE_CUT = sympy.Rational(1, 10**8)  # one less the cosine of an angle of about 1e-4
+_NEARLY_PI = sympy.Rational(3141, 1000)
+_CUT_DIGITS = (3, 8)  # to which a cut is approached
 _MAX_CENTRAL = 64
 # The work that each stage may take, in units of a `Meter`.
 _SMALL_WORK = 400_000
@@ -46,7 +47,7 @@ _LINE_WORK = (45_000, 12_000, 12_000)  # through the first base, and through eac
 _SCATTER_WORK = 15_000
 _CORNER_WORK = 25_000
 _UNSEEN_WORK = 20_000  # for each threshold
-_CUT_WORK = 5_000  # for each cut and axis
+_CUT_WORK = 8_000  # for each place on a cut
 
 
 class _Search:
@@ -234,20 +235,43 @@ class _Search:
             with self._meter.budget(_UNSEEN_WORK):
                 self.trial.test(point)
 
+    def _try_around(self, centre: Point) -> None:
+        """Try the admissible points a small step away from ``centre``, along one axis or two."""
+        pairs = itertools.combinations_with_replacement(self._axes(centre), 2)
+        directions = list(itertools.product(pairs, (1, -1), (1, -1)))
+        with self._meter.budget(_CUT_WORK):
+            for digits, (axes, *signs) in itertools.product(_CUT_DIGITS, directions):
+                if self._meter.is_spent:
+                    return
+                positions = []
+                for axis, sign in zip(axes, signs):
+                    steps = round(approximate(axis.position(centre)) * 10**digits) + 2 * sign
+                    positions.append(sympy.Rational(steps, 10**digits))
+                point = moved_along(centre, axes, positions)
+                if point is not None and self._space.holds(point):
+                    self.trial.test(point)
+
     def try_cuts(self, modest: list[Point]) -> None:
-        """Go to each branch cut, which the domain may reach only in a sliver, and cross it."""
+        """Go round each branch point and across each cut. A domain may have only a sliver there."""
         for argument in cut_arguments(self._space.sides)[:_MAX_CUTS]:
-            real = sympy.re(argument, evaluate=False)
-            cosine = real / sympy.Abs(argument, evaluate=False)  # it is −1 on the cut
-            base = self._failing_point(cosine + 1 - _BESIDE_THE_CUT, ">=", modest)
-            if base is None:
-                continue
-            on_the_cut = sympy.Eq(sympy.im(argument, evaluate=False), 0, evaluate=False)
-            for axis in self._axes(base):
-                with self._meter.budget(_CUT_WORK):
-                    crossing = solved_along([on_the_cut], base, [axis], self._meter) or base
-                    positions = stops([axis.position(crossing)], axis.is_whole)
-                    self._try_line(base, axis, positions)
+            at_branch_point = sympy.Eq(argument, 0, evaluate=False)
+            for base in self._bases():
+                self._try_where(at_branch_point, base)
+            angle = sympy.Abs(sympy.arg(argument, evaluate=False), evaluate=False)
+            beside_the_cut = self._failing_point(angle - _NEARLY_PI, "<=", modest)
+            if beside_the_cut is not None:
+                on_the_cut = sympy.Eq(sympy.im(argument, evaluate=False), 0, evaluate=False)
+                self._try_where(on_the_cut, beside_the_cut)
+
+    def _try_where(self, equation: sympy.Eq, start: Point) -> None:
+        """Try the points around a solution of an equation, which is sought from ``start``."""
+        axes = [axis for axis in self._axes(start) if not axis.is_whole]
+        moving = [axis for axis in axes if equation.has(axis.symbol)]
+        with self._meter.budget(_CUT_WORK):
+            solution = solved_along([equation], start, moving, self._meter) if moving else None
+        if solution is not None:
+            rounded = [nearby(axis.position(solution))[-1] for axis in moving]
+            self._try_around(moved_along(solution, moving, rounded) or solution)
 
     def _scattered(self, point: Point, seed: int) -> Point:
         """Return a seeded point whose numbers are all of one size, or each of its own."""
