@@ -92,3 +92,16 @@ def test_an_asymptotic_count_is_tried_at_far_values_of_its_other_symbols(qubits,
     verdict = qf.check(rf"r_\omega \sim {formula}", encoding, where=where, seconds=None)
     assert verdict.status == "refuted"
     assert any(value.is_number and value > 1000 for value in verdict.witness.values.values())
+
+
+@pytest.mark.parametrize(
+    ("claim", "where", "status"),
+    [
+        (r"\ln x < 5000", "x > 0", "undecided"),
+        (r"\min(\ln x, 5000) = \ln x", "x > 0", "undecided"),
+        (r"\sum_{k=1}^n \frac{1}{k} < 500", r"n \in \mathbb{N}", "undecided"),
+        (r"\ln x < 5000", "0 < x < 10^{100}", "checked"),
+    ],
+)
+def test_a_failure_beyond_all_instances_does_not_pass(claim, where, status):
+    assert status_of(claim, where) == status

@@ -13,7 +13,7 @@ from qfmsym.numeric.values import Undefined
 from qfmsym.proof.instances.axes import PointAxis
 from qfmsym.proof.instances.meter import Meter, TooCostly
 from qfmsym.proof.instances.numbers import near_constants
-from qfmsym.proof.instances.point import Point
+from qfmsym.proof.instances.point import Point, plainness
 from qfmsym.proof.instances.space import Space
 from qfmsym.proof.instances.switches import case_switches, periodic_switches, stops
 from qfmsym.proof.instances.watching import USUAL, settled
@@ -90,7 +90,7 @@ def far_points(
     """
     if not small:
         return
-    base = min(small, key=lambda point: sum(value in (0, 1, -1) for value in point.values()))
+    base = min(small, key=plainness)
     space = Space(sympy.Tuple(claim), domain, frozen=frozen)
     cases = [*suspects, *case_switches(claim)]
     cases = [switch for switch in cases if switch.free_symbols <= set(base)]

@@ -96,6 +96,13 @@ class Drawn:
         return value_of(self.used[indices])
 
 
+def plainness(point: Point) -> tuple[int, int]:
+    """Rank a point by its zeros and ones, which make terms vanish, and then by its repeats."""
+    numbers = [value for value in point.values() if isinstance(value, sympy.Expr)]
+    special = sum(number in (0, 1, -1) for number in numbers)
+    return special, len(numbers) - len(set(numbers))
+
+
 def values_at(point: Point) -> dict[sympy.Basic, Any]:
     """Return the point for an `Evaluator`, at the working precision."""
     values = dict(point)

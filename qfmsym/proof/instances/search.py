@@ -13,7 +13,7 @@ from qfmsym.proof.instances.equations import solved_along
 from qfmsym.proof.instances.finite import all_points
 from qfmsym.proof.instances.grid import THOROUGH, points
 from qfmsym.proof.instances.numbers import ladder, nearby, seeded
-from qfmsym.proof.instances.point import Drawn, Point, approximate
+from qfmsym.proof.instances.point import Drawn, Point, approximate, plainness
 from qfmsym.proof.instances.space import Space
 from qfmsym.proof.instances.switches import (
     case_switches,
@@ -97,12 +97,6 @@ class _Search:
 
     def _bases(self) -> list[Point]:
         """Return the admissible points through which lines run: two plain ones and a late one."""
-
-        def plainness(point: Point) -> tuple[int, int]:
-            numbers = [value for value in point.values() if isinstance(value, sympy.Expr)]
-            special = sum(number in (0, 1, -1) for number in numbers)  # they make terms vanish
-            return special, len(numbers) - len(set(numbers))
-
         held = [point for point, _ in self.trial.held]
         if not held:  # a side may be defined only far away
             return list(itertools.islice(filter(self._space.holds, self._grid), 1))
