@@ -105,3 +105,13 @@ def test_an_asymptotic_count_is_tried_at_far_values_of_its_other_symbols(qubits,
 )
 def test_a_failure_beyond_all_instances_does_not_pass(claim, where, status):
     assert status_of(claim, where) == status
+
+
+def test_the_corner_of_a_box_is_tried():
+    claim = r"\arctan x + \arctan y = \arctan\frac{x+y}{1-xy}"
+    assert status_of(claim, "|x| < 1.001", "|y| < 1.001") == "refuted"
+
+
+@pytest.mark.parametrize("claim", [r"\sin n < 0.99999999", r"|\sin n| > 10^{-6}"])
+def test_whole_numbers_near_multiples_of_pi_are_tried(claim):
+    assert status_of(claim, r"n \in \mathbb{N}") == "refuted"

@@ -5,6 +5,7 @@ import random
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
+from itertools import islice
 
 import sympy
 from flint import arb, fmpz_mat
@@ -24,6 +25,7 @@ _MAX_SWEPT = 1200  # for a claim that rises and falls
 _WAVES = (sympy.sin, sympy.cos, sympy.tan, sympy.floor, sympy.ceiling, Gcd)
 _MAX_MODULUS = 5000
 _MAX_CONSTANTS = 8
+_CONVERGENTS = 40
 
 
 @cache
@@ -55,6 +57,16 @@ def near_constants(expr: sympy.Basic) -> list[sympy.Rational]:
     return found
 
 
+@cache
+def _near_quarter_turns() -> list[sympy.Integer]:
+    """Return whole numbers that lie ever nearer to a multiple of π/2, such as 11 and 355."""
+    quarter_turn = approximate(sympy.pi / 2)
+    fractions = sympy.continued_fraction_convergents(
+        sympy.continued_fraction_iterator(as_rational(quarter_turn))
+    )
+    return [sympy.Integer(fraction.p) for fraction in islice(fractions, _CONVERGENTS)]
+
+
 def _sizes(expr: sympy.Basic, is_whole: bool) -> Iterator[sympy.Expr]:
     generator = random.Random(0)
     signs = (1,) if is_whole else (1, -1)
@@ -67,6 +79,8 @@ def _sizes(expr: sympy.Basic, is_whole: bool) -> Iterator[sympy.Expr]:
         yield from (seeded(generator, sign * exponent, is_whole) for sign in signs)
     yield from map(sympy.Integer, (256, 720, 1024, 720720, 2**32))  # they have many divisors
     if is_whole:
+        if expr.has(sympy.sin, sympy.cos, sympy.tan):
+            yield from _near_quarter_turns()
         moduli = [node.args[1] for node in expr.atoms(sympy.Mod) if node.args[1].is_Integer]
         period = min(math.lcm(*map(int, moduli)), _MAX_MODULUS)
         last = _MAX_SWEPT if expr.has(*_WAVES) else _MAX_COUNTED

@@ -34,6 +34,7 @@ _MAX_ENTRIES = 3  # that are moved one by one
 _MAX_SCATTERED = 150
 _MAX_CORNERS = 300
 _MAX_UNSEEN = 3
+_MAX_EXTREMES = 64
 _MAX_CUTS = 4
 _NEARLY_PI = sympy.Rational(3141, 1000)
 _CUT_DIGITS = (3, 8)  # to which a cut is approached
@@ -204,6 +205,23 @@ class _Search:
                     if moved is not None and self.trial.test(moved):
                         point = moved
 
+    def try_extremes(self) -> None:
+        """Combine the ends of the lines, which gives the corners of a domain that is a box."""
+        ends: dict[PointAxis, list[sympy.Expr]] = {}
+        for axis, line in self.lines:
+            if line and axis.indices is None and axis not in ends:
+                positions = sorted(map(axis.position, line), key=approximate)
+                ends[axis] = [positions[-1], positions[0]]
+        if len(ends) < 2 or self._space.domain is sympy.true:
+            return
+        base = self._bases()[0]
+        with self._meter.budget(_CORNER_WORK):
+            for corner in itertools.islice(itertools.product(*ends.values()), _MAX_EXTREMES):
+                point = moved_along(base, list(ends), corner)
+                with self._meter.budget(_CORNER_WORK / 8):
+                    if point is not None and self._space.holds(point):
+                        self.trial.test(point)
+
     def _failing_point(
         self, switch: sympy.Expr, relation: str, starts: list[Point]
     ) -> Point | None:
@@ -348,6 +366,7 @@ def searched(
             search.try_scattered()
             search.try_unseen_cases(modest)
             search.try_cuts(modest)
+            search.try_extremes()
             if isinstance(claim, NumberRelation) and is_inequality:
                 descend(trial, modest, search.lines, claim.relation in ("<", ">", "!="))
     except Counterexample as found:
