@@ -17,10 +17,12 @@ from qfmsym.proof.model.verdict import Verdict
 
 _SEARCHED = (sympy.Sum, sympy.Product, sympy.Integral)
 _CONFIRMATIONS = 3
+_MAX_TERMS = 10_000
 _TOLERANCE = sympy.Rational(1, 10**6)
 
 
 def _outermost(expr: sympy.Basic) -> list[sympy.Expr]:
+    """Return the sums, products and integrals that stand inside no other."""
     if isinstance(expr, _SEARCHED):
         return [expr]
     return [node for part in expr.args for node in _outermost(part)]
@@ -32,26 +34,35 @@ def _agree(node: sympy.Expr, closed: sympy.Expr, point: Point, tolerance: sympy.
     return bool(error.is_Number and error.is_finite and error < tolerance)
 
 
+def _is_too_long(node: sympy.Expr, point: Point) -> bool:
+    """Tell whether a sum or product in ``node`` has too many terms for SymPy's numerics."""
+    folds = node.atoms(sympy.Sum, sympy.Product)
+    in_bounds = sympy.Tuple(*(fold.limits for fold in folds)).free_symbols & set(point)
+    return any(abs(point[symbol]) > _MAX_TERMS for symbol in in_bounds)
+
+
 def _is_confirmed(
     node: sympy.Expr, closed: sympy.Expr, verdict: Verdict, domain: sympy.Basic
 ) -> bool:
+    """Tell whether a closed form agrees with numerics, at the witness or at a few instances."""
     witness = verdict.witness
     if witness is not None and node.free_symbols <= set(witness.values):
-        return _agree(node, closed, dict(witness.values), abs(witness.lhs - witness.rhs) / 1000)
+        point = dict(witness.values)
+        tolerance = abs(witness.lhs - witness.rhs) / 1000
+        return not _is_too_long(node, point) and _agree(node, closed, point, tolerance)
     domain = relevant(domain, node.free_symbols)
-    chosen = list(islice(holding(points(sympy.Tuple(node, domain), 40), domain), 12))
-    # An instance at which the closed form has no plain value was passed over.
-    usable = [
-        point
-        for point in chosen
-        if closed.subs(point).is_finite and not _outermost(closed.subs(point))
-    ]
-    return bool(usable) and all(
-        _agree(node, closed, point, _TOLERANCE) for point in usable[:_CONFIRMATIONS]
-    )
+    usable = []
+    for point in islice(holding(points(sympy.Tuple(node, domain), 40), domain), 12):
+        value = closed.subs(point)
+        # An instance at which the closed form has no plain value was passed over.
+        if value.is_finite and not _outermost(value):
+            usable.append(point)
+    tried = usable[:_CONFIRMATIONS]
+    return bool(tried) and all(_agree(node, closed, point, _TOLERANCE) for point in tried)
 
 
 def _search(statement: Statement, instances: int) -> Verdict | None:
+    """Return the verdict with SymPy's closed forms put in, if they settle the statement."""
     forms = {node: node.doit() for node in _outermost(sympy.Tuple(*statement.sides))}
     forms = {node: closed for node, closed in forms.items() if closed != node}
     if not forms:
@@ -60,10 +71,9 @@ def _search(statement: Statement, instances: int) -> Verdict | None:
     verdict = decide(replace(statement, sides=sides), instances)
     if verdict.status == "undecided":
         return None
-    if not all(
-        _is_confirmed(node, closed, verdict, statement.domain) for node, closed in forms.items()
-    ):
-        return None
+    for node, closed in forms.items():
+        if not _is_confirmed(node, closed, verdict, statement.domain):
+            return None
     method = f"SymPy's closed form, then {verdict.method}"
     return replace(verdict, status="checked" if verdict else "refuted", method=method)
 
