@@ -115,3 +115,8 @@ def test_the_corner_of_a_box_is_tried():
 @pytest.mark.parametrize("claim", [r"\sin n < 0.99999999", r"|\sin n| > 10^{-6}"])
 def test_whole_numbers_near_multiples_of_pi_are_tried(claim):
     assert status_of(claim, r"n \in \mathbb{N}") == "refuted"
+
+
+def test_an_integral_is_tried_at_a_high_frequency_of_the_claim():
+    claim = r"\int_0^{2\pi} \cos(mx) \cos(5000 x) dx = 0"
+    assert status_of(claim, r"m \in \mathbb{N}") == "refuted"

@@ -10,6 +10,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 import sympy
@@ -22,6 +23,7 @@ from qfmsym.proof.instances import infinite, long_sums
 from qfmsym.proof.instances.meter import Meter, TooCostly
 from qfmsym.proof.instances.point import Point, values_at
 from qfmsym.symbolic.indexed import Entry
+from qfmsym.symbolic.integrals import closed_form
 from qfmsym.symbolic.normal_form import OutOfReach
 
 Result = TypeVar("Result")
@@ -33,6 +35,7 @@ _ESTIMATED_BITS = 67
 _ATTEMPTS = 3
 _MAX_DEPTH = 10**9
 _MAX_INTEGRATED_DEPTH = 10  # for a symbol in an integral, where the work has a limit
+_MAX_CLOSED_DEPTH = 40  # the same if it has a closed form
 _INTEGRAL_WORK = 1500
 _MAX_ADDED = 2000  # terms of a sum that could be estimated instead
 _JUMPS = (sympy.floor, sympy.ceiling, sympy.Mod, sympy.Piecewise, sympy.KroneckerDelta, sympy.sign)
@@ -80,6 +83,29 @@ def depth_of(value: Any) -> int:
     if distance >= _MAX_DEPTH:  # FLINT gives a ball around 0 for a number that is this small
         return _MAX_DEPTH
     return 0 if value.contains(0) else distance
+
+
+@lru_cache(maxsize=64)
+def _has_closed_form(integral: sympy.Integral) -> bool:
+    """Tell whether an integral needs no quadrature, and is as quick for large symbols as for small.
+
+    It is tried with small primes for its symbols. One in an exponent may multiply the terms.
+    """
+    symbols = integral.free_symbols
+    if any(power.exp.has(*symbols) for power in integral.atoms(sympy.Pow)) or integral.has(
+        sympy.Sum, Entry
+    ):
+        return False
+    primes = {
+        symbol: sympy.Integer(sympy.prime(k)) for k, symbol in enumerate(sympy.ordered(symbols), 1)
+    }
+    special = integral.xreplace(primes)
+    try:
+        if isinstance(special, sympy.Integral):
+            closed_form(special)
+    except OutOfReach:
+        return False
+    return True
 
 
 class Watchful(Evaluator):
@@ -134,9 +160,10 @@ class Watchful(Evaluator):
 
     def _integral(self, integral: sympy.Integral) -> Value:
         if self.record.meter.left < math.inf:
-            for symbol in integral.free_symbols:
-                if depth_of(self(symbol)) > _MAX_INTEGRATED_DEPTH:
-                    raise TooCostly("an integral has an extreme number")
+            depth = max((depth_of(self(symbol)) for symbol in integral.free_symbols), default=0)
+            most = _MAX_CLOSED_DEPTH if _has_closed_form(integral) else _MAX_INTEGRATED_DEPTH
+            if depth > most:
+                raise TooCostly("an integral has an extreme number")
         self.record.meter.charge(_INTEGRAL_WORK)
         return super()._integral(integral)
 
