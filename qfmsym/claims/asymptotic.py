@@ -17,10 +17,10 @@ from qfmsym.asymptotics.saddle import saddle_point
 from qfmsym.asymptotics.unknown_lattice import AssumedGcd
 from qfmsym.claims.counting.counts import SizedEncoding, far_values, is_generic
 from qfmsym.claims.counting.instances import frequencies, in_turn
-from qfmsym.claims.counting.notation import COUNTS, FREQUENCIES, SIZE
+from qfmsym.claims.counting.notation import COUNTS, FREQUENCIES, SIZE, counts_in
 from qfmsym.claims.growing.depths import ladders
 from qfmsym.claims.growing.errors import RatioError
-from qfmsym.claims.growing.hypotheses import AsymptoticClaim, counts_in, frequency_of
+from qfmsym.claims.growing.hypotheses import AsymptoticClaim, frequency_of
 from qfmsym.claims.growing.verdicts import confirming_depth, decide_on_paths
 from qfmsym.core.errors import QfmsymError
 from qfmsym.encoding.encoding import Encoding
@@ -47,12 +47,13 @@ _BELL_SCALES = [sympy.Rational(scale) for scale in ("1/2", 2, 1, 3, "1/7")]
 
 
 def limit_of(encoding: Encoding) -> Limit:
-    """Return the limit in which the number of layers grows or, if that is fixed, the number of gates."""
+    """Return the limit in which the layers grow in number or, if they are fixed, the gates do."""
     gates = sympy.Tuple(*(power.repeats * power.depth for power in encoding.product.powers))
     symbols = set(sympy.S(encoding.depth).free_symbols or gates.free_symbols)
     if not symbols:
         raise QfmsymError(
-            f"An asymptotic claim needs a symbol, such as L, for the number of layers; got {encoding!r}."
+            "An asymptotic claim needs a symbol, such as L, for the number of layers; "
+            f"got {encoding!r}."
         )
     return default_limit(symbols)
 
@@ -110,6 +111,7 @@ def _limit_of(value: sympy.Expr, limit: Limit) -> sympy.Expr | None:
 
 
 def _distance_from_the_edge(encoding: Encoding, frequency: sympy.Expr) -> sympy.Expr:
+    """Return how far a frequency lies inside the spectrum."""
     steps = 0
     for shape, repeats, _, _ in encoding.product.powers:
         gaps = shape.length - 1 if isinstance(shape, Run) else 1
@@ -144,7 +146,7 @@ def _is_count(expr: sympy.Basic) -> bool:
 
 
 def _replaced(side: sympy.Expr, claim: AsymptoticClaim) -> sympy.Expr:
-    """Return a side without r_ω. An equivalent may stand for a factor, but not for a term that may cancel."""
+    """Return a side without r_ω. An equivalent may replace a factor, but a term may cancel."""
     factors = []
     for factor in sympy.Mul.make_args(side):
         base, exponent = factor.as_base_exp()
@@ -160,7 +162,7 @@ def _uses_the_theorem(claim: AsymptoticClaim) -> bool:
 
 
 def _is_borne_out(encoding: Encoding, depth: sympy.Symbol) -> bool:
-    """Tell whether the theorem's leading term agrees with a certified value, where one is in reach."""
+    """Tell whether the theorem's leading term agrees with a certified value, if one is in reach."""
     centre = (0,) * encoding.features if encoding.features > 1 else 0
     try:
         leading = laplace(encoding, centre, normalized=True).subs(depth, _DEEP)
@@ -220,7 +222,7 @@ class _Equivalence:
     def _with_frequencies(
         self, point: Point, encoding: Encoding, seed: int, share: int
     ) -> list[Point]:
-        """Return ``point`` with each of the frequencies at which ω stays, or from which it drifts."""
+        """Return ``point`` with each frequency at which ω stays, or from which it drifts."""
         claim = self.claim
         if not claim.omega:
             return [point]
@@ -300,7 +302,7 @@ class _Equivalence:
         return True
 
     def _confirmed(self, refutation: Verdict) -> Verdict:
-        """Return the refutation if its witness meets the conditions and a direct count bears it out."""
+        """Return the refutation if its witness is admissible and a direct count bears it out."""
         claim = replace(self.claim, domain=self.domain)
         if not claim.is_gaussian or refutation.witness is None:  # the counts were exact
             return refutation
@@ -333,7 +335,7 @@ class _Equivalence:
 
 
 def _drifts(claim: AsymptoticClaim) -> Iterator[tuple[int, ...]]:
-    """Yield directions that pin down a Gaussian: each basis vector both ways, and the sums of two."""
+    """Yield directions that pin down a Gaussian: each basis vector both ways, and sums of two."""
     axes = range(claim.encoding.rank)
     signs = [sign for sign in (1, -1) if fits(sympy.S(sign), claim.omega[0])]
     for sign in signs:
@@ -381,9 +383,9 @@ def decide_equivalence(
 ) -> Verdict:
     """Decide whether the ratio of the sides tends to 1, with the side without r_ω on top.
 
-    A range of ω that grows with the depth is claimed as a whole. Otherwise ω is fixed. But there every
-    Gaussian tends to 1, whatever its width. So a formula with a shape in ω must hold across the bell
-    too, as far as the conditions on ω allow.
+    A range of ω that grows with the depth is claimed as a whole. Otherwise ω is fixed. But there
+    every Gaussian tends to 1, whatever its width. So a formula with a shape in ω must hold across
+    the bell too, as far as the conditions on ω allow.
     """
     if sides[0].has(COUNTS) and not sides[1].has(COUNTS):
         sides = sympy.Tuple(*reversed(sides))

@@ -1,15 +1,17 @@
-"""`check` and `check_identity`: a user's formula, as LaTeX or SymPy, decided within a time budget."""
+"""`check` and `check_identity`, which decide a user's formula within a time budget."""
 
 import numbers
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence, Set
+from typing import TypeAlias
 
 import sympy
+from sympy.logic.boolalg import Boolean
 
-from qfmsym.claims.deciding import formula_verdict, identity_verdict
+from qfmsym.claims.deciding import Asymptotic, TextOrSympy, formula_verdict, identity_verdict
 from qfmsym.core import worker
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.core.rationals import with_decimals
+from qfmsym.core.types import Formula, Frequency, Scalar
 from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.numeric.values import Undefined
 from qfmsym.proof.identities import INSTANCES
@@ -19,33 +21,41 @@ from qfmsym.symbolic.indexed import Entry, family
 from qfmsym.symbolic.negative_powers import with_safe_powers
 
 SECONDS = 20.0
+# These are SymPy's ways, and ours, to find no value.
+_NO_VALUE = (ArithmeticError, RecursionError, Undefined, ValueError)
+
+Side: TypeAlias = Formula | Set[Scalar]
+"""A side of a claim: a formula, or a set of numbers."""
+
+Clauses: TypeAlias = str | sympy.Basic | Sequence[str | sympy.Basic]
+"""One hypothesis or several, each a LaTeX clause or a SymPy condition."""
 
 
-def within(seconds: Any, decide: Callable[..., Verdict], *arguments: Any) -> Verdict:
-    if seconds is not None and (
-        isinstance(seconds, bool)
-        or not isinstance(seconds, numbers.Real)
-        or not 0 < float(seconds) < 1e6
-    ):
-        raise QfmsymError(
-            f"seconds must be a positive number below 1e6, or None for no limit; got {shown(seconds)}."
-        )
+def _checked_seconds(seconds: object) -> float | None:
+    """Return a time budget as a float, or ``None`` for no limit."""
+    if seconds is None:
+        return None
+    if isinstance(seconds, numbers.Real) and not isinstance(seconds, bool):
+        budget = float(seconds)
+        if 0 < budget < 1e6:
+            return budget
+    raise QfmsymError(
+        f"seconds must be a positive number below 1e6, or None for no limit; got {shown(seconds)}."
+    )
+
+
+def within(seconds: float | None, decide: Callable[..., Verdict], *arguments: object) -> Verdict:
+    """Return ``decide(*arguments)``, or an undecided verdict if it takes over ``seconds``."""
+    budget = _checked_seconds(seconds)
     try:
-        return worker.run(None if seconds is None else float(seconds), decide, *arguments)
+        return worker.run(budget, decide, *arguments)
     except worker.Stopped as reason:
         return Verdict("undecided", f"the check was stopped, as {reason}")
     except QfmsymError:
         raise
-    except (
-        ArithmeticError,
-        RecursionError,
-        Undefined,
-        ValueError,
-    ) as failure:  # SymPy's ways to find no value
-        return Verdict(
-            "undecided",
-            f"a part of it could not be evaluated: {str(failure) or type(failure).__name__}",
-        )
+    except _NO_VALUE as failure:
+        cause = str(failure) or type(failure).__name__
+        return Verdict("undecided", f"a part of it could not be evaluated: {cause}")
 
 
 def _with_entries(formula: sympy.Basic) -> sympy.Basic:
@@ -57,7 +67,8 @@ def _with_entries(formula: sympy.Basic) -> sympy.Basic:
     return formula.replace(lambda part: isinstance(part, sympy.Indexed), as_entry)
 
 
-def _side(value: Any, name: str) -> Any:
+def _side(value: Side | None, name: str) -> TextOrSympy:
+    """Return a side of a claim as text or as exact SymPy. An error calls it ``name``."""
     if isinstance(value, str):
         return value
     if isinstance(value, set | frozenset):
@@ -67,34 +78,62 @@ def _side(value: Any, name: str) -> Any:
     return with_decimals(with_safe_powers(_with_entries(side)))
 
 
-def _clauses(where: Any) -> list[Any]:
-    clauses = list(where) if isinstance(where, list | tuple) else [where]
-    for clause in clauses:
-        if not isinstance(clause, str | sympy.logic.boolalg.Boolean) or isinstance(
-            clause, sympy.Symbol
-        ):
+def _clauses(where: Clauses) -> list[TextOrSympy]:
+    """Return the hypotheses as a list."""
+    given = where if isinstance(where, list | tuple) else [where]
+    clauses = []
+    for clause in given:
+        if isinstance(clause, str):
+            clauses.append(clause)
+        elif isinstance(clause, Boolean) and not isinstance(clause, sympy.Symbol):
+            clauses.append(_with_entries(clause))
+        else:
             raise QfmsymError(
                 f"where takes LaTeX clauses and SymPy conditions; got {shown(where)}."
             )
-    return [clause if isinstance(clause, str) else _with_entries(clause) for clause in clauses]
+    return clauses
 
 
 def check_identity(
-    lhs: Any,
-    rhs: Any = None,
+    lhs: Side,
+    rhs: Side | None = None,
     instances: int = INSTANCES,
     *,
-    asymptotic: Any = False,
-    where: Any = (),
+    asymptotic: Asymptotic = False,
+    where: Clauses = (),
     seconds: float | None = SECONDS,
 ) -> Verdict:
-    r"""Whether two expressions or sets are equal wherever both are defined. Each is SymPy or LaTeX.
+    r"""Decide whether two expressions or sets are equal wherever both are defined.
 
-    They may hold sums, integrals and O-terms, and one text may be a whole equation. ``asymptotic`` asks instead
-    whether their ratio tends to 1: it is ``True``, a symbol that tends to infinity, or (symbol, point).
-    A symbol ranges over what its assumptions and ``where`` allow, and over the reals if there are none. What cannot
-    be proved is tried on up to ``instances`` points. After ``seconds`` the verdict is ``undecided``.
+    They may hold sums, integrals, limits and O-terms. A symbol ranges over what its assumptions
+    and ``where`` allow, and over the reals if there are none.
 
+    Parameters
+    ----------
+    lhs, rhs
+        The sides, each in SymPy or LaTeX, or a set of numbers. With no ``rhs``, ``lhs`` is a text
+        that holds the whole claim.
+    instances
+        The number of small points on which a claim is tried if it cannot be proved.
+    asymptotic
+        Ask instead whether the ratio of the sides tends to 1. It is ``True``, a symbol that tends
+        to infinity, or a pair (symbol, point).
+    where
+        The hypotheses: a LaTeX clause, a SymPy condition, or a list of such.
+    seconds
+        The time after which the verdict is ``undecided``, or ``None`` for no limit.
+
+    Returns
+    -------
+    Verdict
+        It is true if the claim is ``proved`` or ``checked``.
+
+    See Also
+    --------
+    check, verify
+
+    Examples
+    --------
     >>> x = sympy.Symbol("x")
     >>> check_identity(sympy.sin(2 * x), r"2 \sin x \cos x").status
     'proved'
@@ -107,28 +146,51 @@ def check_identity(
         raise QfmsymError(
             f"instances must be a whole number of at least 1; got {shown(instances)}."
         )
-    parts = [
-        _side(side, "Each side")
-        for side in ([lhs] if rhs is None and isinstance(lhs, str) else [lhs, rhs])
-    ]
+    is_whole_claim = rhs is None and isinstance(lhs, str)
+    sides = [lhs] if is_whole_claim else [lhs, rhs]
+    parts = [_side(side, "Each side") for side in sides]
     return within(seconds, identity_verdict, parts, _clauses(where), asymptotic, instances)
 
 
 def check(
-    formula: Any,
+    formula: Side,
     encoding: Encoding,
-    omega: Any = None,
-    asymptotic: Any = False,
+    omega: Frequency | None = None,
+    asymptotic: Asymptotic = False,
     *,
-    where: Any = (),
+    where: Clauses = (),
     seconds: float | None = SECONDS,
 ) -> Verdict:
-    r"""Whether ``formula``, in SymPy or LaTeX, is the redundancy r_ω of ``encoding``.
+    r"""Decide whether a formula is the redundancy :math:`r_\omega` of an encoding.
 
-    Symbols are matched by name. With ``asymptotic=True`` the claim is that formula/r_ω tends to 1 for many layers.
-    A set is compared with the spectrum, and a text may be a whole equation in r_ω.
-    ``where`` and ``seconds`` are as for `check_identity`.
+    Parameters
+    ----------
+    formula
+        The formula in SymPy or LaTeX, whose symbols are matched by name. A set is compared with
+        the spectrum, and a text may be a whole claim about :math:`r_\omega`.
+    encoding
+        The encoding, whose sizes may be symbols.
+    omega
+        The frequency, as a symbol or a number. By default it is the symbol ``omega``.
+    asymptotic
+        Ask instead whether the formula divided by :math:`r_\omega` tends to 1. ``True`` means
+        many layers; a symbol or a pair (symbol, point) names another limit.
+    where
+        The hypotheses: a LaTeX clause, a SymPy condition, or a list of such.
+    seconds
+        The time after which the verdict is ``undecided``, or ``None`` for no limit.
 
+    Returns
+    -------
+    Verdict
+        It is true if the claim is ``proved`` or ``checked``.
+
+    See Also
+    --------
+    check_identity, verify
+
+    Examples
+    --------
     >>> from qfmsym import arithmetic, hamming
     >>> d, n, L, omega = sympy.symbols("d n L omega")
     >>> check(r"\binom{2nL}{nL - \omega}", hamming(n, L), omega).status
@@ -138,11 +200,6 @@ def check(
     >>> check(r"\frac{4^L}{\sqrt{3.14 L}}", hamming(1, L), omega, asymptotic=True).limit
     5*sqrt(314)*sqrt(pi)/157
     """
-    arguments = (
-        _side(formula, "The formula"),
-        require_encoding(encoding),
-        omega,
-        _clauses(where),
-        asymptotic,
-    )
-    return within(seconds, formula_verdict, *arguments)
+    side = _side(formula, "The formula")
+    encoding = require_encoding(encoding)
+    return within(seconds, formula_verdict, side, encoding, omega, _clauses(where), asymptotic)

@@ -1,4 +1,4 @@
-"""From a user's formulas and clauses to a verdict: read them, settle each domain, decide each claim."""
+"""From formulas and clauses to a verdict: read them, settle each domain, decide each claim."""
 
 import numbers
 import re
@@ -13,13 +13,15 @@ from qfmsym.claims.counting.notation import (
     CONTINUOUS,
     COUNTS,
     FREQUENCIES,
-    SIZE,
+    OF_THE_ENCODING,
+    counts_in,
     kernels,
     notation_of,
     spectrum_set,
 )
 from qfmsym.claims.redundancies import decide_for, symbols_in_their_roles
 from qfmsym.core.errors import QfmsymError, shown
+from qfmsym.core.types import Frequency, Scalar
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.exact.frequencies.matching import matched_frequency
 from qfmsym.proof.closed_forms import decide_or_search
@@ -36,7 +38,8 @@ from qfmsym.tex.statements import Context
 TextOrSympy: TypeAlias = str | sympy.Basic
 """A side of a claim or a clause, in LaTeX or in SymPy."""
 
-_OF_THE_ENCODING = frozenset([COUNTS, FREQUENCIES, SIZE])
+Asymptotic: TypeAlias = bool | sympy.Symbol | tuple[sympy.Symbol, Scalar]
+"""Whether a claim is meant in a limit, or else which symbol tends to infinity or to a point."""
 
 
 def _texts(parts: Sequence[TextOrSympy]) -> list[str]:
@@ -47,27 +50,32 @@ def _formulas(parts: Sequence[TextOrSympy]) -> sympy.Tuple:
     return sympy.Tuple(*(part for part in parts if not isinstance(part, str)))
 
 
-def _in_the_limit(statement: Statement, asymptotic: Any) -> Statement:
+def _asked_limit(statement: Statement, asymptotic: Asymptotic) -> Limit:
+    """Return the limit that the argument ``asymptotic`` names, in the statement's own symbol."""
+    pair = asymptotic if isinstance(asymptotic, tuple) else (asymptotic, sympy.oo)
+    has_variable = len(pair) == 2 and isinstance(pair[0], sympy.Symbol)
+    if not has_variable or not isinstance(pair[1], numbers.Real | sympy.Expr):
+        raise QfmsymError(
+            f"asymptotic must be True, False, a symbol or (symbol, point); got {shown(asymptotic)}."
+        )
+    asked = Limit(pair[0], sympy.S(pair[1]))
+    named = (symbol for symbol in statement.free_symbols if symbol.name == asked.variable.name)
+    return asked._replace(variable=next(named, asked.variable))
+
+
+def _in_the_limit(statement: Statement, asymptotic: Asymptotic) -> Statement:
     """Return the statement with each = as ∼, if the caller asked for that."""
     if asymptotic is False:
         return statement
     if asymptotic is not True:
-        limit = asymptotic if isinstance(asymptotic, tuple) else (asymptotic, sympy.oo)
-        is_limit = len(limit) == 2 and isinstance(limit[0], sympy.Symbol)
-        if not is_limit or not isinstance(limit[1], numbers.Real | sympy.Expr):
-            raise QfmsymError(
-                f"asymptotic must be True, False, a symbol or (symbol, point); got {shown(asymptotic)}."
-            )
-        named = (symbol for symbol in statement.free_symbols if symbol.name == limit[0].name)
-        asked = Limit(next(named, limit[0]), sympy.S(limit[1]))
+        asked = _asked_limit(statement, asymptotic)
         if statement.limit not in (None, asked):
             raise QfmsymError(
                 f"The claim has two limits: {statement.limit}, and {asked}. State only one."
             )
         statement = replace(statement, limit=asked)
-    return replace(
-        statement, relations=tuple("~" if sign == "=" else sign for sign in statement.relations)
-    )
+    relations = tuple("~" if sign == "=" else sign for sign in statement.relations)
+    return replace(statement, relations=relations)
 
 
 def _with_defined_values(verdict: Verdict, reading: Reading, others: Sequence[Reading]) -> Verdict:
@@ -125,7 +133,7 @@ def _in_own_symbols(
 
 
 def _without_text(parts: Sequence[sympy.Basic], conditions: sympy.Tuple) -> Reading:
-    """Return the claim that SymPy formulas are equal. The conditions' symbols are matched by name."""
+    """Return the claim that SymPy formulas are equal. A condition's symbols are matched by name."""
     own = sympy.Tuple(*parts).free_symbols
     by_name = {symbol.name: symbol for symbol in sorted(own, key=sympy.default_sort_key)}
     matched = {symbol: by_name.get(symbol.name, symbol) for symbol in conditions.free_symbols - own}
@@ -149,6 +157,7 @@ def _add_families(notation: Notation, given: sympy.Tuple) -> None:
 
 
 def _require_an_identity(statement: Statement, given: Set[sympy.Symbol]) -> None:
+    """Refuse a statement with only one side, or one about r_ω."""
     if not statement.relations:
         raise QfmsymError(
             f"A claim needs two sides, or an encoding whose r_ω it is; got only {statement!r}."
@@ -173,7 +182,7 @@ def _what_the_text_was(parts: Sequence[TextOrSympy], statement: Statement) -> An
 def identity_verdict(
     parts: Sequence[TextOrSympy],
     where: Sequence[TextOrSympy],
-    asymptotic: Any = False,
+    asymptotic: Asymptotic = False,
     instances: int = INSTANCES,
     decide: Callable[[Statement, int], Verdict] = decide_or_search,
 ) -> Verdict:
@@ -207,32 +216,28 @@ def identity_verdict(
 
 
 def _require_known(statement: Statement, known: Set[sympy.Symbol], notation: Notation) -> None:
-    """Refuse a claim about r_ω with a symbol that neither the encoding nor a clause accounts for."""
+    """Refuse a claim about r_ω with a symbol that neither the encoding nor a clause explains."""
     sides = sympy.Tuple(*statement.sides)
-    in_counts = sympy.Tuple(
-        *(entry for entry in sides.atoms(Entry) if entry.label == COUNTS)
-    ).free_symbols
+    in_counts = sympy.Tuple(*counts_in(sides)).free_symbols
     declared = {*notation.facts, *notation.in_a_set}
-    symbols = {
-        symbol
-        for symbol in statement.free_symbols - known - in_counts
-        if symbol_name(symbol) not in declared
-    }
-    families = {
-        label
-        for label in labels(sides) - _OF_THE_ENCODING
-        if f"{symbol_name(label)}_" not in declared
-    }
-    if sides.has(COUNTS, FREQUENCIES) and (unknown := sorted(map(str, symbols | families))):
+    unknown = []
+    for symbol in statement.free_symbols - known - in_counts:
+        if symbol_name(symbol) not in declared:
+            unknown.append(str(symbol))
+    for label in labels(sides) - OF_THE_ENCODING:
+        if f"{symbol_name(label)}_" not in declared:
+            unknown.append(str(label))
+    if unknown and sides.has(COUNTS, FREQUENCIES):
+        available = ", ".join(sorted(map(str, known))) or "numbers"
         raise QfmsymError(
-            f"The formula has {', '.join(unknown)}, and the encoding and the frequency have only "
-            f"{', '.join(sorted(map(str, known))) or 'numbers'}. It was read as {statement!r}. "
+            f"The formula has {', '.join(sorted(unknown))}, and the encoding and the frequency "
+            f"have only {available}. It was read as {statement!r}. "
             "Rename it, or define it in 'where'."
         )
 
 
-def _frequency(omega: Any, encoding: Encoding) -> sympy.Tuple:
-    """Return the frequency that a bare formula is the redundancy of, with a part for each feature."""
+def _frequency(omega: Frequency | None, encoding: Encoding) -> sympy.Tuple:
+    """Return the frequency that a bare formula is meant at, with a part for each feature."""
     if omega is not None:
         return sympy.Tuple(*(query.number for query in matched_frequency(encoding, omega)))
     if encoding.features == 1:
@@ -275,7 +280,7 @@ def _about_the_encoding(
     encoding: Encoding,
     frequency: sympy.Tuple,
     notation: Notation,
-    asymptotic: Any,
+    asymptotic: Asymptotic,
 ) -> Reading:
     """Return a reading as a claim on r_ω or Ω, in which each symbol has the domain of its role."""
     frequency = frequency.xreplace(_own_meanings(reading, frequency.free_symbols))
@@ -289,9 +294,7 @@ def _about_the_encoding(
     _require_known(statement, own, notation)
     statement = _in_the_limit(statement, asymptotic)
 
-    counts = [
-        entry for entry in sympy.Tuple(*statement.sides).atoms(Entry) if entry.label == COUNTS
-    ]
+    counts = counts_in(sympy.Tuple(*statement.sides))
     have_roles = own | {part for entry in counts for part in entry.args[1:]}
     assumed = assumed_symbols(statement, reading.counts)
     assumed = {old: new for old, new in assumed.items() if old not in have_roles and new.is_integer}
@@ -299,7 +302,7 @@ def _about_the_encoding(
         if symbol_name(symbol) == "omega" and "real" in notation.facts.get("omega", {}):
             assumed[symbol] = sympy.Symbol(symbol.name, **symbol.assumptions0 | {CONTINUOUS: True})
     reading = replace(
-        reading, statement=statement, implicit=encoding.free_symbols, known=_OF_THE_ENCODING
+        reading, statement=statement, implicit=encoding.free_symbols, known=OF_THE_ENCODING
     )
     reading = reading.xreplace(assumed)
     return reading.xreplace(symbols_in_their_roles(reading.statement, encoding))
@@ -308,9 +311,9 @@ def _about_the_encoding(
 def formula_verdict(
     formula: TextOrSympy,
     encoding: Encoding,
-    omega: Any,
+    omega: Frequency | None,
     where: Sequence[TextOrSympy],
-    asymptotic: Any = False,
+    asymptotic: Asymptotic = False,
 ) -> Verdict:
     """Return the verdict on a formula for r_ω or Ω, or on the claims about them in a text."""
     frequency = _frequency(omega, encoding)
@@ -327,7 +330,6 @@ def formula_verdict(
     )
     if isinstance(formula, str):
         statement = readings[0].statement
-        verdict = replace(
-            verdict, reading=statement if as_read[0].statement.relations else statement.sides[0]
-        )
+        is_whole_claim = bool(as_read[0].statement.relations)
+        verdict = replace(verdict, reading=statement if is_whole_claim else statement.sides[0])
     return _in_own_symbols(verdict, encoding.free_symbols | frequency.free_symbols, {})

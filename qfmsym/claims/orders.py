@@ -14,9 +14,9 @@ from qfmsym.claims.asymptotic import (
     obstacle,
     stronger,
 )
-from qfmsym.claims.counting.notation import COUNTS
+from qfmsym.claims.counting.notation import COUNTS, counts_in
 from qfmsym.claims.growing.errors import RemainderError, orders_in
-from qfmsym.claims.growing.hypotheses import AsymptoticClaim, counts_in, frequency_of
+from qfmsym.claims.growing.hypotheses import AsymptoticClaim, frequency_of
 from qfmsym.claims.growing.verdicts import decide_on_paths, outgrows_when_counted
 from qfmsym.core.errors import QfmsymError
 from qfmsym.encoding.encoding import Encoding

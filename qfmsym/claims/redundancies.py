@@ -1,13 +1,21 @@
 """Deciding a statement about an encoding."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import sympy
 
 from qfmsym.claims.asymptotic import decide_equivalence, limit_of
 from qfmsym.claims.counting.counts import generic_symbols
 from qfmsym.claims.counting.instances import tested_for
-from qfmsym.claims.counting.notation import CONTINUOUS, COUNTS, FREQUENCIES, SIZE
+from qfmsym.claims.counting.notation import (
+    CONTINUOUS,
+    COUNTS,
+    FREQUENCIES,
+    OF_THE_ENCODING,
+    SIZE,
+    counts_in,
+)
+from qfmsym.claims.growing.hypotheses import frequency_of
 from qfmsym.claims.growing.stated_orders import states_an_order, with_orders_as_bounds
 from qfmsym.claims.orders import decide_expansion
 from qfmsym.core.errors import QfmsymError
@@ -25,35 +33,30 @@ from qfmsym.proof.sets import MAX_INSTANCES, SetRelation
 from qfmsym.symbolic.indexed import BigO, Entry
 
 _INSTANCES = 8000
-
-
-def _counts(expr: sympy.Basic) -> list[Entry]:
-    return sorted(
-        (entry for entry in expr.atoms(Entry) if entry.label == COUNTS), key=sympy.default_sort_key
-    )
+_INSTANCES_AT_ONE_FREQUENCY = 300
+_INSTANCES_WITH_INTEGRAL = 120
 
 
 def symbols_in_their_roles(
     statement: Statement, encoding: Encoding
 ) -> dict[sympy.Symbol, sympy.Symbol]:
-    """Each symbol with the assumptions of its role. A size is whole and positive, and ω whole if all in Ω are."""
+    """Return each symbol with the assumptions of its role.
+
+    A size is whole and positive, and ω is whole if all frequencies are.
+    """
     sizes = free_sizes(encoding.product) | sympy.S(encoding.depth).free_symbols
-    is_whole = all(unit.is_integer for unit in encoding.product.lattice.units)
-    in_counts = sympy.Tuple(*_counts(sympy.Tuple(*statement.sides))).free_symbols
-    bare = {part for entry in _counts(sympy.Tuple(*statement.sides)) for part in entry.args[1:]}
+    has_whole_frequencies = all(unit.is_integer for unit in encoding.product.lattice.units)
+    counts = counts_in(sympy.Tuple(*statement.sides))
+    in_counts = sympy.Tuple(*counts).free_symbols - encoding.free_symbols
+    bare = {part for entry in counts for part in entry.args[1:]}
     declared = {}
     for symbol in statement.free_symbols | encoding.free_symbols:
+        is_frequency = symbol in in_counts and (symbol in bare or symbol.is_real is None)
         if symbol.assumptions0.get(CONTINUOUS):
             role = {}
-        elif symbol in sizes:
-            role = (
-                {"integer": True} if symbol.is_nonnegative else {"integer": True, "positive": True}
-            )
-        elif (
-            symbol in in_counts - encoding.free_symbols
-            and is_whole
-            and (symbol in bare or symbol.is_real is None)
-        ):
+        elif symbol in sizes and not symbol.is_nonnegative:
+            role = {"integer": True, "positive": True}
+        elif symbol in sizes or (is_frequency and has_whole_frequencies):
             role = {"integer": True}
         else:
             role = {} if symbol.is_complex else {"real": True}
@@ -62,43 +65,39 @@ def symbols_in_their_roles(
 
 
 def _over_the_spectrum(node: sympy.Sum) -> sympy.Expr:
-    """A sum over all integers ω of a multiple of r_ω is one over Ω."""
-    (omega, low, high), index = node.limits[-1], sympy.Dummy("j", integer=True)
+    """Write a sum over all integers ω of a multiple of r_ω as a sum over Ω."""
+    omega, low, high = node.limits[-1]
     if (low, high) != (-sympy.oo, sympy.oo) or len(node.limits) > 1:
         return node
     if node.function.xreplace({Entry(COUNTS, omega): 0}) != 0:
         return node
+    index = sympy.Dummy("j", integer=True)
     frequency = Entry(FREQUENCIES, index)
-    term = sympy.Piecewise(
-        (node.function.xreplace({omega: frequency}), sympy.Eq(sympy.floor(frequency), frequency)),
-        (0, True),
-    )
+    is_whole = sympy.Eq(sympy.floor(frequency), frequency)
+    term = sympy.Piecewise((node.function.xreplace({omega: frequency}), is_whole), (0, True))
     return sympy.Sum(term, (index, 1, Entry(SIZE)))
 
 
 def _proof(difference: sympy.Expr, encoding: Encoding, domain: sympy.Basic) -> str | None:
-    counts = _counts(difference)
-    if (
-        difference.has(FREQUENCIES)
-        or not sympy.Tuple(*counts).free_symbols <= difference.free_symbols
-    ):
+    """Return the name of a method that proves ``difference`` zero, with formulas for its counts."""
+    counts = counts_in(difference)
+    has_bound_frequency = not sympy.Tuple(*counts).free_symbols <= difference.free_symbols
+    if difference.has(FREQUENCIES) or has_bound_frequency:
         return None
     if not counts:
         return proof_of_zero(difference, domain)
-    # The closed forms take the eigenvalues to be independent. Whole ones, or those in a condition, may not be.
-    if (
-        encoding.rank > 1
-        and not generic_symbols(encoding) - domain.free_symbols
-        >= sympy.Tuple(*encoding.basis).free_symbols
-    ):
+    # The closed forms take the eigenvalues to be independent. Whole ones, or those in a
+    # condition, may not be.
+    independent = generic_symbols(encoding) - domain.free_symbols
+    if encoding.rank > 1 and not sympy.Tuple(*encoding.basis).free_symbols <= independent:
         return None
-    ways = [("Cauchy's integral", cauchy_integral)] if difference.has(sympy.Integral) else []
-    for name, formula in [*ways, ("the coefficient of the generating function", redundancy_at)]:
+    formulas: dict[str, Callable[..., object]] = {}
+    if difference.has(sympy.Integral):
+        formulas["Cauchy's integral"] = cauchy_integral
+    formulas["the coefficient of the generating function"] = redundancy_at
+    for name, formula in formulas.items():
         try:
-            known = {
-                e: sympy.S(formula(encoding, e.args[1] if encoding.features == 1 else e.args[1:]))
-                for e in counts
-            }
+            known = {count: sympy.S(formula(encoding, frequency_of(count))) for count in counts}
         except QfmsymError:
             continue
         if method := proof_of_zero(difference.xreplace(known), domain):
@@ -107,57 +106,64 @@ def _proof(difference: sympy.Expr, encoding: Encoding, domain: sympy.Basic) -> s
 
 
 def _frequency_symbols(sides: sympy.Tuple, encoding: Encoding) -> Sequence[sympy.Symbol]:
+    """Return the parts of the first frequency that consists of distinct free symbols."""
     free = sides.free_symbols - encoding.free_symbols
-    found = (entry.args[1:] for entry in _counts(sides))
+    found = (entry.args[1:] for entry in counts_in(sides))
     return next((parts for parts in found if len(set(parts) & free) == len(parts)), ())
 
 
+def _decide_exactly(
+    link: Link, encoding: Encoding, omega: Sequence[sympy.Symbol], domain: sympy.Basic
+) -> Verdict:
+    """Decide an equation or an inequality that is meant at every depth, and not in a limit."""
+    relation = link[1]
+    sides = sympy.Tuple(link[0], link[2])
+    sides = sides.replace(lambda node: isinstance(node, sympy.Sum), _over_the_spectrum)
+    lhs, rhs = sides
+    claim = NumberRelation(lhs, relation, rhs)
+    has_integral = sides.has(sympy.Integral)
+    method = _proof(lhs - rhs, encoding, domain) if relation == "=" else None
+    if method:
+        # A proof is tested too, on fewer instances, so that a fault in it cannot pass unseen.
+        few = 8 if has_integral else 38
+        tested = tested_for(claim, sides, encoding, omega, domain, few, is_thorough=False)
+        return tested if tested.status == "refuted" else Verdict("proved", method)
+    most = _INSTANCES if omega else _INSTANCES_AT_ONE_FREQUENCY
+    if has_integral:
+        most = _INSTANCES_WITH_INTEGRAL
+    return tested_for(claim, sides, encoding, omega, domain, most)
+
+
 def _decide_link(link: Link, statement: Statement, encoding: Encoding) -> Verdict:
-    if not sympy.Tuple(link[0], link[2]).has(COUNTS, FREQUENCIES, SIZE):
+    """Decide one relation of a statement by the method for its kind."""
+    if not sympy.Tuple(link[0], link[2]).has(*OF_THE_ENCODING):
         return decide_link(link, statement)
     link, statement = as_equivalence(link, statement)
-    sides, relation = sympy.Tuple(link[0], link[2]), link[1]
-    if any(len(entry.args) - 1 != encoding.features for entry in _counts(sides)):
+    lhs, relation, rhs = link
+    sides = sympy.Tuple(lhs, rhs)
+    counts = counts_in(sides)
+    if any(len(count.args) - 1 != encoding.features for count in counts):
         raise QfmsymError(
-            f"A frequency of this encoding has {encoding.features} part(s); got {_counts(sides)}."
+            f"A frequency of this encoding has {encoding.features} part(s); got {counts}."
         )
-    omega, domain = (
-        _frequency_symbols(sides, encoding),
-        relevant(statement.domain, sides.free_symbols | encoding.free_symbols),
-    )
-    if sides.has(BigO, sympy.Order):
-        if relation != "=":
-            raise QfmsymError(
-                f"An O-term beside r_ω needs an equation, as in r_0 = O(4^L); got {statement!r}."
-            )
-        return decide_expansion(
-            sides, encoding, omega, statement.limit or limit_of(encoding), domain
+    omega = _frequency_symbols(sides, encoding)
+    domain = relevant(statement.domain, sides.free_symbols | encoding.free_symbols)
+    has_order = sides.has(BigO, sympy.Order)
+    if has_order and relation != "=":
+        raise QfmsymError(
+            f"An O-term beside r_ω needs an equation, as in r_0 = O(4^L); got {statement!r}."
         )
-    if relation == "~":
-        return decide_equivalence(
-            sides, encoding, omega, statement.limit or limit_of(encoding), domain
-        )
-    if isinstance(sides[0], sympy.Set):
+    if has_order or relation == "~":
+        limit = statement.limit or limit_of(encoding)
+        decide = decide_expansion if has_order else decide_equivalence
+        return decide(sides, encoding, omega, limit, domain)
+    if isinstance(lhs, sympy.Set):
         return tested_for(SetRelation(*link), sides, encoding, omega, domain, MAX_INSTANCES)
-    lhs, rhs = sides.replace(lambda e: isinstance(e, sympy.Sum), _over_the_spectrum)
-    method = _proof(lhs - rhs, encoding, domain) if relation == "=" else None
-    # A proof is tested too, on fewer instances, so that a fault in it cannot pass unseen.
-    few, most = (8, 120) if sides.has(sympy.Integral) else (38, _INSTANCES if omega else 300)
-    claim = NumberRelation(lhs, relation, rhs)
-    verdict = tested_for(
-        claim,
-        sympy.Tuple(lhs, rhs),
-        encoding,
-        omega,
-        domain,
-        few if method else most,
-        is_thorough=not method,
-    )
-    return Verdict("proved", method) if method and verdict.status != "refuted" else verdict
+    return _decide_exactly(link, encoding, omega, domain)
 
 
 def decide_for(statement: Statement, encoding: Encoding) -> Verdict:
-    """The verdict on a statement in which r_ω and Ω are those of ``encoding``."""
+    """Return the verdict on a statement in which r_ω and Ω are those of ``encoding``."""
     if states_an_order(statement):
         statement = with_orders_as_bounds(
             statement, (statement.limit or limit_of(encoding)).variable

@@ -1,1 +1,1 @@
-"""The figures of the paper, computed."""
+"""The sources and our own results as checked claims, and the paper's figures."""

@@ -1,4 +1,4 @@
-"""The files of ``derivations/``: prose around claims of the ledger, each with the verdict that the checker gives.
+"""The files of ``derivations/``: prose around claims of the ledger, each with its verdict.
 
 ``python -m qfmsym.papers.derivations FOLDER`` writes them.
 """
@@ -32,26 +32,22 @@ _FORMULAS: dict[str, Callable[..., sympy.Expr]] = {
 
 
 def _errors(eigenvalues: list[int], at: list[list[int]], columns: list[list[Any]]) -> str:
-    """Each formula over the exact count, less 1."""
+    """Return a table of the relative error of each formula, at each pair of depth and frequency."""
     rows = [["$L$", r"$\omega$", *(f"{name}, order {order}" for name, order in columns)]]
     for depth, omega in at:
         encoding = Encoding(eigenvalues, depth)
-        errors = (
-            _FORMULAS[name](encoding, omega, order, strict=False) / redundancy_at(encoding, omega)
-            - 1
-            for name, order in columns
-        )
-        rows.append(
-            [
-                str(depth),
-                str(omega),
-                *(f"${scientific(float(as_sympy(accurate(e, {}, 40))))}$" for e in errors),
-            ]
-        )
+        exact = redundancy_at(encoding, omega)
+        row = [str(depth), str(omega)]
+        for name, order in columns:
+            estimate = _FORMULAS[name](encoding, omega, order, strict=False)
+            error = float(as_sympy(accurate(estimate / exact - 1, {}, 40)))
+            row.append(f"${scientific(error)}$")
+        rows.append(row)
     return table(rows)
 
 
 def _paragraphs(chapter: dict[str, Any], report: Report) -> Iterator[str]:
+    """Yield the LaTeX of a chapter, paragraph by paragraph."""
     yield rf"\section*{{{chapter['title']}}}"
     for step in chapter["step"]:
         yield step["text"].strip()
@@ -61,16 +57,13 @@ def _paragraphs(chapter: dict[str, Any], report: Report) -> Iterator[str]:
 
 
 def derivations() -> dict[str, str]:
-    """The text of each file, by its name."""
+    """Return the text of each file, by its name."""
     report = verify()
-    texts = {
-        name: whole_document(_paragraphs(chapter, report))
-        for name, chapter in tomllib.loads(data("derivations")).items()
-    }
-    return {
-        f"{name}.tex": _HEADER + text
-        for name, text in (texts | {"ledger": latex(report, document=True)}).items()
-    }
+    texts = {}
+    for name, chapter in tomllib.loads(data("derivations")).items():
+        texts[name] = whole_document(_paragraphs(chapter, report))
+    texts["ledger"] = latex(report, document=True)
+    return {f"{name}.tex": _HEADER + text for name, text in texts.items()}
 
 
 if __name__ == "__main__":

@@ -13,9 +13,25 @@ _CURVES = {2: [(5, layers) for layers in (1, 2, 4, 8)], 3: [(d, 4) for d in (2, 
 
 
 def paper_figure(number: int, ax: "Axes | None" = None) -> "Axes":
-    """Figure 2 (d = 5, growing L) or Figure 3 (L = 4, growing d), from exact counts.
+    """Draw Figure 2 (d = 5, growing L) or Figure 3 (L = 4, growing d) from exact counts.
 
     The captions fix d and L respectively; the values of the other are chosen here.
+
+    Parameters
+    ----------
+    number
+        The number of the figure, 2 or 3.
+    ax
+        The axes to draw on. By default new ones are made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes, with one curve for each encoding.
+
+    See Also
+    --------
+    plot
     """
     if number not in (2, 3):
         raise QfmsymError(f"The paper's computed figures are 2 and 3; got {shown(number)}.")

@@ -17,7 +17,7 @@ from qfmsym.symbolic.indexed import Collection
 
 
 class InFloats:
-    """A symbol is looked up in ``values``, and an unknown function is the method of its name.
+    """An evaluator that looks a symbol up in ``values``, and calls a function's namesake method.
 
     A method gets the values of its arguments. One whose name starts with ``binding_`` gets the
     arguments themselves, since it binds a variable in them.
@@ -26,15 +26,12 @@ class InFloats:
     values: dict[str, Any]
 
     def __call__(self, expr: sympy.Basic, **values: Any) -> Any:
-        """Return a number, a matrix or a list. In a product of matrices the later factor stands on the left."""
+        """Return a number, a matrix or a list. In a Π of matrices, later ones stand on the left."""
         self.values |= values
         try:
             return self._value(expr)
-        except (
-            LookupError,
-            ValueError,
-            TypeError,
-        ):  # an index out of range, or shapes that do not fit
+        except (LookupError, ValueError, TypeError):
+            # An index is out of range, or shapes do not fit.
             raise QfmsymError(f"The model has no value for {expr}.") from None
 
     def _value(self, expr: sympy.Basic) -> Any:
@@ -55,6 +52,7 @@ class InFloats:
         return getattr(self, expr.name)(*map(self._value, expr.args))
 
     def _listed(self, element: sympy.Expr, limits: list[Any]) -> list[Any]:
+        """Return the values of ``element`` as its indices run through their ranges."""
         if not limits:
             return [self(element)]
         index, low, high = limits[-1]
@@ -115,29 +113,28 @@ _OPERATIONS: dict[Any, Any] = {
 }
 
 
-def _shown(a: Any, b: Any) -> list[sympy.Expr]:
-    """The entries that differ most, or else the lengths."""
-    a, b = np.asarray(a, complex), np.asarray(b, complex)
-    worst = a.size, b.size
+def _shown(printed: Any, other: Any) -> list[sympy.Expr]:
+    """Return the entries of two arrays that differ most, or their sizes if their shapes differ."""
+    a = np.asarray(printed, complex)
+    b = np.asarray(other, complex)
+    worst: list[Any] = [a.size, b.size]
     if a.shape == b.shape:
-        # The first of equal gaps, which rounding would otherwise choose between.
-        i = np.argmax((gaps := abs(a - b)) >= (1 - 1e-9) * gaps.max())
-        worst = a.flat[i], b.flat[i]
+        gaps = abs(a - b)
+        # Take the first of equal gaps, which rounding would otherwise choose between.
+        i = np.argmax(gaps >= (1 - 1e-9) * gaps.max())
+        worst = [a.flat[i], b.flat[i]]
     return [sympy.sympify(complex(value), strict=True).evalf(6, chop=True) for value in worst]
 
 
 def in_agreement(
     pairs: Iterable[tuple[Mapping[str, int], Any, Any]], compared: str, models: str
 ) -> Verdict:
-    """The verdict on (sizes, as printed, computed another way)."""
+    """Return the verdict on triples (sizes, value as printed, value computed another way)."""
     for sizes, printed, other in pairs:
-        if np.shape(printed) != np.shape(other) or not np.allclose(
-            printed, other, rtol=1e-9, atol=1e-9
-        ):
-            values = {sympy.Symbol(name): sympy.S(size) for name, size in sizes.items()}
-            return Verdict(
-                "refuted",
-                f"{compared}, on a seeded model",
-                Witness(values, *_shown(printed, other)),
-            )
+        is_alike = np.shape(printed) == np.shape(other)
+        if is_alike and np.allclose(printed, other, rtol=1e-9, atol=1e-9):
+            continue
+        values = {sympy.Symbol(name): sympy.S(size) for name, size in sizes.items()}
+        witness = Witness(values, *_shown(printed, other))
+        return Verdict("refuted", f"{compared}, on a seeded model", witness)
     return Verdict("checked", f"{compared}, agree to 9 digits on {models}")

@@ -1,11 +1,12 @@
 """Small explicit models, for the equations about matrices and for the definitions.
 
-A model computes each letter in a way of its own, such as by a trace or by following a state. The printed formula
-is then evaluated in floats and set against it.
+A model computes each letter in a way of its own, such as by a trace or by following a state. The
+printed formula is then evaluated in floats and set against it.
 """
 
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -54,7 +55,7 @@ _NUMBERS = {
 
 
 def notation() -> Notation:
-    """Each letter as a call of the method of `Model` that computes it."""
+    """Return each letter as a call of the method of `Model` that computes it."""
     functions: dict[Shape, Callable[..., Any]] = {
         shape: sympy.Function(name, commutative=False) for shape, name in _MATRICES.items()
     }
@@ -75,11 +76,15 @@ def notation() -> Notation:
 
 
 class Model(InFloats):
-    """``layers`` layers on ``qubits`` qubits, with seeded trainable blocks and Hamiltonians that are not diagonal."""
+    """A circuit with seeded trainable blocks, and with Hamiltonians that are not diagonal.
+
+    `notation` says which method stands for which letter of the paper.
+    """
 
     def __init__(self, qubits: int, layers: int, seed: int, features: int = 1) -> None:
         self._random = np.random.default_rng(seed)
-        self.d, self.layers = 2**qubits, layers
+        self.d = 2**qubits
+        self.layers = layers
         self.eigenvalues: np.ndarray = self._random.integers(-3, 6, (layers, features, self.d))
         self.eigenvalues[:, :, 0] = 7  # so that they are never all equal
         self.weights = self._random.integers(1, 6, (layers, qubits))
@@ -88,9 +93,8 @@ class Model(InFloats):
         self._observable = self._hermitian()
         self.values = {"L": layers, "D": features, "d": self.d, "n": qubits, "ell": layers}
         self.values["size"] = len(self.profile)
-        self.values |= dict(
-            zip(("theta", "x", "z", "a", "c"), self._random.uniform(0.3, 1.7, 5).round(3).tolist())
-        )
+        reals = self._random.uniform(0.3, 1.7, 5).round(3).tolist()
+        self.values |= dict(zip(("theta", "x", "z", "a", "c"), reals))
 
     def set_eigenvalues(self, by_layer: Sequence[Any]) -> None:
         """Make each layer's Hamiltonian diagonal, with these eigenvalues."""
@@ -115,11 +119,12 @@ class Model(InFloats):
         return scipy.linalg.expm(-1j * theta * self._blocks[layer])
 
     def generator(self, k: int, layer: int) -> np.ndarray:
+        """Return the Hamiltonian that encodes feature k in a layer."""
         basis = self.bases[layer - 1][k - 1]
         return basis * self.eigenvalues[layer - 1, k - 1] @ basis.conj().T
 
     def hamiltonian(self, layer: int = 1) -> np.ndarray:
-        """In its eigenbasis."""
+        """Return the Hamiltonian of a layer in its eigenbasis."""
         basis = self.bases[layer - 1][0]
         return basis.conj().T @ self.generator(1, layer) @ basis
 
@@ -127,18 +132,17 @@ class Model(InFloats):
         return k * float(self.values["x"])
 
     def _encoded(self, state: np.ndarray, layer: int, x: float) -> np.ndarray:
-        """Each eigenvector's amplitude turns by its own phase."""
+        """Return a state after an encoding layer, which turns each eigenvector by its own phase."""
         for k, basis in enumerate(self.bases[layer - 1]):
-            state = basis @ (
-                np.exp(-1j * (k + 1) * x * self.eigenvalues[layer - 1, k])
-                * (basis.conj().T @ state)
-            )
+            phases = np.exp(-1j * (k + 1) * x * self.eigenvalues[layer - 1, k])
+            state = basis @ (phases * (basis.conj().T @ state))
         return state
 
     def evolution(self, layer: int, x: float) -> np.ndarray:
         return np.column_stack([self._encoded(state, layer, x) for state in np.eye(self.d)])
 
     def _followed(self, state: np.ndarray, x: float, theta: float) -> np.ndarray:
+        """Return a state after the whole circuit."""
         state = self.block(0, theta) @ state
         for layer in range(1, self.layers + 1):
             state = self.block(layer, theta) @ self._encoded(state, layer, x)
@@ -148,29 +152,26 @@ class Model(InFloats):
         return np.column_stack([self._followed(state, x, theta) for state in np.eye(self.d)])
 
     def output(self, x: float, theta: float) -> float:
-        """By Born's rule."""
+        """Return the expectation of the observable, by Born's rule."""
         outcomes, vectors = np.linalg.eigh(self._observable)
-        return float(
-            outcomes @ abs(vectors.conj().T @ self._followed(np.eye(self.d)[0], x, theta)) ** 2
-        )
+        state = self._followed(np.eye(self.d)[0], x, theta)
+        probabilities = abs(vectors.conj().T @ state) ** 2
+        return float(outcomes @ probabilities)
 
     def coefficient(self, omega: int, theta: float) -> complex:
-        """The sum over the pairs of paths whose phases differ by ω."""
-        parts = {0: self.block(0, theta)[:, 0]}
+        """Return c_ω, as the sum over the pairs of paths whose phases differ by ω."""
+        parts = {0: self.block(0, theta)[:, 0]}  # the state, split by the phase that it has gained
         for layer, (basis, *_) in enumerate(self.bases, 1):
-            moved: dict[int, Any] = {}
-            for (phase, state), (value, vector) in itertools.product(
-                parts.items(), zip(self.eigenvalues[layer - 1, 0], basis.T)
-            ):
-                moved[phase + value] = moved.get(phase + value, 0) + vector * (
-                    vector.conj() @ state
-                )
+            eigenpairs = zip(self.eigenvalues[layer - 1, 0], basis.T)
+            moved: dict[int, Any] = defaultdict(int)
+            for (phase, state), (value, vector) in itertools.product(parts.items(), eigenpairs):
+                moved[phase + value] += vector * (vector.conj() @ state)
             parts = {phase: self.block(layer, theta) @ state for phase, state in moved.items()}
-        return sum(
-            parts[p + omega].conj() @ self._observable @ state
-            for p, state in parts.items()
-            if p + omega in parts
-        )
+        total = 0
+        for phase, state in parts.items():
+            if phase + omega in parts:
+                total += parts[phase + omega].conj() @ self._observable @ state
+        return total
 
     def frequency(self, j: int) -> int:
         return list(self.profile)[j - 1]
@@ -182,6 +183,7 @@ class Model(InFloats):
         return self.tuples(self.d, self.layers)
 
     def total(self, indices: tuple[int, ...]) -> int:
+        """Return the sum of the eigenvalues that a multi-index picks, one in each layer."""
         return sum(self.eigenvalue(j, layer) for layer, j in enumerate(indices, 1))
 
     def pairs(self, omega: int) -> list[Any]:
@@ -200,7 +202,7 @@ class Model(InFloats):
         return int(self.eigenvalues[layer - 1, 0, k - 1])
 
     def root(self, k: int, layer: int) -> float:
-        """An eigenvalue as LAPACK finds it."""
+        """Return an eigenvalue as LAPACK finds it."""
         return float(np.linalg.eigvalsh(self.generator(1, layer))[k - 1])
 
     def layer_trace(self, layer: int, z: float) -> complex:
@@ -216,9 +218,8 @@ class Model(InFloats):
         return float(np.trace(self.generator(1, 1)).real / self.d)
 
     def deviation(self) -> float:
-        return float(
-            np.linalg.norm(self.generator(1, 1) - self.mean() * np.eye(self.d)) / math.sqrt(self.d)
-        )
+        centred = self.generator(1, 1) - self.mean() * np.eye(self.d)
+        return float(np.linalg.norm(centred) / math.sqrt(self.d))
 
     def weight(self, k: int, layer: int) -> int:
         return int(self.weights[layer - 1, k - 1])

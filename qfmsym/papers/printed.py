@@ -88,7 +88,7 @@ def require_equations(read: Sequence[Statement]) -> None:
 
 
 def is_within(statement: Statement, values: dict[str, Any]) -> bool:
-    """Tell whether numbers for the symbols, by name, meet a statement's declarations and conditions."""
+    """Tell whether numbers for the symbols, by name, meet a statement's hypotheses."""
     exact = {}
     for symbol in statement.free_symbols | statement.domain.free_symbols:
         if isinstance(values.get(symbol.name), int | float):

@@ -39,6 +39,7 @@ def _free_values(model: Model, statement: Statement) -> Iterator[dict[str, Any]]
 
 
 def _equations(model: Model, read: Sequence[Statement]) -> Pairs:
+    """Yield each further side of each equation with its first side."""
     for statement in read:
         if not is_within(statement, model.values):
             raise QfmsymError(f"The model does not meet the conditions {statement.domain}.")
@@ -57,20 +58,23 @@ def _in_order(value: Any) -> Any:
 
 
 def _arithmetic(model: Model, read: Sequence[Statement]) -> Pairs:
+    """Compare the sides for the eigenvalues of `arithmetic`."""
     model.set_eigenvalues([arithmetic(model.d).eigenvalues()] * model.layers)
     yield from _equations(model, read)
 
 
 def _equidistant(model: Model, read: Sequence[Statement]) -> Pairs:
+    """Compare the sides for equally spaced eigenvalues, and test the printed conditions."""
     spaced = np.array(arithmetic(model.d, step=model.values["c"]).eigenvalues(), float)
     model.set_eigenvalues([spaced + model.values["a"]] * model.layers)
     yield from _equations(model, read)
-    # The printed conditions must allow any shift, and just those steps that keep the eigenvalues apart.
+    # The printed conditions must allow any shift, and just the steps that keep eigenvalues apart.
     for shift, step in itertools.product(_STEPS, repeat=2):
         yield is_within(read[0], model.values | {"a": shift, "c": step}), step != 0
 
 
 def _rotations(model: Model, read: Sequence[Statement]) -> Pairs:
+    """Compare the sides for the eigenvalues of Pauli rotations."""
     model.set_eigenvalues([pauli(weights).eigenvalues() for weights in model.weights.tolist()])
     yield from _equations(model, read)
 
@@ -120,6 +124,7 @@ _PROCEDURES: dict[str, tuple[Procedure, str]] = {
 def _compared(
     procedure: Procedure, read: Sequence[Statement], features: int
 ) -> Iterator[tuple[Any, Any, Any]]:
+    """Yield the pairs of a procedure on each seeded model, with that model's sizes."""
     for seed, (qubits, layers) in enumerate(_SIZES):
         for printed, other in procedure(Model(qubits, layers, seed, features), read):
             yield {"n": qubits, "L": layers}, printed, other

@@ -91,6 +91,7 @@ def _gaussians(qubits: int, depth: int, sigma: Any, means: Any, gate: str, entan
 
 
 def _theorem() -> Iterator[Case]:
+    """Yield circuits and Gaussian data for which the tutorial states its bound."""
     generator = np.random.default_rng(0)
     for qubits, depth, sigma in product((1, 2, 3), (1, 3), (sympy.Rational(1, 3), 2)):
         means = [sympy.Rational(k, 4) for k in generator.integers(0, 25, 3 * qubits * depth)]
@@ -98,6 +99,7 @@ def _theorem() -> Iterator[Case]:
 
 
 def _two_points() -> Iterator[Case]:
+    """Yield data with two values, ±π, which have a wide spread and encode one state."""
     from sympy.stats import Rademacher
 
     yield (
@@ -109,6 +111,7 @@ def _two_points() -> Iterator[Case]:
 
 
 def _ry() -> Iterator[Case]:
+    """Yield a circuit with Ry gates in place of general rotations."""
     yield _gaussians(3, 3, 5, [sympy.pi / 2 * int(i == 2) for i in range(9)], "ry", "ring")
 
 
@@ -163,6 +166,7 @@ _CASES = {"bound": _theorem, "bound, two points": _two_points, "bound, ry": _ry}
 
 
 def _scalar_notation() -> Notation:
+    """Return the letters of the bound, which needs only the purity of the average state."""
     return Notation(
         functions={
             Shape("barrho"): lambda: _AVERAGE,

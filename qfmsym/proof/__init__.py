@@ -1,1 +1,1 @@
-"""Verdicts, derivations, checking identities, and evaluating formulas. Nothing here knows any physics."""
+"""Verdicts, derivations and the methods that decide a claim. Nothing here knows any physics."""

@@ -68,8 +68,10 @@ def may_divide(difference: sympy.Expr, divisor: sympy.Expr) -> bool:
     """Tell whether ``difference`` is 0 everywhere if it is 0 wherever ``divisor`` is not.
 
     >>> x = sympy.Symbol("x", real=True)
-    >>> may_divide(x, sympy.exp(sympy.I * x) - 1), may_divide(x, sympy.exp(sympy.I * sympy.floor(x)) - 1)
-    (True, False)
+    >>> may_divide(x, sympy.exp(sympy.I * x) - 1)
+    True
+    >>> may_divide(x, sympy.exp(sympy.I * sympy.floor(x)) - 1)
+    False
     """
     if is_never_zero(divisor):
         return True

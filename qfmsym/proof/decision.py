@@ -26,16 +26,15 @@ from qfmsym.symbolic.normal_form import OutOfReach
 
 def default_limit(symbols: set[sympy.Symbol]) -> Limit:
     """Let L, or else the only symbol, or the only whole one, tend to infinity."""
-    for found in (
-        [s for s in symbols if s.name == "L"],
-        symbols,
-        [s for s in symbols if s.is_integer],
-    ):
+    depths = {symbol for symbol in symbols if symbol.name == "L"}
+    whole = {symbol for symbol in symbols if symbol.is_integer}
+    for found in (depths, symbols, whole):
         if len(found) == 1:
             return Limit(*found)
     names = ", ".join(sorted(map(str, symbols))) or "no symbol"
     raise QfmsymError(
-        rf"Say what tends to infinity, by asymptotic=symbol or a clause like n \to \infty; got {names}."
+        r"Say what tends to infinity, by asymptotic=symbol or a clause like n \to \infty; "
+        f"got {names}."
     )
 
 

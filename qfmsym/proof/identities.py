@@ -51,6 +51,7 @@ def decide_identity(
 
 
 def _algebraically(difference: sympy.Expr) -> str | None:
+    """Name a proof by the normal form, alone or in an induction."""
     if is_zero(difference):
         return _NORMAL_FORM
     n = by_common_ratio(difference) or by_induction(difference)
@@ -58,6 +59,7 @@ def _algebraically(difference: sympy.Expr) -> str | None:
 
 
 def _directly(difference: sympy.Expr) -> str | None:
+    """Name a proof by algebra, which may first take sums apart or join integrals."""
     if method := _algebraically(difference):
         return method
     if difference.has(sympy.Sum, sympy.Product):
@@ -71,13 +73,12 @@ def _directly(difference: sympy.Expr) -> str | None:
 
 
 def _in_each_case(difference: sympy.Expr) -> str | None:
+    """Name a proof of the whole difference, or of each of its cases."""
     if method := _directly(difference):
         return method
-    return (
-        f"{_NORMAL_FORM}, case by case"
-        if by_cases(difference, lambda case: bool(_directly(case)))
-        else None
-    )
+    if by_cases(difference, lambda case: bool(_directly(case))):
+        return f"{_NORMAL_FORM}, case by case"
+    return None
 
 
 def _unfolded(node: sympy.Basic) -> sympy.Basic:
@@ -88,13 +89,19 @@ def _unfolded(node: sympy.Basic) -> sympy.Basic:
     return node if is_unsafe else node.doit(deep=False)
 
 
+def _can_unfold(node: sympy.Basic) -> bool:
+    is_named = isinstance(node, Unfolds) and not isinstance(node, HeldPower)
+    return (is_named or isinstance(node, sympy.Derivative)) and not node.is_Atom
+
+
 def _with_integrals(difference: sympy.Expr) -> str | None:
-    if (method := _in_each_case(difference)) or not difference.has(sympy.Integral):
+    """Name a proof of the difference as it is, or with its integrals worked out."""
+    method = _in_each_case(difference)
+    if method or not difference.has(sympy.Integral):
         return method
     try:
-        method = _in_each_case(
-            difference.replace(lambda node: isinstance(node, sympy.Integral), closed_form)
-        )
+        integrated = difference.replace(lambda node: isinstance(node, sympy.Integral), closed_form)
+        method = _in_each_case(integrated)
     except OutOfReach:
         return None
     return method and f"integration term by term, then {method}"
@@ -104,14 +111,7 @@ def proof_of_zero(difference: sympy.Expr, domain: sympy.Basic = sympy.true) -> s
     """Return the name of a method that proves ``difference`` zero wherever it is defined."""
     if difference.has(sympy.Limit):
         return None
-    difference = difference.replace(
-        lambda e: (
-            isinstance(e, sympy.Derivative | Unfolds)
-            and not isinstance(e, HeldPower)
-            and not e.is_Atom
-        ),
-        _unfolded,
-    )
+    difference = difference.replace(_can_unfold, _unfolded)
     changes = [shift_of(domain).forth, residue_classes(domain), *solutions(domain)]
     if difference.has(sympy.Derivative):  # its variable must stay a symbol
         changes = []

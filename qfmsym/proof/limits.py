@@ -92,6 +92,7 @@ def _tidy(value: sympy.Expr) -> sympy.Expr:
 
 
 def _by_sampling(sides: sympy.Tuple, path: LimitPath, limit: Limit) -> Verdict:
+    """Decide an equivalence from the values of the ratio far out."""
     value = sampled_limit(sides, path) if path.is_admissible else sympy.S.One
     method = f"the ratio tends to {as_text(value, 40)} {limit}, {_SAMPLED}"
     if value is sympy.S.One:
@@ -100,6 +101,7 @@ def _by_sampling(sides: sympy.Tuple, path: LimitPath, limit: Limit) -> Verdict:
 
 
 def _on_path(sides: sympy.Tuple, path: LimitPath, limit: Limit, fixed: sympy.Basic) -> Verdict:
+    """Decide whether the ratio of the sides tends to 1 along one path."""
     verdicts = []
     if can_be_sampled(sides, path):
         return _by_sampling(sides, path, limit)
@@ -111,7 +113,8 @@ def _on_path(sides: sympy.Tuple, path: LimitPath, limit: Limit, fixed: sympy.Bas
         path.require_meant(sides)
         if not path.has_parameters(sides) and not _is_borne_out(sides, path):
             raise OutOfReach("direct evaluation does not confirm that the ratio misses 1")
-        method = f"the ratio tends to {as_text(_tidy(value), 40)} {limit}{path.description}, by its asymptotic series"
+        tendency = f"the ratio tends to {as_text(_tidy(value), 40)} {limit}{path.description}"
+        method = f"{tendency}, by its asymptotic series"
         witness = verdict.witness if value.free_symbols else replace(verdict.witness, lhs=value)
         return Verdict("refuted", method, witness, limit=_tidy(value))
     return weakest(verdicts)
@@ -127,6 +130,7 @@ def _is_borne_out(sides: sympy.Tuple, path: LimitPath) -> bool:
 
 
 def _judge(variable: sympy.Symbol, claim: sympy.Tuple, domain: sympy.Basic) -> Verdict:
+    """Decide an equivalence (lhs, rhs, point) along all paths to the point."""
     lhs, rhs, point = claim
     sides = sympy.Tuple(lhs, rhs)
     limit = Limit(variable, point)

@@ -6,7 +6,7 @@ so it is then judged at instances. Only an instance can refute it.
 
 from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice, product
 
 import sympy
 
@@ -32,7 +32,10 @@ LIMIT_INSTANCES = 40
 _SPOT_CHECKS = 4
 _STARTS = 6
 _MAX_SPECIAL = 80
-NO_INSTANCE = "nothing, as no instance was found where the hypotheses hold near the limit and both sides are defined"
+NO_INSTANCE = (
+    "nothing, as no instance was found where the hypotheses hold near the limit "
+    "and both sides are defined"
+)
 
 Judge = Callable[[sympy.Tuple, sympy.Basic], Verdict]
 """Judges a claim on a domain. It may raise `OutOfReach`, or `Undefined` for an empty claim."""
@@ -144,35 +147,29 @@ class _FixedValues:
             islice(points(self._searched, LIMIT_INSTANCES, self._variables), _STARTS)
         )
 
-    def thorough(self, witness: Witness | None) -> list[Point]:
-        """List a suspected witness, the ordinary points, and those where a series changes."""
-        ordinary = list(self.ordinary())
-        starts = self._starts(ordinary)
-        constants = constants_of(self._claim, self._variables)
-        gaps = equations_of(self._fixed) + [
-            constant - value for constant in constants for value in (0, 1, -1)
-        ]
+    def _special(self, starts: list[Point]) -> Iterator[Point]:
+        """Yield the points at which a suspect is 0, or a constant of the claim is 0 or ±1."""
+        for gap, start in product(self._critical, starts[:1]):
+            yield from isolated_points(gap, start)
         # An infinite sum with a tiny constant in it cannot be estimated.
         has_sums = self._claim.has(sympy.Sum, sympy.Product)
         nudge = sympy.Rational(1, 100 if has_sums else 10**9)
-        steps = (0, 1, -1, nudge, -nudge)
-        isolated = [
-            point
-            for gap in self._critical
-            for start in starts[:1]
-            for point in isolated_points(gap, start)
-        ]
-        special = chain(
-            isolated, special_points(self._critical, starts, steps), special_points(gaps, starts)
-        )
-        found = (
-            list(islice(holding(_with_values_of(witness, ordinary), self._fixed), _SPOT_CHECKS))
-            if witness
-            else []
-        )
+        yield from special_points(self._critical, starts, (0, 1, -1, nudge, -nudge))
+        gaps = equations_of(self._fixed)
+        for constant in constants_of(self._claim, self._variables):
+            gaps += [constant, constant - 1, constant + 1]
+        yield from special_points(gaps, starts)
+
+    def thorough(self, witness: Witness | None) -> list[Point]:
+        """List a suspected witness, the ordinary points, and those where a series changes."""
+        ordinary = list(self.ordinary())
+        found: list[Point] = []
+        if witness:
+            suspected = holding(_with_values_of(witness, ordinary), self._fixed)
+            found += islice(suspected, _SPOT_CHECKS)
         found += ordinary
         most = len(found) + _MAX_SPECIAL
-        for point in holding(special, self._fixed):
+        for point in holding(self._special(self._starts(ordinary)), self._fixed):
             if point not in found:
                 found.append(point)
             if len(found) == most:
@@ -187,16 +184,15 @@ class _FixedValues:
     def miss_a_zero(self) -> bool:
         """Tell whether a suspect changes its sign at a place that could not be solved for."""
         ordinary = list(self.ordinary())
-        for value in self._critical:
-            if not value.free_symbols <= self.symbols or all(
-                symbol.is_integer for symbol in value.free_symbols
-            ):
+        for suspect in self._critical:
+            is_discrete = all(symbol.is_integer for symbol in suspect.free_symbols)
+            if is_discrete or not suspect.free_symbols <= self.symbols:
                 continue
-            values = [specialized(value, point) for point in ordinary]
-            changes_sign = any(each.is_positive for each in values) and any(
-                each.is_negative for each in values
-            )
-            if changes_sign and next(special_points([value], self._starts(ordinary)), None) is None:
+            values = [specialized(suspect, point) for point in ordinary]
+            has_positive = any(value.is_positive for value in values)
+            has_negative = any(value.is_negative for value in values)
+            zeros = special_points([suspect], self._starts(ordinary))
+            if has_positive and has_negative and next(zeros, None) is None:
                 return True
         return False
 

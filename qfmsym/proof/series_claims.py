@@ -30,6 +30,7 @@ Check = Callable[..., Verdict]
 """Decides whether two coefficients are equal on a ``domain``."""
 
 _HOLDS = Verdict("proved", "asymptotic series, with a normal form for each coefficient")
+_NO_RIGHT_TERM = "nothing, as an O-term on the left needs one on the right"
 _BINDERS = (sympy.Sum, sympy.Product, sympy.Integral, sympy.Derivative, sympy.Subs, sympy.Limit)
 
 
@@ -87,6 +88,7 @@ def _coefficient(series: Expansion, scale: Scale) -> sympy.Expr:
 
 
 def _compare_oscillations(left: sympy.Expr, right: sympy.Expr, path: LimitPath) -> Verdict:
+    """Refute that two oscillating coefficients are equal, by their values far out."""
     for a, b in zip(path.far_values(left), path.far_values(right)):
         if abs(a - b) > VISIBLE:
             return Verdict(
@@ -161,6 +163,7 @@ def _choices(lhs: sympy.Expr) -> Iterator[tuple[str, sympy.Expr]]:
 
 
 def _on_path(claim: sympy.Tuple, path: LimitPath, check: Check) -> Verdict:
+    """Decide an equation with O-terms along one path."""
     lhs, rhs = claim
     try:
         verdict = path.with_series(_SeriesComparison(claim, path, check), claim)
@@ -172,18 +175,15 @@ def _on_path(claim: sympy.Tuple, path: LimitPath, check: Check) -> Verdict:
         raise
     if verdict.witness:
         path.require_meant(claim)
-    if (
-        verdict.witness
-        and not path.has_parameters(claim)
-        and not path.bears_out(lhs - _known_part(rhs))
-    ):
-        raise OutOfReach("direct evaluation does not confirm that the sides differ")
+        if not path.has_parameters(claim) and not path.bears_out(lhs - _known_part(rhs)):
+            raise OutOfReach("direct evaluation does not confirm that the sides differ")
     return verdict
 
 
 def _judge(
     variable: sympy.Symbol, check: Check, claim: sympy.Tuple, domain: sympy.Basic
 ) -> Verdict:
+    """Decide an equation (lhs, rhs, point) with O-terms along all paths to the point."""
     lhs, rhs, point = claim
     sides = sympy.Tuple(lhs, rhs)
     paths = paths_to(Limit(variable, point), sides, domain)
@@ -202,10 +202,7 @@ def _with_no_right_term(
     """Judge a claim that many functions equal one. It may be an expansion written backwards."""
     backwards = _decide(rhs, lhs, limit, check, domain)
     if backwards and not is_zero(_known_part(lhs) - rhs):
-        return Verdict(
-            "undecided",
-            "nothing, as an O-term on the left needs one on the right; it holds if you swap the sides",
-        )
+        return Verdict("undecided", f"{_NO_RIGHT_TERM}; it holds if you swap the sides")
     if backwards.witness:
         witness = Witness(backwards.witness.values, backwards.witness.rhs, backwards.witness.lhs)
         return replace(backwards, witness=witness)
@@ -213,7 +210,7 @@ def _with_no_right_term(
         verdict = _decide(choice, rhs, limit, check, domain)
         if verdict.witness:
             return replace(verdict, method=f"{description}, {verdict.method}")
-    return Verdict("undecided", "nothing, as an O-term on the left needs one on the right")
+    return Verdict("undecided", _NO_RIGHT_TERM)
 
 
 def _decide(
@@ -225,9 +222,8 @@ def _decide(
 
 def check_series(lhs: sympy.Expr, rhs: sympy.Expr, check: Check, domain: sympy.Basic) -> Verdict:
     """Decide an equation with O-terms, which may stand inside a product or a function."""
-    is_written = not (
-        lhs.has(sympy.Order) or rhs.has(sympy.Order)
-    )  # a text may leave its limit unsaid
+    # A text may leave its limit unsaid, so the verdict then names it.
+    is_written = not sympy.Tuple(lhs, rhs).has(sympy.Order)
     try:
         sides = numbered(sympy.Tuple(lhs, rhs), count())
     except OutOfReach as failure:

@@ -95,6 +95,7 @@ def _split(
 
 
 def _places(limits: Sequence[Any], at: Evaluator) -> Iterator[Evaluator]:
+    """Yield an evaluator for each combination of the indices in their ranges."""
     if not limits:
         yield at
         return
@@ -108,11 +109,14 @@ def _places(limits: Sequence[Any], at: Evaluator) -> Iterator[Evaluator]:
 def _chosen(
     element: sympy.Expr, choices: Sequence[Any], at: Evaluator, most: int
 ) -> Iterator[Value]:
+    """Yield the element for each way to choose the entries of its families from their sets."""
     options = {label: members(values, at, most) for label, values in choices}
     picked: dict[Any, Value] = {}
-    tables = {
-        s: lambda *indices, s=s: picked.setdefault((s, indices), options[s][0]) for s in options
-    }
+
+    def entry(label: sympy.Symbol, *indices: Value) -> Value:
+        return picked.setdefault((label, indices), options[label][0])
+
+    tables = {label: partial(entry, label) for label in options}
     at.at(tables)(element)  # which finds the entries that it has
     if len(picked) > most.bit_length():
         raise TooCostly("a set has too many members to list")
@@ -121,52 +125,60 @@ def _chosen(
         yield at.at(tables)(element)
 
 
-def members(values: sympy.Set, at: Evaluator, most: int) -> list[Value]:
-    """With their repetitions."""
-    found: Iterable[Value]
+def _of_collection(values: Collection, at: Evaluator, most: int) -> Iterator[Value]:
+    element, limits, choices = values.args
+    for place in _places(limits, at):
+        if choices:
+            yield from _chosen(element, choices, place, most)
+        else:
+            yield place(element)
+
+
+def _of_image(values: sympy.ImageSet, at: Evaluator, most: int) -> Iterator[Value]:
+    bases = []
+    for base in values.base_sets:
+        bases += base.args if base.is_ProductSet else [base]
+    for arguments in itertools.product(*(members(base, at, most) for base in bases)):
+        yield at.at(dict(zip(values.lamda.variables, arguments)))(values.lamda.expr)
+
+
+def _of_intersection(values: sympy.Intersection, at: Evaluator, most: int) -> list[Value]:
+    first, *others = sorted(
+        values.args, key=lambda part: part.is_Interval or part.is_finite_set is False
+    )
+    found = members(first, at, most)
+    for other in others:
+        found = _within(found, other, at, most)
+    return found
+
+
+def _each_member(values: sympy.Set, at: Evaluator, most: int) -> Iterable[Value]:
+    """Return the members of a set by the rule for its kind, lazily where that can be done."""
     if isinstance(values, Collection):
-        element, limits, choices = values.args
-        places = _places(limits, at)
-        found = (
-            (v for p in places for v in _chosen(element, choices, p, most))
-            if choices
-            else (p(element) for p in places)
-        )
-    elif isinstance(values, sympy.FiniteSet) or values is sympy.S.EmptySet:
-        found = map(at, values.args)
-    elif isinstance(values, sympy.Range) and not values.has(sympy.oo, -sympy.oo):
-        found = map(fmpq, range(*(at.whole(at(end)) for end in values.args)))
-    elif isinstance(values, sympy.ImageSet):
-        bases = (
-            part
-            for base in values.base_sets
-            for part in (base.args if base.is_ProductSet else [base])
-        )
-        combinations = itertools.product(*(members(base, at, most) for base in bases))
-        found = (
-            at.at(dict(zip(values.lamda.variables, each)))(values.lamda.expr)
-            for each in combinations
-        )
-    elif isinstance(values, sympy.Union):
-        found = (value for part in values.args for value in members(part, at, most))
-    elif isinstance(values, sympy.Complement):
-        found = _within(members(values.args[0], at, most), values.args[1], at, most, inside=False)
-    elif isinstance(values, sympy.Intersection):
-        first, *others = sorted(
-            values.args, key=lambda part: part.is_Interval or part.is_finite_set is False
-        )
-        found = members(first, at, most)
-        for other in others:
-            found = _within(found, other, at, most)
-    elif isinstance(values, sympy.ConditionSet):
-        found = (
-            v
-            for v in members(values.base_set, at, most)
-            if at.at({values.sym: v})(values.condition)
-        )
-    else:
-        raise _Unlisted("a set cannot be listed")
-    if len(listed := list(itertools.islice(found, most + 1))) > most:
+        return _of_collection(values, at, most)
+    if isinstance(values, sympy.FiniteSet) or values is sympy.S.EmptySet:
+        return map(at, values.args)
+    if isinstance(values, sympy.Range) and not values.has(sympy.oo, -sympy.oo):
+        return map(fmpq, range(*(at.whole(at(end)) for end in values.args)))
+    if isinstance(values, sympy.ImageSet):
+        return _of_image(values, at, most)
+    if isinstance(values, sympy.Union):
+        return itertools.chain.from_iterable(members(part, at, most) for part in values.args)
+    if isinstance(values, sympy.Complement):
+        kept, removed = values.args
+        return _within(members(kept, at, most), removed, at, most, inside=False)
+    if isinstance(values, sympy.Intersection):
+        return _of_intersection(values, at, most)
+    if isinstance(values, sympy.ConditionSet):
+        candidates = members(values.base_set, at, most)
+        return (each for each in candidates if at.at({values.sym: each})(values.condition))
+    raise _Unlisted("a set cannot be listed")
+
+
+def members(values: sympy.Set, at: Evaluator, most: int) -> list[Value]:
+    """Return the members of a set with their repetitions, if there are at ``most`` so many."""
+    listed = list(itertools.islice(_each_member(values, at, most), most + 1))
+    if len(listed) > most:
         raise TooCostly("a set has too many members to list")
     return listed
 
@@ -262,10 +274,11 @@ def _landmarks(sides: sympy.Tuple, at: Evaluator, most: int) -> list[Value]:
 
 
 def _roots_of(values: sympy.ConditionSet, at: Evaluator) -> list[sympy.Expr]:
+    """Return the numbers at which the condition of a set changes."""
     point = {symbol: as_sympy(at(symbol)) for symbol in values.free_symbols}
     point[values.sym] = sympy.S.One
     found = roots(case_switches(values.condition), point, PointAxis(values.sym), Meter())
-    return [form for root in found for form in [*closed_forms(root, 200), root][:1]]
+    return [next(closed_forms(root, 200), root) for root in found]
 
 
 def _probes(sides: sympy.Tuple, at: Evaluator, most: int) -> list[Value]:

@@ -9,7 +9,10 @@ import qfmsym as qf
 
 d, n, L, omega, a, b, c = sympy.symbols("d n L omega a b c")
 TRIANGLE = sympy.Max(d - abs(omega), 0)
-EQ_21 = r"r_{\omega}\sim d^{2L}\sqrt{\frac{3}{\pi L(d^{2}-1)}}\exp\!\left(-\frac{3\omega^{2}}{L(d^{2}-1)}\right)"
+EQ_21 = (
+    r"r_{\omega}\sim d^{2L}\sqrt{\frac{3}{\pi L(d^{2}-1)}}"
+    r"\exp\!\left(-\frac{3\omega^{2}}{L(d^{2}-1)}\right)"
+)
 EQ_38 = r"\frac{d^{2L}}{\sqrt{4\pi Ls^{2}}}\exp\!\left(-\frac{\omega^{2}}{4Ls^{2}}\right)"
 
 
@@ -30,7 +33,8 @@ def counted(eigenvalues, layers, frequency):
             "checked",
         ),
         (
-            r"\begin{cases} \binom{2L}{L - \omega/2} & \omega \text{ even} \\ 0 & \text{else} \end{cases}",
+            r"\begin{cases} \binom{2L}{L - \omega/2} & \omega \text{ even} "
+            r"\\ 0 & \text{else} \end{cases}",
             qf.pauli([2], L),
             "proved",
         ),
@@ -169,7 +173,10 @@ def test_clauses_are_never_dropped():
 
 
 def test_corrections_are_checked_with_an_o_term():
-    series = r"r_0 = \frac{4^L}{\sqrt{\pi L}} \left(1 - \frac{1}{8L} + \frac{1}{%d L^2} + O(L^{-3})\right)"
+    series = (
+        r"r_0 = \frac{4^L}{\sqrt{\pi L}} "
+        r"\left(1 - \frac{1}{8L} + \frac{1}{%d L^2} + O(L^{-3})\right)"
+    )
     assert [qf.check(series % k, qf.hamming(1, L)).status for k in (128, 127)] == [
         "proved",
         "refuted",

@@ -16,7 +16,10 @@ L, d, n, omega, a, b = sympy.symbols("L d n omega a b")
 QUBIT = qf.Encoding([0, 1], L)
 FLAT = r"\frac{4^L}{\sqrt{\pi L}}"
 BELL = FLAT + r" e^{-\omega^2/L}"
-STIRLING = r"\sqrt{\frac{L}{\pi (L^2-\omega^2)}} \frac{(2L)^{2L}}{(L+\omega)^{L+\omega} (L-\omega)^{L-\omega}}"
+STIRLING = (
+    r"\sqrt{\frac{L}{\pi (L^2-\omega^2)}} "
+    r"\frac{(2L)^{2L}}{(L+\omega)^{L+\omega} (L-\omega)^{L-\omega}}"
+)
 PASSES = ("proved", "checked")
 
 

@@ -30,7 +30,10 @@ CHANGES = {
     r"\^\{\\dagger\}": lambda _: "",
 }
 # Subscripts and spacing say nothing. Neither does the sign of an O-term, nor a constant in one.
-NO_MEANING = r"(?<![mdt])_\{?\w\}?|\\\\\[.*?\]|\^\{\(\d\)\}|\\pm 1|\+(?= ?(L(\\,)?)?O[(\\])|O(\\!)?\\left\(\\frac\{1\}"
+NO_MEANING = (
+    r"(?<![mdt])_\{?\w\}?|\\\\\[.*?\]|\^\{\(\d\)\}|\\pm 1"
+    r"|\+(?= ?(L(\\,)?)?O[(\\])|O(\\!)?\\left\(\\frac\{1\}"
+)
 # The changes that leave a claim true, by what the changed text then starts with.
 SYMMETRIC = (r"+i\omega\theta", r"+ \omega", r"+\omega", r"+ \tau", r"- \left\{", r"- \{", "-2n")
 STILL_TRUE = {

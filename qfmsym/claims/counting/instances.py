@@ -8,7 +8,11 @@ from itertools import chain, islice, product
 import sympy
 
 from qfmsym.claims.counting.counts import SizedEncoding, Supplier, largest_values
-from qfmsym.claims.counting.notation import CONTINUOUS, COUNTS, FREQUENCIES, SIZE
+from qfmsym.claims.counting.notation import (
+    CONTINUOUS,
+    OF_THE_ENCODING,
+    counts_in,
+)
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.numeric.values import Undefined
 from qfmsym.proof.instances import Point, holding, points, thresholds
@@ -18,11 +22,10 @@ from qfmsym.proof.instances.search import searched
 from qfmsym.proof.instances.space import Space
 from qfmsym.proof.model.domains import without
 from qfmsym.proof.model.verdict import Verdict
-from qfmsym.symbolic.indexed import Entry, fits
+from qfmsym.symbolic.indexed import fits
 
 FrequencyParts = tuple[sympy.Expr, ...]
 
-_SUPPLIED = frozenset({COUNTS, FREQUENCIES, SIZE})
 _MAX_INTEGRATED = 130  # frequencies, each a term to integrate
 _SMALL = [0, *(sign * k for k in range(1, 13) for sign in (1, -1))]
 _DEPTHS = (1000, 10**18, 10**6)
@@ -40,6 +43,7 @@ def _step_and_top(instance: SizedEncoding) -> tuple[sympy.Expr, sympy.Expr]:
 def _in_a_lattice(
     instance: SizedEncoding, everywhere: bool, generator: random.Random
 ) -> list[FrequencyParts]:
+    """Return frequencies to try in a lattice of higher rank: some inside, and their neighbours."""
     encoding = instance.encoding
     size = len(instance.spectrum)
     seeded = generator.sample(range(size), min(size, 2000 if everywhere else 30))
@@ -53,6 +57,7 @@ def _in_a_lattice(
 def _on_a_line(
     instance: SizedEncoding, everywhere: bool, generator: random.Random
 ) -> list[FrequencyParts]:
+    """Return frequencies to try on a line: near 0, near the edges, and seeded ones."""
     step, top = _step_and_top(instance)
     # Whole frequencies off the lattice count too, and those between multiples of a fraction.
     unit = sympy.Rational(1, step.q) if step.is_Rational else step
@@ -95,21 +100,18 @@ class _EncodingPoints:
     ) -> None:
         self._supplier = Supplier(encoding)
         self._omega = omega
-        counts = sympy.Tuple(
-            *(entry for entry in sympy.Tuple(sides, domain).atoms(Entry) if entry.label == COUNTS)
-        )
+        counts = sympy.Tuple(*counts_in(sympy.Tuple(sides, domain)))
         # A real frequency or eigenvalue is matched through floats, so it must stay a plain number.
-        frozen = {
-            symbol
-            for symbol in counts.free_symbols | encoding.free_symbols
-            if not symbol.is_integer
-        }
+        matched = counts.free_symbols | encoding.free_symbols
+        frozen = {symbol for symbol in matched if not symbol.is_integer}
         sizes = sorted(encoding.free_symbols, key=sympy.default_sort_key)
-        self.space = Space(sympy.Tuple(*sides, *sizes), domain, self._supplier, _SUPPLIED, frozen)
+        self.space = Space(
+            sympy.Tuple(*sides, *sizes), domain, self._supplier, OF_THE_ENCODING, frozen
+        )
 
     def _outer(self, most: int) -> list[Point]:
         """Return small values of the symbols other than the frequency."""
-        others = {*self._omega, *_SUPPLIED}
+        others = {*self._omega, *OF_THE_ENCODING}
         return list(
             holding(points(self.space.whole, most, others), without(self.space.domain, *others))
         )
@@ -146,11 +148,8 @@ class _EncodingPoints:
             if instance is None or (has_symbols and not instance.is_cheap):
                 continue
             seed += 1
-            if (
-                seed > 1
-                and instance.size > _MAX_INTEGRATED
-                and self.space.sides.has(sympy.Integral)
-            ):
+            is_long = instance.size > _MAX_INTEGRATED and self.space.sides.has(sympy.Integral)
+            if is_long and seed > 1:
                 continue
             found = [point]
             if self._omega:
@@ -165,7 +164,7 @@ class _EncodingPoints:
         if len(self._omega) != 1 or encoding.rank != 1 or self.space.sides.has(sympy.Integral):
             return
         largest = largest_values(encoding)
-        others = {*self._omega, *_SUPPLIED}
+        others = {*self._omega, *OF_THE_ENCODING}
         starts = list(points(self.space.whole, 40, others))
         plain = [point for point in starts if all(value not in (0, 1) for value in point.values())]
         for depth, point in product(_DEPTHS, (plain or starts)[:1]):

@@ -8,12 +8,8 @@ from flint import acb, arb
 
 from qfmsym.asymptotics.enclosure import enclosed, keyed
 from qfmsym.asymptotics.saddle import saddle_point
-from qfmsym.claims.growing.hypotheses import (
-    AsymptoticClaim,
-    SymbolicFrequency,
-    counts_in,
-    frequency_of,
-)
+from qfmsym.claims.counting.notation import counts_in
+from qfmsym.claims.growing.hypotheses import AsymptoticClaim, SymbolicFrequency, frequency_of
 from qfmsym.core.errors import QfmsymError, TooLarge
 from qfmsym.core.precision import working_precision
 from qfmsym.encoding.encoding import Encoding
@@ -79,7 +75,7 @@ def _by_saddle_point(
 def _exact_formula(
     claim: AsymptoticClaim, size: sympy.Integer, frequency: SymbolicFrequency
 ) -> sympy.Expr:
-    """Return r_ω for several independent frequencies, as a number or a closed formula in the depth."""
+    """Return r_ω for several independent frequencies, as a number or a formula in the depth."""
     if size <= _MAX_COUNTED:
         return sympy.S(redundancy_at(_sized(claim.encoding, claim.depth, size), frequency))
     formula = sympy.S(redundancy_at(claim.encoding, frequency))

@@ -5,7 +5,8 @@ import math
 import sympy
 from flint import acb
 
-from qfmsym.claims.growing.hypotheses import AsymptoticClaim, counts_in, remainders_in
+from qfmsym.claims.counting.notation import counts_in
+from qfmsym.claims.growing.hypotheses import AsymptoticClaim, remainders_in
 from qfmsym.numeric.evaluation import accurate
 from qfmsym.numeric.values import Undefined
 from qfmsym.proof.instances import holding
@@ -13,7 +14,7 @@ from qfmsym.symbolic.indexed import BigO
 from qfmsym.symbolic.normal_form import OutOfReach
 
 Ladder = tuple[sympy.Integer, ...]
-"""Three depths, such that a power of the depth changes more in the second step than in the first."""
+"""Three depths, such that a power of the depth changes more in the second step than the first."""
 
 _ROUND = 210  # simple fractions of its powers are whole
 FIRST_DIGITS = (13, 55)  # of the first depth, and of that of a second attempt

@@ -1,7 +1,8 @@
 """How far a claim is off at one point, and what three such errors say about the limit.
 
 An error is kept as its logarithm. On a ladder of depths N, N² and N⁴, the logarithm of a power of
-the depth makes a second step twice as long as its first. That of a power of log N makes equal steps.
+the depth makes a second step twice as long as its first. That of a power of log N makes equal
+steps.
 """
 
 import math

@@ -8,7 +8,7 @@ import sympy
 from sympy.core.relational import Relational
 
 from qfmsym.asymptotics.unknown_lattice import AssumedGcd
-from qfmsym.claims.counting.notation import COUNTS
+from qfmsym.claims.counting.notation import COUNTS, counts_in
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.proof.instances import Point, specialized
 from qfmsym.proof.model.limit import Limit
@@ -16,12 +16,6 @@ from qfmsym.symbolic.indexed import Entry
 from qfmsym.symbolic.named import Mod
 
 SymbolicFrequency: TypeAlias = sympy.Expr | tuple[sympy.Expr, ...]
-
-
-def counts_in(expr: sympy.Basic) -> list[Entry]:
-    """Return each r_ω in an expression."""
-    counts = (entry for entry in expr.atoms(Entry) if entry.label == COUNTS)
-    return sorted(counts, key=sympy.default_sort_key)
 
 
 def frequency_of(count: Entry) -> SymbolicFrequency:

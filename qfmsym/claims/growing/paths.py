@@ -13,10 +13,10 @@ from typing import NamedTuple
 import sympy
 from sympy.core.relational import Relational
 
-from qfmsym.claims.counting.notation import CONTINUOUS, COUNTS
+from qfmsym.claims.counting.notation import CONTINUOUS, COUNTS, counts_in
 from qfmsym.claims.growing.counts import evaluator_at, highest_frequency
 from qfmsym.claims.growing.depths import Ladder, period_in
-from qfmsym.claims.growing.hypotheses import AsymptoticClaim, counts_in, remainders_in
+from qfmsym.claims.growing.hypotheses import AsymptoticClaim, remainders_in
 from qfmsym.core.precision import working_precision
 from qfmsym.numeric.evaluation import Evaluator
 from qfmsym.numeric.values import Imprecise, Undefined, midpoint_floor, real_ball
@@ -175,7 +175,7 @@ class _FrequencyLine:
         return abs(self._steps(place, self._ladders[0][-1]) or 0)
 
     def _inside(self, edges: list[sympy.Expr]) -> Iterator[sympy.Expr]:
-        """Yield places between the edges, and at each scale of distance that keeps near one of them."""
+        """Yield places between the edges, and at each scale of distance from one of them."""
         distances = [steps * self._unit for steps in _FIXED_DISTANCES]
         if self._claim.has_growing_range:
             distances += [self._claim.depth**power for power in _SCALES]
@@ -219,7 +219,7 @@ class _FrequencyLine:
         return tuple(points)
 
     def paths(self, further: list[sympy.Expr]) -> Iterator[FrequencyPath]:
-        """Yield the paths on the edges, then beside them, then those inside and ``further`` ones."""
+        """Yield the paths on the edges, beside them, at the ``further`` places, and inside."""
         edges = self._edges()
         shifts = range(1, min(self._period, _MAX_SHIFTS) + 1)
         descending = edges[::-1]  # so that a positive edge comes before its mirror image
@@ -231,7 +231,7 @@ class _FrequencyLine:
         attempts = len(self._ladders) if domain.has(sympy.Eq, sympy.Ne) else 1
         for number, (place, shift) in enumerate(places):
             on = partial(self._points, place, shift)
-            # The paths take turns with the residue classes of the depth, but an edge is on a round one.
+            # Paths take turns with the depth's residue classes, but an edge is on a round one.
             first = 0 if number < len(edges) else number % len(self._ladders)
             in_turn = self._ladders[first:] + self._ladders[:first]
             for ladder in in_turn[:attempts]:
@@ -274,8 +274,8 @@ def paths(
 ) -> Iterator[FrequencyPath]:
     """Yield distinct paths through the range of ω, among them those near the ``further`` places.
 
-    The claim has no other symbols than ω and the depth. If no bound on ω has the depth in it, ω stays
-    fixed on all but the further paths.
+    The claim has no other symbols than ω and the depth. If no bound on ω has the depth in it, ω
+    stays fixed on all but the further paths.
     """
     if not claim.omega:
         on = partial(_depths_only, claim)

@@ -5,8 +5,7 @@ from dataclasses import replace
 import sympy
 from sympy.core.relational import Relational
 
-from qfmsym.claims.counting.notation import LittleO
-from qfmsym.claims.growing.hypotheses import counts_in
+from qfmsym.claims.counting.notation import LittleO, counts_in
 from qfmsym.core.errors import QfmsymError
 from qfmsym.proof.model.statement import Statement
 from qfmsym.symbolic.indexed import BigO
@@ -19,7 +18,7 @@ def _bound(term: sympy.Expr, depth: sympy.Symbol) -> sympy.Expr:
     size = abs(term.args[0])
     if isinstance(term, BigO):
         return 10 * size
-    # This factor tends to 0 more slowly than any power of the depth, or a usual one of its logarithm.
+    # This factor tends to 0 more slowly than any power of the depth, or a usual one of its log.
     return size / (1000 * sympy.log(depth) ** sympy.Rational(1, 10))
 
 

@@ -273,8 +273,8 @@ def confirming_depth(
 ) -> sympy.Integer | None:
     """Return a depth at which a certified count bears out that a ratio tends to ``limit``, not 1.
 
-    ``values`` has a number for each other symbol, and for ω a number or a formula in the depth. They
-    must meet the conditions at great depths too.
+    ``values`` has a number for each other symbol, and for ω a number or a formula in the depth.
+    They must meet the conditions at great depths too.
     """
     special = claim.at(
         {symbol: value for symbol, value in values.items() if symbol not in claim.omega}
@@ -311,24 +311,17 @@ def outgrows_when_counted(claim: AsymptoticClaim, values: Point) -> bool:
 
     This confirms a refutation by a series, where great depths are out of reach.
     """
-    others = {
-        symbol: value
-        for symbol, value in values.items()
-        if symbol not in (claim.depth, *claim.omega)
-    }
-    if not claim.sides.free_symbols | claim.encoding.free_symbols <= {
-        claim.depth,
-        *claim.omega,
-        *others,
-    }:
+    moving = {claim.depth, *claim.omega}
+    others = {symbol: value for symbol, value in values.items() if symbol not in moving}
+    symbols = claim.sides.free_symbols | claim.encoding.free_symbols
+    if not symbols <= moving | set(others):
         return False
     special = claim.at(others)
     frequency = {symbol: values.get(symbol, sympy.S.Zero) for symbol in claim.omega}
     counted = [{claim.depth: sympy.Integer(size), **frequency} for size in (12, 24, 48)]
     with suppress(OutOfReach, Undefined):
         if all(is_allowed(special, point) for point in counted):
-            first, second, third = (
-                RemainderError(special).at(point, certified=True) for point in counted
-            )
+            error = RemainderError(special)
+            first, second, third = (error.at(point, certified=True) for point in counted)
             return first < second < third
     return False

@@ -154,14 +154,13 @@ class LimitPath:
     def may_be_unmeant(self, expr: sympy.Basic) -> bool:
         """Tell whether a root or logarithm in a real claim is not real on this side only.
 
-        In real analysis the limit of x^(1/x) at 0 is taken from the right, so the left cannot refute it.
+        In real analysis the limit of x^(1/x) at 0 is taken from the right, so the left cannot
+        refute it.
         """
         if not self.has_opposite or expr.has(sympy.I):
             return False
-        cut = [node for node in expr.atoms(sympy.Pow) if not node.exp.is_integer] + list(
-            expr.atoms(sympy.log)
-        )
-        arguments = [node.args[0] for node in cut]
+        arguments = [power.base for power in expr.atoms(sympy.Pow) if not power.exp.is_integer]
+        arguments += [logarithm.args[0] for logarithm in expr.atoms(sympy.log)]
         arguments += [
             1 - node.args[0] ** 2 for node in expr.atoms(sympy.asin, sympy.acos, sympy.atanh)
         ]

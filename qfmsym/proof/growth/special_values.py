@@ -102,7 +102,7 @@ def special_points(
 
 
 def isolated_points(gap: sympy.Expr, start: Point) -> Iterator[Point]:
-    """Yield places where a gap such as a² + b² may touch 0: the origin, and where its slopes vanish."""
+    """Yield places where a gap such as a² + b² may touch 0: the origin, and its flat points."""
     symbols = sorted(gap.free_symbols, key=sympy.default_sort_key)
     if len(symbols) < 2 or not set(symbols) <= set(start):
         return

@@ -17,12 +17,8 @@ if TYPE_CHECKING:
     from qfmsym.proof.growth.expansion import Expander
 
 _FIRST_TERMS = 200
-_FALLING = (
-    3,
-    2,
-    sympy.Rational(3, 2),
-    sympy.Rational(101, 100),
-)  # each p for which 1/k^p is tried as a bound
+# Each p for which 1/k^p is tried as a bound.
+_FALLING = (3, 2, sympy.Rational(3, 2), sympy.Rational(101, 100))
 
 
 def _closed_form(node: sympy.Sum | sympy.Product) -> sympy.Expr | None:
@@ -30,10 +26,8 @@ def _closed_form(node: sympy.Sum | sympy.Product) -> sympy.Expr | None:
     k, low, high = node.limits[-1]
     term = inner_of(node)
     is_product = isinstance(node, sympy.Product)
-    if type(node) not in (
-        sympy.Sum,
-        sympy.Product,
-    ):  # another kind may be empty when it runs backwards
+    if type(node) not in (sympy.Sum, sympy.Product):
+        # Another kind may be empty when it runs backwards.
         return None
     if is_product or isinstance(term, sympy.log):
         shift = (term if is_product else term.args[0]) - k
@@ -83,9 +77,8 @@ def _partial_sum(
         raise OutOfReach("the terms of a sum end")
     for power in (expand.length + 1, *_FALLING):
         if compare(of_term.bound, LINEAR**-power) <= 0:
-            require_a_value(
-                sympy.Sum(term, (k, low, low + _FIRST_TERMS))
-            )  # one of them may have a pole
+            # One of the first terms may have a pole.
+            require_a_value(sympy.Sum(term, (k, low, low + _FIRST_TERMS)))
             tail = Expansion(error=expand.leading(high).scale ** (1 - power))
             return Expansion.single(sympy.Sum(term, (k, low, sympy.oo))) + tail
     if low == 0:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import overload
 
 import sympy
 
@@ -23,8 +23,6 @@ _PLAIN = {
     "le": "≤",
     "to": "→",
     "infty": "∞",
-}
-_PLAIN |= {
     "Phi": "Φ",
     "times": "×",
     "sum": "Σ",
@@ -33,13 +31,23 @@ _PLAIN |= {
     "ldots": "…",
     "otimes": "⊗",
     "cdots": "…",
+    "vdots": "…",
+    "ell": "l",
+    "pm": "±",
+    "sigma": "σ",
+    "gamma": "γ",
+    "ge": "≥",
+    "left": "",
+    "right": "",
+    "text": "",
+    # Printed braces are disguised, so that they outlast the removal of the others.
+    "{": "⟦",
+    "}": "⟧",
 }
-_PLAIN |= {"left": "", "right": "", "text": "", "{": "⟦", "}": "⟧", "vdots": "…", "ell": "l"}
-_PLAIN |= {"pm": "±", "sigma": "σ", "gamma": "γ", "ge": "≥"}
 
 
 def plain(prose: str) -> str:
-    """Prose with inline LaTeX, for a terminal."""
+    """Return prose with inline LaTeX as plain text, for a terminal."""
     prose = re.sub(r"\\frac\{([^{}]*)\}\{([^{}]*)\}", r"\1/\2", prose)
     prose = re.sub(
         r"\\([A-Za-z]+|.)", lambda match: _PLAIN.get(match[1], match[1].strip(",")), prose
@@ -49,7 +57,21 @@ def plain(prose: str) -> str:
 
 @dataclass(frozen=True)
 class Step:
-    """``reason`` is prose with inline LaTeX. ``formula`` is an equation, and ``details`` are further ones."""
+    """One step of a derivation.
+
+    Attributes
+    ----------
+    title
+        A few words that name the step.
+    reason
+        Why it holds, in prose with inline LaTeX.
+    formula
+        The equation that it arrives at.
+    verdict
+        How that equation was checked.
+    details
+        Further equations.
+    """
 
     title: str
     reason: str
@@ -59,12 +81,27 @@ class Step:
 
     @property
     def formulas(self) -> tuple[sympy.Basic, ...]:
+        """The formula, followed by the details."""
         return (self.formula, *self.details)
 
 
 @dataclass(frozen=True, repr=False)
 class Derivation(Typeset):
-    """A sequence of `Step`, between an introduction and a conclusion with a table of figures."""
+    """A sequence of steps, each with a formula, a reason and a verdict.
+
+    Attributes
+    ----------
+    title, introduction, conclusion
+        The prose around the steps, with inline LaTeX.
+    steps
+        The steps, which indexing and iteration also give.
+    table
+        Rows of figures that stand before the conclusion. The first row is the header.
+
+    See Also
+    --------
+    derive, Verdict
+    """
 
     title: str
     introduction: str
@@ -83,30 +120,33 @@ class Derivation(Typeset):
     def __len__(self) -> int:
         return len(self.steps)
 
-    def __getitem__(self, index: Any) -> Any:
+    @overload
+    def __getitem__(self, index: int) -> Step: ...
+    @overload
+    def __getitem__(self, index: slice) -> tuple[Step, ...]: ...
+    def __getitem__(self, index: int | slice) -> Step | tuple[Step, ...]:
         return self.steps[index]
 
     def __repr__(self) -> str:
         return f"Derivation({len(self.steps)} steps, {self.verdict.status})"
 
     def latex(self, short: bool) -> str:
+        """Return the formulas of all steps as aligned lines of LaTeX."""
         lines = (as_latex(formula) for step in self.steps for formula in step.formulas)
         return "\\begin{aligned}\n& " + " \\\\\n& ".join(lines) + "\n\\end{aligned}"
 
     def __str__(self) -> str:
         parts = [self.title, plain(self.introduction)]
         for number, step in enumerate(self.steps, 1):
-            formulas = (
-                f"    {as_text(f.lhs)} {f.rel_op.replace('==', '=')} {as_text(f.rhs)}"
-                for f in step.formulas
-            )
-            parts.append(
-                "\n".join(
-                    [f"{number}. {step.title}", plain(step.reason), *formulas, f"[{step.verdict}]"]
-                )
-            )
-        table = Table([list(map(plain, row)) for row in self.table]).text()
-        return "\n\n".join(filter(None, [*parts, table, plain(self.conclusion)]))
+            lines = [f"{number}. {step.title}", plain(step.reason)]
+            for formula in step.formulas:
+                sign = formula.rel_op.replace("==", "=")
+                lines.append(f"    {as_text(formula.lhs)} {sign} {as_text(formula.rhs)}")
+            lines.append(f"[{step.verdict}]")
+            parts.append("\n".join(lines))
+        parts.append(Table([list(map(plain, row)) for row in self.table]).text())
+        parts.append(plain(self.conclusion))
+        return "\n\n".join(filter(None, parts))
 
     def _repr_markdown_(self) -> str:
         parts = [f"### {self.title}", self.introduction]

@@ -20,15 +20,20 @@ RELATIONS = {
     ">": ">",
     ">=": r"\ge",
     "!=": r"\ne",
+    "subset": r"\subseteq",
 }
-RELATIONS["subset"] = r"\subseteq"
+"""The LaTeX of each relation, by its name in a `Statement`."""
+
+_OF_SETS = {"=", "subset"}
+_OF_NUMBERS = set(RELATIONS) - {"subset"}
 
 Link = tuple[sympy.Basic, str, sympy.Basic]
+"""One relation of a chain, as (left side, relation, right side)."""
 
 
 @dataclass(frozen=True, repr=False)
 class Statement(Typeset):
-    """``sides`` with ``relations`` between them, where ``domain`` holds and in the ``limit``."""
+    """A chain of ``sides`` and ``relations``, meant where ``domain`` holds and in a ``limit``."""
 
     sides: tuple[sympy.Basic, ...]
     relations: tuple[str, ...]
@@ -40,17 +45,18 @@ class Statement(Typeset):
         return set(sympy.Tuple(*self.sides).free_symbols)
 
     def links(self) -> Iterator[Link]:
+        """Yield each relation with its two sides."""
         for (lhs, rhs), relation in zip(pairwise(self.sides), self.relations):
-            are_sets = [isinstance(side, sympy.Set) for side in (lhs, rhs)]
-            if are_sets[0] != are_sets[1] or relation not in (
-                ("=", "subset") if are_sets[0] else set(RELATIONS) - {"subset"}
-            ):
+            is_set = isinstance(lhs, sympy.Set)
+            allowed = _OF_SETS if is_set else _OF_NUMBERS
+            if is_set != isinstance(rhs, sympy.Set) or relation not in allowed:
                 raise QfmsymError(
                     f"Sets are compared with sets, by = or as a subset; got {self!r}."
                 )
             yield lhs, relation, rhs
 
     def xreplace(self, values: Mapping[sympy.Basic, sympy.Basic]) -> "Statement":
+        """Return the statement with these values in its sides, conditions and limit."""
         limit = self.limit and Limit(self.limit.variable.xreplace(values), self.limit.point)
         sides = tuple(side.xreplace(values) for side in self.sides)
         return replace(self, sides=sides, domain=self.domain.xreplace(values), limit=limit)

@@ -30,17 +30,40 @@ class Witness:
 
     def __repr__(self) -> str:
         at = ", ".join(f"{symbol} = {as_text(value, 30)}" for symbol, value in self.values.items())
-        return f"{at}{': ' * bool(at)}{as_text(self.lhs, 60)} against {as_text(self.rhs, 60)}"
+        sides = f"{as_text(self.lhs, 60)} against {as_text(self.rhs, 60)}"
+        return f"{at}: {sides}" if at else sides
+
+    def latex(self) -> str:
+        """Return the values and the sides as one row of LaTeX."""
+        at = ""
+        for symbol, value in self.values.items():
+            at += rf"{as_latex(symbol)} = {as_latex(value, 30)},\ "
+        return rf"{at}{as_latex(self.lhs, 60)}\ \text{{against}}\ {as_latex(self.rhs, 60)}"
 
 
 @dataclass(frozen=True)
 class Verdict(Typeset):
-    """A ``status``, the ``method`` that reached it and, for a refutation, a ``witness``.
+    """The outcome of a check. It is true if the claim is ``proved`` or ``checked``.
 
-    ``proved`` holds for all values of the symbols, and ``checked`` on the instances that the method states.
-    Only those two are true. ``undecided`` says what was tried, and never counts as a pass.
-    ``limit`` is that of the ratio in an asymptotic claim, and ``reading`` is what a text was read as.
-    ``claims`` has each claim that was decided, with its hypotheses.
+    Attributes
+    ----------
+    status
+        ``proved`` holds for all values of the symbols, and ``checked`` on the instances that the
+        method states. ``refuted`` comes with a witness. ``undecided`` never counts as a pass.
+    method
+        How the status was reached, or what was tried.
+    witness
+        For a refutation, the ``values`` of the symbols, with the ``lhs`` and the ``rhs`` there.
+    limit
+        The limit of the ratio in an asymptotic claim.
+    reading
+        What a text was read as.
+    claims
+        Each claim that was decided, with its hypotheses.
+
+    See Also
+    --------
+    check, check_identity
     """
 
     status: Status
@@ -55,7 +78,8 @@ class Verdict(Typeset):
 
     @property
     def summary(self) -> str:
-        return self.method + (f"; {self.witness!r}" if self.witness else "")
+        """The method, followed by the witness if there is one."""
+        return f"{self.method}; {self.witness!r}" if self.witness else self.method
 
     @property
     def read_as(self) -> str | None:
@@ -63,34 +87,29 @@ class Verdict(Typeset):
         return "; and ".join(map(repr, self.claims)) or None
 
     def claims_latex(self, short: bool) -> str:
+        """Return the LaTeX of the claims as they were read. ``short`` abridges long numbers."""
         return r";\ \text{and}\ ".join(claim.latex(short) for claim in self.claims)
 
     def __str__(self) -> str:
-        return f"{self.status}: {self.summary}" + (
-            f"; read as {self.read_as}" if self.read_as else ""
-        )
+        text = f"{self.status}: {self.summary}"
+        return f"{text}; read as {self.read_as}" if self.read_as else text
 
     def __repr__(self) -> str:
         return f"Verdict({self})"
 
     def latex(self, short: bool) -> str:
+        """Return the verdict as a LaTeX array. ``short`` abridges long numbers in the claims."""
         rows = list(map(escaped, textwrap.wrap(self.method, _LINE) or [""]))
         rows[0] = rf"\textbf{{{self.status}:}}\ {rows[0]}"
-        if witness := self.witness:
-            at = "".join(
-                rf"{as_latex(symbol)} = {as_latex(value, 30)},\ "
-                for symbol, value in witness.values.items()
-            )
-            rows.append(
-                rf"{at}{as_latex(witness.lhs, 60)}\ \text{{against}}\ {as_latex(witness.rhs, 60)}"
-            )
+        if self.witness:
+            rows.append(self.witness.latex())
         for claim in self.claims:
             rows += claim.rows(short)
         return Table([[row] for row in rows], columns="l").array()
 
 
 def weakest(verdicts: Iterable[Verdict]) -> Verdict:
-    """The verdict on several claims together."""
+    """Return the verdict on several claims together. It stops at the first refutation."""
     found = []
     for verdict in verdicts:
         if verdict.status == "refuted":
@@ -100,22 +119,19 @@ def weakest(verdicts: Iterable[Verdict]) -> Verdict:
     if not worst:
         return worst
     methods = list(dict.fromkeys(verdict.method for verdict in found))
-    distinct = (
-        method
-        for method in methods
-        if not any(other != method and other.endswith(method) for other in methods)
-    )
+    distinct = []
+    for method in methods:
+        is_part_of_another = any(other != method and other.endswith(method) for other in methods)
+        if not is_part_of_another:
+            distinct.append(method)
     return Verdict(worst.status, "; ".join(distinct), limit=found[-1].limit)
 
 
 def compared(pairs: Iterable[tuple[Mapping[sympy.Symbol, Any], Any, Any]], method: str) -> Verdict:
-    """The verdict on instances (values, lhs, rhs) whose sides were computed exactly."""
-    tried = 0
-    for tried, (values, lhs, rhs) in enumerate(pairs, 1):  # noqa: B007
+    """Return the verdict on instances (values, lhs, rhs) whose sides were computed exactly."""
+    verdict = Verdict("undecided", f"{method}, but there was no instance")
+    for values, lhs, rhs in pairs:
         if lhs != rhs:
             return Verdict("refuted", method, Witness(values, lhs, rhs))
-    return (
-        Verdict("checked", method)
-        if tried
-        else Verdict("undecided", f"{method}, but there was no instance")
-    )
+        verdict = Verdict("checked", method)
+    return verdict

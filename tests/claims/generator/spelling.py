@@ -309,12 +309,15 @@ class Speller:
             case "between" if self.chance(0.5):
                 return self._interval(*args)
             case "between" if args[-1] == INFINITY:
-                return f"{self.text(args[2])} {self._sign(args[1].replace('<', '>'))} {self.text(args[0])}"
+                upper = self.text(args[2])
+                sign = self._sign(args[1].replace("<", ">"))
+                return f"{upper} {sign} {self.text(args[0])}"
             case "between":
                 return self._chain(*args)
             case "steps":
                 dots = self.pick(r"\dots", r"\ldots")
-                return rf"{self.text(args[2])} \in \{{{self.text(args[0])}, {dots}, {self.text(args[4])}\}}"
+                member, first, last = (self.text(args[i]) for i in (2, 0, 4))
+                return rf"{member} \in \{{{first}, {dots}, {last}\}}"
             case "in":
                 return rf"{self.text(args[0])} \in {self.pick(*_NUMBERS[args[1]])}"
             case "nonzero":
