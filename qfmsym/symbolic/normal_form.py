@@ -21,6 +21,7 @@ from sympy.functions.elementary.trigonometric import TrigonometricFunction
 from qfmsym.core.rationals import as_fmpq, as_rational
 from qfmsym.symbolic.factoring import base_and_exponent, is_small, split_base, with_factored_divisor
 from qfmsym.symbolic.named import HeldPower, Unfolds
+from qfmsym.symbolic.negative_powers import with_safe_powers
 
 _MAX_TERMS = 300_000
 _MAX_EXPONENT = 200  # a higher whole power of a sum is not multiplied out
@@ -316,13 +317,6 @@ def is_zero(expr: sympy.Expr) -> bool:
         return False
 
 
-def _is_misjudged(node: sympy.Basic) -> bool:
-    """Tell whether a node is like (−1)^(m/2), which SymPy takes to be imaginary for every m."""
-    if not (node.is_Pow and node.base.is_negative):
-        return False
-    return not node.exp.is_number and not node.exp.is_integer
-
-
 def is_never_zero(expr: sympy.Expr) -> bool:
     """Tell whether ``expr`` is known to be finite and not 0, for all values of its symbols.
 
@@ -330,7 +324,7 @@ def is_never_zero(expr: sympy.Expr) -> bool:
     >>> is_never_zero(m**2 + 1), is_never_zero((-1) ** (m / 2) - 1)
     (True, False)
     """
-    safe = expr.replace(_is_misjudged, lambda power: sympy.exp(power.exp * sympy.log(power.base)))
+    safe = with_safe_powers(expr)
     return safe.is_zero is False and not expr.has(sympy.nan, sympy.zoo) and not expr.is_infinite
 
 
