@@ -58,7 +58,7 @@ def _table(value: object, what: str, keys: Sequence[str]) -> dict[str, Any]:
 
 def _texts(value: object, key: str) -> tuple[str, ...]:
     """Return the value of a key that holds one text or a list of them."""
-    values = value if isinstance(value, list) else [value]
+    values: list[Any] = value if isinstance(value, list) else [value]
     if not all(isinstance(text, str) for text in values):
         raise QfmsymError(
             f"'{key}' must be text in single quotes, or a list of such; got {shown(value)}."

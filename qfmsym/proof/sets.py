@@ -75,8 +75,9 @@ def _key(value: Value, places: int) -> Key:
 def _distinct(values: Iterable[Value], at: Evaluator) -> dict[Any, Value]:
     """Return the values without repetitions, in their order, each under a key."""
     values = list(values)
-    if all(isinstance(value, fmpq) for value in values):
-        return {(value.p, value.q): value for value in values}
+    rationals = [value for value in values if isinstance(value, fmpq)]
+    if len(rationals) == len(values):
+        return {(value.p, value.q): value for value in rationals}
     places = 2 * ctx.prec // 3
     if not at.is_tie(acb(arb(0, arb(2) ** -places)), arb(0)):
         raise Imprecise
@@ -135,7 +136,7 @@ def _of_collection(values: Collection, at: Evaluator, most: int) -> Iterator[Val
 
 
 def _of_image(values: sympy.ImageSet, at: Evaluator, most: int) -> Iterator[Value]:
-    bases = []
+    bases: list[sympy.Set] = []
     for base in values.base_sets:
         bases += base.args if base.is_ProductSet else [base]
     for arguments in itertools.product(*(members(base, at, most) for base in bases)):
@@ -255,6 +256,23 @@ def _contains(values: sympy.Set, value: Value, at: Evaluator, most: int) -> bool
     return at.is_member(value, values)
 
 
+def _length(progression: Collection, at: Evaluator) -> float:
+    """Return the number of members of a range with a constant step."""
+    ((_, low, high),) = progression.args[1]
+    if low.is_infinite or high.is_infinite:
+        return math.inf
+    return max(0, at.whole(at(high)) - at.whole(at(low)) + 1)
+
+
+def _telling_members(progression: Collection, at: Evaluator) -> list[Value]:
+    """Return the first, second and last members. A range that has these has all the others."""
+    element, ((index, low, _),), _ = progression.args
+    first = at.whole(at(low))
+    length = int(_length(progression, at))
+    steps = [step for step in (0, 1, length - 1) if 0 <= step < length]
+    return [at.at({index: fmpq(first + step)})(element) for step in steps]
+
+
 def _real_part(value: Value) -> arb:
     return acb(value).real.mid()
 
@@ -318,6 +336,10 @@ class SetRelation:
     def _members(self, at: Watchful) -> tuple[list[Value], list[Value], bool]:
         """Return the members of both sets, or those among the probes, and whether they are all."""
         lhs, rhs = self._sides
+        are_progressions = _is_progression(lhs) and _is_progression(rhs)
+        if are_progressions and _MAX_LISTED < max(_length(lhs, at), _length(rhs, at)) < math.inf:
+            probes = _telling_members(lhs, at) + _telling_members(rhs, at)
+            return _within(probes, lhs, at, self._most), _within(probes, rhs, at, self._most), False
         if self._relation == "subset" and _is_progression(rhs):
             with suppress(_Unlisted):
                 left = members(lhs, at, self._most)

@@ -26,7 +26,7 @@ def test_few_complex_values_are_all_tried(claim, condition, status):
 
 
 @pytest.mark.parametrize(("last", "status"), [("3^n", "checked"), ("3^n + 2", "refuted")])
-def test_sets_too_large_to_list_are_passed_over(last, status):
+def test_ranges_too_large_to_list_are_compared_by_their_ends(last, status):
     claim = rf"\{{1, 3, 5, \dots, {last}\}} = \{{2k - 1 \mid k \in [(3^n + 1)/2]\}}"
     assert status_of(claim, r"n \in \mathbb{N}") == status
 
@@ -120,3 +120,8 @@ def test_whole_numbers_near_multiples_of_pi_are_tried(claim):
 def test_an_integral_is_tried_at_a_high_frequency_of_the_claim():
     claim = r"\int_0^{2\pi} \cos(mx) \cos(5000 x) dx = 0"
     assert status_of(claim, r"m \in \mathbb{N}") == "refuted"
+
+
+def test_a_range_is_followed_past_the_sizes_that_can_be_listed():
+    claim = r"\{1, 2, 3, \dots, 3^n\} \subseteq \{1, 2, 3, \dots, 10^5\}"
+    assert status_of(claim, r"n \in \mathbb{N}") == "refuted"

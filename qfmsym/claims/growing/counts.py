@@ -61,7 +61,7 @@ def _by_saddle_point(
 ) -> Value:
     """Return r_ω/total for ω ≥ 0, as a ball with ample room for the next term of the series."""
     (highest,) = highest_frequency(encoding, depth, size)
-    room = int(min(size, (highest - frequency) / abs(encoding.basis[0])))
+    room = int(min(size, (highest - frequency) / abs(sympy.S(encoding.basis[0]))))
     if room**3 < size:  # so near the edge, the counts may still depend on a residue class
         raise OutOfReach("a count near the edge of the spectrum costs too much")
     order = min(_MAX_ORDER, math.ceil(bits / room.bit_length()) - 1)
@@ -90,6 +90,7 @@ def _count(claim: AsymptoticClaim, count: Entry, point: Point, bits: int, certif
     if not isinstance(frequency, tuple):
         frequency = abs(frequency)  # the counts are symmetric
     evaluate = Evaluator(values_at(point))
+    share: Value | arb
     try:
         share = _enclosure(_sized(claim.encoding, claim.depth, size), frequency, bits)
     except (TooLarge, OverflowError) as failure:  # the latter past the range of floats

@@ -30,7 +30,6 @@ _SIMPLE += [
     for sign in (1, -1)
 ]
 _FOLDS = (sympy.Sum, sympy.Product)
-_LEAST_OF_LARGE_SETS = 5  # instances that must hold, if the others are too large to list
 _TEST_WORK = 25
 _SIMPLIFYING_WORK = 60_000
 _MAX_HALVINGS = 110
@@ -252,8 +251,6 @@ class Trial:
         is_exhausted = is_exhausted and not self.failures and not self.costly
         if is_exhausted:
             least = 1
-        elif self.costly and isinstance(self.space.sides[0], sympy.Set):
-            least = min(least, _LEAST_OF_LARGE_SETS)
         if reason is None and len(held) < least:
             reason = self._scarcity()
         if reason is not None:
