@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import sympy
@@ -11,6 +12,7 @@ from qfmsym.claims.asymptotic import (
     THEOREM,
     asymptotic_claim,
     has_several_depths,
+    limit_of,
     obstacle,
     stronger,
 )
@@ -88,14 +90,28 @@ def _scale(side: sympy.Expr, claim: AsymptoticClaim) -> sympy.Expr:
     )
 
 
-def _by_laplace_series(claim: AsymptoticClaim) -> Verdict:
-    """Return the verdict at a fixed ω, with Laplace's series and its own O-term in place of r_ω."""
-    order = _order_needed(claim)
+def _laplace_series(claim: AsymptoticClaim, order: int) -> dict[sympy.Expr, sympy.Expr]:
+    """Return Laplace's series for each count, with its own O-term."""
     series = {}
     for number, count in enumerate(counts_in(claim.sides)):
         # The number keeps the remainders of two counts from cancelling.
         remainder = BigO(claim.depth ** -(order + 1), *claim.limit, -1 - number)
         series[count] = laplace(claim.encoding, frequency_of(count), order) * (1 + remainder)
+    return series
+
+
+def with_laplace_series(sides: sympy.Tuple, encoding: Encoding) -> sympy.Tuple | None:
+    """Return the sides with each count as its leading term and an O-term, if it has those."""
+    with suppress(QfmsymError):
+        claim = AsymptoticClaim(sides, encoding, (), limit_of(encoding), sympy.true)
+        if _has_laplace_series(claim):
+            return sides.xreplace(_laplace_series(claim, 0))
+    return None
+
+
+def _by_laplace_series(claim: AsymptoticClaim) -> Verdict:
+    """Return the verdict at a fixed ω, with Laplace's series and its own O-term in place of r_ω."""
+    series = _laplace_series(claim, _order_needed(claim))
     scale = _scale(claim.sides[0], claim)
     scaled = []
     for side in claim.sides.xreplace(series):

@@ -1,6 +1,6 @@
 """Deciding a statement about an encoding."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import sympy
 
@@ -17,14 +17,16 @@ from qfmsym.claims.counting.notation import (
 )
 from qfmsym.claims.growing.hypotheses import frequency_of
 from qfmsym.claims.growing.stated_orders import states_an_order, with_orders_as_bounds
-from qfmsym.claims.orders import decide_expansion
+from qfmsym.claims.orders import decide_expansion, with_laplace_series
 from qfmsym.core.errors import QfmsymError
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.product import free_sizes
 from qfmsym.exact.coefficient import redundancy_at
 from qfmsym.exact.formulas.integral import cauchy_integral
 from qfmsym.proof.decision import as_equivalence, decide_link
+from qfmsym.proof.far_ends import unless_failing_unseen
 from qfmsym.proof.identities import proof_of_zero
+from qfmsym.proof.instances import on_instances
 from qfmsym.proof.instances.comparison import NumberRelation
 from qfmsym.proof.model.domains import relevant
 from qfmsym.proof.model.statement import Link, Statement
@@ -78,19 +80,19 @@ def _over_the_spectrum(node: sympy.Sum) -> sympy.Expr:
     return sympy.Sum(term, (index, 1, Entry(SIZE)))
 
 
-def _proof(difference: sympy.Expr, encoding: Encoding, domain: sympy.Basic) -> str | None:
-    """Return the name of a method that proves ``difference`` zero, with formulas for its counts."""
+def _with_formulas(
+    difference: sympy.Expr, encoding: Encoding, domain: sympy.Basic
+) -> Iterator[tuple[str, sympy.Expr]]:
+    """Yield the name of each formula for r_ω, and the difference with that in place of r_ω."""
     counts = counts_in(difference)
     has_bound_frequency = not sympy.Tuple(*counts).free_symbols <= difference.free_symbols
     if difference.has(FREQUENCIES) or has_bound_frequency:
-        return None
-    if not counts:
-        return proof_of_zero(difference, domain)
+        return
     # The closed forms take the eigenvalues to be independent. Whole ones, or those in a
     # condition, may not be.
     independent = generic_symbols(encoding) - domain.free_symbols
     if encoding.rank > 1 and not sympy.Tuple(*encoding.basis).free_symbols <= independent:
-        return None
+        return
     formulas: dict[str, Callable[..., object]] = {}
     if difference.has(sympy.Integral):
         formulas["Cauchy's integral"] = cauchy_integral
@@ -100,9 +102,40 @@ def _proof(difference: sympy.Expr, encoding: Encoding, domain: sympy.Basic) -> s
             known = {count: sympy.S(formula(encoding, frequency_of(count))) for count in counts}
         except QfmsymError:
             continue
-        if method := proof_of_zero(difference.xreplace(known), domain):
+        yield name, difference.xreplace(known)
+
+
+def _proof(difference: sympy.Expr, encoding: Encoding, domain: sympy.Basic) -> str | None:
+    """Return the name of a method that proves ``difference`` zero, with formulas for its counts."""
+    if not difference.has(COUNTS, FREQUENCIES):
+        return proof_of_zero(difference, domain)
+    for name, written_out in _with_formulas(difference, encoding, domain):
+        if method := proof_of_zero(written_out, domain):
             return f"against {name}: {method}"
     return None
+
+
+def _unless_failing_deeper(
+    verdict: Verdict, link: Link, encoding: Encoding, domain: sympy.Basic
+) -> Verdict:
+    """Return a pass on counts, unless a formula for them shows it to fail at a greater depth."""
+    lhs, relation, rhs = link
+    sides = sympy.Tuple(lhs, rhs)
+    if not verdict or not encoding.free_symbols or sides.has(FREQUENCIES, SIZE):
+        return verdict
+    if relation != "=":
+        series = with_laplace_series(sides, encoding) if sides.has(sympy.log) else None
+        if series is None:
+            return verdict
+        return unless_failing_unseen(verdict, (series[0], relation, series[1]), domain)
+    # A small term beside a huge count shows only once that count has cancelled.
+    for name, rest in _with_formulas(lhs - rhs, encoding, domain):
+        if not rest.has(sympy.Sum, sympy.Integral, sympy.binomial):
+            tested = on_instances(rest, sympy.S.Zero, _INSTANCES_AT_ONE_FREQUENCY, domain)
+            if tested.status == "refuted":
+                reason = f"against {name} the sides differ, at {tested.witness!r}"
+                return Verdict("undecided", f"evaluation on instances, but {reason}")
+    return verdict
 
 
 def _frequency_symbols(sides: sympy.Tuple, encoding: Encoding) -> Sequence[sympy.Symbol]:
@@ -131,7 +164,8 @@ def _decide_exactly(
     most = _INSTANCES if omega else _INSTANCES_AT_ONE_FREQUENCY
     if has_integral:
         most = _INSTANCES_WITH_INTEGRAL
-    return tested_for(claim, sides, encoding, omega, domain, most)
+    tested = tested_for(claim, sides, encoding, omega, domain, most)
+    return _unless_failing_deeper(tested, (lhs, relation, rhs), encoding, domain)
 
 
 def _decide_link(link: Link, statement: Statement, encoding: Encoding) -> Verdict:

@@ -7,7 +7,7 @@ from itertools import count
 import sympy
 
 from qfmsym.core.errors import QfmsymError
-from qfmsym.proof.far_ends import failing_end
+from qfmsym.proof.far_ends import unless_failing_unseen
 from qfmsym.proof.identities import INSTANCES, decide_identity
 from qfmsym.proof.instances import on_instances
 from qfmsym.proof.instances.existence import UNSATISFIED, is_satisfiable
@@ -89,17 +89,6 @@ def _equation(instances: int, sides: sympy.Tuple, domain: sympy.Basic) -> Verdic
     return decide_identity(sides[0], sides[1], instances, domain)
 
 
-def _out_to_the_ends(verdict: Verdict, link: Link, domain: sympy.Basic) -> Verdict:
-    """Return a verdict from instances, unless it is a pass that fails beyond all of them."""
-    if verdict.status != "checked" or sympy.Tuple(link[0], link[2]).has(BigO, sympy.Order):
-        return verdict
-    limit = failing_end(link, domain)
-    if limit is None:
-        return verdict
-    reason = f"by its asymptotic series it fails {limit}, beyond the values that were tried"
-    return Verdict("undecided", f"evaluation on instances, but {reason}")
-
-
 def _by_its_method(
     link: Link, statement: Statement, domain: sympy.Basic, instances: int
 ) -> Verdict:
@@ -114,12 +103,14 @@ def _by_its_method(
     if sides.has(sympy.Limit):
         return decide_values(lhs, relation, rhs, domain)
     if relation != "=":
-        return _out_to_the_ends(on_instances(lhs, rhs, instances, domain, relation), link, domain)
+        tested = on_instances(lhs, rhs, instances, domain, relation)
+        return unless_failing_unseen(tested, link, domain)
     variables = {term.args[1] for term in sides.atoms(BigO)}
     variables.update(*(term.variables for term in sides.atoms(sympy.Order)))
     if len(variables) == 1:
         return across_ranges(partial(_equation, instances), sides, variables.pop(), domain)
-    return _out_to_the_ends(_equation(instances, sides, domain), link, domain)
+    verdict = _equation(instances, sides, domain)
+    return verdict if variables else unless_failing_unseen(verdict, link, domain)
 
 
 def decide_link(link: Link, statement: Statement, instances: int = INSTANCES) -> Verdict:

@@ -125,3 +125,24 @@ def test_an_integral_is_tried_at_a_high_frequency_of_the_claim():
 def test_a_range_is_followed_past_the_sizes_that_can_be_listed():
     claim = r"\{1, 2, 3, \dots, 3^n\} \subseteq \{1, 2, 3, \dots, 10^5\}"
     assert status_of(claim, r"n \in \mathbb{N}") == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("claim", "where"),
+    [
+        (r"\ln x \ne 5000", ["x > 0"]),
+        ("x^a < 10^{5}", ["x > 0", "0 < a < 10^{-4}"]),
+        (r"\sum_{k=1}^\infty \frac{\sin(kx)}{k} = \frac{\pi - x}{2}", ["0 < x < 6.3"]),
+    ],
+)
+def test_a_crossing_or_a_period_out_of_reach_does_not_pass(claim, where):
+    assert status_of(claim, *where) in ("undecided", "refuted")
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [r"r_0 \ge 4^{nL} / (\ln(nL) + 2)^{100}", r"r_0 = \binom{2nL}{nL} + \lfloor nL/10^5 \rfloor"],
+)
+def test_a_claim_that_fails_only_past_the_counts_does_not_pass(claim):
+    encoding = qf.hamming(*sympy.symbols("n L"))
+    assert qf.check(claim, encoding, seconds=None).status in ("undecided", "refuted")

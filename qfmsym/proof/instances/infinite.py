@@ -101,9 +101,8 @@ def _decay(terms: Terms) -> float:
         raise Divergent("an infinite sum or product diverges")
     offsets = range(-_WINDOW, _WINDOW + 1)
     weights = [(-((arb(9 * j) / _WINDOW) ** 2) / 2).exp() for j in offsets]
-    mean = abs(
-        sum(weight * terms.at(_FAR + j) for weight, j in zip(weights, offsets)) / sum(weights)
-    )
+    weighted = [weight * terms.at(_FAR + j) for weight, j in zip(weights, offsets)]
+    mean = abs(sum(weighted, acb(0)) / sum(weights, arb(0)))
     if mean < 1e-15 * near:
         return decay
     if mean > 0.999 * near and decay < 1 + 1e-9:

@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
+from typing import cast
 
 import sympy
 from flint import acb, fmpq, fmpq_poly
@@ -178,7 +179,8 @@ def _real_roots(polynomial: fmpq_poly, meter: Meter) -> Iterator[sympy.Expr]:
     if polynomial.degree() == 1 and length < ROOT_BITS:
         yield as_rational(-polynomial[0] / polynomial[1])
         return
-    for root, _ in polynomial.complex_roots():
+    # The type of this method is declared without the multiplicities.
+    for root, _ in cast(list[tuple[acb, int]], polynomial.complex_roots()):
         if abs(root.imag) <= 1e-60 * abs(root):  # rounded coefficients split a double root
             yield as_root(root.real)
 
