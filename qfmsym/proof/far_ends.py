@@ -9,6 +9,7 @@ from contextlib import suppress
 
 import sympy
 
+from qfmsym.core.rationals import longest_rational
 from qfmsym.numeric.values import Undefined
 from qfmsym.proof.continuity import is_continuous
 from qfmsym.proof.growth.coefficients import steady_sign
@@ -21,19 +22,23 @@ from qfmsym.proof.model.limit import Limit
 from qfmsym.proof.model.statement import Link
 from qfmsym.proof.model.verdict import Verdict
 from qfmsym.symbolic.indexed import BigO, is_complex, labels
+from qfmsym.symbolic.named import HeldPower
 from qfmsym.symbolic.normal_form import OutOfReach, is_zero
 
 _TERMS = 4
 _CANDIDATES = 40
 _MAX_SYMBOLS = 4
 _MAX_PLAIN_ROOT = 12
+_MAX_PLAIN_BITS = 130
 _PERIODS = (1, 2, sympy.pi, 2 * sympy.pi, 4 * sympy.pi)
 # The signs of lhs − rhs at which each relation fails.
 _FAILING_SIGNS = {"=": (1, -1), "<": (1,), "<=": (1,), ">": (-1,), ">=": (-1,), "!=": ()}
 
 
 def _grows_slowly(gap: sympy.Expr, symbol: sympy.Symbol) -> bool:
-    """Tell whether a logarithm, a sum or a high root may hide a threshold of the symbol."""
+    """Tell whether a logarithm, a sum, a high root or a huge number may hide a threshold."""
+    if gap.has(HeldPower) or longest_rational(gap) > _MAX_PLAIN_BITS:
+        return True
     slow = gap.atoms(sympy.log, sympy.harmonic, sympy.Sum, sympy.Product, sympy.asinh, sympy.acosh)
     for power in gap.atoms(sympy.Pow):
         is_plain = power.exp.is_Rational and power.exp.q <= _MAX_PLAIN_ROOT

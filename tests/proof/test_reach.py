@@ -146,3 +146,13 @@ def test_a_crossing_or_a_period_out_of_reach_does_not_pass(claim, where):
 def test_a_claim_that_fails_only_past_the_counts_does_not_pass(claim):
     encoding = qf.hamming(*sympy.symbols("n L"))
     assert qf.check(claim, encoding, seconds=None).status in ("undecided", "refuted")
+
+
+def test_the_corner_of_a_box_in_four_symbols_is_tried():
+    bounds = [f"|{name}| < 1" for name in "abcd"]
+    assert status_of("|a + b + c + d| < 3.9999", *bounds) == "refuted"
+
+
+def test_the_jump_of_a_floor_is_sought_in_a_sliver():
+    disc = "(x - 0.3)^2 + (y - 0.4)^2 < 0.251"
+    assert status_of(r"\lfloor x^2 + y^2 \rfloor = 0", disc) == "refuted"

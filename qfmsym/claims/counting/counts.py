@@ -235,7 +235,10 @@ class Supplier:
         is_affordable = not self._symbols or instance.is_listed or instance.is_cheap
         if not is_affordable or instance.size > self._meter.left:
             raise TooCostly("the spectrum is too large")
-        return instance.spectrum
+        try:
+            return instance.spectrum
+        except TooLarge:
+            raise TooCostly("the spectrum is too large") from None
 
     def __call__(self, point: Point, meter: Meter) -> Point:
         self._meter = meter

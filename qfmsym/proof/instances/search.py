@@ -35,6 +35,8 @@ _MAX_SCATTERED = 150
 _MAX_CORNERS = 300
 _MAX_UNSEEN = 3
 _MAX_EXTREMES = 64
+_MAX_BOUNDARIES = 2
+_JUST_INSIDE = sympy.Rational(1, 10**9)
 _MAX_CUTS = 4
 _NEARLY_PI = sympy.Rational(3141, 1000)
 _CUT_DIGITS = (3, 8)  # to which a cut is approached
@@ -205,19 +207,30 @@ class _Search:
                     if moved is not None and self.trial.test(moved):
                         point = moved
 
+    def _ends(self, base: Point, axis: PointAxis) -> list[sympy.Expr]:
+        """Return the highest and lowest admissible positions next to the domain's bounds."""
+        bounds = self._space.roots(case_switches(self._space.domain), base, axis)
+        inside = []
+        for position in stops(bounds, axis.is_whole):
+            point = axis.moved(base, position)
+            if point is not None and self._space.holds(point):
+                inside.append(position)
+        inside.sort(key=approximate)
+        return inside[-1:] + inside[:1] or [axis.position(base)]
+
     def try_extremes(self) -> None:
-        """Combine the ends of the lines, which gives the corners of a domain that is a box."""
-        ends: dict[PointAxis, list[sympy.Expr]] = {}
-        for axis, line in self.lines:
-            if line and axis.indices is None and axis not in ends:
-                positions = sorted(map(axis.position, line), key=approximate)
-                ends[axis] = [positions[-1], positions[0]]
-        if len(ends) < 2 or self._space.domain is sympy.true:
+        """Put each symbol next to one of its bounds, which gives the corners of a box."""
+        if self._space.domain is sympy.true or not self.trial.held:
             return
         base = self._bases()[0]
+        axes = [axis for axis in self._space.axes(base) if axis.indices is None]
+        if len(axes) < 2:
+            return
         with self._meter.budget(_CORNER_WORK):
-            for corner in itertools.islice(itertools.product(*ends.values()), _MAX_EXTREMES):
-                point = moved_along(base, list(ends), corner)
+            ends = [self._ends(base, axis) for axis in axes]
+        with self._meter.budget(_CORNER_WORK):
+            for corner in itertools.islice(itertools.product(*ends), _MAX_EXTREMES):
+                point = moved_along(base, axes, corner)
                 with self._meter.budget(_CORNER_WORK / 8):
                     if point is not None and self._space.holds(point):
                         self.trial.test(point)
@@ -239,7 +252,13 @@ class _Search:
 
     def try_unseen_cases(self, modest: list[Point]) -> None:
         """Look for the other side of a threshold that all modest points lie on one side of."""
-        joint = [switch for switch in self._cases if len(switch.free_symbols) > 1]
+        switches = list(self._cases)
+        has_jumps = self._space.sides.has(sympy.floor, sympy.ceiling)
+        if has_jumps and modest and self._space.domain is not sympy.true:
+            with self._meter.budget(_UNSEEN_WORK):
+                base = self._space.completed(modest[0])
+                switches += periodic_switches(self._space.sides, base, self._meter)
+        joint = [switch for switch in switches if len(switch.free_symbols) > 1]
         plain = [switch for switch in joint if not switch.has(Entry)]
         real = [switch for switch in plain if not any(map(is_complex, switch.free_symbols))]
         for switch, relation in itertools.product(real[:_MAX_UNSEEN], ("<=", ">=")):
@@ -374,6 +393,20 @@ def searched(
     return trial.verdict(_LEAST if is_thorough else 1, is_exhausted)
 
 
+def _curved_boundaries(domain: sympy.Basic) -> list[sympy.Eq]:
+    """Return equations for surfaces just inside the domain, along which no descent can slide."""
+    boundaries = []
+    for bound in sympy.ordered(sympy.And.make_args(domain)):
+        moving = [symbol for symbol in bound.free_symbols if not symbol.is_integer]
+        if not hasattr(bound, "lts") or len(moving) < 2:
+            continue
+        gap = bound.gts - bound.lts
+        is_flat = gap.is_polynomial(*moving) and sympy.total_degree(gap, *moving) <= 1
+        if not is_flat:
+            boundaries.append(sympy.Eq(gap, _JUST_INSIDE))
+    return boundaries
+
+
 def on_instances(
     lhs: sympy.Expr,
     rhs: sympy.Expr,
@@ -385,4 +418,12 @@ def on_instances(
     sides = sympy.Tuple(lhs, rhs)
     if any(node.has(sympy.oo, -sympy.oo) for node in sides.atoms(sympy.Sum, sympy.Product)):
         most = min(most, _MAX_INFINITE)
-    return searched(NumberRelation(lhs, relation, rhs), Space(sides, domain), most)
+    claim = NumberRelation(lhs, relation, rhs)
+    verdict = searched(claim, Space(sides, domain), most)
+    if not verdict or most < THOROUGH:
+        return verdict
+    for boundary in _curved_boundaries(domain)[:_MAX_BOUNDARIES]:
+        along = searched(claim, Space(sides, domain & boundary), _ENOUGH)
+        if along.status == "refuted":
+            return along
+    return verdict
