@@ -255,7 +255,7 @@ FAR_APART = {sign * k: 1 for k in (7, 19, 26, 31, 53, 57) for sign in (1, -1)}
 def test_a_design_names_its_search(target, dimension, options, search, proof):
     found = qf.design(target, dimension, progress=False, **options)
     assert (found.search, found.proof) == (search, proof)
-    for display in (repr(found), qf.latex(found)):
+    for display in (found.origin, qf.latex(found)):
         assert f"by {search}" in display
         assert (f"proved by {proof}" in display) == (proof is not None)
 
