@@ -231,3 +231,19 @@ def test_the_remedy_works(refused, words, remedy):
 def test_a_slip_raises_no_error_of_a_library(call):
     with pytest.raises(qf.QfmsymError):
         call()
+
+
+@pytest.mark.parametrize(
+    ("work", "call"),
+    [
+        ("These weights", lambda n: qf.weighted_profile(qf.hamming(1, n), [0.25, 0.75], 1e7)),
+        ("The variance of a layer", lambda n: qf.coefficient_variance(qf.hamming(n), "local", 1e7)),
+        ("This variance", lambda n: qf.variance_at(qf.hamming(n), "local", 1, 1e4)),
+    ],
+)
+def test_other_work_is_not_sent_to_the_redundancies(work, call):
+    with pytest.raises(qf.TooLarge, match=f"^{work} .* Use a smaller encoding") as refusal:
+        call(20_000)
+    assert "redundancy" not in str(refusal.value)
+    assert "laplace" not in str(refusal.value)
+    assert call(2)

@@ -144,7 +144,7 @@ class Walk:
                 "Layers that stay fixed while others grow may have at most "
                 f"{MAX_FIXED_FREQUENCIES} frequencies. Let them grow too, or use redundancy_at."
             )
-        keys, counts, _ = engine.expand(polys, (), MAX_BYTES, lambda _: None)
+        keys, counts, _ = engine.expand_for("The layers that stay fixed", polys, (), MAX_BYTES)
         total = sum(counts)
         vectors = zip(*(column.tolist() for column in packing.columns(keys)))
         cosets: dict[Vector, Coset] = {}

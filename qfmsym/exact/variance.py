@@ -7,13 +7,13 @@ from collections.abc import Sequence
 
 import sympy
 
-from qfmsym.core.errors import Cost, QfmsymError, magnitude
+from qfmsym.core.errors import Cost, QfmsymError, TooLarge, magnitude
 from qfmsym.core.types import Count, Frequency
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.layers import Factor, Layer
 from qfmsym.exact.coefficient import redundancy_at
 from qfmsym.exact.expansion import carries, engine, one_sided
-from qfmsym.exact.expansion.poly import Poly, silent, top
+from qfmsym.exact.expansion.poly import Poly, top
 from qfmsym.exact.frequencies import lookup
 from qfmsym.exact.frequencies.matching import listed_vector, matched_frequency
 from qfmsym.exact.frequencies.packing import Packing, gate_keys, packed, poly_of
@@ -59,7 +59,7 @@ def _layers(encoding: Encoding, packing: Packing, max_bytes: float) -> list[Poly
         polys = [poly_of(gate_keys(factor, lattice, packing), factor.copies) for factor in factors]
         moving = [poly for poly in polys if poly.span]
         constants = [(poly.dimension, 2 * poly.repeats) for poly in polys if not poly.span]
-        keys, counts, _ = engine.expand(moving, constants, max_bytes, silent)
+        keys, counts, _ = engine.expand_for("The variance of a layer", moving, constants, max_bytes)
         counts[len(counts) // 2] -= 1
         lowest = int(keys[0])
         found.append(Poly([int(key) - lowest for key in keys], counts, repeats))
@@ -103,7 +103,16 @@ def _by_profiles(encoding: Encoding, omega: Frequency, max_bytes: float) -> symp
         signed_ways = 1
         for n, k in zip(kinds.values(), kept):
             signed_ways *= sympy.S.NegativeOne ** (n - k) * sympy.binomial(n, k)
-        term = signed_ways * redundancy_at(fewer, matched, max_bytes)
+        try:
+            term = signed_ways * redundancy_at(fewer, matched, max_bytes)
+        except TooLarge:
+            if not is_fixed:
+                raise
+            # The remedies that the refusal names would give a redundancy, and no variance.
+            raise TooLarge(
+                "This variance is a sum of counts, and one of them would pass the limit. "
+                "Use a smaller encoding, or raise the limit with max_bytes=."
+            ) from None
         for limit in limits:
             term = FiniteSum(term, limit)
         terms.append(term)

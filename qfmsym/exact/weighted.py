@@ -20,7 +20,7 @@ from qfmsym.encoding.layers import Layer
 from qfmsym.encoding.numbers.floats import Float, Inexact
 from qfmsym.encoding.numbers.reading import Number, NumberReader, as_list, classify, is_tuple
 from qfmsym.exact.expansion import engine
-from qfmsym.exact.expansion.poly import Keys, Poly, key_array, silent
+from qfmsym.exact.expansion.poly import Keys, Poly, key_array
 from qfmsym.exact.frequencies.mapping import Indexed
 from qfmsym.exact.frequencies.packing import Packing, gate_keys, packed
 from qfmsym.exact.frequencies.series import ScaledCounts, Series
@@ -117,7 +117,7 @@ def _numeric(layers: Sequence[_WeightedLayer], max_bytes: float) -> tuple[Keys, 
             weights = tuple(int(share * scale) for share in layer.shares.values())
             repeats[Poly(tuple(layer.shares), weights, 1)] += layer.repeats
     polys = [poly._replace(repeats=count) for poly, count in repeats.items()]
-    expansion = engine.expand(polys, [], max_bytes, silent)
+    expansion = engine.expand_for("These weights", polys, [], max_bytes)
     return expansion.keys, expansion.counts
 
 

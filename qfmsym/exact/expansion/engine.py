@@ -19,6 +19,7 @@ from qfmsym.exact.expansion.poly import (
     key_array,
     one_sided_bits,
     portion,
+    silent,
     symmetric,
     top,
 )
@@ -153,10 +154,16 @@ def _count_advice(polys: Sequence[Poly]) -> str:
     return _advice([_GAUSSIAN])
 
 
-def expand(
-    polys: Sequence[Poly], constants: Constants, max_bytes: float, progress: Progress
-) -> Expansion:
-    """Return every frequency and its count."""
+class _ProfilePlan(NamedTuple):
+    """A route for each block, the most bits of a count, and the cost of all the work."""
+
+    blocks: Sequence[Block]
+    chosen: list[Route]
+    bits: float
+    cost: Cost
+
+
+def _plan_profile(polys: Sequence[Poly], constants: Constants, max_bytes: float) -> _ProfilePlan:
     blocks = split(polys)
     bits = 2 * one_sided_bits(polys) + _constant_bits(constants)
     chosen = [routes.cheapest(routes.profile_routes(block.polys), max_bytes) for block in blocks]
@@ -164,9 +171,12 @@ def expand(
     if len(blocks) != 1 or constants:
         bytes_each += 12 + costs.integer_bytes(bits) / 2
     cost = _together(chosen, _size_bound(blocks) * bytes_each)
-    if not cost.fits(max_bytes):
-        cost.require("The full profile", _profile_advice(polys, constants, max_bytes), max_bytes)
+    return _ProfilePlan(blocks, chosen, bits, cost)
 
+
+def _carried_out(plan: _ProfilePlan, constants: Constants, progress: Progress) -> Expansion:
+    """Run the route of each block, and join the results."""
+    blocks, chosen, bits, cost = plan
     half = [_constant(constants)]
     block_keys = []
     done = 0.0
@@ -182,6 +192,26 @@ def expand(
     names = " and ".join(dict.fromkeys(route.name for route in chosen))
     all_keys = _joined_keys(blocks, block_keys)
     return Expansion(all_keys, symmetric(half), names or "a single frequency")
+
+
+def expand(
+    polys: Sequence[Poly], constants: Constants, max_bytes: float, progress: Progress
+) -> Expansion:
+    """Return every frequency and its count. A refusal names other ways to the redundancies."""
+    plan = _plan_profile(polys, constants, max_bytes)
+    if not plan.cost.fits(max_bytes):
+        advice = _profile_advice(polys, constants, max_bytes)
+        plan.cost.require("The full profile", advice, max_bytes)
+    return _carried_out(plan, constants, progress)
+
+
+def expand_for(
+    work: str, polys: Sequence[Poly], constants: Constants, max_bytes: float
+) -> Expansion:
+    """Return what `expand` does, as a step of some other ``work``, which a refusal names."""
+    plan = _plan_profile(polys, constants, max_bytes)
+    plan.cost.require(work, "Use a smaller encoding.", max_bytes)
+    return _carried_out(plan, constants, silent)
 
 
 def _plan_spectrum(
