@@ -70,6 +70,8 @@ class Encoding(Typeset):
 
     layers: tuple[Layer, ...]
     features: int
+    missing_block: str | None = None
+    """Where the circuit that this encoding was read from lacks a trainable block, if anywhere."""
     _readings: tuple[Reading, ...]
 
     def __init__(

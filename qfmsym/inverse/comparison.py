@@ -80,8 +80,7 @@ class Comparison(Tabular):
 
 def _variance(encoding: Encoding, dimension: int) -> Variance | None:
     """Return the 2-design variances, unless the encoding's circuit lacks a block that they need."""
-    # The class that has this attribute is in circuits/, which this folder does not import.
-    if getattr(encoding, "missing_block", None):
+    if encoding.missing_block:
         return None
     scale = scale_of(encoding, dimension, sympy.Integer(dimension))
     return variances(encoding, scale, MAX_BYTES)

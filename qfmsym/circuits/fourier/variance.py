@@ -9,7 +9,6 @@ import numpy as np
 import sympy
 
 from qfmsym.circuits.circuit import Circuit
-from qfmsym.circuits.model.layering import CircuitEncoding
 from qfmsym.circuits.model.observables import Observable, ObservableLike, PauliSum, read_observable
 from qfmsym.core.arguments import read_count, read_max_bytes
 from qfmsym.core.errors import MAX_BYTES, QfmsymError, shown
@@ -69,7 +68,7 @@ def _require_blocks(encoding: Encoding) -> None:
             "The 2-design variance belongs to an encoding, as it replaces a circuit's own blocks "
             "by random ones; got a Circuit. Pass qf.reuploading(circuit.encoding).encoding."
         )
-    if isinstance(encoding, CircuitEncoding) and encoding.missing_block:
+    if isinstance(encoding, Encoding) and encoding.missing_block:
         raise QfmsymError(
             "The 2-design variance needs a trainable block before, between and after the layers, "
             f"and this circuit has none {encoding.missing_block}. Sample its own variance from "

@@ -17,9 +17,7 @@ from qfmsym.encoding.layers import Factor, Layer
 
 
 class CircuitEncoding(Encoding):
-    """The encoding of a circuit. ``missing_block`` says where it lacks a trainable block."""
-
-    missing_block: str | None
+    """The encoding of a circuit, which keeps its ``missing_block`` through `subs`."""
 
     def subs(self, *substitutions: Any, simultaneous: bool = False) -> Encoding:
         encoding = super().subs(*substitutions, simultaneous=simultaneous)
