@@ -42,7 +42,7 @@ def growth():
 
 
 def by_pennylane(circuit, target, device, method, steps=STEPS):
-    """The mean squared error on the smallest grid that does not alias, which equals qfmsym's loss."""
+    """Train on qfmsym's loss: the mean squared error on the smallest grid that does not alias."""
     grid = np.linspace(0, 2 * np.pi, 2 * qf.summary(circuit.encoding).top + 1, endpoint=False)
     wanted = sum(2 * (value * np.exp(1j * omega * grid)).real for omega, value in target.items())
     model, adam = (

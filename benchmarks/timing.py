@@ -6,7 +6,7 @@ import time
 
 
 def best_time(work, budget=1.0, most=5):
-    """The shortest of up to ``most`` runs, stopping once ``budget`` seconds are spent; and the result."""
+    """Return the best time of up to ``most`` runs within ``budget`` seconds, and the result."""
     times = []
     while len(times) < most and sum(times) < budget:
         result = None  # frees the last run's result before the clock starts

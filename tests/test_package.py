@@ -58,7 +58,7 @@ def public_functions():
             yield pytest.param(value, id=name)
 
 
-@pytest.mark.parametrize("function", public_functions())
+@pytest.mark.parametrize("function", list(public_functions()))
 def test_each_public_parameter_is_typed_and_described(function):
     text = inspect.getdoc(function)
     described = text.partition("Parameters\n----------\n")[2]

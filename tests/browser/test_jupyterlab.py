@@ -66,7 +66,8 @@ def test_the_explorer(notebook_url, tmp_path):
         )
         page.goto(notebook_url)
         page.wait_for_function(
-            "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'",
+            "window.jupyterapp?.shell.currentWidget?.sessionContext"
+            "?.session?.kernel?.status == 'idle'",
             timeout=60_000,
         )
         page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")

@@ -51,7 +51,8 @@ def applied(
     ordered = tensor.transpose(0, *leading, *trailing)
 
     control_values = [value for _, value in controls]
-    active = ordered[(slice(None), *control_values)]
+    where_active: list[slice | int] = [slice(None), *control_values]
+    active = ordered[tuple(where_active)]
     product = matrix @ active.reshape(batch, 2 ** len(targets), -1)
     active[...] = product.reshape(active.shape)
     return state
