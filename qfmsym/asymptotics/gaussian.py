@@ -11,7 +11,7 @@ from qfmsym.asymptotics.corrections import corrections
 from qfmsym.asymptotics.cumulants import log_coefficients, moment_series
 from qfmsym.asymptotics.polynomials import Factored, Index, indexed_terms
 from qfmsym.asymptotics.walk import Coset, Walk, walk_of
-from qfmsym.core.arguments import read_count
+from qfmsym.core.arguments import read_count, read_flag
 from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
 from qfmsym.core.rationals import as_rational
 from qfmsym.core.types import Frequency, Scalar
@@ -212,7 +212,8 @@ def laplace(
     """
     walk = walk_of(encoding)
     order = read_order(order, walk.rank)
-    if strict:
+    normalized = read_flag(normalized, "normalized")
+    if read_flag(strict, "strict"):
         require_accurate(laplace, walk, order)
     return _approximation(walk, omega, order, normalized, fixed_frequency=True)
 
@@ -253,6 +254,7 @@ def edgeworth(
     """
     walk = walk_of(encoding)
     order = read_order(order, walk.rank)
-    if strict:
+    normalized = read_flag(normalized, "normalized")
+    if read_flag(strict, "strict"):
         require_accurate(edgeworth, walk, order)
     return _approximation(walk, omega, order, normalized, fixed_frequency=False)

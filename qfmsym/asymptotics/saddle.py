@@ -12,6 +12,7 @@ from qfmsym.asymptotics.polynomials import Factored, Index
 from qfmsym.asymptotics.saddle_functions import SaddlePoint, TiltedCumulant, as_arguments
 from qfmsym.asymptotics.tilting import AxisGate, ListedGate, SpacedGate
 from qfmsym.asymptotics.walk import Walk, walk_of
+from qfmsym.core.arguments import read_flag
 from qfmsym.core.errors import QfmsymError, TooLarge
 from qfmsym.core.rationals import as_rational
 from qfmsym.core.types import Frequency
@@ -141,7 +142,8 @@ def saddle_point(
     order = read_order(order)
     axes = _gates_by_axis(walk)
     place = walk.place(omega)
-    if strict:
+    normalized = read_flag(normalized, "normalized")
+    if read_flag(strict, "strict"):
         require_accurate(saddle_point, walk, order)
     total = sympy.S.One if normalized else encoding.product.total
     if sum(len(coset.points) for coset, _ in place.cases) > _MAX_SHIFTS:

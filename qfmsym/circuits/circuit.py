@@ -25,6 +25,7 @@ from qfmsym.circuits.model.weights import (
 )
 from qfmsym.circuits.statevector.program import Program, compiled
 from qfmsym.circuits.statevector.simulation import outputs
+from qfmsym.core.arguments import read_flag
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.core.types import Scalar
 from qfmsym.encoding.encoding import Encoding
@@ -88,6 +89,7 @@ class Circuit(Typeset):
         products: bool = False,
         weights: "WeightSymbols | None" = None,
     ) -> None:
+        products = read_flag(products, "products")
         record = assemble(qubits, gates, observable, inputs, products, weights)
         object.__setattr__(self, "record", record)
         used = used_symbols(self.gates)

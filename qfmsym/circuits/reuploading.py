@@ -11,7 +11,7 @@ from qfmsym.circuits.circuit import Circuit
 from qfmsym.circuits.model.assembly import Gates, flattened
 from qfmsym.circuits.model.gate import Gate
 from qfmsym.circuits.model.observables import ObservableLike
-from qfmsym.core.arguments import read_count
+from qfmsym.core.arguments import read_count, read_flag
 from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
 from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.encoding.layers import Factor, Layer
@@ -176,7 +176,7 @@ def reuploading(
     repeats = read_count(repeats, "repeats")
     qubits = max([1, *map(_layer_width, encoding.layers)])
     _require_small(encoding, qubits, repeats)
-    if not pad:
+    if not read_flag(pad, "pad"):
         _require_full_layers(encoding, qubits)
     if observable is None:
         observable = "Z" + "I" * (qubits - 1)

@@ -7,8 +7,15 @@ from typing import TypeAlias
 import sympy
 from sympy.logic.boolalg import Boolean
 
-from qfmsym.claims.deciding import Asymptotic, TextOrSympy, formula_verdict, identity_verdict
+from qfmsym.claims.deciding import (
+    Asymptotic,
+    TextOrSympy,
+    formula_verdict,
+    identity_verdict,
+    not_a_limit,
+)
 from qfmsym.core import worker
+from qfmsym.core.arguments import MAX_REPETITIONS, as_float, read_count, read_flag
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.core.rationals import with_decimals
 from qfmsym.core.types import Formula, Frequency, Scalar
@@ -36,12 +43,22 @@ def _checked_seconds(seconds: object) -> float | None:
     if seconds is None:
         return None
     if isinstance(seconds, numbers.Real) and not isinstance(seconds, bool):
-        budget = float(seconds)
+        budget = as_float(seconds)
         if 0 < budget < 1e6:
             return budget
     raise QfmsymError(
         f"seconds must be a positive number below 1e6, or None for no limit; got {shown(seconds)}."
     )
+
+
+def _read_asymptotic(asymptotic: Asymptotic) -> Asymptotic:
+    """Return a symbol or a pair as it is, and anything else as a flag."""
+    if isinstance(asymptotic, sympy.Symbol | tuple):
+        return asymptotic
+    try:
+        return read_flag(asymptotic, "asymptotic")
+    except QfmsymError:
+        raise not_a_limit(asymptotic) from None
 
 
 def within(seconds: float | None, decide: Callable[..., Verdict], *arguments: object) -> Verdict:
@@ -142,10 +159,8 @@ def check_identity(
     >>> check_identity(r"\binom{2n}{n} \sim \frac{4^n}{\sqrt{3n}}").limit
     sqrt(3)/sqrt(pi)
     """
-    if type(instances) is not int or instances < 1:
-        raise QfmsymError(
-            f"instances must be a whole number of at least 1; got {shown(instances)}."
-        )
+    instances = read_count(instances, "instances", most=MAX_REPETITIONS)
+    asymptotic = _read_asymptotic(asymptotic)
     is_whole_claim = rhs is None and isinstance(lhs, str)
     sides = [lhs] if is_whole_claim else [lhs, rhs]
     parts = [_side(side, "Each side") for side in sides]
@@ -202,4 +217,5 @@ def check(
     """
     side = _side(formula, "The formula")
     encoding = require_encoding(encoding)
+    asymptotic = _read_asymptotic(asymptotic)
     return within(seconds, formula_verdict, side, encoding, omega, _clauses(where), asymptotic)

@@ -50,14 +50,19 @@ def _formulas(parts: Sequence[TextOrSympy]) -> sympy.Tuple:
     return sympy.Tuple(*(part for part in parts if not isinstance(part, str)))
 
 
+def not_a_limit(asymptotic: object) -> QfmsymError:
+    """Return the error for a value that the argument ``asymptotic`` cannot have."""
+    return QfmsymError(
+        f"asymptotic must be True, False, a symbol or (symbol, point); got {shown(asymptotic)}."
+    )
+
+
 def _asked_limit(statement: Statement, asymptotic: Asymptotic) -> Limit:
     """Return the limit that the argument ``asymptotic`` names, in the statement's own symbol."""
     pair = asymptotic if isinstance(asymptotic, tuple) else (asymptotic, sympy.oo)
     has_variable = len(pair) == 2 and isinstance(pair[0], sympy.Symbol)
     if not has_variable or not isinstance(pair[1], numbers.Real | sympy.Expr):
-        raise QfmsymError(
-            f"asymptotic must be True, False, a symbol or (symbol, point); got {shown(asymptotic)}."
-        )
+        raise not_a_limit(asymptotic)
     asked = Limit(pair[0], sympy.S(pair[1]))
     named = (symbol for symbol in statement.free_symbols if symbol.name == asked.variable.name)
     return asked._replace(variable=next(named, asked.variable))

@@ -17,7 +17,7 @@ from qfmsym.circuits.model.constants import read_angle
 from qfmsym.circuits.model.record import CircuitRecord
 from qfmsym.circuits.statevector.simulation import read_one_set
 from qfmsym.concentration.samples import mean_state, read_samples, sample_excess
-from qfmsym.core.arguments import read_max_bytes
+from qfmsym.core.arguments import read_flag, read_max_bytes
 from qfmsym.core.errors import MAX_BYTES, Cost, QfmsymError, magnitude, shown
 from qfmsym.core.types import Scalar
 
@@ -124,6 +124,7 @@ def average_state(
     """
     record = require_circuit(circuit).record
     max_bytes = read_max_bytes(max_bytes)
+    exact = read_flag(exact, "exact")
     if not _is_random(data):
         _refuse_exact_samples(exact)
         return mean_state(circuit, read_samples(circuit, data), weights, max_bytes)
@@ -187,6 +188,8 @@ def excess_purity(
     """
     record = require_circuit(circuit).record
     max_bytes = read_max_bytes(max_bytes)
+    unbiased = read_flag(unbiased, "unbiased")
+    exact = read_flag(exact, "exact")
     if not _is_random(data):
         _refuse_exact_samples(exact)
         return sample_excess(circuit, read_samples(circuit, data), weights, unbiased, max_bytes)

@@ -17,10 +17,12 @@ from qfmsym.circuits.statevector.adam import Adam
 from qfmsym.circuits.statevector.gradients import gradients
 from qfmsym.circuits.statevector.simulation import CHUNK
 from qfmsym.concentration.samples import read_samples, sampler_of, state_rows
-from qfmsym.core.arguments import read_count, read_positive
+from qfmsym.core.arguments import MAX_REPETITIONS, read_count, read_flag, read_positive
 from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
 from qfmsym.core.threads import one_thread
 from qfmsym.exact.frequencies.variables import fresh_symbol
+
+_MAX_LAYERS = 10_000  # each layer adds symbolic gates, which are built one by one
 
 DataAndLabels: TypeAlias = tuple[ArrayLike, ArrayLike]
 """Data of the shape (samples, features), and a label for each sample."""
@@ -247,9 +249,9 @@ def train_classifier(
     seed
         The seed of the first weights and of the order of the samples.
     layers
-        The number of layers in the network. By default it is n + 2 on n qubits.
+        The number of layers in the network, up to 10,000. By default it is n + 2 on n qubits.
     epochs
-        The number of passes over the training data.
+        The number of passes over the training data, up to a million.
     batch
         The number of samples in one step.
     rate
@@ -283,10 +285,13 @@ def train_classifier(
     columns = list(getattr(train[0], "columns", ()))
     test_data, test_labels = _read_pair(circuit, test, "test", columns)
     classes = _two_classes(labels, test_labels)
-    epochs = read_count(epochs, "epochs")
+    epochs = read_count(epochs, "epochs", most=MAX_REPETITIONS)
+    shuffle = read_flag(shuffle, "shuffle")
     batch = read_count(batch, "batch")
     generator = np.random.default_rng(read_count(seed, "seed", 0))
-    layers = circuit.qubits + 2 if layers is None else read_count(layers, "layers", 0)
+    if layers is None:
+        layers = circuit.qubits + 2
+    layers = read_count(layers, "layers", 0, _MAX_LAYERS)
 
     network = Network(circuit, layers)
     states = _encoded(circuit, data)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from qfmsym.core.arguments import read_flag
 from qfmsym.core.errors import QfmsymError
 
 PRINTED_ACCURACIES = {8: 0.675, 6: 0.61, 4: 0.585, 3: 0.535, 2: 0.475}
@@ -110,6 +111,7 @@ def tutorial_digits(averaged: bool = False, folder: str | Path | None = None) ->
     --------
     concentration_study, accuracy_study
     """
+    averaged = read_flag(averaged, "averaged")
     if folder is None:
         shipped = files("qfmsym.concentration") / "data" / "digits.csv"
         lines = shipped.read_text(encoding="utf-8").splitlines()

@@ -9,6 +9,7 @@ import sympy
 from numpy.typing import ArrayLike
 
 from qfmsym.circuits.model.constants import Constant
+from qfmsym.core.arguments import as_float
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.core.precision import precision_lock
 from qfmsym.core.threads import one_thread
@@ -289,6 +290,6 @@ def best_accuracy(rho: StateLike, sigma: StateLike, prior: float = 0.5) -> float
     trace_distance, concentration_study
     """
     is_real = isinstance(prior, numbers.Real) and not isinstance(prior, bool)
-    if not is_real or not 0 <= float(prior) <= 1:
+    if not is_real or not 0 <= as_float(prior) <= 1:
         raise QfmsymError(f"prior is a probability from 0 to 1; got {shown(prior)}.")
     return (1 + _weighted_distance(rho, sigma, float(prior))) / 2

@@ -20,7 +20,7 @@ from qfmsym.concentration.classifier import (
 from qfmsym.concentration.divergences import best_accuracy
 from qfmsym.concentration.encodings import angle_encoding, concentration_bound, encoding_depth
 from qfmsym.concentration.samples import excess_of, mean_state, without_bias
-from qfmsym.core.arguments import read_count, require_reporter
+from qfmsym.core.arguments import MAX_REPETITIONS, read_count, require_reporter
 from qfmsym.core.errors import MAX_BYTES, Cost, QfmsymError, magnitude, shown
 from qfmsym.encoding.numbers.reading import as_list
 from qfmsym.printing.results import Tabular
@@ -280,7 +280,7 @@ def accuracy_study(
     widths
         As for `concentration_study`.
     seeds
-        The number of trainings at each width, with the seeds 0, 1, and so on.
+        The number of trainings at each width, up to a million, with the seeds 0, 1, and so on.
     gate, entangler
         As for `angle_encoding`.
     reference
@@ -305,6 +305,7 @@ def accuracy_study(
     concentration_study, train_classifier
     """
     require_pair(train, "train")
+    seeds = read_count(seeds, "seeds", most=MAX_REPETITIONS)
     _require_training_options(options)
     if reference is None:
         reference = {}
@@ -314,7 +315,6 @@ def accuracy_study(
         )
     data, labels = train
     study = concentration_study(data, labels, widths, gate, entangler)
-    seeds = read_count(seeds, "seeds")
 
     accuracies = np.empty((len(study.rows), seeds))
     for i, row in enumerate(study.rows):

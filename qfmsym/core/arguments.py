@@ -10,7 +10,7 @@ from sympy.logic.boolalg import BooleanAtom
 
 from qfmsym.core.errors import QfmsymError, TooLarge, shown
 
-MAX_REPETITIONS = 10**9
+MAX_REPETITIONS = 10**6
 """A ``most`` for `read_count` where the work is repeated that often, and no cost is predicted."""
 
 

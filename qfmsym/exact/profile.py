@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import sympy
 
-from qfmsym.core.arguments import read_max_bytes
+from qfmsym.core.arguments import read_flag, read_max_bytes
 from qfmsym.core.errors import MAX_BYTES, QfmsymError, shown
 from qfmsym.core.types import Frequency
 from qfmsym.encoding.encoding import Encoding
@@ -183,7 +183,7 @@ class Profile(Typeset, FrequencyMapping[int]):
         (array([-1,  0,  1]), array([0.25, 0.5 , 0.25]))
         """
         total = self.total
-        if normalized:
+        if read_flag(normalized, "normalized"):
             half = self._ascending[: len(self) // 2 + 1]
             values = np.array(symmetric([count / total for count in half]))
         else:

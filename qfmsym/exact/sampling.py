@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from qfmsym.core.arguments import read_count, read_max_bytes
+from qfmsym.core.arguments import read_count, read_flag, read_max_bytes
 from qfmsym.core.errors import MAX_BYTES, Cost, TooLarge, magnitude, shown
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.lattice import Vector
@@ -244,6 +244,7 @@ def sample(
     """
     packing, polys = packed(encoding)
     size = read_count(size, "size", 0)
+    distinct = read_flag(distinct, "distinct")
     draws = _Draws(size, seed)
     max_bytes = read_max_bytes(max_bytes)
     _require_room(packing, size, max_bytes)

@@ -10,7 +10,7 @@ from fractions import Fraction
 import numpy as np
 
 from qfmsym.core import worker
-from qfmsym.core.arguments import read_count, read_positive
+from qfmsym.core.arguments import read_count, read_flag, read_positive
 from qfmsym.core.errors import Cost, QfmsymError, TooLarge, magnitude, shown
 from qfmsym.core.progress import progress_bar
 from qfmsym.core.types import Scalar
@@ -368,7 +368,11 @@ def design(
     seconds = read_positive(seconds, "seconds")
     seed = read_count(seed, "seed", 0)
     dimension = read_count(dimension, "dimension")
-    layers = read_count(layers, "layers")
+    layers = read_count(layers, "layers", most=MAX_TOP)  # each adds a step or more to the top
+    pauli = read_flag(pauli, "pauli")
+    identical = read_flag(identical, "identical")
+    if not callable(progress):
+        progress = read_flag(progress, "progress")
     limit = _read_span(max_span)
     slots = _slots(dimension, pauli)
     if limit is None:

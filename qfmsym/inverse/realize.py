@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from qfmsym.core.arguments import read_count
+from qfmsym.core.arguments import read_count, read_flag
 from qfmsym.core.errors import MAX_BYTES, Cost, QfmsymError, TooLarge, magnitude, shown
 from qfmsym.core.types import Frequency, Scalar
 from qfmsym.encoding import families
@@ -78,7 +78,7 @@ def _has_profile(polys: Sequence[Poly], constant: int, counts: Mapping[int, int]
     total = constant * math.prod(poly.dimension ** (2 * poly.repeats) for poly in polys)
     if total != 2 * sum(counts.values()) - counts[0]:
         return False
-    keys, found, _ = engine.expand(polys, [(constant, 1)], MAX_BYTES, lambda _: None)
+    keys, found, _ = engine.expand_for("Testing a solution", polys, [(constant, 1)], MAX_BYTES)
     middle = len(keys) // 2
     return dict(zip(map(int, keys[middle:]), found[middle:])) == counts
 
@@ -199,6 +199,7 @@ def realize(profile: ProfileLike, layers: int = 1, pauli: bool = False) -> list[
     [Encoding({0, 1} × 2 layers)]
     """
     layers = read_count(layers, "layers")
+    pauli = read_flag(pauli, "pauli")
     lattice, packing, counts = _read(profile)
     total_bits = (2 * sum(counts.values())).bit_length()
     if 2 * layers > total_bits:  # too deep for any dimension but 1

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import sympy
 
 from qfmsym.circuits.circuit import Circuit
+from qfmsym.core.arguments import read_flag
 from qfmsym.core.errors import QfmsymError, optional, shown
 
 if TYPE_CHECKING:
@@ -72,5 +73,6 @@ def from_pennylane(
             f"from_pennylane takes a QNode; got {shown(qnode)}. "
             "Decorate the function with @qml.qnode(device)."
         )
+    ideal = read_flag(ideal, "ideal")
     call = QNodeCall(qnode.func, args, kwargs)
     return read_qnode(qnode, call, inputs, products, measurement, ideal)
