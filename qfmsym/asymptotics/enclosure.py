@@ -74,9 +74,9 @@ def enclose(encoding: Encoding, omega: Frequency, digits: int = 30) -> arb:
 
 
 def keyed(encoding: Encoding, omega: Frequency) -> tuple[list[Poly], int | None]:
-    """Return the encoding's polynomials and |ω|, both in lattice steps.
+    """Return the encoding's polynomials and the key of |ω|, in units of their common step.
 
-    The second is ``None`` if ω is off the lattice.
+    The key is ``None`` where ω is plainly no frequency, as it is off the lattice or out of reach.
     """
     queries = lookup.read_frequency(omega, require_encoding(encoding).features)
     packing, polys = packed(encoding)

@@ -56,6 +56,26 @@ def warm_up() -> None:
             idle.append(_started())
 
 
+def _ask(process: _Process, task: bytes, seconds: float) -> bytes:
+    """Send a task to a worker and wait for its answer. The worker ends itself after ``seconds``."""
+    assert process.stdin and process.stdout
+    start = time.monotonic()
+    try:
+        cloudpickle.dump((seconds, task), process.stdin)
+        process.stdin.flush()
+        return cloudpickle.load(process.stdout)
+    except BaseException as interruption:
+        process.kill()
+        with suppress(OSError):
+            process.communicate()
+        has_ended = isinstance(interruption, EOFError | OSError)
+        if not has_ended:  # the caller was interrupted, as by Ctrl-C
+            raise
+        if time.monotonic() - start >= seconds:
+            raise Stopped(f"its budget of {seconds:g} s ran out") from None
+        raise Stopped("its process ended") from None
+
+
 def run(seconds: float | None, function: Callable[..., T], *arguments: Any) -> T:
     """Return ``function(*arguments)``, or raise `Stopped` after ``seconds``.
 
@@ -65,21 +85,7 @@ def run(seconds: float | None, function: Callable[..., T], *arguments: Any) -> T
         return function(*arguments)
     task = cloudpickle.dumps((function, arguments))
     process = _taken()
-    assert process.stdin and process.stdout
-    start = time.monotonic()
-    try:
-        cloudpickle.dump((seconds, task), process.stdin)
-        process.stdin.flush()
-        answer = cloudpickle.load(process.stdout)
-    except BaseException as interruption:
-        process.kill()
-        with suppress(OSError):
-            process.communicate()
-        if not isinstance(interruption, EOFError | OSError):
-            raise
-        if time.monotonic() - start >= seconds:
-            raise Stopped(f"its budget of {seconds:g} s ran out") from None
-        raise Stopped("its process ended") from None
+    answer = _ask(process, task, seconds)
     with _lock:
         _idle[os.getpid()].append(process)
     failure, result = cloudpickle.loads(answer)

@@ -99,9 +99,11 @@ class _Proposer:
         """Return values that keep the row within the span. The number's ``own`` comes first."""
         space = self._space
         if space.pauli:
-            low, high = 0, space.span - rest.sum()
+            low = 0
+            high = space.span - rest.sum()
         else:
-            low, high = rest.max() - space.span, rest.min() + space.span
+            low = rest.max() - space.span
+            high = rest.min() + space.span
         if high - low < self._most:
             values = np.arange(low, high + 1)
             values[own - low] = low

@@ -146,13 +146,16 @@ def _singer_set(q: int) -> np.ndarray:
 def _shortest_arc(residues: np.ndarray, modulus: int, d: int, multipliers: range) -> _Marks:
     """Cut the shortest Golomb ruler of d marks out of a modular one.
 
-    A modular ruler stays one under any multiplier prime to the modulus, and any d of its marks in
-    a row are a ruler.
+    A modular ruler has its marks, the ``residues``, on a circle, with all differences distinct
+    modulo its length. That stays so under any multiplier prime to the modulus, and any d of its
+    marks in a row are a Golomb ruler.
     """
     coprime = [multiplier for multiplier in multipliers if math.gcd(multiplier, modulus) == 1]
-    circles = np.sort(np.outer(coprime, residues) % modulus, 1)
+    circles = np.sort(np.outer(coprime, residues) % modulus, axis=1)  # a row for each multiplier
+    # An arc may pass 0, so the first marks are repeated one turn later.
     unrolled = np.hstack([circles, circles[:, : d - 1] + modulus])
-    spans = unrolled[:, d - 1 :] - circles
+    last_marks = unrolled[:, d - 1 :]  # of the arc that starts at each mark
+    spans = last_marks - circles
     row, start = divmod(int(spans.argmin()), len(residues))
     arc = unrolled[row, start : start + d]
     return tuple((arc - arc[0]).tolist())

@@ -113,7 +113,10 @@ def _taps(polys: Sequence[Poly], length: int) -> list[tuple[int, int]]:
 
 
 def of_recurrence(polys: Sequence[Poly], length: int, bits: float) -> Estimate:
-    """Estimate ``length`` steps of the recurrence, for counts of up to ``bits`` bits."""
+    """Estimate ``length`` steps of the recurrence, for counts of up to ``bits`` bits.
+
+    A tap is an earlier value that each step reads, and its lag says how many steps earlier.
+    """
     mean_bits = MEAN_FILL * bits
     by_polynomial = _taps(polys, length)
     taps = sum(count for count, _ in by_polynomial)
@@ -127,7 +130,10 @@ def of_recurrence(polys: Sequence[Poly], length: int, bits: float) -> Estimate:
         "recurrence.tap": steps * taps,
         "recurrence.tap_bit": steps * taps * mean_bits,
     }
-    return Estimate((kept_values + 8) * (64 + mean_bits / 8) + 5000 * taps, work)
+    bytes_per_value = 64 + mean_bits / 8
+    value_bytes = (kept_values + 8) * bytes_per_value
+    code_bytes = 5000 * taps  # the loop is compiled, with a term for each tap
+    return Estimate(value_bytes + code_bytes, work)
 
 
 def of_listed_recurrence(polys: Sequence[Poly], bits: float) -> Estimate:

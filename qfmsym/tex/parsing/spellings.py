@@ -89,12 +89,18 @@ _SYNONYMS = {
     "STOP": ["."],
 }
 
-KINDS = {
-    spelling: (kind, row.split()[0])
-    for kind, rows in _SYNONYMS.items()
-    for row in rows
-    for spelling in row.split()
-}
+
+def _kinds() -> dict[str, tuple[str, str]]:
+    """Index the synonyms by spelling. The first spelling of a row is the value of them all."""
+    kinds = {}
+    for kind, rows in _SYNONYMS.items():
+        for row in rows:
+            spellings = row.split()
+            kinds.update(dict.fromkeys(spellings, (kind, spellings[0])))
+    return kinds
+
+
+KINDS = _kinds()
 """The kind and the value of the token for each spelling."""
 
 _SIGNS = {
