@@ -43,7 +43,9 @@ def transfer_table(pairs: Iterable[tuple[np.ndarray, np.ndarray]], qubits: int) 
     for left, right in pairs:
         images += left @ strings @ right.conj().T
     count = len(strings)
-    return strings.reshape(count, -1).conj() @ images.reshape(count, -1).T / 2**qubits
+    # For a Hermitian P, Tr(P·image) is the dot product of P's conjugate entries with the image's.
+    traces = strings.reshape(count, -1).conj() @ images.reshape(count, -1).T
+    return traces / 2**qubits
 
 
 def clifford_table(unitary: np.ndarray) -> CliffordTable | None:

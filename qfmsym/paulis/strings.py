@@ -42,7 +42,7 @@ class PauliString(NamedTuple):
     def letters(self, qubits: int) -> str:
         """Return its letters on that many qubits."""
         bits = reversed(range(qubits))
-        return "".join(_LETTER_OF_BITS[self.flips >> k & 1, self.signs >> k & 1] for k in bits)
+        return "".join(_LETTER_OF_BITS[(self.flips >> k) & 1, (self.signs >> k) & 1] for k in bits)
 
     @property
     def support(self) -> int:
@@ -60,8 +60,9 @@ class PauliString(NamedTuple):
 
     def phases(self, columns: np.ndarray) -> np.ndarray:
         """Return the one entry other than 0 in each of these columns of its matrix."""
-        is_negated = np.bitwise_count(columns & self.signs) % 2
-        return POWERS_OF_I[self.turns()] * (1.0 - 2.0 * is_negated)
+        parities = np.bitwise_count(columns & self.signs) % 2
+        plus_or_minus = 1.0 - 2.0 * parities
+        return POWERS_OF_I[self.turns()] * plus_or_minus
 
     def times(self, other: "PauliString") -> tuple[int, "PauliString"]:
         """Return the k and the string R for which this string times ``other`` is iᵏ R."""
@@ -79,23 +80,23 @@ class PauliString(NamedTuple):
         """Return it as a wider string, in which its k-th letter is at the bit ``bits[k]``."""
         flips = signs = 0
         for own, bit in enumerate(reversed(bits)):
-            flips |= (self.flips >> own & 1) << bit
-            signs |= (self.signs >> own & 1) << bit
+            flips |= ((self.flips >> own) & 1) << bit
+            signs |= ((self.signs >> own) & 1) << bit
         return PauliString(flips, signs)
 
     def gathered(self, bits: Sequence[int]) -> "PauliString":
         """Return the string of its letters at ``bits``. This undoes `placed`."""
         flips = signs = 0
         for bit in bits:
-            flips = flips << 1 | self.flips >> bit & 1
-            signs = signs << 1 | self.signs >> bit & 1
+            flips = (flips << 1) | ((self.flips >> bit) & 1)
+            signs = (signs << 1) | ((self.signs >> bit) & 1)
         return PauliString(flips, signs)
 
     def replaced(self, bits: Sequence[int], part: "PauliString") -> "PauliString":
         """Return it with the letters of ``part`` at ``bits``."""
         others = ~sum(1 << bit for bit in bits)
         flips, signs = part.placed(bits)
-        return PauliString(self.flips & others | flips, self.signs & others | signs)
+        return PauliString((self.flips & others) | flips, (self.signs & others) | signs)
 
 
 IDENTITY = PauliString(0, 0)
@@ -116,9 +117,10 @@ def are_independent(strings: Iterable[PauliString]) -> bool:
     """Tell by Gaussian elimination whether no product of some of ``strings`` is a multiple of I."""
     listed = list(strings)
     width = max((string.support.bit_length() for string in listed), default=0)
+    # Up to a phase, a product of strings is the XOR of their masks.
     by_top_bit: dict[int, int] = {}
     for string in listed:
-        rest = string.flips << width | string.signs
+        rest = (string.flips << width) | string.signs
         while rest.bit_length() in by_top_bit:
             rest ^= by_top_bit[rest.bit_length()]
         if not rest:

@@ -21,7 +21,7 @@ SparseMatrix: TypeAlias = dict[tuple[int, int], Coefficient]
 
 
 def turned(value: Coefficient, turns: int, i: Coefficient) -> Coefficient:
-    """Return ``value`` times a power of ``i``, the imaginary unit of its ring."""
+    """Return ``value * i**turns``, where ``i`` is the imaginary unit of its ring."""
     if turns & 1:
         value = value * i
     return -value if turns & 2 else value
@@ -46,7 +46,9 @@ def walsh(values: Sequence[Coefficient]) -> list[Coefficient]:
     found = list(values)
     for _ in range(len(found).bit_length() - 1):
         pairs = list(zip(found[::2], found[1::2]))
-        found = [even + odd for even, odd in pairs] + [even - odd for even, odd in pairs]
+        sums = [even + odd for even, odd in pairs]
+        differences = [even - odd for even, odd in pairs]
+        found = sums + differences
     return found
 
 
@@ -71,8 +73,10 @@ def entry_parts(terms: Mapping[PauliString, Coefficient], qubits: int) -> Sparse
     for string, value in terms.items():
         signed = (value, -value)
         for column in range(2**qubits):
-            half_turns, is_imaginary = divmod(string.turns(column), 2)
-            parts[column ^ string.flips, column][is_imaginary] += signed[half_turns]
+            row = column ^ string.flips
+            # Half a turn negates the value, and a quarter turn moves it to the imaginary part.
+            half_turns, quarter_turns = divmod(string.turns(column), 2)
+            parts[row, column][quarter_turns] += signed[half_turns]
     return dict(parts)
 
 

@@ -59,6 +59,7 @@ def _state_coefficients(state: InitialState, arithmetic: Arithmetic) -> np.ndarr
     ket = arithmetic.array(state.amplitudes)
     bra = arithmetic.array(state.amplitudes.adjoint)
     density = np.multiply.outer(ket, bra).reshape((2,) * (2 * qubits))
+    # Each qubit's row bit is put beside its column bit.
     paired_axes = [axis for qubit in range(qubits) for axis in (qubit, qubits + qubit)]
     coefficients = density.transpose(paired_axes).reshape(1, -1, 1).copy()
     for qubit in range(qubits):
@@ -68,11 +69,12 @@ def _state_coefficients(state: InitialState, arithmetic: Arithmetic) -> np.ndarr
 
 def _start(qubits: int, states: Sequence[InitialState], arithmetic: Arithmetic) -> np.ndarray:
     """Return the coefficients of ``states``, with |0⟩ on all other qubits."""
-    zero_state = arithmetic.real(np.stack([arithmetic.number(sympy.S(k)) for k in (1, 0, 0, 1)]))
+    means_in_zero = [arithmetic.number(sympy.S(mean)) for mean in (1, 0, 0, 1)]  # of I, X, Y, Z
+    zero_state = arithmetic.real(np.stack(means_in_zero))
     factors = [zero_state] * qubits
     for state in states:
         for qubit in state.targets:
-            factors[qubit] = np.ones(4, zero_state.dtype)
+            factors[qubit] = np.ones(4, zero_state.dtype)  # the state is multiplied in below
     vector = reduce(np.multiply.outer, factors).reshape(-1).copy()
     for state in states:
         own = _state_coefficients(state, arithmetic)
@@ -116,7 +118,7 @@ class DensePropagation:
     def traceless_matrix(self) -> np.ndarray:
         """Return ρ − I/2ⁿ, over 2^``exponent``, for a state with one column."""
         entries = self.vector.copy()
-        entries[0, 0] *= 0
+        entries[0, 0] *= 0  # drop the identity, with a zero of the arithmetic's own type
         for qubit in range(self._qubits):
             entries = self._on_one_qubit(entries, self._arithmetic.array(_FROM_PAULI), qubit)
         axes = 2 * self._qubits
@@ -167,7 +169,7 @@ class DensePropagation:
         return np.ascontiguousarray(columns.T)[None]
 
     def _fuse(self, matrix: np.ndarray, qubit: int) -> None:
-        """Let a map on one qubit wait, as one with those that already wait there."""
+        """Put off a map on one qubit, and multiply it into any map that waits on that qubit."""
         if self._waiting_cliffords:
             self._flush()
         if qubit in self._waiting_maps:
@@ -213,4 +215,5 @@ class DensePropagation:
             permutation.add(stage.parts[0].table.array.real, _bits(stage.qubits), ())
         if self._arithmetic.is_float:
             return permutation
-        return Permutation(permutation.sources, permutation.phases.astype(int).astype(object))
+        exact_signs = permutation.phases.astype(int).astype(object)
+        return Permutation(permutation.sources, exact_signs)

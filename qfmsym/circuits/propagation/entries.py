@@ -16,7 +16,7 @@ def exact_floats(array: np.ndarray) -> np.ndarray:
 
 
 def exact_entries(constant: Constant) -> np.ndarray:
-    """Return its entries. Floats that stand for nothing simpler are taken at their exact values."""
+    """Return a constant's entries. Floats that stand for nothing simpler keep their values."""
     if constant.exact is not None:
         return constant.exact
     return exact_floats(constant.array)

@@ -3,6 +3,10 @@
 The generators come in this order: i; 2cos(π/q), which gives the phases at simple multiples of π;
 the other constants; a sine and a cosine for each angle; and a wave exp(iωx) for each axis of the
 lattice of frequencies. A relation, such as i² = −1, lowers the powers of one generator.
+
+An angle is a sum of terms, each times a rational share: 3θ/2 + π/4 has the terms θ and π. The
+shares of a term are multiples of a unit. The term times its unit, here θ·3/2, is a base angle, and
+only base angles get a sine and a cosine.
 """
 
 import math
@@ -23,10 +27,10 @@ Polynomial: TypeAlias = flint.fmpq_mpoly
 Powers: TypeAlias = tuple[int, ...]
 
 GroupedTerms: TypeAlias = dict[Powers, list[tuple[Powers, flint.fmpq]]]
-"""For each product of sines and cosines, the products of constants before it and their shares."""
+"""For each product of sines and cosines, its factor: products of constants, with their shares."""
 
-_MAX_MULTIPLE = 32  # of an angle whose phase is written as a power of that angle's phase
-_MAX_DENOMINATOR = 64  # of the multiples of π that are written over one cosine
+_MAX_MULTIPLE = 32  # up to this k, exp(ikθ) is written as a power of exp(iθ)
+_MAX_DENOMINATOR = 64  # up to this q, the phases at multiples of π/q are written with cos(π/q)
 
 
 def _atoms(constant: sympy.Expr) -> Iterator[sympy.Expr]:
@@ -71,6 +75,7 @@ class Ring:
     ) -> None:
         shares = _shares_by_term(angles)
         self._pi_unit: sympy.Rational | None = None
+        # With π/2 among the multiples of the unit, each sine is a cosine too.
         pi_unit = common_unit([sympy.S.Half, *shares.get(sympy.pi, ())])
         if sympy.pi in shares and pi_unit.q <= _MAX_DENOMINATOR:
             self._pi_unit = pi_unit
@@ -84,7 +89,8 @@ class Ring:
         are_symbols = all(term.is_Symbol for term in shares)
         self.is_opaque = bool(atoms) or not are_symbols or len(bases) > len(shares)
 
-        self.meanings = [sympy.I, 2 * sympy.cos(sympy.pi * (self._pi_unit or 1)), *atoms]
+        least_angle = sympy.pi * (self._pi_unit or 1)  # with no unit, its generator is never used
+        self.meanings = [sympy.I, 2 * sympy.cos(least_angle), *atoms]
         self._first_sine = len(self.meanings)
         for base in bases:
             self.meanings += [sympy.sin(base), sympy.cos(base)]
@@ -161,12 +167,14 @@ class Ring:
         if term is sympy.pi and self._pi_unit:
             quarter_turn = self._pi_unit.q // 2
             multiple = int(share / self._pi_unit) % (4 * quarter_turn)
-            return self._cosine(multiple) + self.i * self._cosine(multiple - quarter_turn)
+            sine = self._cosine(multiple - quarter_turn)
+            return self._cosine(multiple) + self.i * sine
         unit = self._units[term][abs(share)]
         sine, cosine = self._sine_and_cosine[term * unit]
         if share < 0:
             sine = -sine
-        return (cosine + self.i * sine) ** int(abs(share) / unit)
+        multiple = int(abs(share) / unit)
+        return (cosine + self.i * sine) ** multiple
 
     def _cosine(self, multiple: int) -> Polynomial:
         """Return the cosine of a multiple of π/q, by Chebyshev's polynomial."""
@@ -200,6 +208,7 @@ class Ring:
         sines_and_cosines = self.meanings[self._first_sine :]
         summands = []
         for of_angles, parts in terms.items():
-            factor = sympy.Add(*(as_rational(share) * constant(powers) for powers, share in parts))
-            summands.append(sympy.Mul(factor, *_monomial(sines_and_cosines, of_angles)))
+            constants = [as_rational(share) * constant(powers) for powers, share in parts]
+            monomial = _monomial(sines_and_cosines, of_angles)
+            summands.append(sympy.Mul(sympy.Add(*constants), *monomial))
         return sympy.Add(*summands)

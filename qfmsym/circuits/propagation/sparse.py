@@ -25,8 +25,9 @@ from qfmsym.paulis.sums import PauliTerms, collected, decomposed
 _MAX_HELD_TERMS = 10
 _MAX_WORK = 40
 
-_WORK_OF_A_FLOAT = 20  # to make one exact
-_PRODUCTS_PER_WORK = 20  # of one term by another
+# A unit of work is carrying one string through one operation.
+_WORK_OF_A_FLOAT = 20  # making one float exact takes so many units
+_PRODUCTS_PER_WORK = 20  # so many products of two terms take one unit
 
 
 class _Branch(NamedTuple):
@@ -87,7 +88,7 @@ class SparsePropagation:
         return Ring(angles, sorted(constants, key=sympy.default_sort_key), axes)
 
     def expectation(self) -> Polynomial:
-        """Return f(x) times its highest wave, so that no power of a wave is negative."""
+        """Return f(x)·exp(iΩx) for the highest frequency Ω, so that no power is negative."""
         operations = self._circuit.operations
         terms = self._observable_terms()
         steps = zip(operations, self._transfers, self._fresh_masks())
@@ -95,7 +96,8 @@ class SparsePropagation:
             pullback = transfer.pullback(self.ring, self._phases(operation), self._spend)
             terms = self._pulled_back(terms, pullback, self._bits(operation.qubits), fresh)
             self._spend(len(terms))
-            if sum(map(len, terms.values())) > _MAX_HELD_TERMS * self._max_terms:
+            held_terms = sum(map(len, terms.values()))
+            if held_terms > _MAX_HELD_TERMS * self._max_terms:
                 raise self._too_large()
 
         # In |0…0⟩, a string with no flips has the mean 1, and any other has the mean 0.
@@ -132,7 +134,8 @@ class SparsePropagation:
         if isinstance(operation, Evolution):
             angles = angles_of(operation)
             kets = [self.ring.phase(-angle) for angle in angles]
-            return Phases(kets, [self.ring.phase(angle) for angle in angles])
+            bras = [self.ring.phase(angle) for angle in angles]
+            return Phases(kets, bras)
         if isinstance(operation, Upload):
             vectors = self._circuit.frequencies.vectors[operation]
             negated = [tuple(-part for part in vector) for vector in vectors]
@@ -150,7 +153,10 @@ class SparsePropagation:
     def _pulled_back(
         self, terms: PauliTerms, pullback: Pullback, bits: Sequence[int], fresh: int
     ) -> PauliTerms:
-        """Carry ``terms`` back through one operation, whose qubits are at ``bits``."""
+        """Carry ``terms`` back through one operation, whose qubits are at ``bits``.
+
+        ``fresh`` is the mask of those of its qubits that no earlier operation touches.
+        """
         mask = sum(1 << bit for bit in bits)
         known: dict[tuple[int, int], list[_Branch]] = {}
         found: dict[tuple[int, int], Polynomial] = {}  # plain tuples are much quicker to make
@@ -159,7 +165,7 @@ class SparsePropagation:
             if own not in known:
                 known[own] = self._branches(PauliString(*own), pullback, bits, fresh)
             branches = known[own]
-            if len(branches) > 2:  # fewer are paid for by the count of strings
+            if len(branches) > 2:  # `expectation` counts the work of one or two
                 self._spend(len(value) * _size(branches) // _PRODUCTS_PER_WORK)
             for toggled_flips, toggled_signs, factor, relations in branches:
                 term = value if factor is None else self.ring.reduced(value * factor, relations)

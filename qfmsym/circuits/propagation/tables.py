@@ -49,8 +49,8 @@ def rotation_parts(letters: str) -> tuple[TablePart, ...]:
     """
     axis = PauliString.of(letters)
     positions = _positions(len(letters))
-    still = np.zeros((len(positions), len(positions)), complex)
-    falling = np.zeros_like(still)
+    still = np.zeros((len(positions), len(positions)), complex)  # the part with no θ in it
+    falling = np.zeros_like(still)  # the part that exp(−iθ) multiplies
     for string, row in positions.items():
         if string.commutes(axis):
             still[row, row] = 1
@@ -92,12 +92,15 @@ def state_parts(amplitudes: np.ndarray) -> tuple[TablePart, ...]:
     """Return the table that replaces any state by the one with these amplitudes."""
     strings = string_matrices(len(amplitudes).bit_length() - 1)
     table = np.zeros((len(strings), len(strings)), complex)
-    table[:, 0] = strings @ amplitudes @ amplitudes.conj()
+    table[:, 0] = strings @ amplitudes @ amplitudes.conj()  # ⟨ψ|P|ψ⟩ times Tr ρ
     return (_part(0, _snapped(table)),)
 
 
 def _snapped(table: np.ndarray) -> np.ndarray:
-    """Remove the rounding errors where 0, 1 or the like is meant. They would outlive true terms."""
+    """Remove the rounding errors where 0, 1 or the like is meant.
+
+    In a deep circuit the true coefficients shrink, and such errors would end up larger than they.
+    """
 
     def snapped(reals: np.ndarray) -> np.ndarray:
         nearest = np.round(reals * _GRID) / _GRID

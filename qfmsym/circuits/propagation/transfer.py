@@ -114,7 +114,8 @@ class RotationTransfer(Transfer):
         axis = PauliString.of(self.letters)
         ket_plus, ket_minus = phases.kets
         bra_plus, bra_minus = phases.bras
-        one = scalars.reduced(bra_plus * ket_plus)  # times the phases' common factor
+        # All three products also carry any factor that the phases share.
+        one = scalars.reduced(bra_plus * ket_plus)
         falling = scalars.reduced(bra_minus * ket_plus)  # exp(−iθ)
         rising = scalars.reduced(bra_plus * ket_minus)  # exp(iθ)
         cosine = (falling + rising) / 2
@@ -124,6 +125,7 @@ class RotationTransfer(Transfer):
             if string.commutes(axis):
                 return {string: one}
             turns, rotated = string.times(axis)
+            # PG is ``rotated`` times i^turns, and the factor −i takes one turn off.
             return {string: cosine, rotated: turned(sine, turns - 1, scalars.i)}
 
         return image
@@ -174,6 +176,7 @@ class MatrixTransfer(Transfer):
         qubits = self.image_qubits
 
         def image(string: PauliString) -> PauliTerms:
+            # P has one entry in each column, so it pairs each row of K with one of conj(K).
             matrix: SparseMatrix = defaultdict(int)
             for index, ket_row in kets.items():
                 bra_row = bras[index ^ string.flips]
