@@ -100,7 +100,7 @@ def _by_feature(values: Sequence[Count]) -> Frequency:
     return tuple(map(public, values)) if len(values) > 1 else public(values[0])
 
 
-class _Level(NamedTuple):
+class _OutlinedLevel(NamedTuple):
     """Some gates, divided by ``scale``, with the packing and the outline of their spectrum."""
 
     scale: int
@@ -109,7 +109,7 @@ class _Level(NamedTuple):
     outline: list[Summand]
 
     @classmethod
-    def of(cls, scale: int, product: Product, max_bytes: float) -> "_Level":
+    def of(cls, scale: int, product: Product, max_bytes: float) -> "_OutlinedLevel":
         packing, polys = pack(product)
         return cls(scale, product, packing, outline_of(polys, max_bytes))
 
@@ -120,14 +120,14 @@ def _moved_axes(power: Power) -> set[int]:
     return {axis for axis, column in enumerate(columns) if any(column)}
 
 
-def _run_along(level: _Level, axis: int, steps: int, max_bytes: float) -> int:
+def _run_along(level: _OutlinedLevel, axis: int, steps: int, max_bytes: float) -> int:
     """Return the most multiples in a row of so many ``steps`` along an axis."""
     on_axis = tuple(power for power in level.product.powers if axis in _moved_axes(power))
     run = 0
     if all(_moved_axes(power) == {axis} for power in on_axis):  # then no other gate takes part
         own = level
         if len(level.packing.reach) > 1:
-            own = _Level.of(1, replace(level.product, powers=on_axis), max_bytes)
+            own = _OutlinedLevel.of(1, replace(level.product, powers=on_axis), max_bytes)
         run = run_of(own.outline) // steps
     longest = level.packing.reach[axis] // steps
     stride = level.packing.strides[axis] * steps
@@ -136,7 +136,9 @@ def _run_along(level: _Level, axis: int, steps: int, max_bytes: float) -> int:
     return run
 
 
-def _gapless(product: Product, outlined: list[_Level], feature: int, max_bytes: float) -> int:
+def _gapless(
+    product: Product, outlined: list[_OutlinedLevel], feature: int, max_bytes: float
+) -> int:
     """Return the largest K with all of 0 … K present in one feature, while the others are 0."""
     lattice = product.lattice
     one = lattice.coordinates(feature, 1)
@@ -144,7 +146,7 @@ def _gapless(product: Product, outlined: list[_Level], feature: int, max_bytes: 
         return 0
     axis, steps = next((axis, c) for axis, c in zip(lattice.axes_of(feature), one) if c)
     if steps != 1 and len(outlined) > 1:  # the multiples of such a 1 cut across the levels
-        outlined = [_Level.of(1, product, max_bytes)]
+        outlined = [_OutlinedLevel.of(1, product, max_bytes)]
     run = 0
     for level in outlined:
         reach = level.packing.reach[axis]
@@ -196,7 +198,7 @@ def _symbolic(encoding: Encoding, max_bytes: float) -> tuple[Count, Count] | Non
         fewest = _with_fewest_repeats(product)
         if not fewest.is_numeric:
             return None
-        outline = _Level.of(1, fewest, max_bytes).outline
+        outline = _OutlinedLevel.of(1, fewest, max_bytes).outline
         layer_size = size_of(outline)
         layer_run = run_of(outline)
     # If the fewest repeats leave no gaps, more leave none either.
@@ -258,7 +260,7 @@ def summary(encoding: Encoding, max_bytes: float = MAX_BYTES) -> Summary:
     features = range(encoding.features)
     top = _by_feature([top_frequency(product, feature) for feature in features])
     if product.is_numeric:
-        outlined = [_Level.of(scale, level, max_bytes) for scale, level in levels(product)]
+        outlined = [_OutlinedLevel.of(scale, level, max_bytes) for scale, level in levels(product)]
         size = math.prod(size_of(level.outline) for level in outlined)
         runs = [_gapless(product, outlined, feature, max_bytes) for feature in features]
         return Summary(encoding, public(size), top, _by_feature(runs))

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from qfmsym.circuits.model.arrays import applied
-from qfmsym.circuits.statevector.instructions import Local, Permutation, Phases, Uploading
+from qfmsym.circuits.statevector.instructions import DiagonalGate, Local, Permutation, Uploading
 from qfmsym.circuits.statevector.program import LayerAction, Program
 from qfmsym.circuits.statevector.sweeps import Chains, Sweep
 
@@ -43,7 +43,7 @@ def gradients(
             bras = costates.conj()
             for gram, band in zip(grams, program.bands):
                 gram[instruction.number] = _overlaps_on_band(bras, state, band)
-        elif isinstance(instruction, Phases | Local) and instruction.slot != 0:
+        elif isinstance(instruction, DiagonalGate | Local) and instruction.slot != 0:
             generated = _times_generator(instruction, state)
             by_angle[instruction.slot] += 2 * _overlaps(costates, generated).imag
         if position > 0:
@@ -67,9 +67,9 @@ def _overlaps_on_band(bras: np.ndarray, state: np.ndarray, band: range) -> np.nd
     return products.sum(1)
 
 
-def _times_generator(gate: Phases | Local, state: np.ndarray) -> np.ndarray:
+def _times_generator(gate: DiagonalGate | Local, state: np.ndarray) -> np.ndarray:
     """Return Gψ for a gate exp(−iθG)."""
-    if isinstance(gate, Phases):
+    if isinstance(gate, DiagonalGate):
         return state * gate.values[gate.labels, None]
     # Where a control is not met, G is 0 but `applied` leaves ψ. So G + 1 is applied, less ψ.
     plus_one = np.tensordot(gate.values + 1, gate.parts, 1)
@@ -78,7 +78,7 @@ def _times_generator(gate: Phases | Local, state: np.ndarray) -> np.ndarray:
 
 def _undone(
     program: Program,
-    instruction: Sweep | Permutation | Local | Phases,
+    instruction: Sweep | Permutation | Local | DiagonalGate,
     state: np.ndarray,
     angles: np.ndarray,
     band_inverses: list[np.ndarray],

@@ -62,7 +62,7 @@ class Local(NamedTuple):
         return (phases @ flat_parts).reshape(-1, *self.parts.shape[1:])
 
 
-class Phases(NamedTuple):
+class DiagonalGate(NamedTuple):
     """A diagonal gate exp(−i·θ·values[labels]), where θ is the angle in ``slot``."""
 
     slot: int
@@ -82,4 +82,4 @@ class Uploading:
     clusters: list[Cluster]
 
 
-Instruction: TypeAlias = Sweep | Permutation | Local | Phases | Uploading
+Instruction: TypeAlias = Sweep | Permutation | Local | DiagonalGate | Uploading

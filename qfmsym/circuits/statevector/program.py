@@ -28,10 +28,10 @@ from qfmsym.circuits.model.operations import (
 )
 from qfmsym.circuits.model.topology import light_cone, qubits_of
 from qfmsym.circuits.statevector.instructions import (
+    DiagonalGate,
     Instruction,
     Local,
     Permutation,
-    Phases,
     Uploading,
 )
 from qfmsym.circuits.statevector.sweeps import Chains, Sweep, Turn
@@ -81,7 +81,7 @@ class Program:
 
     def apply(
         self,
-        instruction: Sweep | Permutation | Local | Phases,
+        instruction: Sweep | Permutation | Local | DiagonalGate,
         state: np.ndarray,
         angles: np.ndarray,
         band_matrices: list[np.ndarray],
@@ -96,7 +96,7 @@ class Program:
         if isinstance(instruction, Local):
             matrices = instruction.matrices(angles)
             return applied(state, matrices, instruction.targets, instruction.controls)
-        if isinstance(instruction, Phases):
+        if isinstance(instruction, DiagonalGate):
             return np.multiply(state, instruction.factors(angles), out=state)
         return instruction(state)
 
@@ -205,7 +205,7 @@ class _Compiler:
         else:
             diagonal = evolution.diagonal
             labels = spread(diagonal.labels, evolution.qubits, range(len(self._register)))
-            phases = Phases(slot, np.array(diagonal.values, float), labels)
+            phases = DiagonalGate(slot, np.array(diagonal.values, float), labels)
             self._append_in_basis(phases, evolution.qubits, evolution.eigenbasis)
 
     def _add_matrix(

@@ -56,7 +56,7 @@ MEAN_FILL = 0.8
 """The mean length of a count, over that of the longest."""
 
 
-class Estimate(NamedTuple):
+class WorkEstimate(NamedTuple):
     """The memory that some work needs, and its amount of each item of `NANOSECONDS`."""
 
     bytes: float
@@ -67,13 +67,13 @@ class Estimate(NamedTuple):
         nanoseconds = sum(NANOSECONDS[item] * amount for item, amount in self.work.items())
         return Cost(self.bytes, nanoseconds * 1e-9)
 
-    def holding(self, memory: float) -> "Estimate":
+    def holding(self, memory: float) -> "WorkEstimate":
         """Return the estimate with so many more bytes."""
-        return Estimate(self.bytes + memory, self.work)
+        return WorkEstimate(self.bytes + memory, self.work)
 
-    def doing(self, work: dict[str, float]) -> "Estimate":
+    def doing(self, work: dict[str, float]) -> "WorkEstimate":
         """Return the estimate with further items of work."""
-        return Estimate(self.bytes, self.work | work)
+        return WorkEstimate(self.bytes, self.work | work)
 
 
 def integer_bytes(bits: float) -> float:
@@ -81,7 +81,7 @@ def integer_bytes(bits: float) -> float:
     return 32 + MEAN_FILL * bits / 7.5
 
 
-def of_adds(polys: Sequence[Poly], width: int, bits: float) -> Estimate:
+def of_adds(polys: Sequence[Poly], width: int, bits: float) -> WorkEstimate:
     """Estimate shifted adds on words of ``width`` bits, for counts of up to ``bits`` bits."""
     length = magnitude(top(polys) + 1)
     passes = sum(2 * adds.passes(poly) * magnitude(poly.repeats) for poly in polys)
@@ -92,7 +92,7 @@ def of_adds(polys: Sequence[Poly], width: int, bits: float) -> Estimate:
     else:
         work["adds.long_count"] = length
         work["adds.count_word"] = length * rows
-    return Estimate(28 * (rows + 1) * length, work)
+    return WorkEstimate(28 * (rows + 1) * length, work)
 
 
 def _taps(polys: Sequence[Poly], length: int) -> list[tuple[int, int]]:
@@ -112,7 +112,7 @@ def _taps(polys: Sequence[Poly], length: int) -> list[tuple[int, int]]:
     return found
 
 
-def of_recurrence(polys: Sequence[Poly], length: int, bits: float) -> Estimate:
+def of_recurrence(polys: Sequence[Poly], length: int, bits: float) -> WorkEstimate:
     """Estimate ``length`` steps of the recurrence, for counts of up to ``bits`` bits.
 
     A tap is an earlier value that each step reads, and its lag says how many steps earlier.
@@ -133,10 +133,10 @@ def of_recurrence(polys: Sequence[Poly], length: int, bits: float) -> Estimate:
     bytes_per_value = 64 + mean_bits / 8
     value_bytes = (kept_values + 8) * bytes_per_value
     code_bytes = 5000 * taps  # the loop is compiled, with a term for each tap
-    return Estimate(value_bytes + code_bytes, work)
+    return WorkEstimate(value_bytes + code_bytes, work)
 
 
-def of_listed_recurrence(polys: Sequence[Poly], bits: float) -> Estimate:
+def of_listed_recurrence(polys: Sequence[Poly], bits: float) -> WorkEstimate:
     """Estimate the recurrence up to ω = 0, with every count kept."""
     length = top(polys) + 1
     counts = magnitude(length)
@@ -144,7 +144,7 @@ def of_listed_recurrence(polys: Sequence[Poly], bits: float) -> Estimate:
     return of_recurrence(polys, length, bits).doing(keeping)
 
 
-def of_tree(polys: Sequence[Poly], last: float) -> Estimate:
+def of_tree(polys: Sequence[Poly], last: float) -> WorkEstimate:
     """Estimate the tree, if its last product takes ``last`` times the work of a plain one."""
     size = top(polys) + 1
     length = magnitude(size)
@@ -164,10 +164,10 @@ def of_tree(polys: Sequence[Poly], last: float) -> Estimate:
     }
     bytes_per_digit = 22 if last == 1 else 15
     buffers = min(200 * digits, 1e7)
-    return Estimate(digits * bytes_per_digit + 150 * length + buffers, work)
+    return WorkEstimate(digits * bytes_per_digit + 150 * length + buffers, work)
 
 
-def of_tree_count(polys: Sequence[Poly], overlap: int, bits: float) -> Estimate:
+def of_tree_count(polys: Sequence[Poly], overlap: int, bits: float) -> WorkEstimate:
     """Estimate a tree whose last product is a dot product of ``overlap`` terms."""
     length = magnitude(top(polys) + 1)
     dot_product = {
@@ -178,7 +178,7 @@ def of_tree_count(polys: Sequence[Poly], overlap: int, bits: float) -> Estimate:
     return of_tree(polys, 0).doing(dot_product).holding(length * integer_bytes(bits))
 
 
-def of_sparse(polys: Sequence[Poly], two_sided: bool, bits: float) -> Estimate:
+def of_sparse(polys: Sequence[Poly], two_sided: bool, bits: float) -> WorkEstimate:
     """Estimate sparse products, with or without mirror images, for counts of ``bits`` bits."""
     sides = 2 if two_sided else 1
     all_steps = merged = size = 0.0
@@ -203,7 +203,7 @@ def of_sparse(polys: Sequence[Poly], two_sided: bool, bits: float) -> Estimate:
         entry_bytes += integer_bytes(bits)
     most_terms = max(magnitude(poly.terms) for poly in polys)
     entries = 2 * size + min(sparse.BATCH, size * most_terms)
-    return Estimate(entries * entry_bytes, work)
+    return WorkEstimate(entries * entry_bytes, work)
 
 
 def _bits_per_step(polys: Sequence[Poly]) -> float:
@@ -223,7 +223,7 @@ def bits_near_edge(polys: Sequence[Poly], length: int) -> float:
     return top_count_bits + steps * _bits_per_step(polys)
 
 
-def of_finite_sum(run: Poly, length: int, bits: float) -> Estimate:
+def of_finite_sum(run: Poly, length: int, bits: float) -> WorkEstimate:
     """Estimate the finite sum for the count at place ``length`` from the edge."""
     d = run.terms
     terms = 1 if d == 2 else magnitude(length // d + 1)
@@ -232,12 +232,16 @@ def of_finite_sum(run: Poly, length: int, bits: float) -> Estimate:
     else:
         bits_each = 2 * bits
     slowdown = (1 + bits / 1e4) ** 0.25  # long products take more than linear time
-    return Estimate(4 * bits, {"sum.term": terms, "sum.bit": terms * bits_each * slowdown})
+    return WorkEstimate(4 * bits, {"sum.term": terms, "sum.bit": terms * bits_each * slowdown})
 
 
 def of_carries(
-    tables: Sequence[Estimate], finest: Estimate, products: float, remainders: float, bits: float
-) -> Estimate:
+    tables: Sequence[WorkEstimate],
+    finest: WorkEstimate,
+    products: float,
+    remainders: float,
+    bits: float,
+) -> WorkEstimate:
     """Estimate the profiles of the coarse gates, then a count of the finest for each remainder."""
     work: dict[str, float] = defaultdict(float)
     for table in tables:
@@ -250,10 +254,10 @@ def of_carries(
     work["carries.bit"] += products * bits
     table_bytes = 3 * max(table.bytes for table in tables)
     remainder_bytes = products * integer_bytes(bits) / len(tables)
-    return Estimate(finest.bytes + table_bytes + remainder_bytes, work)
+    return WorkEstimate(finest.bytes + table_bytes + remainder_bytes, work)
 
 
-def of_bit_sets(polys: Sequence[Poly]) -> Estimate:
+def of_bit_sets(polys: Sequence[Poly]) -> WorkEstimate:
     """Estimate finding the frequencies as the bits of one integer."""
     length = magnitude(2 * top(polys) + 1)
     shifts = 0.0
@@ -267,4 +271,4 @@ def of_bit_sets(polys: Sequence[Poly]) -> Estimate:
         "bit_set.shifted_bit": shifts * length,
         "bit_set.listed_bit": length,
     }
-    return Estimate(2 * length + 8 * sparse.size_bound(polys), work)
+    return WorkEstimate(2 * length + 8 * sparse.size_bound(polys), work)

@@ -32,7 +32,7 @@ _GAUSSIAN = "laplace with strict=False for the Gaussian formula, whose error is 
 _MAX_ENCLOSED_SPAN = 100  # steps; a wider gate may leave valleys that `enclose` gives up on
 
 
-class Expansion(NamedTuple):
+class ExpandedProfile(NamedTuple):
     """All frequencies, their counts, and the names of the routes that found them."""
 
     keys: Keys
@@ -174,7 +174,7 @@ def _plan_profile(polys: Sequence[Poly], constants: Constants, max_bytes: float)
     return _ProfilePlan(blocks, chosen, bits, cost)
 
 
-def _carried_out(plan: _ProfilePlan, constants: Constants, progress: Progress) -> Expansion:
+def _carried_out(plan: _ProfilePlan, constants: Constants, progress: Progress) -> ExpandedProfile:
     """Run the route of each block, and join the results."""
     blocks, chosen, bits, cost = plan
     half = [_constant(constants)]
@@ -191,12 +191,12 @@ def _carried_out(plan: _ProfilePlan, constants: Constants, progress: Progress) -
     progress(1.0)
     names = " and ".join(dict.fromkeys(route.name for route in chosen))
     all_keys = _joined_keys(blocks, block_keys)
-    return Expansion(all_keys, symmetric(half), names or "a single frequency")
+    return ExpandedProfile(all_keys, symmetric(half), names or "a single frequency")
 
 
 def expand(
     polys: Sequence[Poly], constants: Constants, max_bytes: float, progress: Progress
-) -> Expansion:
+) -> ExpandedProfile:
     """Return every frequency and its count. A refusal names other ways to the redundancies."""
     plan = _plan_profile(polys, constants, max_bytes)
     if not plan.cost.fits(max_bytes):
@@ -207,7 +207,7 @@ def expand(
 
 def expand_for(
     work: str, polys: Sequence[Poly], constants: Constants, max_bytes: float
-) -> Expansion:
+) -> ExpandedProfile:
     """Return what `expand` does, as a step of some other ``work``, which a refusal names."""
     plan = _plan_profile(polys, constants, max_bytes)
     plan.cost.require(work, "Use a smaller encoding.", max_bytes)

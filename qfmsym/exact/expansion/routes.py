@@ -13,7 +13,7 @@ from gmpy2 import mpz
 from qfmsym.core.errors import magnitude
 from qfmsym.core.integers import LongInt, printable_bits
 from qfmsym.exact.expansion import adds, carries, costs, limbs, runs, sparse, stream, support, tree
-from qfmsym.exact.expansion.costs import Estimate
+from qfmsym.exact.expansion.costs import WorkEstimate
 from qfmsym.exact.expansion.poly import Keys, Poly, Progress, one_sided_bits, silent, symmetric, top
 
 _LARGE_RESULT = 80e6  # bytes; above this a route may use only a small multiple of its result
@@ -29,7 +29,7 @@ T = TypeVar("T")
 class Route(Generic[T]):
     """A method that is ready to run, with what it is predicted to need."""
 
-    def __init__(self, name: str, estimate: Estimate, run: Callable[..., T]) -> None:
+    def __init__(self, name: str, estimate: WorkEstimate, run: Callable[..., T]) -> None:
         self.name = name
         self.estimate = estimate
         self.cost = estimate.cost
@@ -64,7 +64,9 @@ def _by_adds(polys: Sequence[Poly], width: int, progress: Progress) -> HalfProfi
     return _without_zeros(list(table.integers()))
 
 
-def _stream_chunks(polys: Sequence[Poly], length: int, work: Estimate) -> Iterator[Iterator[mpz]]:
+def _stream_chunks(
+    polys: Sequence[Poly], length: int, work: WorkEstimate
+) -> Iterator[Iterator[mpz]]:
     """Yield the first ``length`` coefficients in pieces, between which Python notices Ctrl-C."""
     values = stream.coefficients(polys, length)
     step = 1 + int(length * _CHUNK_SECONDS / work.cost.seconds)
@@ -72,7 +74,7 @@ def _stream_chunks(polys: Sequence[Poly], length: int, work: Estimate) -> Iterat
         yield islice(values, min(step, length - start))
 
 
-def _by_stream(polys: Sequence[Poly], work: Estimate, progress: Progress) -> HalfProfile:
+def _by_stream(polys: Sequence[Poly], work: WorkEstimate, progress: Progress) -> HalfProfile:
     half: list[int] = []
     length = top(polys) + 1
     for chunk in _stream_chunks(polys, length, work):
@@ -121,7 +123,7 @@ def profile_routes(polys: Sequence[Poly]) -> Iterator[Route[HalfProfile]]:
     yield Route("sparse products", work.holding(result_bytes), partial(_by_sparse, polys))
 
 
-def _last_of_stream(polys: Sequence[Poly], length: int, work: Estimate) -> int:
+def _last_of_stream(polys: Sequence[Poly], length: int, work: WorkEstimate) -> int:
     last: deque[mpz] = deque(maxlen=1)
     for chunk in _stream_chunks(polys, length, work):
         last.extend(chunk)
