@@ -23,7 +23,7 @@ _GUARD_BITS = 6
 
 
 class _Ball(arb):
-    """A ``flint.arb`` that can be pickled."""
+    """This is a ``flint.arb`` that can be pickled."""
 
     def __reduce__(self) -> tuple[type, tuple[tuple[int, ...], ...]]:
         middle = tuple(map(int, self.mid().man_exp()))

@@ -52,7 +52,7 @@ class GaussianLimit:
 
     @cached_property
     def _fixed_spread(self) -> flint.fmpq_mpoly:
-        """The form t·Vt/2 for the fixed gates, whose covariance V the Gaussian includes."""
+        """Return the form t·Vt/2 for the fixed gates, whose covariance V the Gaussian includes."""
         first, *others = (
             moment_series(coset.points, coset.probabilities, 2)[2] for coset in self.walk.cosets
         )
@@ -77,7 +77,7 @@ class GaussianLimit:
 
     @cached_property
     def _inverse(self) -> tuple[list[list[Factored]], Factored]:
-        """The inverse of the covariance matrix, and the covariance's determinant."""
+        """Return the inverse of the covariance matrix, and the covariance's determinant."""
         if self.walk.rank == 1:
             variance = self.covariance[0][0]
             reciprocals = [part**-1 for part in sympy.Mul.make_args(variance.symbolic)]

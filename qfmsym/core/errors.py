@@ -96,7 +96,7 @@ def optional(module: str, extra: str) -> ModuleType:
 
 
 class _Brief(reprlib.Repr):
-    """A short ``repr`` that also copes with integers past Python's int-to-text limit."""
+    """This short ``repr`` also copes with integers past Python's int-to-text limit."""
 
     def repr_int(self, x: int, level: int) -> str:
         return abridged(x)

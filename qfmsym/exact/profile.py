@@ -75,7 +75,7 @@ class Profile(Typeset, FrequencyMapping[int]):
 
     @cached_property
     def _ascending(self) -> list[int]:
-        """The counts in ascending order of frequency."""
+        """Return the counts in ascending order of frequency."""
         order = self.spectrum.order
         if order is None:
             return self._values

@@ -32,7 +32,7 @@ def _times(factor: int, vector: Vector) -> Vector:
 
 
 class _Draws:
-    """A source of random terms for ``size`` samples at a time."""
+    """This draws random terms for ``size`` samples at a time."""
 
     def __init__(self, size: int, seed: int | np.random.Generator | None) -> None:
         if seed is not None and not isinstance(seed, np.random.Generator):

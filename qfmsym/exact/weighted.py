@@ -39,7 +39,7 @@ class WeightedProfile(Series):
 
 
 class _WeightedLayer(NamedTuple):
-    """A layer's probability at each of its keys, which start at 0, and the number of copies."""
+    """This holds a layer's probability at each key, from 0 on, and its number of copies."""
 
     shares: dict[int, Number]
     repeats: int

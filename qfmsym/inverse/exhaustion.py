@@ -51,7 +51,7 @@ def _listing(space: SearchSpace, best: Best) -> Work:
 
 
 class _Rulers(NamedTuple):
-    """A batch of partial rulers, with a row for each."""
+    """This holds a batch of partial rulers, with a row for each."""
 
     marks: np.ndarray
     pairs: np.ndarray  # at each distance

@@ -111,7 +111,7 @@ class SearchSpace:
 
     @cached_property
     def _circle(self) -> np.ndarray:
-        """The wave of the number 1, on all the angles."""
+        """Return the wave of the number 1, on all the angles."""
         phases = np.exp(2j * np.pi * np.arange(self.points) / self.points)
         return (1 + phases.real) / 2 if self.pauli else phases / self.slots
 

@@ -59,7 +59,7 @@ def _is_plain(term: sympy.Expr) -> bool:
 
 
 class _Summands(NamedTuple):
-    """A sum as (Σ terms)/denominator."""
+    """This writes a sum as (Σ terms)/denominator."""
 
     terms: tuple[sympy.Expr, ...]
     denominator: int

@@ -93,7 +93,7 @@ def _read_variables(symbols: sympy.Symbol | Sequence[sympy.Symbol]) -> list[symp
 
 @dataclass(frozen=True, eq=False)
 class _Function:
-    """What `lambdify` returns. Unlike a nested function, it can be pickled."""
+    """This is what `lambdify` returns. Unlike a nested function, it can be pickled."""
 
     formula: sympy.Expr
     variables: list[sympy.Symbol]

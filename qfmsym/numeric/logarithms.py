@@ -56,7 +56,7 @@ def _log_share_at_edge(n: Floats, k: Floats) -> Floats:
 
 
 class _LogBinomialShare(NumericFunction):
-    """log(C(n, k)/2ⁿ), which stays small near the centre however large n is. It is for floats."""
+    """This is log(C(n, k)/2ⁿ) for floats. It stays small near the centre however large n is."""
 
     @staticmethod
     def float_value(n: Floats, k: Floats) -> Floats:

@@ -32,7 +32,7 @@ _MAX_FACTORS = 200
 
 
 class _MenuItem(NamedTuple):
-    """A kind of encoding in the panel's menu.
+    """An item is one kind of encoding in the panel's menu.
 
     ``slider`` has the name and the largest value of its size. Without one, it takes typed values.
     """

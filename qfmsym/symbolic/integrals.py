@@ -24,7 +24,7 @@ class Diverges(OutOfReach):
 
 
 class _Monomial(NamedTuple):
-    """The function coefficient·xⁿ·exp(ax² + bx)."""
+    """This stands for the function coefficient·xⁿ·exp(ax² + bx)."""
 
     coefficient: sympy.Expr
     n: int

@@ -134,7 +134,7 @@ def with_own_variables(expr: sympy.Expr) -> sympy.Expr:
 
 
 class _Range(NamedTuple):
-    """The index of a sum or product, with its first and its last value."""
+    """A range is the index of a sum or product, with its first and its last value."""
 
     index: sympy.Symbol
     low: sympy.Expr

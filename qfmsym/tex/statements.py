@@ -32,7 +32,7 @@ _MAX_LENGTH = 20_000
 
 
 class _Quoted(NamedTuple):
-    """A tree, with the text that an error about it quotes."""
+    """This pairs a tree with the text that an error about it quotes."""
 
     text: str
     tree: Tree

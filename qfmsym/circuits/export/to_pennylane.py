@@ -64,7 +64,7 @@ def _device(qml: ModuleType, name: str, qubits: int, options: Mapping[str, objec
 
 
 class _Model:
-    """The function of a QNode. Unlike a nested function, it can be pickled."""
+    """This is the function of a QNode. Unlike a nested function, it can be pickled."""
 
     def __init__(self, record: CircuitRecord) -> None:
         self.__name__ = "model"

@@ -140,7 +140,7 @@ class MovingCoefficients(Coefficients):
 
     @cached_property
     def _frequencies(self) -> np.ndarray:
-        """The value of each feature of each key, for each weight set."""
+        """Return the value of each feature of each key, for each weight set."""
         frequencies = np.zeros((self.spectrum.features, *self._values.shape))
         for place, key in enumerate(self):
             for feature, part in enumerate(per_feature_parts(key)):

@@ -31,7 +31,7 @@ _ByRow: TypeAlias = dict[int, tuple[int, int]]
 
 
 class _ShiftedMatrix(NamedTuple):
-    """A summand of an operation: a matrix that also adds ``shift`` to a frequency's key."""
+    """This summand of an operation applies a matrix and adds ``shift`` to a frequency's key."""
 
     shift: int
     entries: Pairs

@@ -62,7 +62,7 @@ def read_one_set(record: CircuitRecord, weights: WeightValues | None) -> np.ndar
 
 
 class _LayerTable(NamedTuple):
-    """The eigenvalues of a layer's clusters, with a column for each feature.
+    """This holds the eigenvalues of a layer's clusters, with a column for each feature.
 
     For each cluster, ``rows`` has the row of each of its eigenvectors. It has an axis for each
     qubit of the register, whose length is 1 outside the cluster.

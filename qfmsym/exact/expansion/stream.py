@@ -41,7 +41,7 @@ def bases(polys: Sequence[Poly]) -> dict[Base, int]:
 
 
 class _Loop:
-    """The source of a loop that yields F[1], F[2], …, built up one polynomial b at a time.
+    """This builds the source of a loop that yields F[1], F[2], …, one polynomial b at a time.
 
     Its text holds only names made here and integer lags. Every other value is an argument.
     """

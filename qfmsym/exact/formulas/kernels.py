@@ -7,7 +7,7 @@ from qfmsym.symbolic.named import Unfolds
 
 
 class _Kernel(Unfolds, sympy.Function):
-    """A function of an angle, its last argument, with the others as a subscript."""
+    """A kernel is a function of an angle, its last argument. The others print as a subscript."""
 
     letter: str
 

@@ -28,7 +28,7 @@ def _are_equal(first: Any, second: Any) -> bool:
 
 
 class _ValuesInOrder(ValuesView[V]):
-    """A view that lists the values without looking up each frequency."""
+    """This view lists the values without looking up each frequency."""
 
     _mapping: "FrequencyMapping[V]"
 

@@ -175,7 +175,7 @@ class Spectrum(Typeset, Sequence[Any]):
 
     @cached_property
     def _sorted_values(self) -> dict[int, tuple[ordering.RoughValues, np.ndarray]]:
-        """For each component, its float values in ascending order, and their positions."""
+        """Return each component's float values in ascending order, and their positions."""
         lattice, _ = self._lattice.separated
         found = {}
         for feature in range(lattice.features):

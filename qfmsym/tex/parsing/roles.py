@@ -18,7 +18,7 @@ SET_OPERATIONS = (r"\cup", r"\cap", r"\setminus")
 
 @dataclass
 class _Level:
-    """The positions of a bracket and of the tokens directly inside it."""
+    """A level holds the positions of a bracket and of the tokens directly inside it."""
 
     opening: int | None = None
     closing: int | None = None
