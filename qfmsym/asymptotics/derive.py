@@ -82,7 +82,10 @@ def _extrapolation(meter: ErrorMeter, deepest: int) -> str:
 def _about_threshold(family: Family, meter: ErrorMeter, threshold: Threshold) -> str:
     """Say from which depth the leading term is within 1%."""
     depth, deepest = threshold
-    reach = f"{deepest}" if deepest < 10**6 else f"10^{{{int(math.log10(deepest))}}}"
+    if deepest < 10**6:
+        reach = f"{deepest}"
+    else:
+        reach = f"10^{{{int(math.log10(deepest))}}}"
     if depth is not None:
         text = (
             rf"The leading term is within 1\% from $L = {depth}$ on, "
@@ -104,7 +107,10 @@ def _about_threshold(family: Family, meter: ErrorMeter, threshold: Threshold) ->
 
 def _about_own_depth(own_depth: int, error: float, threshold: Threshold) -> str:
     """Say how far off the leading term is for the user's own encoding."""
-    percent = f"{100 * error:.3g}" if 1e-5 < error < 9 else f"${scientific(100 * error)}$"
+    if 1e-5 < error < 9:
+        percent = f"{100 * error:.3g}"
+    else:
+        percent = f"${scientific(100 * error)}$"
     text = rf" At this encoding's own depth it is off by {percent}\%"
     if error > TOLERANCE:
         return f"{text}, so the Gaussian does not apply there to that accuracy."

@@ -182,7 +182,10 @@ def reuploading(
         observable = "Z" + "I" * (qubits - 1)
 
     taken = encoding.free_symbols
-    names = ["x"] if encoding.features == 1 else [f"x{i}" for i in range(encoding.features)]
+    if encoding.features == 1:
+        names = ["x"]
+    else:
+        names = [f"x{i}" for i in range(encoding.features)]
     inputs = [fresh_symbol(name, taken, real=True) for name in names]
     weights = (fresh_symbol(f"w{i}", taken, real=True) for i in count())
 

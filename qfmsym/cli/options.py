@@ -71,7 +71,9 @@ def read_encoding(
     if family is None:
         if not numbers:
             raise QfmsymError("No values were given. Try: qfmsym profile 0 1 4 6 --layers 3")
-        return qf.pauli(numbers, **repeats) if pauli else qf.Encoding(numbers, **repeats)
+        if pauli:
+            return qf.pauli(numbers, **repeats)
+        return qf.Encoding(numbers, **repeats)
     if family.lower() not in FAMILIES:
         raise QfmsymError(f"--family must be one of {', '.join(FAMILIES)}; got {shown(family)}.")
     if pauli or len(numbers) != 1:

@@ -112,7 +112,10 @@ def _exact_density(given: StateLike) -> sympy.Matrix:
 
 def _symbolic_renyi2(rho: StateLike, sigma: StateLike | None) -> sympy.Expr:
     first = _exact_density(rho)
-    second = sympy.eye(first.rows) / first.rows if sigma is None else _exact_density(sigma)
+    if sigma is None:
+        second = sympy.eye(first.rows) / first.rows
+    else:
+        second = _exact_density(sigma)
     if not first.is_square or second.shape != first.shape:
         raise QfmsymError(
             "States with symbols must be square matrices of one size; "
@@ -188,7 +191,10 @@ def renyi2(rho: StateLike, sigma: StateLike | None = None) -> float | sympy.Expr
     """
     if _has_symbols(rho) or _has_symbols(sigma):
         return _symbolic_renyi2(rho, sigma)
-    excess = _excess_over_mixed(rho) if sigma is None else _excess_over(rho, sigma)
+    if sigma is None:
+        excess = _excess_over_mixed(rho)
+    else:
+        excess = _excess_over(rho, sigma)
     return math.log1p(excess) / math.log(2)
 
 

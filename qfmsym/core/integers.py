@@ -32,7 +32,9 @@ def printable_bits() -> int:
 
 def printable(value: int) -> int:
     """Return ``value`` as a plain ``int``, or as a `LongInt` where that would not print."""
-    return LongInt(value) if value.bit_length() > printable_bits() else int(value)
+    if value.bit_length() > printable_bits():
+        return LongInt(value)
+    return int(value)
 
 
 def digits(value: int) -> str:

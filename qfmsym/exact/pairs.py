@@ -51,7 +51,9 @@ class _Kind:
 
     def _at(self, key: int) -> list[int]:
         """Return the indices of the eigenvalues with this key."""
-        return [self._keys.index(key)] if isinstance(self._keys, range) else self._indices[key]
+        if isinstance(self._keys, range):
+            return [self._keys.index(key)]
+        return self._indices[key]
 
     def _between(self, low: int, high: int) -> Sequence[int]:
         """Return the distinct keys from ``low`` to ``high``."""

@@ -54,7 +54,10 @@ class _Draws:
         """Draw packed keys of a spectrum, all equally likely."""
         for summand in outline:
             places = self._below(summand.size)
-            keys = places - summand.reach if summand.keys is None else summand.keys[places]
+            if summand.keys is None:
+                keys = places - summand.reach
+            else:
+                keys = summand.keys[places]
             yield keys, (summand.step,)
 
     def of_product(self, product: Product) -> Terms:

@@ -97,7 +97,9 @@ class Summary(Typeset):
 
 def _by_feature(values: Sequence[Count]) -> Frequency:
     """Return a tuple for several features, and the value itself for one."""
-    return tuple(map(public, values)) if len(values) > 1 else public(values[0])
+    if len(values) > 1:
+        return tuple(map(public, values))
+    return public(values[0])
 
 
 class _OutlinedLevel(NamedTuple):

@@ -138,7 +138,11 @@ def _adjusted(temperature: float, has_lost: bool, move: int, moves: int) -> floa
 def _run(space: SearchSpace, best: Best, generator: np.random.Generator, sweeps: int) -> Work:
     """Cool one random state down. A sweep moves each of its numbers once."""
     state = _random_state(space, generator)
-    rater = _PairRater(space, state) if space.is_one_layer else _KernelRater(space, state)
+    rater: _PairRater | _KernelRater
+    if space.is_one_layer:
+        rater = _PairRater(space, state)
+    else:
+        rater = _KernelRater(space, state)
     proposer = _Proposer(space, max(9, _BATCH // rater.width), generator)
     moves = sweeps * state.size
     for move in range(moves):

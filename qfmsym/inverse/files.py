@@ -107,7 +107,10 @@ def _frequency_column(names: list[str], width: int) -> int:
     for position, name in enumerate(names):
         if plain(name) in _FREQUENCIES:
             return position
-    found = f"its columns are {shown(names)}" if names else f"it has {width} unnamed columns"
+    if names:
+        found = f"its columns are {shown(names)}"
+    else:
+        found = f"it has {width} unnamed columns"
     raise QfmsymError(
         f"No header with a column 'frequency' was found; {found}. "
         "A target has one feature, and the header frequency,redundancy."

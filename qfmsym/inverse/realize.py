@@ -97,7 +97,9 @@ def _pauli_solutions(counts: Mapping[int, int], layers: int) -> list[tuple[int, 
         return []
     polys = [Poly.run(weight, 2, layers * weights.count(weight)) for weight in set(weights) - {0}]
     from_idle_qubits = 4 ** (layers * weights.count(0))
-    return [tuple(weights)] if _has_profile(polys, from_idle_qubits, counts) else []
+    if _has_profile(polys, from_idle_qubits, counts):
+        return [tuple(weights)]
+    return []
 
 
 def solutions(

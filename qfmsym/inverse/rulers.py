@@ -217,7 +217,10 @@ def _gapless(d: int) -> tuple[_Marks, str]:
         return next(marks for marks in attempts if marks), _SEARCHED
     for marks in _GAPLESS:
         if len(marks) == d:
-            source = _PUBLISHED if d <= _MAX_PUBLISHED_GAPLESS else f"a stored ruler, {_UNKNOWN}"
+            if d <= _MAX_PUBLISHED_GAPLESS:
+                source = _PUBLISHED
+            else:
+                source = f"a stored ruler, {_UNKNOWN}"
             return marks, source
     return _wichmann(d), f"Wichmann's construction, {_UNKNOWN}"
 

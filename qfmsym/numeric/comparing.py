@@ -64,7 +64,9 @@ class Comparer:
     def absolute(self, value: Value) -> Value:
         if isinstance(value, fmpq):
             return abs(value)
-        return value.real_abs(analytic=True) if self._analytic else acb(abs(value))
+        if self._analytic:
+            return value.real_abs(analytic=True)
+        return acb(abs(value))
 
     def real_part(self, value: Value) -> acb:
         return acb("nan") if self._analytic else acb(acb(value).real)

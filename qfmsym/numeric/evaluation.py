@@ -280,8 +280,14 @@ class Evaluator(Comparer):
         if not acb(value).imag.contains(0):
             return False
         if isinstance(values, sympy.Interval):
-            above = 1 if values.start.is_infinite else self._sign(value, self(values.start))
-            below = 1 if values.end.is_infinite else self._sign(self(values.end), value)
+            if values.start.is_infinite:
+                above = 1
+            else:
+                above = self._sign(value, self(values.start))
+            if values.end.is_infinite:
+                below = 1
+            else:
+                below = self._sign(self(values.end), value)
             passes_start = above > 0 if values.left_open else above >= 0
             passes_end = below > 0 if values.right_open else below >= 0
             return passes_start and passes_end

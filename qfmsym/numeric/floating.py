@@ -188,7 +188,10 @@ class FloatEvaluator:
         divisor = self(expr.args[1] if is_remainder else sympy.S.One)
         steps = dividend / divisor
         size = abs(steps)
-        value = dividend - np.floor(steps) * divisor if is_remainder else np.floor(steps)
+        if is_remainder:
+            value = dividend - np.floor(steps) * divisor
+        else:
+            value = np.floor(steps)
         is_fractional = expr.has(*self._fractional)
         if is_fractional or not all(map(_is_plain, expr.args)):
             at_step = abs(steps - np.rint(steps)) <= lattice_margin(self._slack, size)
@@ -207,7 +210,10 @@ class FloatEvaluator:
         if exponent < 0:
             return 1 / self(base ** (-exponent))
         # Products are far faster than a general power.
-        half = self(sympy.Pow(base, exponent // 2, evaluate=False)) if exponent > 3 else self(base)
+        if exponent > 3:
+            half = self(sympy.Pow(base, exponent // 2, evaluate=False))
+        else:
+            half = self(base)
         return half * half * self(base) if exponent % 2 else half * half
 
     def _sum(self, expr: sympy.Add, evaluate: Callable[[sympy.Expr], Floats]) -> Floats:
@@ -217,7 +223,10 @@ class FloatEvaluator:
         values = list(map(evaluate, terms))
         total = _combined(operator.add, values)
         # Whole numbers below 2⁵³ add exactly, however much cancels.
-        harmless = _MAX_WHOLE if are_whole else _MAX_LOSS * np.fmin.reduce(abs(total), axis=None)
+        if are_whole:
+            harmless = _MAX_WHOLE
+        else:
+            harmless = _MAX_LOSS * np.fmin.reduce(abs(total), axis=None)
         if not sum(map(largest, values)) < harmless:
             size = _total_size(values)
             has_cancelled = size / _MAX_LOSS > abs(total)

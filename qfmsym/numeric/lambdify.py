@@ -137,7 +137,10 @@ def _as_array(argument: ArrayLike) -> np.ndarray:
     became_floats = isinstance(argument, list | tuple) and array.dtype.kind == "f"
     if became_floats and np.isfinite(array).all() and (abs(array) >= 2**53).any():
         array = np.asarray(argument, dtype=object)  # NumPy may have rounded long integers
-    is_real = all(map(_is_real, array.flat)) if array.dtype == object else array.dtype.kind in "iuf"
+    if array.dtype == object:
+        is_real = all(map(_is_real, array.flat))
+    else:
+        is_real = array.dtype.kind in "iuf"
     if not is_real:
         raise QfmsymError(
             f"The arguments must be real numbers or arrays of them; got {shown(argument)}."
@@ -223,7 +226,10 @@ def _mpfs(formula: sympy.Expr, columns: _Columns, size: int) -> np.ndarray:
     for i in range(size):
         ball = ball_at(i)
         real = _as_mpf(ball.real)
-        values[i] = real if ball.imag.contains(0) else mpmath.mpc(real, _as_mpf(ball.imag))
+        if ball.imag.contains(0):
+            values[i] = real
+        else:
+            values[i] = mpmath.mpc(real, _as_mpf(ball.imag))
     return values
 
 

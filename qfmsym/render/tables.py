@@ -43,7 +43,10 @@ def csv_lines(profile: Profile) -> Iterator[str]:
     features = profile.encoding.features
     line = io.StringIO()
     writer = csv.writer(line, lineterminator="")
-    names = [f"frequency_{i}" for i in range(1, features + 1)] if features > 1 else ["frequency"]
+    if features > 1:
+        names = [f"frequency_{i}" for i in range(1, features + 1)]
+    else:
+        names = ["frequency"]
     yield ",".join([*names, "redundancy"]) + "\n"
     for omega, count in profile.items():
         line.seek(0)
@@ -75,7 +78,10 @@ def text_lines(profile: Profile) -> Iterator[str]:
     cells = [_text_cells(row, total) for row in shown_rows]
     yield f"{profile.encoding!r}\n\n"
     yield Table(cells, header=("ω", "r_ω", "r_ω / total")).text() + "\n"
-    size = "1 frequency" if len(profile) == 1 else f"{len(profile)} frequencies"
+    if len(profile) == 1:
+        size = "1 frequency"
+    else:
+        size = f"{len(profile)} frequencies"
     yield f"\n{size}, total {as_text(total, _TABLE_DIGITS)}; route: {profile.route}\n"
     if not is_whole or total >= 10**_TABLE_DIGITS:
         yield "Shortened. --csv and --json give every digit of every row.\n"

@@ -52,7 +52,9 @@ class HeldPower(Unfolds, sympy.Function):
 
     def doit(self, **hints: Any) -> sympy.Expr:
         base, exponent = self.args
-        return base**exponent if _power_bits(base, exponent) < MAX_BYTES / 100 else self
+        if _power_bits(base, exponent) < MAX_BYTES / 100:
+            return base**exponent
+        return self
 
     def _sympystr(self, printer: StrPrinter) -> str:
         return str(printer._print(self.numerical_form()))

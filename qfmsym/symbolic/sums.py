@@ -24,7 +24,9 @@ MayDivide = Callable[[sympy.Expr], bool]
 
 def inner_of(node: sympy.Expr) -> sympy.Expr:
     """Return what the outermost variable of a sum, product or integral runs over."""
-    return node.func(node.function, *node.limits[:-1]) if len(node.limits) > 1 else node.function
+    if len(node.limits) > 1:
+        return node.func(node.function, *node.limits[:-1])
+    return node.function
 
 
 def has_whole_bounds(node: sympy.Expr) -> bool:
@@ -49,7 +51,9 @@ def written_out(expr: sympy.Expr) -> sympy.Expr:
         index, low, high = node.limits[-1]
         inner = inner_of(node)
         values = [written_out(inner.subs(index, low + k)) for k in range(high - low + 1)]
-        return sympy.Add(*values) if isinstance(node, sympy.Sum) else sympy.Mul(*values)
+        if isinstance(node, sympy.Sum):
+            return sympy.Add(*values)
+        return sympy.Mul(*values)
 
     return expr.replace(is_short, terms)
 
@@ -186,7 +190,9 @@ def _sum(kind: type, term: sympy.Expr, over: _Range, may_divide: MayDivide) -> s
     total = []
     for coefficient, powers in parts:
         monomial = sympy.Mul(*(generator**power for generator, power in powers.items()))
-        closed = _antidifference(monomial, k, may_divide) if kind is sympy.Sum else None
+        closed = None
+        if kind is sympy.Sum:
+            closed = _antidifference(monomial, k, may_divide)
         if closed is None:
             total.append(coefficient * _kept(kind, monomial, over))
         else:
@@ -208,8 +214,12 @@ def _product(
         return base ** _sum(sympy.Sum, exponent, over, may_divide)
     if exponent != 1 and exponent.is_integer and not exponent.has(k):
         return _product(base, over, may_divide, split) ** exponent
-    # cos(x) telescopes if its angle doubles at each step, and 1 + x if x is squared.
-    partial = sympy.sin(factor.args[0]) / 2**k if isinstance(factor, sympy.cos) else 2 - factor
+    # cos(x) telescopes if its angle doubles at each step, and 1 + x if x is squared. In both cases
+    # ``partial`` is, up to a constant, the product of the factors before the k-th.
+    if isinstance(factor, sympy.cos):
+        partial = sympy.sin(factor.args[0]) / 2**k
+    else:
+        partial = 2 - factor
     if is_zero(partial.subs(k, k + 1) - factor * partial) and may_divide(partial.subs(k, low)):
         return partial.subs(k, high + 1) / partial.subs(k, low)
     if not split:

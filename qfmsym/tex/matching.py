@@ -19,7 +19,10 @@ def meaning(reader: Reader, symbol: sympy.Symbol) -> sympy.Basic:
     if name in reader.notation.symbols or function is None:
         return reader.notation.symbols.get(name, symbol)
     with while_reading(name):
-        value = function(reader) if isinstance(function, Definition) else function()
+        if isinstance(function, Definition):
+            value = function(reader)
+        else:
+            value = function()
     reader.usage.definitions.setdefault(symbol.name, value)
     return value
 
@@ -29,7 +32,10 @@ def _member(reader: Reader, label: sympy.Symbol, *at: sympy.Expr) -> sympy.Expr:
     name = symbol_name(label)
     general = reader.notation.functions.get(Shape(name, lower=True))
     with while_reading(name):
-        value = general(reader, *at) if isinstance(general, Definition) else Entry(label, *at)
+        if isinstance(general, Definition):
+            value = general(reader, *at)
+        else:
+            value = Entry(label, *at)
         return with_defined_members(reader, name, list(at), value)
 
 

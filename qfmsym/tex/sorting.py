@@ -113,7 +113,9 @@ class _Sorter:
             return Role.DEFINITION
         if definition is not None and definition.shape not in self._defined:
             return Role.CLAIM
-        return Role.CONDITION if item.is_introduced else self._role_by_form(item.tree)
+        if item.is_introduced:
+            return Role.CONDITION
+        return self._role_by_form(item.tree)
 
     def _is_new(self, definition: Definition) -> bool:
         """Tell whether an equation gives a meaning to a name that has none yet."""
@@ -177,7 +179,9 @@ class _Sorter:
         if not found or "~" in signs or "subset" in signs:
             return Role.CLAIM
         if signs in (["in"], ["not_in"]):
-            return Role.CLAIM if self._is_about_results(list(letters(left))) else Role.CONDITION
+            if self._is_about_results(list(letters(left))):
+                return Role.CLAIM
+            return Role.CONDITION
         if self._is_about_results(found):
             return Role.CLAIM
         if signs == ["!="]:
@@ -201,7 +205,9 @@ class _Sorter:
         if _plain_letter(sides(item)[0]) is not None:
             return Role.CONDITION
         is_about_the_claim = any(map(self._is_in_use, _free_letters(item)))
-        return Role.CONDITION if is_algebraic and is_about_the_claim else Role.DOUBTFUL
+        if is_algebraic and is_about_the_claim:
+            return Role.CONDITION
+        return Role.DOUBTFUL
 
     def _role_of_equation(self, item: Tree) -> Role:
         """Return the role of an equation or a congruence."""

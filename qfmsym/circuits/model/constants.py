@@ -35,7 +35,9 @@ def read_angle(value: Any) -> sympy.Expr:
         return value
     number = classify(value, "angle")
     if isinstance(number, Float):
-        return recognised_angle(number) if number.bits < 53 else sympy.Float(value)
+        if number.bits < 53:
+            return recognised_angle(number)
+        return sympy.Float(value)
     return sympy.S(number)
 
 

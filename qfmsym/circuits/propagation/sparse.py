@@ -168,7 +168,10 @@ class SparsePropagation:
             if len(branches) > 2:  # `expectation` counts the work of one or two
                 self._spend(len(value) * _size(branches) // _PRODUCTS_PER_WORK)
             for toggled_flips, toggled_signs, factor, relations in branches:
-                term = value if factor is None else self.ring.reduced(value * factor, relations)
+                if factor is None:
+                    term = value
+                else:
+                    term = self.ring.reduced(value * factor, relations)
                 key = (flips ^ toggled_flips, signs ^ toggled_signs)
                 found[key] = found[key] + term if key in found else term
         return {PauliString(*key): value for key, value in found.items() if not value.is_zero()}

@@ -110,7 +110,10 @@ class Program:
         angles = self.angles(weights)
         band_matrices = self.band_matrices(angles)
         layer_actions = iter(uploads)
-        state = np.tile(self.start[:, None], (len(weights), 1, 1)) if start is None else start
+        if start is None:
+            state = np.tile(self.start[:, None], (len(weights), 1, 1))
+        else:
+            state = start
         for instruction in self.instructions:
             if isinstance(instruction, Uploading):
                 state = next(layer_actions)(state)

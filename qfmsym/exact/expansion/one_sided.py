@@ -44,7 +44,10 @@ def product(
         cost = Cost(magnitude(size) * bytes_each, size * passes * bytes_each * 1e-9)
     cost.require(work, "Use a smaller encoding.", max_bytes)
 
-    keys, counts = _dense_product(moving) if is_dense else sparse.product(moving, silent)
+    if is_dense:
+        keys, counts = _dense_product(moving)
+    else:
+        keys, counts = sparse.product(moving, silent)
     constant = math.prod(poly.dimension**poly.repeats for poly in polys if not poly.span)
     exponents = key_array(keys, span * step) * step
     return exponents, [printable(constant * count) for count in counts.tolist()]

@@ -53,7 +53,9 @@ class Poly(NamedTuple):
     @property
     def gcd(self) -> int:
         """The greatest common divisor of the exponents."""
-        return self.exponents[1] if self.weights is None else math.gcd(*self.exponents)
+        if self.weights is None:
+            return self.exponents[1]
+        return math.gcd(*self.exponents)
 
     def mirrored(self) -> "Poly":
         """Return the same power of z^span·f(1/z)."""

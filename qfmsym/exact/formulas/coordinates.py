@@ -73,7 +73,9 @@ def _located(encoding: Encoding, feature: int, query: lookup.Query) -> list[symp
     vector = matching_vector(encoding, queries)
     if vector is None and lookup.needs_listing(lattice, queries, extent=None):
         raise _not_over_the_basis(lattice, feature, query)
-    return None if vector is None else [sympy.Integer(vector[i]) for i in lattice.axes_of(feature)]
+    if vector is None:
+        return None
+    return [sympy.Integer(vector[i]) for i in lattice.axes_of(feature)]
 
 
 def _linear_coordinates(

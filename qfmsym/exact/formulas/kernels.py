@@ -113,7 +113,9 @@ class FejerKernel(_Kernel):
 
     @classmethod
     def eval(cls, order: sympy.Expr, theta: sympy.Expr) -> sympy.Expr | None:
-        return None if DirichletKernel.eval(order + 1, theta) is None else order + 1
+        if DirichletKernel.eval(order + 1, theta) is None:
+            return None
+        return order + 1
 
     def unfolded(self) -> sympy.Expr:
         return self.numerical_form().doit()

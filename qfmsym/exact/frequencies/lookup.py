@@ -214,7 +214,9 @@ class Component(NamedTuple):
         if not self.needs_listing:
             return nearest if self.matches(nearest, self.drift) else None
         is_sharp = _FAR_APART * self.rounding(nearest) < ball(self.units[0]).value
-        return nearest if is_sharp and self.matches(nearest, Fraction(0)) else None
+        if is_sharp and self.matches(nearest, Fraction(0)):
+            return nearest
+        return None
 
     def _by_relation(self) -> Vector | None:
         """Read the number together with the basis, and solve for it."""

@@ -61,7 +61,10 @@ class Series(Typeset, FrequencyMapping[Any]):
                 return rf"\text{{mean size {mean}}}"
             return f"{value.size} values of mean size {mean}"
         if isinstance(value, complex | float):
-            text = f"{value:.6g}" if short else str(np.asarray(value).item()).strip("()")
+            if short:
+                text = f"{value:.6g}"
+            else:
+                text = str(np.asarray(value).item()).strip("()")
             return rf"\texttt{{{text}}}" if typeset else text
         if typeset:
             return as_latex(value, 30 if short else None)

@@ -24,7 +24,10 @@ def fresh_symbols(
     name: str, count: int, taken: set[sympy.Symbol], **assumptions: bool
 ) -> list[sympy.Symbol]:
     """Return ``count`` fresh symbols, which are numbered if there are several."""
-    names = [name] if count == 1 else [f"{name}_{i}" for i in range(1, count + 1)]
+    if count == 1:
+        names = [name]
+    else:
+        names = [f"{name}_{i}" for i in range(1, count + 1)]
     return [fresh_symbol(each, taken, **assumptions) for each in names]
 
 

@@ -242,4 +242,6 @@ def sum_or_product(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> 
         raise Unreadable(f"{scripts.atom} has no range")
     top = scripts.after[0].children[0] if scripts.after else None
     binding = Binding(reader, entries(scripts.lower), top)
-    return _sum(binding, rest) if scripts.atom == r"\sum" else _product(binding, rest)
+    if scripts.atom == r"\sum":
+        return _sum(binding, rest)
+    return _product(binding, rest)

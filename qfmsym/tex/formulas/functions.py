@@ -163,7 +163,10 @@ def applied(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> "FirstF
         given = entries(enclosed.children[0])
         if len(given) > 1 and name not in _OF_SEVERAL:
             raise Unreadable(rf"\{name} takes one argument. Write decimals with a point")
-        arguments = [lists.listed(reader, given)] if name == "diag" else list(map(reader, given))
+        if name == "diag":
+            arguments = [lists.listed(reader, given)]
+        else:
+            arguments = list(map(reader, given))
         after = [*after, *marks.marks_after(rest[0])]
         rest = rest[1:]
     else:

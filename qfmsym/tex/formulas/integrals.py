@@ -47,7 +47,9 @@ def _clearness(d: Tree, variable: Tree) -> int:
         return 0
     if lone_kind(d) == "DIFFERENTIAL":
         return _UPRIGHT
-    return _JOINED if lone(d).end_pos == atom_of(variable).start_pos else _APART
+    if lone(d).end_pos == atom_of(variable).start_pos:
+        return _JOINED
+    return _APART
 
 
 def _in_a_numerator(row: Sequence[Tree], position: int) -> _Differential | None:
@@ -137,7 +139,9 @@ def integral(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> sympy.
     x = bound_symbol(reader, name, real=True)
 
     def integrand(at: sympy.Expr) -> sympy.Expr:
-        return reader.within({name.full_name: at}).term(row[:end]) if end else sympy.S.One
+        if end:
+            return reader.within({name.full_name: at}).term(row[:end])
+        return sympy.S.One
 
     if scripts.atom == r"\oint":
         z = _radius(reader, scripts, name) * sympy.exp(sympy.I * x)

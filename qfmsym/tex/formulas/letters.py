@@ -185,7 +185,10 @@ def _standard_function(reader: "Reader", scripts: Scripts, rest: Sequence[Tree])
 
 def _note_use(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> None:
     """Record whether an undeclared letter stands before a bracket, as a function would."""
-    name = f"{scripts.name}_…" if families.is_entry(reader, scripts) else scripts.full_name
+    if families.is_entry(reader, scripts):
+        name = f"{scripts.name}_…"
+    else:
+        name = scripts.full_name
     bracket = leading_bracket(rest, ("round", "square", "set"))
     is_factorial = "!" in scripts.after
     if name in ("Delta", "delta") and not scripts.after and rest and atom_kind(rest[0]) == "LETTER":
@@ -241,7 +244,10 @@ def letter(reader: "Reader", scripts: Scripts, rest: Sequence[Tree]) -> "FirstFa
         return _constant(reader, scripts, rest)
     if name in ("O", "Gamma") and leading_bracket(rest) is not None:
         return _standard_function(reader, scripts, rest)
-    unprimed = _shape(reader, scripts._replace(primes=""), rest) if scripts.primes else None
+    if scripts.primes:
+        unprimed = _shape(reader, scripts._replace(primes=""), rest)
+    else:
+        unprimed = None
     if unprimed is not None and (unprimed.called or is_defined(reader.notation, unprimed)):
         return _primed(reader, scripts, unprimed, rest)
     if scripts.accent == "bar":

@@ -22,7 +22,9 @@ def _undeclared(value: sympy.Basic, notation: Notation) -> set[sympy.Symbol]:
     if isinstance(value, Entry):
         return _undeclared(value.label, notation)
     if isinstance(value, sympy.Symbol):
-        return {value} if value in notation.undeclared or not value.is_complex else set()
+        if value in notation.undeclared or not value.is_complex:
+            return {value}
+        return set()
     if isinstance(value, sympy.Sum | sympy.Product):
         return _undeclared(value.function, notation)
     return set().union(*(_undeclared(part, notation) for part in value.args))

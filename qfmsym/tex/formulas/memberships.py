@@ -87,7 +87,9 @@ def _bound_of(numbers: Scripts) -> tuple[str, Node] | None:
 
 def _interval(node: Node) -> Tree | None:
     atom = lone(node)
-    return atom if atom is not None and kind(atom) in _ENDS and len(entries(atom)) == 2 else None
+    if atom is not None and kind(atom) in _ENDS and len(entries(atom)) == 2:
+        return atom
+    return None
 
 
 def is_interval(node: Node) -> bool:
@@ -248,7 +250,9 @@ def _facts_of_list(items: Sequence[Tree]) -> Facts:
     deciding = items[: is_dots.index(True)] if any(is_dots) else items
     if len(deciding) == 1 and len(items) > 3:  # the values after the dots give the step
         deciding = [item for item in items if not lists.is_dots(item)]
-    return {"integer": True} if all(map(_has_only_whole_numerals, deciding)) else {}
+    if all(map(_has_only_whole_numerals, deciding)):
+        return {"integer": True}
+    return {}
 
 
 def facts_of_members(node: Node) -> Facts:
@@ -267,7 +271,9 @@ def facts_of_members(node: Node) -> Facts:
             return facts if bound is None else facts | sign_facts(*bound)
         if any(letter.full_name == "i" for letter in letters(node)):
             return {"complex": True}
-        return facts if _has_only_whole_numerals(node) or scripts.atom == "C" else {}
+        if _has_only_whole_numerals(node) or scripts.atom == "C":
+            return facts
+        return {}
     if (interval := _interval(node)) is not None:
         relation = _ENDS[kind(interval)][0].replace("<", ">")
         return sign_facts(relation, entries(interval)[0])

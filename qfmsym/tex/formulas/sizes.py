@@ -73,7 +73,9 @@ def _held(base: sympy.Rational, exponent: sympy.Integer) -> sympy.Expr:
     """Return a power of a rational, with those of its numerator and denominator unevaluated."""
 
     def raised(whole: int) -> sympy.Expr:
-        return held_power(whole, abs(exponent)) if whole > 1 else sympy.Integer(whole)
+        if whole > 1:
+            return held_power(whole, abs(exponent))
+        return sympy.Integer(whole)
 
     size = raised(abs(base.p)) / raised(base.q)
     return sympy.sign(base) ** exponent * size ** sympy.sign(exponent)

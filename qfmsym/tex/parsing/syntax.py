@@ -179,7 +179,9 @@ def is_sum(bracket: Node) -> bool:
 
 def relations(node: Node) -> list[str]:
     """Return the signs of a relation, and none for any other node."""
-    return list(map(str, node.children[1::2])) if kind(node) == "relation" else []
+    if kind(node) == "relation":
+        return list(map(str, node.children[1::2]))
+    return []
 
 
 def sides(node: Node) -> list[Node]:

@@ -43,7 +43,10 @@ def _final_labels(
     labels = {wire: wire for wire in wires}
     for transform in transforms:
         if is_relabelling(transform):
-            wire_map = transform.args[0] if transform.args else transform.kwargs["wire_map"]
+            if transform.args:
+                wire_map = transform.args[0]
+            else:
+                wire_map = transform.kwargs["wire_map"]
             labels = {wire: wire_map.get(label, label) for wire, label in labels.items()}
     if len(set(labels.values())) < len(labels):
         raise QfmsymError(f"map_wires must keep different wires apart; got {shown(labels)}.")

@@ -25,7 +25,9 @@ class DefinedGate(NamedTuple):
 
 def name_of(call: Call) -> str:
     """Return the name of the gate that is called."""
-    return "gphase" if isinstance(call, ast.QuantumPhase) else str(call.name.name)
+    if isinstance(call, ast.QuantumPhase):
+        return "gphase"
+    return str(call.name.name)
 
 
 def _signature(gate: Primitive | DefinedGate) -> tuple[int, int]:
@@ -38,7 +40,10 @@ def _signature(gate: Primitive | DefinedGate) -> tuple[int, int]:
 def _control_count(modifier: ast.QuantumGateModifier, scope: Scope) -> int:
     if modifier.modifier.name not in ("ctrl", "negctrl"):
         return 0
-    count = 1 if modifier.argument is None else expressions.integer(modifier.argument, scope)
+    if modifier.argument is None:
+        count = 1
+    else:
+        count = expressions.integer(modifier.argument, scope)
     if count < 1:
         raise QfmsymError(f"The number of controls must be positive; got {shown(count)}.")
     return count
@@ -79,7 +84,10 @@ class GateTable:
     def _find(self, call: Call) -> Primitive | DefinedGate:
         name = name_of(call)
         if name not in self._known:
-            remedy = 'include "stdgates.inc";' if name in primitives.STANDARD else f"gate {name} …"
+            if name in primitives.STANDARD:
+                remedy = 'include "stdgates.inc";'
+            else:
+                remedy = f"gate {name} …"
             raise QfmsymError(
                 f"The gate {name} is not defined. Before its first use, write: {remedy}"
             )
@@ -119,7 +127,10 @@ class GateTable:
     def _unmodified(self, call: Call, scope: Scope, qubits: Sequence[int]) -> PhasedGates:
         """Expand one application of a call, without its modifiers."""
         gate = self._find(call)
-        nodes = [call.argument] if isinstance(call, ast.QuantumPhase) else call.arguments
+        if isinstance(call, ast.QuantumPhase):
+            nodes = [call.argument]
+        else:
+            nodes = call.arguments
         angles = [expressions.number(node, scope).value for node in nodes]
         angle_count, qubit_count = _signature(gate)
         if len(angles) != angle_count or len(qubits) != qubit_count:

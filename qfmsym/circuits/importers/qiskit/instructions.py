@@ -219,7 +219,10 @@ def gates_of(circuit: qk.QuantumCircuit) -> list[Gate]:
         try:
             added = read(op, qubits)
         except Exception as error:  # Qiskit has no one way of failing to define a gate
-            reason = error if isinstance(error, QfmsymError) else f"{type(error).__name__}: {error}"
+            if isinstance(error, QfmsymError):
+                reason = str(error)
+            else:
+                reason = f"{type(error).__name__}: {error}"
             raise QfmsymError(
                 f"The gate {op.name} on the qubits {qubits} cannot be read. {reason}"
             ) from None
