@@ -53,7 +53,8 @@ def symbols_in_their_roles(
     bare = {part for entry in counts for part in entry.args[1:]}
     declared = {}
     for symbol in statement.free_symbols | encoding.free_symbols:
-        is_frequency = symbol in in_counts and (symbol in bare or symbol.is_real is None)
+        is_open = symbol in bare or symbol.name == "omega" or symbol.is_real is None
+        is_frequency = symbol in in_counts and is_open
         if symbol.assumptions0.get(CONTINUOUS):
             role = {}
         elif symbol in sizes and not symbol.is_nonnegative:

@@ -156,3 +156,14 @@ def test_the_corner_of_a_box_in_four_symbols_is_tried():
 def test_the_jump_of_a_floor_is_sought_in_a_sliver():
     disc = "(x - 0.3)^2 + (y - 0.4)^2 < 0.251"
     assert status_of(r"\lfloor x^2 + y^2 \rfloor = 0", disc) == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("eigenvalues", "claim"),
+    [
+        ([0, 2], r"r_{2\omega} = \binom{2L}{L-\omega}"),
+        ([0, 1], r"r_{\omega+1} = \binom{2L}{L-\omega-1}"),
+    ],
+)
+def test_omega_is_whole_inside_a_formula_for_the_frequency(eigenvalues, claim):
+    assert qf.check(claim, qf.Encoding(eigenvalues, sympy.Symbol("L")), seconds=None)
