@@ -167,3 +167,12 @@ def test_the_jump_of_a_floor_is_sought_in_a_sliver():
 )
 def test_omega_is_whole_inside_a_formula_for_the_frequency(eigenvalues, claim):
     assert qf.check(claim, qf.Encoding(eigenvalues, sympy.Symbol("L")), seconds=None)
+
+
+def test_a_limit_is_tried_with_all_its_symbols_large():
+    bounds = [f"0 < {name} < 1001" for name in "abc"]
+    assert status_of(r"\lim_{n\to\infty} (abc/10^{9})^n = 0", *bounds) == "refuted"
+
+
+def test_an_integral_without_a_wave_is_tried_at_large_symbols():
+    assert status_of(r"\int_0^1 e^{-a x^2} dx > 0.01", "a > 0") == "refuted"

@@ -10,10 +10,10 @@ import sympy
 from flint import acb, arb
 
 from qfmsym.numeric.values import Undefined
-from qfmsym.proof.instances.axes import PointAxis
+from qfmsym.proof.instances.axes import PointAxis, moved_along
 from qfmsym.proof.instances.meter import Meter, TooCostly
 from qfmsym.proof.instances.numbers import near_constants
-from qfmsym.proof.instances.point import Point, plainness
+from qfmsym.proof.instances.point import Point, approximate, plainness
 from qfmsym.proof.instances.space import Space
 from qfmsym.proof.instances.switches import case_switches, periodic_switches, stops
 from qfmsym.proof.instances.watching import USUAL, settled
@@ -95,6 +95,7 @@ def far_points(
     cases = [*suspects, *case_switches(claim)]
     cases = [switch for switch in cases if switch.free_symbols <= set(base)]
     is_complete = True
+    lines = {}
     for axis in space.axes(base):
         if axis.indices is not None:
             continue
@@ -113,5 +114,14 @@ def far_points(
             elif position in thresholds:
                 is_complete = False
         yield from found[:most]
+        if found:
+            lines[axis] = sorted(map(axis.position, found), key=approximate)
+    if len(lines) > 1:
+        for end in (-1, 0):  # all symbols at their highest values, and then at their lowest
+            corner = moved_along(base, list(lines), [line[end] for line in lines.values()])
+            if corner is None or not space.holds(corner):
+                continue
+            if all(_is_affordable(claim, corner, axis.symbol) for axis in lines):
+                yield corner
     if not is_complete:
         raise TooCostly("a threshold of another symbol is out of reach")

@@ -35,7 +35,7 @@ _ESTIMATED_BITS = 67
 _ATTEMPTS = 3
 _MAX_DEPTH = 10**9
 _MAX_INTEGRATED_DEPTH = 10  # for a symbol in an integral, where the work has a limit
-_MAX_CLOSED_DEPTH = 40  # the same if it has a closed form
+_MAX_EASY_DEPTH = 40  # the same if it does not oscillate, or has a closed form
 _INTEGRAL_WORK = 1500
 _MAX_ADDED = 2000  # terms of a sum that could be estimated instead
 _JUMPS = (sympy.floor, sympy.ceiling, sympy.Mod, sympy.Piecewise, sympy.KroneckerDelta, sympy.sign)
@@ -86,16 +86,19 @@ def depth_of(value: Any) -> int:
 
 
 @lru_cache(maxsize=64)
-def _has_closed_form(integral: sympy.Integral) -> bool:
-    """Tell whether an integral needs no quadrature, and is as quick for large symbols as for small.
+def _is_easy(integral: sympy.Integral) -> bool:
+    """Tell whether an integral is about as quick for large symbols as for small ones.
 
-    It is tried with small primes for its symbols. One in an exponent may multiply the terms.
+    A symbol in an exponent may multiply the terms. A wave needs a closed form, which is sought
+    with small primes for the symbols.
     """
     symbols = integral.free_symbols
     if any(power.exp.has(*symbols) for power in integral.atoms(sympy.Pow)) or integral.has(
         sympy.Sum, Entry
     ):
         return False
+    if not integral.has(sympy.sin, sympy.cos, sympy.tan, sympy.I):
+        return True
     primes = {
         symbol: sympy.Integer(sympy.prime(k)) for k, symbol in enumerate(sympy.ordered(symbols), 1)
     }
@@ -161,7 +164,7 @@ class Watchful(Evaluator):
     def _integral(self, integral: sympy.Integral) -> Value:
         if self.record.meter.left < math.inf:
             depth = max((depth_of(self(symbol)) for symbol in integral.free_symbols), default=0)
-            most = _MAX_CLOSED_DEPTH if _has_closed_form(integral) else _MAX_INTEGRATED_DEPTH
+            most = _MAX_EASY_DEPTH if _is_easy(integral) else _MAX_INTEGRATED_DEPTH
             if depth > most:
                 raise TooCostly("an integral has an extreme number")
         self.record.meter.charge(_INTEGRAL_WORK)
