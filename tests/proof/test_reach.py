@@ -176,3 +176,7 @@ def test_a_limit_is_tried_with_all_its_symbols_large():
 
 def test_an_integral_without_a_wave_is_tried_at_large_symbols():
     assert status_of(r"\int_0^1 e^{-a x^2} dx > 0.01", "a > 0") == "refuted"
+
+
+def test_a_quadrature_cannot_show_that_a_strict_bound_is_reached():
+    assert status_of(r"\int_0^a e^{-x^2} dx < \sqrt{\pi}/2", "a > 0") != "refuted"
