@@ -19,7 +19,7 @@ from qfmsym.claims.counting.notation import (
     notation_of,
     spectrum_set,
 )
-from qfmsym.claims.redundancies import decide_for, symbols_in_their_roles
+from qfmsym.claims.redundancies import decide_for, frequency_steps, symbols_in_their_roles
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.core.types import Frequency, Scalar
 from qfmsym.encoding.encoding import Encoding
@@ -303,8 +303,10 @@ def _about_the_encoding(
     have_roles = own | {part for entry in counts for part in entry.args[1:]}
     assumed = assumed_symbols(statement, reading.counts)
     assumed = {old: new for old, new in assumed.items() if old not in have_roles and new.is_integer}
+    steps = frequency_steps(counts) - encoding.free_symbols
     for symbol in statement.free_symbols:
-        if symbol_name(symbol) == "omega" and "real" in notation.facts.get("omega", {}):
+        name = symbol_name(symbol)
+        if (name == "omega" or symbol in steps) and "real" in notation.facts.get(name, {}):
             assumed[symbol] = sympy.Symbol(symbol.name, **symbol.assumptions0 | {CONTINUOUS: True})
     reading = replace(
         reading, statement=statement, implicit=encoding.free_symbols, known=OF_THE_ENCODING

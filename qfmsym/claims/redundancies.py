@@ -39,6 +39,13 @@ _INSTANCES_AT_ONE_FREQUENCY = 300
 _INSTANCES_WITH_INTEGRAL = 120
 
 
+def frequency_steps(counts: Sequence[Entry]) -> set[sympy.Symbol]:
+    """Return the symbols that are a frequency or a term of one, as k is in r_k and r_{L−k}."""
+    parts = [part for count in counts for part in count.args[1:]]
+    terms = {term for part in parts for term in sympy.Add.make_args(part)}
+    return {symbol for symbol in sympy.Tuple(*terms).free_symbols if {symbol, -symbol} & terms}
+
+
 def symbols_in_their_roles(
     statement: Statement, encoding: Encoding
 ) -> dict[sympy.Symbol, sympy.Symbol]:
@@ -50,10 +57,10 @@ def symbols_in_their_roles(
     has_whole_frequencies = all(unit.is_integer for unit in encoding.product.lattice.units)
     counts = counts_in(sympy.Tuple(*statement.sides))
     in_counts = sympy.Tuple(*counts).free_symbols - encoding.free_symbols
-    bare = {part for entry in counts for part in entry.args[1:]}
+    steps = frequency_steps(counts)
     declared = {}
     for symbol in statement.free_symbols | encoding.free_symbols:
-        is_open = symbol in bare or symbol.name == "omega" or symbol.is_real is None
+        is_open = symbol in steps or symbol.name == "omega" or symbol.is_real is None
         is_frequency = symbol in in_counts and is_open
         if symbol.assumptions0.get(CONTINUOUS):
             role = {}

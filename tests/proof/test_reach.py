@@ -180,3 +180,10 @@ def test_an_integral_without_a_wave_is_tried_at_large_symbols():
 
 def test_a_quadrature_cannot_show_that_a_strict_bound_is_reached():
     assert status_of(r"\int_0^a e^{-x^2} dx < \sqrt{\pi}/2", "a > 0") != "refuted"
+
+
+@pytest.mark.parametrize(("where", "holds"), [((), True), (r"k \in \mathbb{R}", False)])
+def test_a_term_of_a_frequency_is_whole_unless_it_is_declared_real(where, holds):
+    encoding = qf.hamming(1, sympy.Symbol("L"))
+    verdict = qf.check(r"r_{L-k} = \binom{2L}{k}", encoding, where=where, seconds=None)
+    assert verdict.status in (("proved", "checked") if holds else ("refuted",))
