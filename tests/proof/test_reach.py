@@ -187,3 +187,8 @@ def test_a_term_of_a_frequency_is_whole_unless_it_is_declared_real(where, holds)
     encoding = qf.hamming(1, sympy.Symbol("L"))
     verdict = qf.check(r"r_{L-k} = \binom{2L}{k}", encoding, where=where, seconds=None)
     assert verdict.status in (("proved", "checked") if holds else ("refuted",))
+
+
+def test_a_quadrature_cannot_show_that_a_floor_has_jumped():
+    claim = r"\lfloor \int_0^a \frac{2}{\sqrt{\pi}} e^{-x^2} dx \rfloor = 0"
+    assert status_of(claim, "a > 0") != "refuted"

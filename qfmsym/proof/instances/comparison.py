@@ -144,11 +144,11 @@ class NumberRelation:
             holds = (sign < 0) == ("<" in self.relation)
         else:
             holds = self.relation == "!="
-        # The few digits of an estimate or a quadrature do not show that the sides are equal.
-        is_rough = at.record.has_estimate or at.record.has_quadrature
-        if not holds and sign == 0 and is_rough:
+        # The few digits of an estimate or a quadrature do not show that two numbers are equal.
+        if not holds and at.record.has_rough_tie:
             digits = ESTIMATED_DIGITS if at.record.has_estimate else DIGITS
-            raise Indistinct(f"the sides agree to {digits} digits")
+            what = "two numbers in it" if sign else "the sides"
+            raise Indistinct(f"{what} agree to {digits} digits")
         if holds:
             gaps = self._gaps(a - b, at) if sign else None
             return Outcome(True, self._method(a, b, at), lambda: _shown(a, b), gaps)

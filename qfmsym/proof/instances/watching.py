@@ -70,6 +70,7 @@ class Tally:
     depth: int = 0
     has_quadrature: bool = False
     has_estimate: bool = False
+    has_rough_tie: bool = False  # two numbers were taken as equal on the few digits of these
 
 
 def depth_of(value: Any) -> int:
@@ -146,6 +147,14 @@ class Watchful(Evaluator):
         return int(float(bits)) if bits < _MAX_DEPTH else _MAX_DEPTH
 
     def is_tie(self, gap: acb, size: arb) -> bool:
+        """Tell whether two numbers of this ``size`` may be taken as equal, given their ``gap``."""
+        record = self.record
+        is_tie = self._is_negligible(gap, size)
+        if is_tie and gap.rad() > 0 and (record.has_estimate or record.has_quadrature):
+            record.has_rough_tie = True
+        return is_tie
+
+    def _is_negligible(self, gap: acb, size: arb) -> bool:
         record = self.record
         if not gap.contains(0) or (record.depth >= _MAX_DEPTH and gap.rad() > 0):
             return False
