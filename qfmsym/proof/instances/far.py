@@ -26,6 +26,7 @@ _WORK = 20_000  # for each axis
 # SymPy works out a power, a factorial or a sum of exact numbers, however long that takes.
 _MAX_EXPONENT = 10**5
 _MAX_LENGTH = 2000
+_MAX_SUMMED_DEGREE = 30
 _LENGTHY = (sympy.factorial, sympy.gamma, sympy.binomial, sympy.harmonic, sympy.fibonacci)
 
 
@@ -39,6 +40,8 @@ def _size_limits(claim: sympy.Basic) -> Iterator[tuple[sympy.Expr, int]]:
         elif isinstance(node, sympy.Sum | sympy.Product):
             ends = sympy.flatten(limit[1:] for limit in node.limits)
             yield from ((end, _MAX_LENGTH) for end in ends)
+            powers = sympy.ordered(node.function.atoms(sympy.Pow))
+            yield from ((power.exp, _MAX_SUMMED_DEGREE) for power in powers)
 
 
 def _size_at(part: sympy.Expr, point: Point) -> arb:
