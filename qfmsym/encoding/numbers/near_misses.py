@@ -98,6 +98,21 @@ class NearMisses:
             width /= 4
         return False
 
+    def least_chance(self, widest: float) -> float:
+        """Return how likely chance gives the near misses, at the most telling width up to this."""
+        sizes = self._sizes[self._sizes > widest]
+        if len(sizes) < 2:
+            return 1.0
+        values, sums = self._among(sizes, widest)
+        least = 1.0
+        width = widest
+        while width > self._error:
+            observed = values.observed(width) + sums.observed(width)
+            expected = values.expected(width) + sums.expected(width)
+            least = min(least, float(chance_of(observed, expected)))
+            width /= 2
+        return least
+
     def show_lone_miss(self) -> bool:
         """Tell whether any two sums of a few floats of size up to 1 are too close for chance."""
         sizes = self._sizes[self._sizes > _LARGEST_NOISE**0.5]

@@ -4,6 +4,7 @@ A float64 may be a widened float32, an entry of a rounded printout, or the diffe
 numbers. Each leaves a trace in the digits. Where none is left, near misses of sums still show it.
 """
 
+import math
 from collections.abc import Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
@@ -13,6 +14,7 @@ import numpy as np
 import sympy
 
 from qfmsym.core.errors import QfmsymError
+from qfmsym.encoding.numbers.few_bits import rounding_unit, unrounded
 from qfmsym.encoding.numbers.floats import (
     ROUNDING_UNITS,
     Float,
@@ -20,6 +22,7 @@ from qfmsym.encoding.numbers.floats import (
     is_short_in_binary,
     last_place,
     lowest_bit,
+    nearby_fraction,
     read_floats,
     short_reading,
 )
@@ -29,9 +32,11 @@ _DOUBLE_BITS = 53
 _SINGLE_BITS = 24
 _COMPUTED_DIGITS = 14  # nobody types so many, but arithmetic leaves them
 _NOISIER = 16
+_NOISIER_SINGLE = 4
 _FULL_SINGLE = 2**21  # among a few float32 numbers, one has at least 22 binary digits
 _FEW = 5  # so few numbers are taken as typed, whatever their sums do
 _SHORT_DIGITS = 8
+_SIMPLE = 100  # the largest denominator of a simple ratio
 _SPARSE = 100  # rounded numbers lie, on average, at least this many last places apart
 _ORDINARY = (1e-100, 1e100)
 _WIDE = Context(prec=20)
@@ -48,6 +53,11 @@ def too_few_digits(count: int) -> QfmsymError:
 
 def read_given_floats(numbers: Sequence[Float]) -> list[Fraction | sympy.Expr]:
     """Read floats that were given together, each at the precision that it really has."""
+    if unit := rounding_unit(numbers):
+        rationals = unrounded(numbers, unit)
+        if rationals is None:
+            raise too_few_digits(len(numbers))
+        return list(rationals)
     numbers = narrowed(numbers)
     shared = _shared_radius(numbers)
     radius = shared
@@ -55,7 +65,7 @@ def read_given_floats(numbers: Sequence[Float]) -> list[Fraction | sympy.Expr]:
     are_doubles = bool(numbers) and all(map(_is_ordinary_double, numbers))
     if are_doubles:
         units = _printed_units(numbers)
-        radius = max(shared, _cancelled_radius(numbers))
+        radius = max(shared, _cancelled_radius(numbers), _scaled_single_radius(numbers))
     values = read_floats(numbers, radius, units)
     inexact = [number for number, value in zip(numbers, values) if isinstance(value, sympy.Expr)]
     if not inexact:
@@ -67,6 +77,8 @@ def read_given_floats(numbers: Sequence[Float]) -> list[Fraction | sympy.Expr]:
         on_grid = read_floats(numbers, _NOISIER * shared)
         if all(isinstance(value, Fraction) for value in on_grid):
             return on_grid
+    if _barely_miss_rationals(numbers, shared):
+        raise too_few_digits(len(numbers))
 
     atoms = sympy.Tuple(*values).atoms(Inexact)
     error = max(atom.radius for atom in atoms)
@@ -76,6 +88,14 @@ def read_given_floats(numbers: Sequence[Float]) -> list[Fraction | sympy.Expr]:
     elif any(map(_looks_computed, inexact)) and _near_misses(given, error).show_lone_miss():
         raise too_few_digits(len(numbers))
     return values
+
+
+def _barely_miss_rationals(numbers: Sequence[Float], radius: Fraction) -> bool:
+    """Tell whether float32 numbers would all be simple rationals with a slightly larger error."""
+    if len(numbers) < 3 or any(number.bits != _SINGLE_BITS for number in numbers):
+        return False
+    values = read_floats(numbers, _NOISIER_SINGLE * radius)
+    return all(isinstance(value, Fraction) for value in values)
 
 
 def _looks_computed(number: Float) -> bool:
@@ -136,10 +156,21 @@ def narrowed(numbers: Sequence[Float]) -> list[Float]:
     if not telling or not _were_rounded_to_single(telling):
         return list(numbers)
     if not all(number in singles for number in numbers):
-        if _end_near_single(numbers):
+        doubles = [number for number in numbers if number not in singles]
+        if _end_near_single(numbers) or _has_simple_ratio(telling[0], doubles):
             return list(numbers)  # some of them fit into float32 by chance
         singles = {number: single for number, single in singles.items() if _is_long(number)}
     return [singles.get(number, number) for number in numbers]
+
+
+def _has_simple_ratio(single: Float, doubles: Sequence[Float]) -> bool:
+    """Tell whether a float32 is a simple multiple of a long float64, to the precision of that."""
+    for double in filter(_is_long, doubles):
+        ratio = abs(double.value / single.value)
+        is_moderate = 1 / _SIMPLE < ratio < _SIMPLE
+        if is_moderate and nearby_fraction(ratio, double.rounding / abs(single.value), _SIMPLE):
+            return True
+    return False
 
 
 def _end_near_single(numbers: Sequence[Float]) -> bool:
@@ -165,6 +196,21 @@ def _is_nearest_to_short(single: Float) -> bool:
     """Tell whether a float32 is what a short decimal or a simple fraction rounds to."""
     short = short_reading(single)
     return short is not None and float(np.float32(float(short))) == single.value
+
+
+def _scaled_single_radius(numbers: Sequence[Float]) -> Fraction:
+    """Return the error of float32 numbers that were widened and then multiplied by one factor.
+
+    The product is exact if the factor is short, so their binary digits are all multiples of it.
+    """
+    sizes = {abs(number.value) for number in numbers if number.value}
+    odd_parts = [int(size / lowest_bit(size)) for size in sizes]
+    factor = math.gcd(*odd_parts)
+    if len(sizes) < 3 or factor == 1 or not any(map(_is_long, numbers)):
+        return Fraction(0)
+    if not _FULL_SINGLE <= max(odd_parts) // factor < 2**_SINGLE_BITS:
+        return Fraction(0)
+    return ROUNDING_UNITS * max(sizes) / 2**_SINGLE_BITS
 
 
 def _cancelled_radius(numbers: Sequence[Float]) -> Fraction:
