@@ -51,7 +51,7 @@ def _may_be_noisy(sizes: Collection[Fraction], unit: Fraction) -> bool:
     """Tell whether binary fractions may hold noise, unlike the detuned pair 1 and 1 + 2**-20."""
     if _look_arbitrary(sizes):
         return True
-    are_apart = all(b - a > _APART * unit for a, b in pairwise([0, *sorted(sizes)]))
+    are_apart = all(b - a > _APART * unit for a, b in pairwise(sorted([Fraction(0), *sizes])))
     return are_apart and len(_long_fractions(sizes)) > 1
 
 
