@@ -4,7 +4,7 @@ import difflib
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,8 +17,14 @@ from qfmsym.encoding.combine import stack
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.encoding.numbers.text import parse
 
-_KINDS = {"eigenvalues": Encoding, "pauli": families.pauli}
-_KINDS |= {name: getattr(families, name) for name in ("arithmetic", "hamming", "binary", "ternary")}
+_KINDS: dict[str, Callable[..., Encoding]] = {
+    "eigenvalues": Encoding,
+    "pauli": families.pauli,
+    "arithmetic": families.arithmetic,
+    "hamming": families.hamming,
+    "binary": families.binary,
+    "ternary": families.ternary,
+}
 _KEYS = ("id", "formula", "where", "encoding", "examples", "expect", "note")
 _TRUSTED_KEYS = ("left", "procedure")
 _BACKSLASH_IN_QUOTES = re.compile(r'"[^"\n]*\\')

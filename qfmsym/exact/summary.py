@@ -82,7 +82,12 @@ class Summary(Typeset):
 
     def _fields(self) -> list[tuple[str, Frequency]]:
         """Return the names and values to show."""
-        fields = [(name, getattr(self, name)) for name in ("size", "top", "gapless", "variance")]
+        fields = [
+            ("size", self.size),
+            ("top", self.top),
+            ("gapless", self.gapless),
+            ("variance", self.variance),
+        ]
         return [(name, value) for name, value in fields if value is not None]
 
     def __repr__(self) -> str:

@@ -2,9 +2,9 @@
 
 import itertools
 import operator
-from collections.abc import Iterable, Mapping
-from functools import reduce
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, reduce
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.linalg
@@ -15,15 +15,37 @@ from qfmsym.core.errors import QfmsymError
 from qfmsym.proof.model.verdict import Verdict, Witness
 from qfmsym.symbolic.indexed import Collection
 
+Functions: TypeAlias = dict[str, Callable[..., Any]]
+
+
+def by_name(*methods: Callable[..., Any]) -> Functions:
+    """Return each method under its own name."""
+    return {method.__name__: method for method in methods}
+
 
 class InFloats:
-    """An evaluator that looks a symbol up in ``values``, and calls a function's namesake method.
+    """An evaluator that looks a symbol up in ``values``, and calls a function by its name.
 
-    A method gets the values of its arguments. One whose name starts with ``binding_`` gets the
-    arguments themselves, since it binds a variable in them.
+    A subclass adds its own functions by extending `functions` and `binders`.
     """
 
     values: dict[str, Any]
+
+    def functions(self) -> Functions:
+        """Return the functions that get the values of their arguments."""
+        return by_name(self.braket, self.trace, self.tuples)
+
+    def binders(self) -> Functions:
+        """Return the functions that get the arguments themselves, to bind a variable in them."""
+        return by_name(self.tensor, self.image, self.solutions)
+
+    @cached_property
+    def _functions(self) -> Functions:
+        return self.functions()
+
+    @cached_property
+    def _binders(self) -> Functions:
+        return self.binders()
 
     def __call__(self, expr: sympy.Basic, **values: Any) -> Any:
         """Return a number, a matrix or a list. In a Π of matrices, later ones stand on the left."""
@@ -47,9 +69,9 @@ class InFloats:
             return reduce(_times, self._listed(expr.function, list(expr.limits))[::-1], 1)
         if not isinstance(expr, AppliedUndef):
             return _OPERATIONS[expr.func](*map(self._value, expr.args))
-        if binder := getattr(self, f"binding_{expr.name}", None):
-            return binder(*expr.args)
-        return getattr(self, expr.name)(*map(self._value, expr.args))
+        if expr.name in self._binders:
+            return self._binders[expr.name](*expr.args)
+        return self._functions[expr.name](*map(self._value, expr.args))
 
     def _listed(self, element: sympy.Expr, limits: list[Any]) -> list[Any]:
         """Return the values of ``element`` as its indices run through their ranges."""
@@ -73,20 +95,20 @@ class InFloats:
         """Return the set [size]^length."""
         return list(itertools.product(range(1, size + 1), repeat=length))
 
-    def binding_tensor(self, product: sympy.Product) -> np.ndarray:
+    def tensor(self, product: sympy.Product) -> np.ndarray:
         """Return the tensor product of the factors of ``product``, with the first on the left."""
         if not isinstance(product, sympy.Product):
             raise QfmsymError(f"A tensor product needs an index and a matrix; got {product}.")
         return reduce(np.kron, self._listed(product.function, list(product.limits)), np.eye(1))
 
-    def binding_image(
+    def image(
         self, element: sympy.Expr, j: sympy.Symbol, k: sympy.Symbol, members: sympy.Expr
     ) -> list[Any]:
         """Return the set {element | j, k ∈ members}."""
         pairs = itertools.product(self(members), repeat=2)
         return list({self(element, **{j.name: first, k.name: second}) for first, second in pairs})
 
-    def binding_solutions(self, j: sympy.Symbol, k: sympy.Symbol, *parts: sympy.Expr) -> list[Any]:
+    def solutions(self, j: sympy.Symbol, k: sympy.Symbol, *parts: sympy.Expr) -> list[Any]:
         """Return the set {(j, k) ∈ A × B | lhs = rhs}, from the ``parts`` A, B, lhs and rhs."""
         first, second, lhs, rhs = parts
         gap = lhs - rhs

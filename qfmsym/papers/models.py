@@ -18,7 +18,7 @@ import sympy
 from qfmsym.encoding.combine import stack
 from qfmsym.encoding.encoding import Encoding
 from qfmsym.exact.profile import redundancy
-from qfmsym.papers.floats import InFloats
+from qfmsym.papers.floats import Functions, InFloats, by_name
 from qfmsym.papers.printed import constructs
 from qfmsym.symbolic.indexed import Collection
 from qfmsym.tex.formulas.notation import Notation, Shape
@@ -95,6 +95,36 @@ class Model(InFloats):
         self.values["size"] = len(self.profile)
         reals = self._random.uniform(0.3, 1.7, 5).round(3).tolist()
         self.values |= dict(zip(("theta", "x", "z", "a", "c"), reals))
+
+    def functions(self) -> Functions:
+        own = by_name(
+            self.observable,
+            self.block,
+            self.generator,
+            self.hamiltonian,
+            self.feature,
+            self.evolution,
+            self.circuit,
+            self.output,
+            self.coefficient,
+            self.frequency,
+            self.count,
+            self.total,
+            self.pairs,
+            self.ket,
+            self.bra,
+            self.eigenvalue,
+            self.root,
+            self.layer_trace,
+            self.trace_of_power,
+            self.mean_phase,
+            self.mean,
+            self.deviation,
+            self.weight,
+            self.pauli_z,
+            self.diagonal,
+        )
+        return super().functions() | own
 
     def set_eigenvalues(self, by_layer: Sequence[Any]) -> None:
         """Make each layer's Hamiltonian diagonal, with these eigenvalues."""
@@ -224,5 +254,8 @@ class Model(InFloats):
     def weight(self, k: int, layer: int) -> int:
         return int(self.weights[layer - 1, k - 1])
 
-    pauli_z = staticmethod(lambda: np.diag([1.0, -1.0]))
-    diagonal = staticmethod(np.diag)
+    def pauli_z(self) -> np.ndarray:
+        return np.diag([1.0, -1.0])
+
+    def diagonal(self, entries: Sequence[complex]) -> np.ndarray:
+        return np.diag(entries)

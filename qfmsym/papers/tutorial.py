@@ -17,7 +17,7 @@ from qfmsym.concentration.encodings import angle_encoding, concentration_bound
 from qfmsym.core.errors import QfmsymError
 from qfmsym.numeric.evaluation import accurate
 from qfmsym.numeric.values import as_sympy
-from qfmsym.papers.floats import InFloats, in_agreement
+from qfmsym.papers.floats import Functions, InFloats, by_name, in_agreement
 from qfmsym.papers.printed import constructs, require_equations, statements
 from qfmsym.proof.model.statement import Statement
 from qfmsym.proof.model.verdict import Verdict, Witness
@@ -42,6 +42,13 @@ class _States(InFloats):
         self._samples = np.random.default_rng(features).normal(0, 1.5, (20, features))
         self._data = _normals(self._means.tolist(), _DEVIATION) if is_gaussian else self._samples
         self.values = {"M": len(self._samples)}
+
+    def functions(self) -> Functions:
+        own = by_name(self.sample, self.density, self.mean, self.average, self.divergence)
+        return super().functions() | own
+
+    def binders(self) -> Functions:
+        return super().binders() | by_name(self.expectation)
 
     def sample(self, j: int) -> np.ndarray:
         return self._samples[j - 1]
@@ -68,7 +75,7 @@ class _States(InFloats):
     def divergence(self, first: np.ndarray, second: np.ndarray) -> float:
         return renyi2(first, second)
 
-    def binding_expectation(self, state: sympy.Expr) -> np.ndarray:
+    def expectation(self, state: sympy.Expr) -> np.ndarray:
         """Return the mean of a matrix over Gaussian features, by Gauss-Hermite quadrature."""
         nodes, weights = np.polynomial.hermite_e.hermegauss(12)
         weights /= weights.sum()
