@@ -9,7 +9,13 @@ import sympy
 
 from qfmsym.circuits.model.arrays import Controls
 from qfmsym.circuits.model.constants import exact, read_angle
-from qfmsym.circuits.model.operations import Evolution, Operation, Substitutions, Unitary
+from qfmsym.circuits.model.operations import (
+    Evolution,
+    Operation,
+    Substitutions,
+    Unitary,
+    controls_then_targets,
+)
 from qfmsym.core.errors import QfmsymError, shown
 from qfmsym.core.types import Scalar
 from qfmsym.printing.formulas import as_text
@@ -37,9 +43,7 @@ class Gate:
     @property
     def qubits(self) -> tuple[int, ...]:
         """The controls and then the targets."""
-        if not self.controls:
-            return self.targets
-        return (*(qubit for qubit, _ in self.controls), *self.targets)
+        return controls_then_targets(self.controls, self.targets)
 
     @property
     def label(self) -> str:

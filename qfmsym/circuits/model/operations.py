@@ -93,9 +93,7 @@ class Controllable(Operation):
 
     @property
     def qubits(self) -> tuple[int, ...]:
-        if not self.controls:
-            return self.targets
-        return (*(qubit for qubit, _ in self.controls), *self.targets)
+        return controls_then_targets(self.controls, self.targets)
 
     @property
     def active_rows(self) -> range:
@@ -269,6 +267,13 @@ class Upload(Generated):
 
 Group: TypeAlias = list[Operation]
 """Operations that stay together. If one of them is an upload, they all commute."""
+
+
+def controls_then_targets(controls: Controls, targets: tuple[int, ...]) -> tuple[int, ...]:
+    """Return the qubits of a gate or an operation, in the order of its matrix."""
+    if not controls:
+        return targets
+    return (*(qubit for qubit, _ in controls), *targets)
 
 
 def unsupported(operation: Operation, back_end: str) -> QfmsymError:
