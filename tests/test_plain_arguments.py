@@ -100,3 +100,10 @@ def test_a_real_argument_must_fit_a_float(value):
         qf.best_accuracy(state, state, value)
     with pytest.raises(qf.QfmsymError, match="seconds must be"):
         qf.check_identity(N, N, seconds=value)
+
+
+@pytest.mark.parametrize("name", ["gate", "entangler"])
+def test_a_choice_is_text(name):
+    for value in (10**5000, np.array(["ry", "ring"])):
+        with pytest.raises(qf.QfmsymError, match=f"{name} must be one of"):
+            qf.angle_encoding(1, 1, **{name: value})

@@ -9,8 +9,8 @@ from qfmsym.circuits import gates
 from qfmsym.circuits.circuit import Circuit
 from qfmsym.circuits.model.gate import Gate
 from qfmsym.circuits.reuploading import ring
-from qfmsym.core.arguments import read_count
-from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
+from qfmsym.core.arguments import read_choice, read_count
+from qfmsym.core.errors import Cost, QfmsymError, magnitude
 from qfmsym.core.types import Count, Scalar
 from qfmsym.encoding.numbers.reading import NumberReader, read_size
 
@@ -34,10 +34,10 @@ _ENTANGLERS: dict[str, Callable[[int], list[Gate]]] = {
 
 
 def _read_choice(given: object, options: Collection[str], name: str) -> str:
-    choice = str(given).lower()
-    if choice not in options:
-        raise QfmsymError(f"{name} must be one of {', '.join(options)}; got {shown(given)}.")
-    return choice
+    """Read a choice in upper or lower case. ``None`` stands for "none"."""
+    if given is None or isinstance(given, str):
+        given = str(given).lower()
+    return read_choice(given, name, list(options))
 
 
 def encoding_depth(qubits: int, features: int, gate: str) -> int:
