@@ -48,3 +48,15 @@ def pauli_eigenvalues(weights):
         sum(s * w for s, w in zip(signs, weights)) / 2
         for signs in itertools.product((1, -1), repeat=len(weights))
     ]
+
+
+def qiskit_output(circuit, observable):
+    """Return the output of a Qiskit circuit, as a function of the values of SymPy symbols."""
+    from qiskit.quantum_info import Statevector
+
+    def value(at):
+        by_name = {symbol.name: value for symbol, value in at.items()}
+        bound = circuit.assign_parameters({p: by_name.get(p.name, 0.0) for p in circuit.parameters})
+        return Statevector(bound).expectation_value(observable).real
+
+    return value

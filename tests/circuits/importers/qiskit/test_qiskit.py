@@ -3,12 +3,12 @@ import random
 import numpy as np
 import pytest
 import sympy
+from oracles import qiskit_output
 from qiskit import QuantumCircuit
 from qiskit.circuit import Gate, Parameter, ParameterVector, library
 from qiskit.quantum_info import (
     Operator,
     SparsePauliOp,
-    Statevector,
     random_hermitian,
     random_unitary,
 )
@@ -22,15 +22,6 @@ STANDARD = {
     if isinstance(gate, Gate)
 }
 MIXED = SparsePauliOp(["XZIY", "IIYZ", "ZIII"], [0.5, -1, 0.25])
-
-
-def reference(circuit, observable):
-    def value(at):
-        by_name = {symbol.name: value for symbol, value in at.items()}
-        bound = circuit.assign_parameters({p: by_name.get(p.name, 0.0) for p in circuit.parameters})
-        return Statevector(bound).expectation_value(observable).real
-
-    return value
 
 
 def started():
@@ -58,8 +49,8 @@ def test_random_circuits_and_back(name, agree):
             gate = gate.control(1, ctrl_state=int(form < 0.3), annotated=form < 0.35)
         circuit.append(gate, choose.sample(range(4), gate.num_qubits))
     found = qf.from_qiskit(circuit, MIXED, X)
-    agree(found, reference(circuit, MIXED))
-    agree(found, reference(*found.to_qiskit()), exact=False)
+    agree(found, qiskit_output(circuit, MIXED))
+    agree(found, qiskit_output(*found.to_qiskit()), exact=False)
 
 
 def test_evolutions_matrices_and_states(agree):
@@ -74,8 +65,8 @@ def test_evolutions_matrices_and_states(agree):
     circuit.compose(library.efficient_su2(4, reps=1), inplace=True, wrap=True)
     observable = random_hermitian(16, seed=3)
     found = qf.from_qiskit(circuit, observable, [X])
-    agree(found, reference(circuit, observable), exact=False)
-    agree(found, reference(*found.to_qiskit()), exact=False)
+    agree(found, qiskit_output(circuit, observable), exact=False)
+    agree(found, qiskit_output(*found.to_qiskit()), exact=False)
 
 
 @pytest.mark.parametrize("bound", [{}, {W[0]: 0.4}, {X: 2 * X}, {X: W[0], W[0]: X}])
@@ -85,7 +76,7 @@ def test_a_controlled_custom_gate_after_binding(bound, agree):
     inner.ryy(W[0], 0, 1)
     circuit.append(inner.to_gate().control(1, annotated=False), [3, 0, 2])
     circuit = circuit.assign_parameters(bound)
-    agree(qf.from_qiskit(circuit, MIXED, X), reference(circuit, MIXED))
+    agree(qf.from_qiskit(circuit, MIXED, X), qiskit_output(circuit, MIXED))
 
 
 def test_an_evolution_is_not_taken_apart(recwarn):
@@ -109,7 +100,7 @@ def test_feature_maps_with_products(feature_map, agree):
         qf.from_qiskit(feature_map, "XI", feature_map.parameters)
     found = qf.from_qiskit(feature_map, "XI", "x", products=True)
     assert len(found.inputs) == 3
-    agree(found, reference(feature_map, SparsePauliOp("XI")))
+    agree(found, qiskit_output(feature_map, SparsePauliOp("XI")))
 
 
 def test_each_library_keeps_its_order_of_qubits():
@@ -131,4 +122,4 @@ def test_controlled_library_gates_after_binding(agree):
     circuit.append(library.CUGate(0.1, 0.5, 0.2, 0.7).control(1, annotated=False), [3, 2, 1])
     circuit.append(library.PermutationGate([2, 0, 1]), [0, 1, 3])
     circuit = circuit.assign_parameters({X: 2 * Parameter("a")})
-    agree(qf.from_qiskit(circuit, MIXED, "a"), reference(circuit, MIXED), exact=False)
+    agree(qf.from_qiskit(circuit, MIXED, "a"), qiskit_output(circuit, MIXED), exact=False)

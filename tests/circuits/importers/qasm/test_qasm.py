@@ -4,21 +4,13 @@ import re
 import numpy as np
 import pytest
 import sympy
+from oracles import qiskit_output
 from qiskit import QuantumCircuit, qasm3
 from qiskit.circuit import Parameter, library
 from qiskit.quantum_info import Operator, SparsePauliOp, Statevector
 
 import qfmsym as qf
 from qfmsym.circuits.importers.qasm.primitives import STANDARD
-
-
-def reference(circuit, observable):
-    def value(at):
-        by_name = {symbol.name: value for symbol, value in at.items()}
-        bound = circuit.assign_parameters({p: by_name.get(p.name, 0.0) for p in circuit.parameters})
-        return Statevector(bound).expectation_value(observable).real
-
-    return value
 
 
 def test_qubit_0_is_first():
@@ -41,7 +33,7 @@ def test_qasm_with_gates_and_modifiers_of_its_own(agree):
     ctrl @ mix(x) r, q[0], q[1]; inv @ mix(pi / 2) q[1], r; negctrl @ rz(x) q[0], r;"""
     agree(
         qf.from_qasm(text, {"XZY": 1, "IIX": 2}, "x"),
-        lambda at: reference(
+        lambda at: qiskit_output(
             qasm3.loads(re.sub(r"\bx\b", "v", text)), SparsePauliOp(["YZX", "XII"], [1, 2])
         )({sympy.Symbol(s.name.replace("x", "v")): value for s, value in at.items()}),
     )
@@ -89,7 +81,7 @@ def output(body, v=0.9, w=2.2):
 def by_qiskit(body, v=0.9, w=2.2):
     """The output by Qiskit's converter, for programs on which it keeps to the specification."""
     observable = SparsePauliOp([letters[::-1] for letters in OBSERVABLE], list(OBSERVABLE.values()))
-    value = reference(qasm3.loads(HEAD + BEFORE + body), observable)
+    value = qiskit_output(qasm3.loads(HEAD + BEFORE + body), observable)
     return value({sympy.Symbol("v"): v, sympy.Symbol("w"): w})
 
 
