@@ -20,7 +20,7 @@ from qfmsym.symbolic.power_series import exp_series, series_product
 
 
 class _Ring:
-    """Polynomials in the angles, a marker, and a placeholder for each symbolic factor.
+    """This ring has as variables the angles, a marker, and a placeholder for each symbolic factor.
 
     The marker counts the powers of the drift.
     """

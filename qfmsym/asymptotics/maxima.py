@@ -49,7 +49,8 @@ def _growing_differences(encoding: Encoding) -> Iterator[list[Query]]:
             if isinstance(factor, Points):
                 first, *others = factor.points
             else:
-                first, others = factor.at(0), [factor.at(1)]
+                first = factor.at(0)
+                others = [factor.at(1)]
             for point in others:
                 yield [Query(sympy.expand(b - a), None) for a, b in zip(first, point)]
 

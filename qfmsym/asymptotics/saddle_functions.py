@@ -59,7 +59,7 @@ def _raised(latex: str, exp: str | None) -> str:
 
 
 class _OfGates(NumericFunction):
-    """A real function whose last arguments describe an encoding, and are not printed."""
+    """The last arguments of this real function describe an encoding, and are not printed."""
 
     is_real = True
 

@@ -163,7 +163,7 @@ class Circuit(Typeset):
 
     @cached_property
     def _as_written(self) -> Layered:
-        """Layers that no gate was carried into. They couple fewer qubits, so samples run faster."""
+        """No gate was carried into these layers. They couple fewer qubits, so samples are fast."""
         return layered(self.record.groups, through_cliffords=False)
 
     @cached_property

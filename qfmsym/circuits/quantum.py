@@ -35,7 +35,7 @@ def _as_argument(given: object) -> sympy.Basic:
 
 
 class _Gate(Gate):
-    """A gate whose first argument is its targets. The others are angles and matrices."""
+    """The first argument of this gate is its targets. The others are angles and matrices."""
 
     @classmethod
     def _eval_args(cls, args: Sequence[object]) -> tuple[sympy.Basic, ...]:
@@ -161,7 +161,7 @@ class EvolutionGate(_Gate):
 
 
 class _Rotation(EvolutionGate):
-    """A rotation of one qubit. Its generator is half the Pauli matrix ``axis``."""
+    """This gate rotates one qubit. Its generator is half the Pauli matrix ``axis``."""
 
     axis: tuple[tuple[sympy.Expr, ...], ...]
 

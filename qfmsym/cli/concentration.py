@@ -38,7 +38,7 @@ def _record(row: "Width") -> dict[str, Any]:
 
 
 class _Samples(NamedTuple):
-    """Labelled data, with the sentences that say how they were scaled."""
+    """This holds labelled data, with the sentences that say how they were scaled."""
 
     data: "np.ndarray"
     labels: "np.ndarray"

@@ -34,7 +34,7 @@ WeightValues: TypeAlias = Mapping[sympy.Symbol, sympy.Expr]
 
 
 class _RandomAngle(NamedTuple):
-    """``offset`` plus the sum of share·variable over ``shares``, with variables by position."""
+    """This is ``offset`` plus Σ share·variable over ``shares``, with variables by position."""
 
     offset: sympy.Expr
     shares: dict[int, sympy.Expr]
@@ -57,7 +57,7 @@ def _random_angle(operation: Operation, features: Features, weights: WeightValue
 
 
 class _StageBuilder:
-    """Builds the stages of a circuit in order, and keeps track of the state's columns."""
+    """This builds the stages of a circuit in order, and keeps track of the state's columns."""
 
     def __init__(self, variables: list[RandomSymbol], in_floats: bool) -> None:
         self._variables = variables

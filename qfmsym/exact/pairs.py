@@ -22,7 +22,7 @@ Pair = tuple[tuple[int, ...], tuple[int, ...]]
 
 
 class _Choice(NamedTuple):
-    """Two indices of one gate, and the key that they leave for the later gates to make up."""
+    """This holds two indices of one gate, and the key that they leave for the later gates."""
 
     ket: int
     bra: int
@@ -30,7 +30,7 @@ class _Choice(NamedTuple):
 
 
 class _Kind:
-    """Gates with equal eigenvalues.
+    """Gates are of one kind if they have equal eigenvalues.
 
     Each of ``places`` is the layer of one gate, and its stride: what a step of the gate's index
     counts for in the layer's index.
@@ -77,7 +77,7 @@ class _Kind:
 
 
 class _Slot(NamedTuple):
-    """One gate in the order of the search. ``left`` more of its kind follow it."""
+    """This is one gate in the order of the search. ``left`` more of its kind follow it."""
 
     kind: int
     left: int

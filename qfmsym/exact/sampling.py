@@ -151,7 +151,7 @@ class _Draws:
 
 
 class _Total:
-    """A sum of arrays, kept in machine words while they hold it, as Python's integers are slow."""
+    """This sum of arrays stays in machine words while it fits, as Python's integers are slow."""
 
     def __init__(self, size: int) -> None:
         self._words = np.zeros(size, np.int64)

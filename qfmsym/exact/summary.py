@@ -108,7 +108,7 @@ def _by_feature(values: Sequence[Count]) -> Frequency:
 
 
 class _OutlinedLevel(NamedTuple):
-    """Some gates, divided by ``scale``, with the packing and the outline of their spectrum."""
+    """This holds some gates, divided by ``scale``, with their spectrum's packing and outline."""
 
     scale: int
     product: Product

@@ -17,7 +17,7 @@ _LAST_LOSING = 0.01
 
 
 class _KernelRater:
-    """Rates the moves in any space, through the state's kernel on a grid of angles."""
+    """This rates the moves in any space, through the state's kernel on a grid of angles."""
 
     def __init__(self, space: SearchSpace, state: np.ndarray) -> None:
         self._space = space
@@ -42,7 +42,7 @@ class _KernelRater:
 
 
 class _PairRater:
-    """Rates the moves in one layer of free eigenvalues by counting pairs, which is much faster."""
+    """This rates the moves in one layer of free eigenvalues by counting pairs, which is faster."""
 
     def __init__(self, space: SearchSpace, state: np.ndarray) -> None:
         self._base, self._unit, self._room = space.pair_capacities()
@@ -87,7 +87,7 @@ def _random_state(space: SearchSpace, generator: np.random.Generator) -> np.ndar
 
 
 class _Proposer:
-    """Proposes about ``most`` values that a number may move to."""
+    """This proposes about ``most`` values that a number may move to."""
 
     def __init__(self, space: SearchSpace, most: int, generator: np.random.Generator) -> None:
         self._space = space

@@ -35,7 +35,7 @@ _Height: TypeAlias = int | Fraction | float
 
 
 class _Shares:
-    """The shares of a target by position, each of which is worked out when it is asked for."""
+    """This gives the shares of a target by position, and works each out when it is asked for."""
 
     def __init__(self, target: "Target") -> None:
         self._target = target

@@ -22,7 +22,7 @@ class OutOfSteps(Exception):
 
 
 class _Turnpike:
-    """The marks that are placed so far, and the pairs that are left at each distance."""
+    """This holds the marks that are placed so far, and the pairs that are left at each distance."""
 
     def __init__(self, counts: Mapping[int, int], steps: float) -> None:
         self._left = dict(counts)

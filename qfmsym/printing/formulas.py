@@ -71,7 +71,7 @@ def _integer_latex(value: int, limit: int | None) -> str:
 
 
 class _StandIn(sympy.AtomicExpr):
-    """Ready-made text that takes the place of a long number while an expression is printed."""
+    """This ready-made text takes the place of a long number while an expression is printed."""
 
     is_commutative = True
 

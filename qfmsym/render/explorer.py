@@ -112,7 +112,7 @@ def _picture(profile: Profile, approximations: bool, log: bool) -> bytes:
 
 
 class _Panel:
-    """The controls and the results of the explorer. ``box`` is the widget that holds them all."""
+    """This has the explorer's controls and results. ``box`` is the widget that holds them all."""
 
     def __init__(self, widgets: ModuleType) -> None:
         self.family = widgets.Dropdown(options=list(_FAMILIES), description="encoding")

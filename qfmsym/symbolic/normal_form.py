@@ -37,7 +37,7 @@ class OutOfReach(Exception):
 
 
 class _Dummies:
-    """The dummy symbols that stand for those parts of an expression that are not rational."""
+    """These dummy symbols stand for those parts of an expression that are not rational."""
 
     def __init__(self) -> None:
         self.by_power: dict[tuple[sympy.Expr, sympy.Expr], sympy.Dummy] = {}  # by (base, exponent)

@@ -96,7 +96,7 @@ def _may_normalise_a_family(item: Tree) -> bool:
 
 
 class _Sorter:
-    """Gives each relation its role, from what is already defined and which names are in use."""
+    """This gives each relation its role, from what is already defined and which names are used."""
 
     def __init__(self, notation: Notation, defined: set[Shape], trees: Sequence[Tree]) -> None:
         self._notation = notation

@@ -39,7 +39,7 @@ class _Quoted(NamedTuple):
 
 
 class _Chain(NamedTuple):
-    """Relations and SymPy formulas that are claimed to be equal, one to the next."""
+    """These relations and SymPy formulas are claimed to be equal, one to the next."""
 
     parts: list[_Quoted | sympy.Basic]
     # The error to give if the chain fails, because it may then have been meant as a condition.

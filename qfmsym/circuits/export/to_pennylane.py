@@ -134,7 +134,7 @@ def _has_named_form(controls: Controls) -> bool:
 
 
 class _OperatorBuilder:
-    """Builds PennyLane's operators, for one value of each input and weight."""
+    """This builds PennyLane's operators, for one value of each input and weight."""
 
     def __init__(self, qml: ModuleType, values: Mapping[sympy.Symbol, Tensor]) -> None:
         self._qml = qml

@@ -97,7 +97,7 @@ def _is_in_order(qiskit: ModuleType, parameters: "Sequence[Parameter]") -> bool:
 
 
 class _CircuitWriter:
-    """Appends operations to a Qiskit ``circuit``."""
+    """This appends operations to a Qiskit ``circuit``."""
 
     def __init__(
         self, qiskit: ModuleType, qubits: int, parameters: "Mapping[sympy.Symbol, Parameter]"

@@ -36,7 +36,7 @@ _DOUBLE_TOLERANCE = 1e-10  # that of a matrix in double precision
 
 
 class _LazyCoefficients:
-    """A list whose expressions are built when they are first read. It is pickled as a list."""
+    """This list builds its expressions when they are first read. It is pickled as a list."""
 
     def __init__(self, value: Callable[[int], sympy.Expr], size: int) -> None:
         self._value = cache(value)

@@ -63,7 +63,7 @@ def idle_qubit(features: int) -> Factor:
 
 
 class _JointBasis(NamedTuple):
-    """Eigenvectors that some uploads share.
+    """This holds the eigenvectors that some uploads share.
 
     ``labels[u][v]`` is the position, in the ``diagonal.values`` of upload u, of its eigenvalue for
     vector v.
@@ -140,7 +140,7 @@ class Cluster:
 
     @cached_property
     def _independent_slopes(self) -> list[PerFeature] | None:
-        """The slopes of each Pauli string, if this is a wide cluster of independent ones.
+        """Return the slopes of each Pauli string, if this is a wide cluster of independent ones.
 
         Strings are independent if none is a product of others, as in a chain or a tree of ZZ
         rotations. All choices of their signs then occur equally often, as on separate qubits.

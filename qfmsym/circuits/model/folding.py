@@ -79,7 +79,7 @@ def _have_one_axis(group: Group) -> bool:
 
 
 class _Folder:
-    """Collects groups, and replaces each C†·R·C among them by the one rotation that it spells.
+    """This collects groups, and replaces each C†·R·C among them by the rotation that it spells.
 
     A compiler may have merged one-qubit gates into C or C†. Those are then left over.
     """

@@ -106,7 +106,7 @@ def _uploads_in(group: Group) -> list[Upload]:
 
 
 class _Layering:
-    """Puts each group into the earliest block or layer that it can reach."""
+    """This puts each group into the earliest block or layer that it can reach."""
 
     def __init__(self, through_cliffords: bool, qubits: int) -> None:
         self._through_cliffords = through_cliffords

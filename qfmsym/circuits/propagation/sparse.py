@@ -31,7 +31,7 @@ _PRODUCTS_PER_WORK = 20  # so many products of two terms take one unit
 
 
 class _Branch(NamedTuple):
-    """One term in the image of a string.
+    """A branch is one term in the image of a string.
 
     It toggles the bits ``flips`` and ``signs`` of the string, and multiplies its coefficient by
     ``factor``, which is None for 1. The product must be reduced by the ring's ``relations``.

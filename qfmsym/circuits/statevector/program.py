@@ -139,7 +139,7 @@ def _narrowed(item: Operation | Cluster, qubits: set[int]) -> Operation | Cluste
 
 
 class _Compiler:
-    """Turns operations into instructions, which know a qubit by its place in the register."""
+    """This turns operations into instructions, which know a qubit by its place in the register."""
 
     def __init__(self, register: Sequence[int], weights: Sequence[sympy.Symbol]) -> None:
         require_state(len(register), 1)

@@ -142,7 +142,7 @@ class Sampler:
 
     @cached_property
     def _blocks(self) -> list[np.ndarray]:
-        """All that lies before, between and after the encoding layers, as one matrix each."""
+        """Return what lies before, between and after the encoding layers, as one matrix each."""
         blocks = []
         identity = np.eye(self.size, dtype=complex)[None]
 

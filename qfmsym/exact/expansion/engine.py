@@ -155,7 +155,7 @@ def _count_advice(polys: Sequence[Poly]) -> str:
 
 
 class _ProfilePlan(NamedTuple):
-    """A route for each block, the most bits of a count, and the cost of all the work."""
+    """A plan holds a route for each block, the most bits of a count, and the total cost."""
 
     blocks: Sequence[Block]
     chosen: list[Route]

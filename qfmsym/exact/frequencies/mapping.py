@@ -43,7 +43,7 @@ class _ValuesInOrder(ValuesView[V]):
 
 
 class _ItemsInOrder(ItemsView[Any, V]):
-    """A view of the pairs (ω, value). An absent ω is in no pair, though its look-up gives 0."""
+    """This view lists the pairs (ω, value). An absent ω is in none, though its look-up gives 0."""
 
     _mapping: "FrequencyMapping[V]"
 

@@ -71,7 +71,7 @@ class Spectrum(Typeset, Sequence[Any]):
 
     @cached_property
     def _whole_step(self) -> int | None:
-        """The frequency of key 1, when all frequencies are plain integers."""
+        """Return the frequency of key 1, when all frequencies are plain integers."""
         lattice = self._lattice
         if lattice.features == 1 and len(lattice.axes) == 1 and lattice.units[0].is_Integer:
             return int(lattice.units[0])
@@ -87,7 +87,8 @@ class Spectrum(Typeset, Sequence[Any]):
         return next(self._spelled([places[index]]))
 
     def __iter__(self) -> Iterator[Any]:
-        step, keys = self._whole_step, self._keys
+        step = self._whole_step
+        keys = self._keys
         if step and isinstance(keys, range) and (step * keys.stop).bit_length() < printable_bits():
             return iter(range(keys.start * step, keys.stop * step, keys.step * step))
         return self._spelled(range(len(self)))

@@ -46,7 +46,8 @@ def index_names(row: Sequence[Tree]) -> set[str]:
         for item in Scripts.of(piece).lower_indices:
             parts = sides(item)
             # The index is in the middle of a chain, and otherwise comes first.
-            for part in parts[1:-1] or parts[:1]:
+            indices = parts[1:-1] or parts[:1]
+            for part in indices:
                 if (scripts := Scripts.of_lone_letter(part)) is not None:
                     names.add(scripts.full_name)
     return names

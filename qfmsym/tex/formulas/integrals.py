@@ -34,7 +34,7 @@ _APART = 1
 
 
 class _Differential(NamedTuple):
-    """A place in a row where a differential may stand, and the row as it is without it."""
+    """This holds a place in a row where a differential may stand, and the row without it."""
 
     clearness: int
     position: int

@@ -75,7 +75,7 @@ class Item(NamedTuple):
 
 
 class _Tokens(Lexer):
-    """A lexer for lark that hands on tokens which are already made."""
+    """This lexer for lark hands on tokens that are already made."""
 
     def __init__(self, _: Any) -> None:
         pass
