@@ -207,6 +207,11 @@ REMEDIES = [
         lambda: drawn(qf.compare({"a": qf.pauli([X]).subs(X, 2)})),
     ),
     (lambda: qf.to_csv(COUPLED), "qf.redundancy", lambda: qf.to_csv(qf.redundancy(qf.hamming(1)))),
+    (
+        lambda: qf.compare({"deep": qf.hamming(1, 10**7)}),
+        "'deep' is too large to list. Use a smaller encoding",
+        lambda: qf.compare({"deep": qf.hamming(1, 10)}),
+    ),
     (lambda: qf.lambdify(X, X + Y), "List them", lambda: qf.lambdify([X, Y], X + Y)(1, 2)),
 ]
 

@@ -9,7 +9,7 @@ import mpmath
 import sympy
 
 from qfmsym.core.arguments import read_count
-from qfmsym.core.errors import MAX_BYTES, QfmsymError, shown
+from qfmsym.core.errors import MAX_BYTES, QfmsymError, TooLarge, shown
 from qfmsym.core.types import Scalar
 from qfmsym.encoding.encoding import Encoding, require_encoding
 from qfmsym.encoding.families import binary, hamming, ternary
@@ -88,7 +88,13 @@ def _variance(encoding: Encoding, dimension: int) -> Variance | None:
 
 def _compared(name: str, given: Encoding | Design) -> ComparedEncoding:
     encoding = require_encoding(given.encoding if isinstance(given, Design) else given)
-    profile = redundancy(encoding)
+    try:
+        profile = redundancy(encoding)
+    except TooLarge:
+        # That refusal names max_bytes and other functions, and none of them gives this table.
+        raise TooLarge(
+            f"The profile of {shown(name)} is too large to list. Use a smaller encoding."
+        ) from None
     dimensions = {layer.dimension for layer in encoding.layers}
     if encoding.features > 1 or encoding.rank != 1 or len(dimensions) != 1:
         raise QfmsymError(
