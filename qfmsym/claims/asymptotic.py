@@ -174,7 +174,7 @@ def _is_borne_out(encoding: Encoding, depth: sympy.Symbol) -> bool:
 
 @dataclass(frozen=True)
 class _Equivalence:
-    """The claim at a fixed ω or, with a ``drift``, as ω moves out by a multiple of √L.
+    """This is the claim at a fixed ω or, with a ``drift``, as ω moves out by a multiple of √L.
 
     The drift gives the direction, as a multiple of each vector in the encoding's basis.
     """
@@ -352,7 +352,8 @@ def _by_limits(claim: AsymptoticClaim, across_the_bell: bool) -> Verdict:
     lead = f"{THEOREM}, " if _uses_the_theorem(claim) else "against the exact count, "
     verdicts = []
     places: list[str] = []
-    for each in [each for each in (fixed, *drifting) if each.has_instances] or [fixed]:
+    with_instances = [each for each in (fixed, *drifting) if each.has_instances]
+    for each in with_instances or [fixed]:
         verdict = each.decided()
         place = "across the bell" if each.drift else "at a fixed frequency"
         if not verdict:

@@ -31,7 +31,7 @@ _AVERAGE, _IDENTITY, _PURITY = sympy.symbols("average identity purity", positive
 
 
 class _States(InFloats):
-    """The states of the Ry encoding, built from its matrices and not by the simulator.
+    """This builds the states of the Ry encoding from its matrices, and not by the simulator.
 
     The left sides come from the package: ρ̄ from `average_state` for ``data``, and D₂ from `renyi2`.
     """

@@ -25,7 +25,7 @@ _INFINITIES = (sympy.oo, -sympy.oo, sympy.zoo)
 
 
 class _Approached(NamedTuple):
-    """A value that an expression approaches along a path."""
+    """This is a value that an expression approaches along a path."""
 
     expr: sympy.Expr
     path: LimitPath
@@ -105,8 +105,16 @@ def _as_infinite_series(expr: sympy.Expr, limit: Limit) -> sympy.Expr | None:
     return factor * kind(inner_of(node), (k, low, sympy.oo))
 
 
+def _are_provably_equal(first: sympy.Expr, second: sympy.Expr) -> bool:
+    if first == second:
+        return True
+    if first.is_infinite or second.is_infinite:
+        return False
+    return bool(proof_of_zero(first - second))
+
+
 class _Limits:
-    """Replaces the limits in a claim by their values, and remembers how those were found."""
+    """This replaces the limits in a claim by their values, and remembers how those were found."""
 
     def __init__(self, claim: sympy.Tuple, domain: sympy.Basic) -> None:
         self._claim = claim
@@ -117,6 +125,7 @@ class _Limits:
         return side.replace(lambda node: isinstance(node, sympy.Limit), self._value)
 
     def _value(self, node: sympy.Limit) -> sympy.Expr:
+        """Return the value of a limit, on which all paths to its point must agree."""
         expr, variable, point, direction = node.args
         limit = Limit(variable, point)
         if _is_infinite_somewhere(expr):
@@ -124,32 +133,26 @@ class _Limits:
         paths = paths_to(limit, expr, self._domain, str(direction))
         if not any(path.may_be_taken for path in paths):
             raise Undefined
+        found = []
         try:
-            found = [
-                _Approached(expr, path, value)
-                for path in paths
-                for value in self._along(expr, path)
-            ]
+            for path in paths:
+                found += [_Approached(expr, path, value) for value in self._along(expr, path)]
         except OutOfReach:
+            # The limit of partial sums is still the infinite sum, by definition.
             series = _as_infinite_series(expr, limit)
             is_restricted = self._domain.has(variable) or variable.is_even is not None
             # With symbols in it, the values at which it diverges would be passed over.
             if series is None or is_restricted or paths[0].has_parameters(expr):
                 raise
             return series
+
+        # A side on which a root or a logarithm is not real comes last.
         found.sort(key=lambda each: each.path.may_be_unmeant(expr))
-        first = found[0].value
-        for other in found[1:]:
-            if other.value == first:
-                continue
-            if (
-                first.is_infinite
-                or other.value.is_infinite
-                or not proof_of_zero(first - other.value)
-            ):
-                raise _NoLimit(node, found)
+        first, *others = found
+        if not all(_are_provably_equal(first.value, other.value) for other in others):
+            raise _NoLimit(node, found)
         self.approaches[node] = next(each for each in found if each.path.may_be_taken)
-        return first
+        return first.value
 
     def _along(self, expr: sympy.Expr, path: LimitPath) -> list[sympy.Expr]:
         def work(expand: Expander) -> list[sympy.Expr]:

@@ -119,7 +119,7 @@ def _is_exact(point: Point) -> bool:
 
 
 class _FixedValues:
-    """The values of the fixed symbols at which a claim is judged."""
+    """This chooses the values of the fixed symbols at which a claim is judged."""
 
     def __init__(
         self, claim: sympy.Tuple, variables: Set[sympy.Symbol], domain: sympy.Basic
@@ -161,7 +161,10 @@ class _FixedValues:
         yield from special_points(gaps, starts)
 
     def thorough(self, witness: Witness | None) -> list[Point]:
-        """List a suspected witness, the ordinary points, and those where a series changes."""
+        """List the points to test: like the ``witness``, ordinary, and where a series changes.
+
+        Points with floats are left out, unless there are no others.
+        """
         ordinary = list(self.ordinary())
         found: list[Point] = []
         if witness:
@@ -169,12 +172,14 @@ class _FixedValues:
             found += islice(suspected, _SPOT_CHECKS)
         found += ordinary
         most = len(found) + _MAX_SPECIAL
-        for point in holding(self._special(self._starts(ordinary)), self._fixed):
+        special = self._special(self._starts(ordinary))
+        for point in holding(special, self._fixed):
             if point not in found:
                 found.append(point)
             if len(found) == most:
                 break
-        return list(filter(_is_exact, found)) or found
+        exact = list(filter(_is_exact, found))
+        return exact or found
 
     def far(self) -> Iterator[Point]:
         """Yield points beyond the thresholds of each symbol, and at extreme sizes."""

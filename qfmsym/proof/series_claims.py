@@ -98,7 +98,7 @@ def _compare_oscillations(left: sympy.Expr, right: sympy.Expr, path: LimitPath) 
 
 
 class _SeriesComparison:
-    """Compares the series of two sides along a path, down to the O-terms on the right."""
+    """This compares the series of two sides along a path, down to the O-terms on the right."""
 
     def __init__(self, claim: sympy.Tuple, path: LimitPath, check: Check) -> None:
         self._claim = claim

@@ -89,7 +89,7 @@ def in_turn(found: list[Point], start: int) -> list[Point]:
 
 
 class _EncodingPoints:
-    """The points of a claim about an encoding, in frequency symbols ``omega`` that may be none."""
+    """These are the points of a claim about an encoding. ``omega`` has any frequency symbols."""
 
     def __init__(
         self,

@@ -79,7 +79,7 @@ def _variance(factor: Factor) -> sympy.Expr:
 
 
 class _Letters:
-    """The formulas that the paper's letters stand for, for one encoding."""
+    """This gives the formulas that the paper's letters stand for, for one encoding."""
 
     def __init__(self, encoding: Encoding) -> None:
         self._encoding = encoding

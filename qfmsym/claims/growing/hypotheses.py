@@ -80,7 +80,7 @@ class AsymptoticClaim:
 
     @property
     def _bounds_with_the_depth(self) -> list[Relational]:
-        """The conditions that compare something with the depth, in size and not by residue."""
+        """Return the conditions that compare something with the depth in size, not by residue."""
         bounds = []
         for relation in self.domain.atoms(Relational):
             remainders = remainders_in(relation)

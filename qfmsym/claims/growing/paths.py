@@ -110,7 +110,7 @@ def _zeros(function: sympy.Expr) -> list[sympy.Expr]:
 
 
 class _FrequencyLine:
-    """The frequencies in one ``direction``, whose places are counted in steps of a unit."""
+    """These frequencies lie in one ``direction``. Their places are counted in steps of a unit."""
 
     def __init__(
         self, claim: AsymptoticClaim, direction: tuple[int, ...], ladders: list[Ladder]

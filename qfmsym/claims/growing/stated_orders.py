@@ -27,7 +27,8 @@ def _as_inequality(relation: Relational, depth: sympy.Symbol) -> sympy.Basic:
         value, term = sorted(relation.args, key=lambda side: side.has(BigO, LittleO))
         value = abs(value)
     elif isinstance(relation, sympy.Ne):
-        value, term = relation.lhs, None
+        value = relation.lhs
+        term = None  # "≠" bounds nothing, and is refused below
     else:
         value, term = relation.lts, relation.gts
     if not isinstance(term, BigO | LittleO) or value.has(BigO, LittleO):

@@ -297,19 +297,29 @@ def _residue_paths(
     return paths
 
 
-def _straight_paths(limit: Limit, sides: str) -> dict[sympy.Expr, str]:
+def _directions(limit: Limit, sides: str) -> dict[sympy.Expr, str]:
+    """Return the directions in which a variable can come, each with its words for a verdict."""
     x, point = limit
     if is_complex(x) and (sides == "+-" or point.is_infinite):
-        directions = {step: f" in the direction {step}" for step in _RAYS}
-    elif point.is_infinite:
-        directions = {sympy.sign(point): ""}
-    else:
-        named = {"+": (1, " from the right"), "-": (-1, " from the left")}
-        directions = dict(named[side] for side in sides)
+        return {step: f" in the direction {step}" for step in _RAYS}
+    if point.is_infinite:
+        return {sympy.sign(point): ""}
+    named = {"+": (1, " from the right"), "-": (-1, " from the left")}
+    return dict(named[side] for side in sides)
+
+
+def _continuous_paths(limit: Limit, sides: str) -> dict[sympy.Expr, str]:
+    """Return the paths of a variable that takes no whole steps, each with its words for a verdict.
+
+    A path is the variable's value in terms of `FAR_REAL`, which tends to infinity.
+    """
+    point = limit.point
+    directions = _directions(limit, sides)
     if point.is_infinite:
         return {step * FAR_REAL: description for step, description in directions.items()}
     paths = {point + step / FAR_REAL: description for step, description in directions.items()}
-    if len(directions) > 2:  # a limit may exist along every ray, and still not along a curve
+    is_in_the_plane = len(directions) > 2
+    if is_in_the_plane:  # a limit may exist along every ray, and still not along a curve
         paths[point + 1 / FAR_REAL + sympy.I / FAR_REAL**2] = " along a parabola"
         paths[point + sympy.I / FAR_REAL + 1 / FAR_REAL**2] = " along a parabola"
     return paths
@@ -329,9 +339,11 @@ def paths_to(
     own = sympy.And(*(part for part in sympy.And.make_args(domain) if part.has(variable)))
     sequence = _sequence(limit, expr, own)
     if sequence is not None:
-        far, values = FAR_WHOLE, _residue_paths(sequence, variable, sympy.Tuple(expr, own))
+        far = FAR_WHOLE
+        values = _residue_paths(sequence, variable, sympy.Tuple(expr, own))
     else:
-        far, values = FAR_REAL, _straight_paths(limit, sides)
+        far = FAR_REAL
+        values = _continuous_paths(limit, sides)
     fixed = without(domain, variable)
     paths = [
         LimitPath(limit, value, far, own, fixed, description)

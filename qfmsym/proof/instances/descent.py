@@ -34,7 +34,7 @@ _RESOLUTION = 2**48
 
 
 class _DescentStart(NamedTuple):
-    """Where a descent starts, which gap it lowers, and the length of a step on some axes."""
+    """This says where a descent starts, which gap it lowers, and how long a step is on some axes."""
 
     point: Point
     kind: int
@@ -48,7 +48,7 @@ def _gap(outcome: Outcome | None, kind: int) -> float:
 
 
 class _Descent:
-    """One run of Nelder and Mead's method. A step of 1 changes a number by about its size."""
+    """This is one run of Nelder and Mead's method. A step of 1 moves a number by about its size."""
 
     def __init__(self, trial: Trial, start: _DescentStart) -> None:
         self._trial = trial

@@ -31,7 +31,7 @@ def _residual(equation: sympy.Eq, at: Watchful) -> acb:
 
 
 class _System:
-    """Equations as a function of the positions on some axes."""
+    """This treats equations as a function of the positions on some axes."""
 
     def __init__(
         self, equations: Sequence[sympy.Eq], point: Point, axes: Sequence[PointAxis], meter: Meter

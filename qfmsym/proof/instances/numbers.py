@@ -147,19 +147,24 @@ def _relation(numbers: list[arb], bits: int) -> list[int] | None:
 
 def closed_forms(number: sympy.Expr, bits: int) -> Iterator[sympy.Expr]:
     """Yield short formulas, such as √2 or π/3, that agree with a real number to ``bits``."""
-    forms = []
+    forms = []  # they are yielded afterwards, so that the caller keeps its own precision
     with working_precision(2 * bits + 64):
         x = real_ball(value_of(number))
         one = arb(1)
         if found := _relation([x * x, x, one], bits):
-            a, b, c = found
-            if b * b > 4 * a * c:
-                roots = [(-b + sign * sympy.sqrt(b * b - 4 * a * c)) / (2 * a) for sign in (1, -1)]
+            a, b, c = found  # a·x² + b·x + c = 0
+            discriminant = b * b - 4 * a * c
+            if discriminant > 0:
+                roots = [(-b + sign * sympy.sqrt(discriminant)) / (2 * a) for sign in (1, -1)]
                 forms.append(min(roots, key=lambda root: abs(approximate(root) - midpoint(x))))
         if found := _relation([x, arb.pi(), one], bits):
-            forms.append(-(found[1] * sympy.pi + found[2]) / found[0])
+            a, b, c = found  # a·x + b·π + c = 0
+            forms.append(-(b * sympy.pi + c) / a)
         if x > 0 and (found := _relation([x.log(), one], bits)):
-            forms.append(sympy.exp(sympy.Rational(-found[1], found[0])))
-        if (found := _relation([x.exp(), one], bits)) and found[0] * found[1] < 0:
-            forms.append(sympy.log(sympy.Rational(-found[1], found[0])))
+            a, b = found  # a·ln x + b = 0
+            forms.append(sympy.exp(sympy.Rational(-b, a)))
+        if found := _relation([x.exp(), one], bits):
+            a, b = found  # a·exp(x) + b = 0
+            if a * b < 0:
+                forms.append(sympy.log(sympy.Rational(-b, a)))
     yield from forms

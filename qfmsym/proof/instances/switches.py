@@ -276,10 +276,17 @@ def roots(
     return sorted(found, key=approximate)
 
 
+def _as_near_fraction(number: sympy.Expr) -> Fraction:
+    """Return a rational or a float exactly, and any other number approximately."""
+    if number.is_Number:
+        return as_fraction(sympy.Rational(number))
+    return approximate(number)
+
+
 def between(low: sympy.Expr, high: sympy.Expr) -> sympy.Rational:
     """Return a short number near the middle of two."""
-    start = as_fraction(sympy.Rational(low)) if low.is_Number else approximate(low)
-    stop = as_fraction(sympy.Rational(high)) if high.is_Number else approximate(high)
+    start = _as_near_fraction(low)
+    stop = _as_near_fraction(high)
     middle = (start + stop) / 2
     for digits in (1, 2, 3, 5, 9, 17, 33, 65):
         short = rounded(middle, digits)[0]
@@ -291,9 +298,7 @@ def between(low: sympy.Expr, high: sympy.Expr) -> sympy.Rational:
 def stops(found: list[sympy.Expr], is_whole: bool) -> list[sympy.Expr]:
     """Return positions at, between and on both sides of rising roots, the most telling first."""
     middles = list(itertools.starmap(between, itertools.pairwise(found)))
-    values = [
-        as_fraction(sympy.Rational(root)) if root.is_Number else approximate(root) for root in found
-    ]
+    values = list(map(_as_near_fraction, found))
     near: list[Fraction] = []
     for step in (0, 1, -1, 2):
         near += [Fraction(math.floor(value) + step) for value in values]
