@@ -348,8 +348,14 @@ def _drifts(claim: AsymptoticClaim) -> Iterator[tuple[int, ...]]:
 def _by_limits(claim: AsymptoticClaim, across_the_bell: bool) -> Verdict:
     """Return the verdict from exact limits, at a fixed ω and if asked across the bell."""
     fixed = _Equivalence(claim)
-    drifting = [_Equivalence(claim, drift) for drift in _drifts(claim)] if across_the_bell else []
-    lead = f"{THEOREM}, " if _uses_the_theorem(claim) else "against the exact count, "
+    if across_the_bell:
+        drifting = [_Equivalence(claim, drift) for drift in _drifts(claim)]
+    else:
+        drifting = []
+    if _uses_the_theorem(claim):
+        lead = f"{THEOREM}, "
+    else:
+        lead = "against the exact count, "
     verdicts = []
     places: list[str] = []
     with_instances = [each for each in (fixed, *drifting) if each.has_instances]

@@ -91,7 +91,10 @@ def _side(value: Side | None, name: str) -> TextOrSympy:
     if isinstance(value, set | frozenset):
         value = sympy.FiniteSet(*(read_expression(member, "A member of a set") for member in value))
     kinds = "LaTeX, a set, a number or a scalar SymPy expression"
-    side = value if isinstance(value, sympy.Set) else read_expression(value, name, kinds)
+    if isinstance(value, sympy.Set):
+        side = value
+    else:
+        side = read_expression(value, name, kinds)
     return with_decimals(with_safe_powers(_with_entries(side)))
 
 

@@ -64,7 +64,9 @@ def _on_encodings(claim: Claim) -> Verdict:
     if has_several:
         method = f"for each of {len(verdicts)} encodings, as in: {verdict.method}"
         verdict = replace(verdict, method=method)
-    return replace(verdict, status="checked") if claim.are_examples else verdict
+    if claim.are_examples:
+        return replace(verdict, status="checked")
+    return verdict
 
 
 def verdict_on(claim: Claim) -> Verdict:

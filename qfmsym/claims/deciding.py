@@ -59,7 +59,10 @@ def not_a_limit(asymptotic: object) -> QfmsymError:
 
 def _asked_limit(statement: Statement, asymptotic: Asymptotic) -> Limit:
     """Return the limit that the argument ``asymptotic`` names, in the statement's own symbol."""
-    pair = asymptotic if isinstance(asymptotic, tuple) else (asymptotic, sympy.oo)
+    if isinstance(asymptotic, tuple):
+        pair = asymptotic
+    else:
+        pair = (asymptotic, sympy.oo)
     has_variable = len(pair) == 2 and isinstance(pair[0], sympy.Symbol)
     if not has_variable or not isinstance(pair[1], numbers.Real | sympy.Expr):
         raise not_a_limit(asymptotic)
@@ -277,7 +280,9 @@ def _own_meanings(reading: Reading, symbols: Set[sympy.Symbol]) -> dict[sympy.Sy
 def _encoding_in(reading: Reading, encoding: Encoding) -> Encoding:
     """Return the encoding with the symbols and the definitions of a reading."""
     meanings = _own_meanings(reading, encoding.free_symbols)
-    return encoding.subs(meanings, simultaneous=True) if meanings else encoding
+    if meanings:
+        return encoding.subs(meanings, simultaneous=True)
+    return encoding
 
 
 def _about_the_encoding(
@@ -293,7 +298,10 @@ def _about_the_encoding(
     statement = reading.statement
     if not statement.relations:
         (side,) = statement.sides
-        truth = spectrum_set() if isinstance(side, sympy.Set) else Entry(COUNTS, *frequency)
+        if isinstance(side, sympy.Set):
+            truth = spectrum_set()
+        else:
+            truth = Entry(COUNTS, *frequency)
         statement = replace(statement, sides=(side, truth), relations=("=",))
     own = encoding.free_symbols | frequency.free_symbols
     _require_known(statement, own, notation)

@@ -51,13 +51,18 @@ def _logarithm(base: sympy.Expr) -> sympy.Expr:
     """Return a logarithm that is written in primes, where the base is positive."""
     if not base.is_positive:
         return sympy.log(base)
-    factors = sympy.factorrat(base).items() if base.is_Rational else [base.as_base_exp()]
+    if base.is_Rational:
+        factors = sympy.factorrat(base).items()
+    else:
+        factors = [base.as_base_exp()]
     return sympy.Add(*(power * sympy.log(prime) for prime, power in factors))
 
 
 def _limit_in(term: sympy.Expr) -> tuple[sympy.Expr, ...]:
     """Return the variable of an O-term, and the point that it tends to."""
-    return term.args[1:3] if isinstance(term, BigO) else (*term.variables, *term.point)
+    if isinstance(term, BigO):
+        return term.args[1:3]
+    return (*term.variables, *term.point)
 
 
 def _has_laplace_series(claim: AsymptoticClaim) -> bool:

@@ -121,7 +121,9 @@ def _times(a: Any, b: Any) -> Any:
 
 
 def _power(base: Any, exponent: Any) -> Any:
-    return np.linalg.matrix_power(base, exponent) if np.ndim(base) else base**exponent
+    if np.ndim(base):
+        return np.linalg.matrix_power(base, exponent)
+    return base**exponent
 
 
 _OPERATIONS: dict[Any, Any] = {

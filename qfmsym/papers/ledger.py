@@ -43,7 +43,9 @@ def ledger() -> tuple[Claim, ...]:
 @cache
 def decided(claim: Claim) -> Verdict:
     """Return the verdict on a claim of the ledger."""
-    return _PROCEDURES[claim.source](claim) if claim.procedure else verdict_on(claim)
+    if claim.procedure:
+        return _PROCEDURES[claim.source](claim)
+    return verdict_on(claim)
 
 
 def _chosen(claims: Sequence[Claim], only: Names | None) -> Sequence[Claim]:
@@ -106,7 +108,10 @@ def verify(
     rows = []
     for claim in claims:
         with located(f"{file or claim.source}: claim {claim.id}"):
-            verdict = decided(claim) if claim.trusted else within(seconds, verdict_on, claim)
+            if claim.trusted:
+                verdict = decided(claim)
+            else:
+                verdict = within(seconds, verdict_on, claim)
         rows.append(Row(claim, verdict))
         if progress:
             progress(len(rows) / len(claims))

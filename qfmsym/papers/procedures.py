@@ -33,7 +33,10 @@ def _free_values(model: Model, statement: Statement) -> Iterator[dict[str, Any]]
     """Yield values for the frequency and the multi-index of an equation, if it has them."""
     names = {symbol.name for symbol in statement.free_symbols}
     frequencies = _FREQUENCIES if "omega" in names else (0,)
-    indices = model.multi_indices() if statement.sides[0].has(sympy.Function("total")) else [()]
+    if statement.sides[0].has(sympy.Function("total")):
+        indices = model.multi_indices()
+    else:
+        indices = [()]
     for omega, index in itertools.product(frequencies, indices):
         yield {"omega": omega, r"\mathbf{j}": index}
 

@@ -62,7 +62,10 @@ def as_equivalence(link: Link, statement: Statement) -> tuple[Link, Statement]:
         side.replace(BigO, lambda size, *_: size * sympy.Dummy("c", real=True))
         for side in (lhs, rhs)
     )
-    moving = {statement.limit.variable} if statement.limit else statement.free_symbols
+    if statement.limit:
+        moving = {statement.limit.variable}
+    else:
+        moving = statement.free_symbols
     if relation == "to" and rhs.is_infinite:
         return (lhs / (1 + abs(lhs)), "~", sympy.sign(rhs)), statement
     if relation == "to" and (rhs == 0 or rhs.free_symbols & moving):
@@ -110,7 +113,9 @@ def _by_its_method(
     if len(variables) == 1:
         return across_ranges(partial(_equation, instances), sides, variables.pop(), domain)
     verdict = _equation(instances, sides, domain)
-    return verdict if variables else unless_failing_unseen(verdict, link, domain)
+    if variables:
+        return verdict
+    return unless_failing_unseen(verdict, link, domain)
 
 
 def decide_link(link: Link, statement: Statement, instances: int = INSTANCES) -> Verdict:

@@ -33,7 +33,12 @@ def decide_identity(
         return Verdict("undecided", "nothing, as a side is not finite")
     method = proof_of_zero(lhs - rhs, domain)
     # A proof is tested too, on fewer instances, so that a fault in it cannot pass unseen.
-    few, most = (3, min(instances, 60)) if sides.has(sympy.Integral) else (8, instances)
+    if sides.has(sympy.Integral):
+        few = 3
+        most = min(instances, 60)
+    else:
+        few = 8
+        most = instances
     tested = on_instances(lhs, rhs, few if method else most, domain)
     if tested.status == "undecided" and method is None:
         return Verdict("undecided", f"{_NORMAL_FORM} did not vanish; then {tested.method}")

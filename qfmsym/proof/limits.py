@@ -115,7 +115,10 @@ def _on_path(sides: sympy.Tuple, path: LimitPath, limit: Limit, fixed: sympy.Bas
             raise OutOfReach("direct evaluation does not confirm that the ratio misses 1")
         tendency = f"the ratio tends to {as_text(_tidy(value), 40)} {limit}{path.description}"
         method = f"{tendency}, by its asymptotic series"
-        witness = verdict.witness if value.free_symbols else replace(verdict.witness, lhs=value)
+        if value.free_symbols:
+            witness = verdict.witness
+        else:
+            witness = replace(verdict.witness, lhs=value)
         return Verdict("refuted", method, witness, limit=_tidy(value))
     return weakest(verdicts)
 

@@ -27,7 +27,10 @@ def _edges(condition: sympy.Basic, symbol: sympy.Symbol) -> list[sympy.Expr] | N
         if power == symbol:
             edges.append(-rest / slope)
         elif power in (abs(symbol), symbol**2):
-            size = -rest / slope if power == abs(symbol) else sympy.sqrt(-rest / slope)
+            if power == abs(symbol):
+                size = -rest / slope
+            else:
+                size = sympy.sqrt(-rest / slope)
             edges += [size, -size]
         else:
             return None

@@ -240,4 +240,6 @@ def check_series(lhs: sympy.Expr, rhs: sympy.Expr, check: Check, domain: sympy.B
         logarithms = _decide(sympy.log(lhs), exponent * sympy.log(base), limit, check, domain)
         if logarithms and lhs.is_positive:
             verdict = replace(logarithms, method=f"for the logarithms, {logarithms.method}")
-    return replace(verdict, method=f"{limit}, {verdict.method}") if is_written else verdict
+    if is_written:
+        return replace(verdict, method=f"{limit}, {verdict.method}")
+    return verdict

@@ -52,11 +52,15 @@ class Total(Evaluable):
 
     def value_in(self, at: Evaluator) -> Value:
         found = members(self.args[0], at, MAX_TERMS // 50)
-        return fmpq(len(_distinct(found, at))) if len(self.args) > 1 else sum(found, fmpq(0))
+        if len(self.args) > 1:
+            return fmpq(len(_distinct(found, at)))
+        return sum(found, fmpq(0))
 
     def _latex(self, printer: LatexPrinter) -> str:
         values = printer._print(self.args[0])
-        return rf"\left|{values}\right|" if len(self.args) > 1 else rf"\sum {values}"
+        if len(self.args) > 1:
+            return rf"\left|{values}\right|"
+        return rf"\sum {values}"
 
 
 def _key(value: Value, places: int) -> Key:

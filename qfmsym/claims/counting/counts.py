@@ -76,8 +76,13 @@ class SizedEncoding:
     def frequency(self, place: fmpq) -> Value:
         """Return the frequency at a place in the spectrum, which counts from 1."""
         position = int(place.p) - 1
-        omega = self._frequencies[position] if self.is_listed else self.spectrum[position]
-        return fmpq(omega) if isinstance(omega, int) else Evaluator({})(sympy.S(omega))
+        if self.is_listed:
+            omega = self._frequencies[position]
+        else:
+            omega = self.spectrum[position]
+        if isinstance(omega, int):
+            return fmpq(omega)
+        return Evaluator({})(sympy.S(omega))
 
     @cached_property
     def _profile(self) -> Any:
@@ -167,7 +172,10 @@ def largest_values(encoding: Encoding) -> dict[sympy.Symbol, int]:
         if layer.grows:
             limit([layer.count], _MAX_GROWING)
         for factor in layer.factors:
-            shape = factor.points if isinstance(factor, Points) else (factor.start, factor.step)
+            if isinstance(factor, Points):
+                shape = factor.points
+            else:
+                shape = (factor.start, factor.step)
             sizes = sympy.Tuple(
                 layer.count, factor.copies, factor.length, factor.growth, *sympy.flatten(shape)
             )

@@ -30,7 +30,9 @@ _FREQUENCY = sympy.Dummy("omega", real=True)
 
 @lru_cache(maxsize=64)
 def _sized(encoding: Encoding, depth: sympy.Symbol, size: sympy.Integer) -> Encoding:
-    return encoding.subs(depth, size) if depth in encoding.free_symbols else encoding
+    if depth in encoding.free_symbols:
+        return encoding.subs(depth, size)
+    return encoding
 
 
 @lru_cache(maxsize=64)
@@ -47,7 +49,9 @@ def highest_frequency(
 @lru_cache(maxsize=512)
 def _enclosure(encoding: Encoding, frequency: sympy.Expr, bits: int) -> arb:
     polys, key = keyed(encoding, frequency)
-    return arb(0) if key is None else enclosed(polys, key, bits, _SECONDS_PER_COUNT)
+    if key is None:
+        return arb(0)
+    return enclosed(polys, key, bits, _SECONDS_PER_COUNT)
 
 
 @lru_cache(maxsize=32)

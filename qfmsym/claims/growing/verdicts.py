@@ -121,9 +121,14 @@ def _limit_of_ratio(
     ratio = error.ratio_at(path.points[-1])
     earlier = error.ratio_at(path.points[-2])
     if trend == "settles" or abs(ratio / earlier - 1) < 1e-6:
-        leading_zeros = max(0, -log_error / math.log(10)) if math.isfinite(log_error) else 0
+        if math.isfinite(log_error):
+            leading_zeros = max(0, -log_error / math.log(10))
+        else:
+            leading_zeros = 0
         return as_sympy(acb(ratio), 6 + int(leading_zeros))
-    return sympy.S.Zero if abs(ratio) < abs(earlier) or ratio == 0 else sympy.oo
+    if abs(ratio) < abs(earlier) or ratio == 0:
+        return sympy.S.Zero
+    return sympy.oo
 
 
 def _refutation(
@@ -169,7 +174,9 @@ def _places(claim: AsymptoticClaim, across_the_bell: bool) -> str:
         places = "at a fixed frequency"
     else:
         return "at the given frequency"
-    return f"{places}, along the axes and diagonals" if len(claim.omega) > 1 else places
+    if len(claim.omega) > 1:
+        return f"{places}, along the axes and diagonals"
+    return places
 
 
 def _outcomes(
@@ -260,7 +267,10 @@ def decide_on_paths(
     if failure_far_out is not None:
         return failure_far_out
     is_remainder = measure is RemainderError
-    finding = "the remainder keeps to the O-term" if is_remainder else "the ratio tends to 1"
+    if is_remainder:
+        finding = "the remainder keeps to the O-term"
+    else:
+        finding = "the ratio tends to 1"
     extent = f"on {len(depths)} paths out to {claim.depth} = 1e{math.log10(max(depths)):.0f}"
     method = f"{_places(claim, across_the_bell)}, {finding} {claim.limit}, {extent}, {_SOURCE}"
     if held[0]:

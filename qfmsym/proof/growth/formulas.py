@@ -53,7 +53,10 @@ def stirling(y: sympy.Expr, length: int) -> sympy.Expr:
 
 def euler_maclaurin(n: sympy.Expr, p: sympy.Expr, length: int) -> sympy.Expr:
     """Return the sum of 1/k^p over k = 1 … n, for a large n."""
-    main = log(n) + sympy.EulerGamma if p == 1 else sympy.zeta(p) + n ** (1 - p) / (1 - p)
+    if p == 1:
+        main = log(n) + sympy.EulerGamma
+    else:
+        main = sympy.zeta(p) + n ** (1 - p) / (1 - p)
     orders = range(2, length + 1, 2)
     corrections = [
         -sympy.bernoulli(k) / sympy.factorial(k) * sympy.rf(p, k - 1) * n ** (1 - p - k)

@@ -59,7 +59,9 @@ class LimitPath:
         """What ``far`` is in terms of the variable."""
         if is_complex(self.variable):
             point = self.limit.point
-            return abs(self.variable) if point.is_infinite else 1 / abs(self.variable - point)
+            if point.is_infinite:
+                return abs(self.variable)
+            return 1 / abs(self.variable - point)
         linear, degree = self.value.as_base_exp()
         start, step = linear.as_independent(self.far, as_Add=True)
         slope, power = step.as_coeff_exponent(self.far)

@@ -92,7 +92,9 @@ LINEAR = _scale({0: sympy.S.One})
 
 def logarithm_of(factor: ScaleFactor) -> Scale:
     """Return the logarithm of a factor, which is an unbounded scale."""
-    return factor if isinstance(factor, Scale) else _scale({factor + 1: sympy.S.One})
+    if isinstance(factor, Scale):
+        return factor
+    return _scale({factor + 1: sympy.S.One})
 
 
 def exponential_of(unbounded: Scale, rate: sympy.Expr) -> Scale:

@@ -111,7 +111,9 @@ def series_of_sum(node: sympy.Sum | sympy.Product, expand: "Expander") -> Expans
         return _term_by_term(node, expand)
     if isinstance(node, FiniteSum):
         is_empty = expand.sign(high - low + 1) <= 0
-        return Expansion() if is_empty else expand(sympy.Sum(term, (k, low, high)))
+        if is_empty:
+            return Expansion()
+        return expand(sympy.Sum(term, (k, low, high)))
     reduced = reduced_sums(node, partial(_stays_nonzero, expand))
     known = {
         part: _closed_form(part) for part in reduced.atoms(sympy.Sum, sympy.Product) if moves(part)

@@ -26,7 +26,9 @@ def limits_of(series: Expansion, path: LimitPath, expand: Expander) -> list[symp
         raise TooShort
     scale, coefficient = series.leading
     if scale == ONE:
-        return _extremes(coefficient, path) if moves(coefficient) else [path.back(coefficient)]
+        if moves(coefficient):
+            return _extremes(coefficient, path)
+        return [path.back(coefficient)]
     try:
         require_nonzero(coefficient, expand.nonzero)
     except OutOfReach:

@@ -133,7 +133,9 @@ class NumberRelation:
     def _method(self, a: Value, b: Value, at: Watchful) -> str:
         if at.record.has_estimate:
             return _ESTIMATED
-        return _EXACTLY if isinstance(a, fmpq) and isinstance(b, fmpq) else _IN_BALLS
+        if isinstance(a, fmpq) and isinstance(b, fmpq):
+            return _EXACTLY
+        return _IN_BALLS
 
     def outcome(self, at: Watchful) -> Outcome:
         a, b = self._values(at)

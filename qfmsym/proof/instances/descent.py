@@ -34,7 +34,7 @@ _RESOLUTION = 2**48
 
 
 class _DescentStart(NamedTuple):
-    """This says where a descent starts, which gap it lowers, and how long a step is on some axes."""
+    """This says where a descent starts, which gap it lowers, and the step length on some axes."""
 
     point: Point
     kind: int

@@ -268,5 +268,8 @@ class Trial:
     def _scarcity(self) -> str:
         if self.costly:
             return self.costly[0]
-        found = f"only {len(self.held)} could be" if self.held else "no instance was"
+        if self.held:
+            found = f"only {len(self.held)} could be"
+        else:
+            found = "no instance was"
         return f"{found} found where the hypotheses hold and both sides are defined"

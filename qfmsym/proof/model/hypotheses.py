@@ -136,7 +136,9 @@ class Reading(Typeset):
 
     def __repr__(self) -> str:
         hypotheses = "; ".join(hypothesis.text for hypothesis in self.hypotheses())
-        return f"{self.statement!r}, with {hypotheses}" if hypotheses else repr(self.statement)
+        if hypotheses:
+            return f"{self.statement!r}, with {hypotheses}"
+        return repr(self.statement)
 
     def rows(self, short: bool) -> list[str]:
         """Return the claim and its hypotheses as rows of LaTeX, each short enough for a screen."""
