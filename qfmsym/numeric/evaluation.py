@@ -19,6 +19,7 @@ from qfmsym.core.rationals import as_fmpq
 from qfmsym.numeric.comparing import Comparer
 from qfmsym.numeric.integrands import on_finite_range, suits_quadrature, with_sincs
 from qfmsym.numeric.values import (
+    DivergentIntegral,
     Imprecise,
     Undefined,
     Value,
@@ -348,7 +349,7 @@ class Evaluator(Comparer):
         try:
             return self(closed_form(instance))
         except Diverges:
-            raise Undefined from None
+            raise DivergentIntegral from None
         except OutOfReach:
             if not suits_quadrature(instance):
                 raise

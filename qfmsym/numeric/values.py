@@ -24,6 +24,10 @@ class Undefined(Exception):
     """The expression has no value here."""
 
 
+class DivergentIntegral(Undefined):
+    """An integral has no value here, as its integrand does not decay."""
+
+
 class Imprecise(Exception):
     """The working precision does not settle something."""
 

@@ -11,6 +11,7 @@ import sympy
 
 from qfmsym.proof.decision import decide
 from qfmsym.proof.instances import Point, holding, points
+from qfmsym.proof.instances.existence import has_value, may_diverge, sample_points
 from qfmsym.proof.model.domains import relevant
 from qfmsym.proof.model.statement import Statement
 from qfmsym.proof.model.verdict import Verdict
@@ -61,6 +62,19 @@ def _is_confirmed(
     return bool(tried) and all(_agree(node, closed, point, _TOLERANCE) for point in tried)
 
 
+def _hides_divergence(
+    closed: sympy.Expr, sides: tuple[sympy.Basic, ...], domain: sympy.Basic
+) -> bool:
+    """Tell whether a closed form lacks a value at an instance where one of the sides has one.
+
+    That is how SymPy writes some divergences: the integral of xᵃ from 0 has the term 0^(a + 1).
+    """
+    for point in sample_points(sympy.Tuple(closed, *sides), domain):
+        if not has_value(closed, point) and any(has_value(side, point) for side in sides):
+            return True
+    return False
+
+
 def _search(statement: Statement, instances: int) -> Verdict | None:
     """Return the verdict with SymPy's closed forms put in, if they settle the statement."""
     forms = {node: node.doit() for node in _outermost(sympy.Tuple(*statement.sides))}
@@ -73,6 +87,9 @@ def _search(statement: Statement, instances: int) -> Verdict | None:
         return None
     for node, closed in forms.items():
         if not _is_confirmed(node, closed, verdict, statement.domain):
+            return None
+        is_doubtful = bool(verdict) and may_diverge(sympy.Tuple(node))
+        if is_doubtful and _hides_divergence(closed, sides, statement.domain):
             return None
     method = f"SymPy's closed form, then {verdict.method}"
     return replace(verdict, status="checked" if verdict else "refuted", method=method)

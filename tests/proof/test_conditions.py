@@ -144,3 +144,21 @@ def test_a_limit_of_a_redundancy_is_a_value():
     assert qf.check(claim + r"\frac{1}{\sqrt{\pi}}", qubit, seconds=None)
     assert qf.check(claim + "0", qubit, seconds=None).status == "refuted"
     assert not qf.check(r"r_0 \to \frac{4^L}{\sqrt{\pi L}}", qubit, seconds=None)
+
+
+@pytest.mark.parametrize(
+    ("claim", "condition"),
+    [
+        (r"\int_0^\infty e^{-ax} dx = 1/a", "a > 0"),
+        (r"\int_{-\infty}^\infty e^{-ax^2} dx = \sqrt{\pi/|a|}", "a > 0"),
+    ],
+)
+def test_an_integral_that_may_diverge_needs_its_condition(claim, condition):
+    assert qf.check_identity(claim, seconds=None).status == "undecided"
+    assert qf.check_identity(claim, where=condition, seconds=None)
+
+
+def test_a_closed_form_does_not_hide_a_divergence():
+    claim = r"\int_0^1 x^a dx = \frac{1}{a+1}"
+    assert qf.check_identity(claim, instances=8, seconds=None).status == "undecided"
+    assert qf.check_identity(claim, where="a > -1", instances=8, seconds=None)

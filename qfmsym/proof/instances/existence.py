@@ -1,5 +1,6 @@
 """Whether a claim says anything. One that holds wherever it is defined may be defined nowhere."""
 
+from collections.abc import Iterator
 from itertools import islice
 
 import sympy
@@ -8,7 +9,7 @@ from flint import acb
 from qfmsym.core.precision import working_precision
 from qfmsym.numeric.evaluation import Evaluator
 from qfmsym.numeric.values import Imprecise, Undefined
-from qfmsym.proof.instances.point import values_at
+from qfmsym.proof.instances.point import Point, values_at
 from qfmsym.proof.instances.space import admissible
 from qfmsym.symbolic.integrals import is_proper
 from qfmsym.symbolic.normal_form import OutOfReach
@@ -34,6 +35,23 @@ def may_diverge(sides: sympy.Tuple) -> bool:
     return not all(map(is_proper, sides.atoms(sympy.Integral)))
 
 
+def has_value(expr: sympy.Expr, point: Point) -> bool:
+    """Tell whether ``expr`` is defined at a point. What cannot be evaluated is taken to be."""
+    try:
+        with working_precision(128):
+            value = Evaluator(values_at(point))(expr)
+            return bool(acb(value).is_finite())
+    except (Undefined, Imprecise):
+        return False
+    except OutOfReach:
+        return True
+
+
+def sample_points(sides: sympy.Tuple, domain: sympy.Basic) -> Iterator[Point]:
+    """Yield the first few points that satisfy ``domain``."""
+    return islice(admissible(sides, domain, _SEARCHED), _EVALUATED)
+
+
 def why_empty(sides: sympy.Tuple, domain: sympy.Basic) -> str | None:
     """Return a reason to fear that no values satisfy ``domain`` and give both sides a value.
 
@@ -41,15 +59,7 @@ def why_empty(sides: sympy.Tuple, domain: sympy.Basic) -> str | None:
     """
     if not is_satisfiable(domain):
         return UNSATISFIED
-    for point in islice(admissible(sides, domain, _SEARCHED), _EVALUATED):
-        try:
-            with working_precision(128):
-                evaluate = Evaluator(values_at(point))
-                values = [evaluate(side) for side in sides]
-        except (Undefined, Imprecise):
-            continue
-        except OutOfReach:
-            return None
-        if all(acb(value).is_finite() for value in values):
+    for point in sample_points(sides, domain):
+        if all(has_value(side, point) for side in sides):
             return None
     return "no instance was found where both sides are defined"

@@ -36,7 +36,7 @@ _MODELS = ((1, 24), (2, 20), (3, 16))
 
 
 class Divergent(OutOfReach):
-    """The terms of an infinite sum or product fall too slowly."""
+    """The terms of an infinite sum or product fall too slowly, or an integrand does."""
 
 
 @dataclass(frozen=True)
