@@ -14,6 +14,7 @@ from qfmsym.core.rationals import as_fmpq, as_fraction
 from qfmsym.numeric.evaluation import Evaluator
 from qfmsym.numeric.values import Undefined, Value, as_sympy, midpoint
 from qfmsym.printing.formulas import as_text
+from qfmsym.proof.instances.patterns import Pattern
 from qfmsym.symbolic.indexed import Entry, fits, is_complex
 from qfmsym.symbolic.sums import written_out
 
@@ -58,6 +59,7 @@ def _fitting(pool: tuple[sympy.Expr, ...], label: sympy.Symbol) -> list[sympy.Ex
 class Drawn:
     """Values for the entries of a family: those in ``fixed``, and seeded ones from a pool.
 
+    A ``pattern`` comes before the pool, where its entry fits the family's assumptions.
     It remembers in ``used`` the entries that were asked for.
     """
 
@@ -67,21 +69,28 @@ class Drawn:
         seed: int,
         pool: tuple[sympy.Expr, ...] = _THIRDS,
         fixed: Mapping[Indices, sympy.Expr] | None = None,
+        pattern: Pattern | None = None,
     ) -> None:
         self._label = label
         self._seed = seed
         self._pool = pool
         self._options = _fitting(pool, label) or _fitting(_THIRDS, label)
         self._fixed = dict(fixed or {})
+        self._pattern = pattern
         self.used: dict[Indices, sympy.Expr] = {}
 
     def with_entries(self, entries: Mapping[Indices, sympy.Expr]) -> "Drawn":
         """Return a copy with these entries changed, which has used none yet."""
-        return Drawn(self._label, self._seed, self._pool, {**self._fixed, **self.used, **entries})
+        fixed = {**self._fixed, **self.used, **entries}
+        return Drawn(self._label, self._seed, self._pool, fixed, self._pattern)
 
     def entry(self, indices: Indices) -> sympy.Expr:
         if indices in self._fixed:
             return self._fixed[indices]
+        if self._pattern is not None:
+            regular = self._pattern(int(sum(indices, fmpq(0)).floor()))
+            if _fitting((regular,), self._label):
+                return regular
         generator = random.Random(f"{self._label.name} {self._seed} {indices}")
         value = generator.choice(self._options)
         if is_complex(self._label) and self._seed % 6 != 5:  # real entries are complex too

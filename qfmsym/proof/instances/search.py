@@ -13,6 +13,7 @@ from qfmsym.proof.instances.equations import solved_along
 from qfmsym.proof.instances.finite import all_points
 from qfmsym.proof.instances.grid import THOROUGH, points
 from qfmsym.proof.instances.numbers import ladder, nearby, seeded
+from qfmsym.proof.instances.patterns import LENGTHS, patterns
 from qfmsym.proof.instances.point import Drawn, Point, approximate, plainness
 from qfmsym.proof.instances.space import Space
 from qfmsym.proof.instances.switches import (
@@ -48,6 +49,7 @@ _FINITE_WORK = 300_000
 _THRESHOLD_WORK = 100_000
 _LINE_WORK = (45_000, 12_000, 12_000)  # through the first base, and through each further one
 _SCATTER_WORK = 15_000
+_PATTERN_WORK = 25_000  # for each length
 _CORNER_WORK = 25_000
 _UNSEEN_WORK = 20_000  # for each threshold
 _CUT_WORK = 8_000  # for each place on a cut
@@ -345,6 +347,31 @@ class _Search:
                 with self._meter.budget(_SCATTER_WORK / 8):
                     self.trial.test(self._space.admitted(point))
 
+    def _with_length(self, point: Point, length: int) -> Point:
+        """Return the point with each whole symbol at ``length``, as far as the domain allows."""
+        for axis in self._space.axes(point):
+            if axis.is_whole and axis.indices is None:
+                moved = axis.moved(point, sympy.Integer(length))
+                if moved is not None and self._space.holds(moved):
+                    point = moved
+        return point
+
+    def try_patterns(self) -> None:
+        """Give the families of an inequality regular entries, for short and long sums."""
+        families = labels(self._space.whole) - self._space.supplied
+        if self._gap is None or not families or not self.trial.held:
+            return
+        base = self._bases()[0]
+        for length in LENGTHS:
+            start = self._with_length(base, length)
+            with self._meter.budget(_PATTERN_WORK):
+                for pattern in patterns(length):
+                    if self._meter.is_spent:
+                        break
+                    point = start | {label: Drawn(label, 0, pattern=pattern) for label in families}
+                    if self._space.holds(point):
+                        self.trial.test(point)
+
 
 def searched(
     claim: Relation,
@@ -388,6 +415,7 @@ def searched(
             search.try_extremes()
             if isinstance(claim, NumberRelation) and is_inequality:
                 descend(trial, modest, search.lines, claim.relation in ("<", ">", "!="))
+            search.try_patterns()
     except Counterexample as found:
         return trial.refutation(trial.simplified(found.point))
     return trial.verdict(_LEAST if is_thorough else 1, is_exhausted)

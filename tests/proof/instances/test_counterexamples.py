@@ -211,3 +211,14 @@ def test_deep_encodings_are_reached():
 )
 def test_sets_are_searched_too(lhs, rhs, is_true):
     assert qf.check_identity(lhs, rhs, seconds=None).status == ("checked" if is_true else "refuted")
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        r"\sum_{k=1}^n x_k \le 20 + \sum_{k=1}^n x_k^2",
+        r"\sum_{k=1}^n (x_k - x_{k+1})^2 \le 3.9 \sum_{k=1}^{n+1} x_k^2",
+    ],
+)
+def test_a_bound_that_fails_only_for_long_regular_families_is_refuted(claim):
+    assert qf.check_identity(claim, instances=20, seconds=None).status == "refuted"
