@@ -1,13 +1,13 @@
 """Regular entries for a family. Bounds on sums are tight at these, and seeded ones miss them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import sympy
 
 Pattern = Callable[[int], sympy.Expr]
 """The entry of a family, given the sum of its indices."""
 
-LENGTHS = (2, 3, 12, 150, 1000)
+LENGTHS = (2, 3, 12, 40, 150, 1000)
 
 
 def _repeating(*entries: sympy.Expr) -> Pattern:
@@ -25,7 +25,7 @@ def _harmonic(index: int) -> sympy.Expr:
     return sympy.Rational(1, max(index, 1))
 
 
-def patterns(length: int) -> list[Pattern]:
+def _patterns(length: int) -> list[Pattern]:
     """Return equal, alternating, peaked, falling and rising entries for a family of this length."""
     one = sympy.S.One
     return [
@@ -40,3 +40,16 @@ def patterns(length: int) -> list[Pattern]:
         _harmonic,
         sympy.Integer,
     ]
+
+
+def _negated(pattern: Pattern) -> Pattern:
+    """Return the pattern with the opposite entries."""
+    return lambda index: -pattern(index)
+
+
+def patterns_for(count: int, length: int) -> Iterator[list[Pattern]]:
+    """Yield a pattern for each of ``count`` families: all alike, or with the last one opposite."""
+    for pattern in _patterns(length):
+        yield [pattern] * count
+        if count > 1:
+            yield [pattern] * (count - 1) + [_negated(pattern)]

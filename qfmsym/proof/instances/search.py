@@ -13,7 +13,7 @@ from qfmsym.proof.instances.equations import solved_along
 from qfmsym.proof.instances.finite import all_points
 from qfmsym.proof.instances.grid import THOROUGH, points
 from qfmsym.proof.instances.numbers import ladder, nearby, seeded
-from qfmsym.proof.instances.patterns import LENGTHS, patterns
+from qfmsym.proof.instances.patterns import LENGTHS, patterns_for
 from qfmsym.proof.instances.point import Drawn, Point, approximate, plainness
 from qfmsym.proof.instances.space import Space
 from qfmsym.proof.instances.switches import (
@@ -358,17 +358,19 @@ class _Search:
 
     def try_patterns(self) -> None:
         """Give the families of an inequality regular entries, for short and long sums."""
-        families = labels(self._space.whole) - self._space.supplied
+        families = list(sympy.ordered(labels(self._space.whole) - self._space.supplied))
         if self._gap is None or not families or not self.trial.held:
             return
         base = self._bases()[0]
         for length in LENGTHS:
             start = self._with_length(base, length)
             with self._meter.budget(_PATTERN_WORK):
-                for pattern in patterns(length):
+                for patterns in patterns_for(len(families), length):
                     if self._meter.is_spent:
                         break
-                    point = start | {label: Drawn(label, 0, pattern=pattern) for label in families}
+                    point = dict(start)
+                    for label, pattern in zip(families, patterns):
+                        point[label] = Drawn(label, 0, pattern=pattern)
                     if self._space.holds(point):
                         self.trial.test(point)
 
