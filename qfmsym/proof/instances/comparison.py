@@ -9,7 +9,7 @@ import sympy
 from flint import acb, arb, fmpq
 
 from qfmsym.core.precision import working_precision
-from qfmsym.numeric.values import Imprecise, Undefined, Value, as_sympy
+from qfmsym.numeric.values import DivergentIntegral, Imprecise, Undefined, Value, as_sympy
 from qfmsym.proof.instances.infinite import Divergent
 from qfmsym.proof.instances.watching import DIGITS, ESTIMATED_DIGITS, NotFinite, Watchful
 from qfmsym.symbolic.indexed import is_complex
@@ -89,19 +89,30 @@ class NumberRelation:
 
     def _values(self, at: Watchful) -> list[Value]:
         values = []
-        divergence = None
+        divergence: Exception | None = None
         for side in (self.lhs, self.rhs):
             try:
                 values.append(at(side))
-            except Divergent as failure:  # it matters only if the other side is defined
+            except (Divergent, DivergentIntegral) as failure:
+                # This matters only if the other side is defined.
                 divergence = failure
         if not all(isinstance(value, fmpq) or value.is_finite() for value in values):
             raise NotFinite
         if divergence and not values:
             raise Undefined
+        if isinstance(divergence, DivergentIntegral):
+            if self._leaves_the_reals(values[0]):  # as √(π/a) does for a < 0
+                raise Undefined
+            raise Divergent("an integral diverges")
         if divergence:
             raise divergence
         return values
+
+    def _leaves_the_reals(self, value: Value) -> bool:
+        """Tell whether a value is not real, although the claim has only real numbers."""
+        if self._has_complex or sympy.Tuple(self.lhs, self.rhs).has(sympy.I):
+            return False
+        return not acb(value).imag.contains(0)
 
     def _require_real(self, value: Value) -> None:
         if isinstance(value, fmpq) or value.imag.contains(0):

@@ -18,7 +18,7 @@ from flint import acb, arb, ctx, fmpq
 
 from qfmsym.core.precision import working_precision
 from qfmsym.numeric.evaluation import Evaluator, standard_name
-from qfmsym.numeric.values import DivergentIntegral, Imprecise, Undefined, Value
+from qfmsym.numeric.values import Imprecise, Undefined, Value
 from qfmsym.proof.instances import infinite, long_sums
 from qfmsym.proof.instances.meter import Meter, TooCostly
 from qfmsym.proof.instances.point import Point, values_at
@@ -177,10 +177,7 @@ class Watchful(Evaluator):
             if depth > most:
                 raise TooCostly("an integral has an extreme number")
         self.record.meter.charge(_INTEGRAL_WORK)
-        try:
-            return super()._integral(integral)
-        except DivergentIntegral:
-            raise infinite.Divergent("an integral diverges") from None
+        return super()._integral(integral)
 
     def _quadrature(self, integrand: sympy.Expr, x: sympy.Symbol, low: Value, high: Value) -> acb:
         self.record.has_quadrature = True
