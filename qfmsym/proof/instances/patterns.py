@@ -36,6 +36,7 @@ def _patterns(length: int) -> list[Pattern]:
         _repeating(one / 10),
         _repeating(-one),
         _repeating(sympy.S.Zero, sympy.pi),
+        _repeating(sympy.pi),
         _single_peak,
         _harmonic,
         sympy.Integer,

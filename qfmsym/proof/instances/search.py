@@ -347,11 +347,11 @@ class _Search:
                 with self._meter.budget(_SCATTER_WORK / 8):
                     self.trial.test(self._space.admitted(point))
 
-    def _with_length(self, point: Point, length: int) -> Point:
-        """Return the point with each whole symbol at ``length``, as far as the domain allows."""
+    def _with_symbols_at(self, point: Point, position: int, is_whole: bool) -> Point:
+        """Move the whole symbols, or else the others, to a position if the domain allows it."""
         for axis in self._space.axes(point):
-            if axis.is_whole and axis.indices is None:
-                moved = axis.moved(point, sympy.Integer(length))
+            if axis.is_whole == is_whole and axis.indices is None:
+                moved = axis.moved(point, sympy.Integer(position))
                 if moved is not None and self._space.holds(moved):
                     point = moved
         return point
@@ -362,8 +362,10 @@ class _Search:
         if self._gap is None or not families or not self.trial.held:
             return
         base = self._bases()[0]
-        for length in LENGTHS:
-            start = self._with_length(base, length)
+        at_zero = self._with_symbols_at(base, 0, is_whole=False)  # where waves are in phase
+        bases = [base] if at_zero == base else [base, at_zero]
+        for length, base in itertools.product(LENGTHS, bases):
+            start = self._with_symbols_at(base, length, is_whole=True)
             with self._meter.budget(_PATTERN_WORK):
                 for patterns in patterns_for(len(families), length):
                     if self._meter.is_spent:

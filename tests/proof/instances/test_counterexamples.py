@@ -216,7 +216,7 @@ def test_sets_are_searched_too(lhs, rhs, is_true):
 @pytest.mark.parametrize(
     "claim",
     [
-        r"\sum_{k=1}^n x_k \le 20 + \sum_{k=1}^n x_k^2",
+        r"\sum_{k=1}^n x_k \cos kt \le 20 + \sum_{k=1}^n x_k^2",
         r"\sum_{k=1}^n (x_k - x_{k+1})^2 \le 3.9 \sum_{k=1}^{n+1} x_k^2",
         r"\sum_{k=1}^n (a_k - b_k)^2 \le 50 + 2 \sum_{k=1}^n (a_k^4 + b_k^4)",
     ],
