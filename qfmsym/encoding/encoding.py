@@ -12,6 +12,7 @@ import gmpy2
 import sympy
 from numpy.typing import ArrayLike
 
+from qfmsym.core.arguments import read_flag
 from qfmsym.core.errors import Cost, QfmsymError, magnitude, shown
 from qfmsym.core.integers import printable
 from qfmsym.core.types import Count, Frequency, Scalar
@@ -183,13 +184,14 @@ class Encoding(Typeset):
         >>> Encoding([0, 1, a], L).subs({a: 4, L: 2})
         Encoding({0, 1, 4} × 2 layers)
         """
+        at_once = read_flag(simultaneous, "simultaneous")
         reader = NumberReader()
         values = _read_substitutions(substitutions, self.free_symbols, reader)
 
         def number(value: Number, role: str = "eigenvalue") -> Number:
             if not isinstance(value, sympy.Expr):
                 return value
-            return reader.number(value.subs(values, simultaneous=simultaneous), role)
+            return reader.number(value.subs(values, simultaneous=at_once), role)
 
         def substituted(factor: Factor) -> Factor:
             if isinstance(factor, Progression):

@@ -27,14 +27,17 @@ class Pairs(NamedTuple):
     def among(cls, size: int) -> "Pairs":
         """List all pairs. Of many values, list only neighbours' differences and the least sums."""
         reach = size if size**2 <= MAX_SUMS else max(3, MAX_SUMS // (10 * size))
-        high, offset = np.indices((size, reach), dtype=np.int32).reshape(2, -1)
-        high, offset = high[offset <= high], offset[offset <= high]
-        apart = offset > 0
+        high, small = np.indices((size, reach), dtype=np.int32).reshape(2, -1)
+        in_range = small <= high
+        high = high[in_range]
+        small = small[in_range]
+        # A value is added to each of the first few values, and compared with the few before it.
+        minuend = high[small > 0]
+        subtrahend = minuend - small[small > 0]
         alone = np.arange(size, dtype=np.int32)
-        # First come the values alone, then the sums, and then the differences.
-        highs = np.concatenate([alone, high, high[apart]])
-        lows = np.concatenate([alone, offset, (high - offset)[apart]])
-        signs = np.repeat(np.array([0, 1, -1], np.int8), [size, len(high), apart.sum()])
+        highs = np.concatenate([alone, high, minuend])
+        lows = np.concatenate([alone, small, subtrahend])
+        signs = np.repeat(np.array([0, 1, -1], np.int8), [size, len(high), len(minuend)])
         return cls(highs, lows, signs)
 
     def select(self, chosen: np.ndarray) -> "Pairs":
