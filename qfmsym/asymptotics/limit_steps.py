@@ -76,7 +76,11 @@ def _series_checks(
     for gate in walk.gates:
         series = sympy.Add(*_log_phi([gate._replace(repeats=1)], direction, degree))
         explicit = family.declared(sympy.log(gate_modulus(gate, direction)))
-        yield decide_identity(explicit, sympy.Add(family.declared(series), remainder))
+        moving = explicit.free_symbols & set(angles)
+        # If the gate moves only one angle, the scale alone runs through all its values.
+        fixed = dict.fromkeys(moving, 1) if len(moving) == 1 else {}
+        expected = family.declared(series).subs(fixed) + remainder
+        yield decide_identity(explicit.subs(fixed), expected)
 
 
 def series_step(family: Family, walk: Walk, order: int) -> Step:
