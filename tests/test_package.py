@@ -32,6 +32,7 @@ def test_heavy_libraries_load_only_when_needed():
     assert not modules_after("import qfmsym, qfmsym.cli") & {"sympy", "numpy", "matplotlib"}
     assert not modules_after("import qfmsym as qf; qf.redundancy(qf.hamming(2))") & {
         "scipy.fft",
+        "scipy.special",
         "matplotlib",
     }
 

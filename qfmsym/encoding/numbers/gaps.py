@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import pdtrc
 
 BEYOND_CHANCE = 1e-6
 """Coincidences that chance gives less often than this are real."""
@@ -97,5 +96,7 @@ def chance_of(observed: np.ndarray | float, expected: np.ndarray | float) -> np.
 
     The expectation is only an estimate, so it is taken half as large again.
     """
+    from scipy.special import pdtrc  # slow to load, and most encodings never come here
+
     events = np.ceil(observed)
     return np.where(events > 0, pdtrc(np.maximum(events - 1, 0), 1.5 * expected), 1.0)
