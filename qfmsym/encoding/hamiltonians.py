@@ -23,6 +23,7 @@ from qfmsym.encoding.numbers.reading import Number, NumberReader
 from qfmsym.encoding.pauli_sums import pauli_sum_factors
 from qfmsym.encoding.weak_couplings import has_weak_coupling
 from qfmsym.encoding.weak_terms import entries_from_terms, has_weak_term
+from qfmsym.paulis.strings import has_only_pauli_letters
 
 Hamiltonian: TypeAlias = "Mapping[str, Scalar] | ArrayLike | sympy.MatrixBase | sparray"
 """A Pauli sum, or a dense or sparse matrix."""
@@ -104,7 +105,7 @@ def _square_array(given: Any) -> np.ndarray:
 
 
 def _is_pauli_string(entry: object) -> bool:
-    return isinstance(entry, str) and not entry.strip("IXYZ")
+    return isinstance(entry, str) and has_only_pauli_letters(entry)
 
 
 def _not_hermitian(matrix: np.ndarray, row: int, column: int) -> QfmsymError:

@@ -18,6 +18,7 @@ from qfmsym.encoding.layers import Layer
 from qfmsym.encoding.numbers.reading import as_list
 from qfmsym.exact.frequencies.packing import packed
 from qfmsym.exact.variance import Variance, coefficient_of_product, scale_of, variances
+from qfmsym.paulis.strings import has_only_pauli_letters
 from qfmsym.printing.fractions import printable_fraction
 from qfmsym.printing.results import Tabular
 
@@ -84,7 +85,7 @@ def _scale(encoding: Encoding, observable: ObservableLike) -> sympy.Expr:
     if isinstance(observable, str):
         if observable.lower() in _NAMED_OBSERVABLES:
             return scale_of(encoding, *_named_traceless_square(observable.lower(), encoding))
-        if observable.isalpha() and not set(observable.upper()) <= set("IXYZ"):
+        if observable.isalpha() and not has_only_pauli_letters(observable.upper()):
             raise QfmsymError(
                 "An observable in text is a Pauli string, or one of "
                 f"{', '.join(_NAMED_OBSERVABLES)}; got {shown(observable)}."

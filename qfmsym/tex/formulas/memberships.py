@@ -51,10 +51,10 @@ _ZERO = Token("NUMBER", "0")
 
 def sign_facts(relation: str, bound: Node) -> Facts:
     """Return the sign of a number that has this relation to a bound, if the bound is a numeral."""
-    spelled = "".join(token for token in tokens_of(bound))
-    if [token.type for token in tokens_of(bound)] != ["NUMBER"]:
+    tokens = tokens_of(bound)
+    if [token.type for token in tokens] != ["NUMBER"]:
         return {}
-    is_zero = not spelled.strip("0.")
+    is_zero = not tokens[0].strip("0.")
     if relation == ">" or (relation == ">=" and not is_zero):
         return {"positive": True}
     if not is_zero:
